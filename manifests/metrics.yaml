@@ -1,0 +1,127 @@
+# The catalogue: one entry a metric, in taxonomy order. It drives the CLI, the planner and the
+# table in docs/metrics.md. runner/multiref_compass/catalogue.py defines the keys.
+
+metrics:
+  visual_quality:
+    group: basic_quality
+    summary: Technical picture quality
+    fields: [video_path]
+    paper_scale: raw_score
+    columns: [visual_technical_quality_doverpp]
+
+  audio_quality:
+    group: basic_quality
+    summary: Production quality of the sound
+    fields: [video_path]
+    paper_scale: raw_score
+    columns: [audio_technical_quality]
+
+  anatomical_consistency:
+    group: basic_quality
+    summary: Bodies and objects stay physically sound
+    fields: [video_path]
+    judge: {tier: pro, variables: [OIS_EVAL_MODEL], family: OIS}
+    columns: [biological_consistency, rigid_body_stability, physical_plausibility, scene_integration]
+
+  entity_fidelity:
+    group: entity_fidelity
+    summary: People, objects and scene resemble their references
+    fields: [video_path, reference_image_paths, reference_video_path, reference_json_path]
+    skip_when: [no_visual_reference]
+    steps: [paste_artifact]
+    paper_scale: null
+    columns: [base_score, paste_penalty, human_score, object_score, scene_score, presence]
+    notes: [doubtful_roles]
+
+  detail_preservation:
+    group: entity_fidelity
+    summary: Fine details of the references survive
+    fields: [video_path, prompt, chinese_prompt, reference_image_paths, reference_video_path, reference_json_path]
+    skip_when: [no_visual_reference]
+    judge: {tier: flash, variables: [DP_EVAL_MODEL]}
+    columns: [human_detail, object_detail, background_detail]
+
+  detail_binding:
+    group: entity_fidelity
+    summary: Identities, attributes and actions stay with the right subject
+    fields: [video_path, prompt, chinese_prompt, reference_image_paths, reference_video_path, reference_json_path]
+    skip_when: [no_visual_reference]
+    judge: {tier: flash, variables: [BINDING_EVAL_MODEL]}
+    columns: [identity_binding, attribute_binding, action_binding]
+
+  speech_lip_synchronization:
+    group: audio_video_consistency
+    summary: Lips move with the speech
+    fields: [video_path]
+    skip_when: [no_speech_wanted]
+    steps: [stable_speaking_frontal_face]
+    columns: [lse_c, lse_d, offset_frames, speech_share_scored]
+
+  visual_event_sound_alignment:
+    group: audio_video_consistency
+    summary: Sounds fit their visible causes, and come on time
+    fields: [video_path]
+    judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
+    columns: [sound_consistency, temporal_alignment]
+
+  source_correctness:
+    group: audio_video_consistency
+    summary: The intended person speaks each line
+    fields: [video_path, prompt, reference_image_paths, reference_video_path]
+    skip_when: [no_spoken_line]
+    judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
+
+  voice_timbre_similarity:
+    group: audio_video_consistency
+    summary: The voice resembles the reference voice
+    fields: [video_path, reference_audio_path]
+    skip_when: [no_reference_audio]
+    columns: [cosine_similarity, ref_speech_sec, gen_speech_sec]
+    notes: [gen_segments, ref_segments]
+
+  visual_task_following:
+    group: instruction_following
+    summary: The picture shows what the prompt asks for
+    fields: [video_path, prompt, reference_image_paths, reference_video_path]
+    steps: [checklist]
+    judge: {tier: pro, variables: [IF_EVAL_MODEL], family: IF}
+    columns: [important_action, wearing_requirement, other_detail, basic_requirement]
+    columns_follow_score: true
+
+  audio_task_following:
+    group: instruction_following
+    summary: The music, ambience and effects that the prompt asks for are heard
+    fields: [video_path, prompt]
+    steps: [checklist]
+    judge: {tier: pro, hears: true, variables: [IF_EVAL_MODEL], family: IF}
+
+  temporal_order_following:
+    group: instruction_following
+    summary: Shots and events come in the order asked for
+    fields: [video_path, prompt]
+    steps: [checklist]
+    judge: {tier: pro, variables: [IF_EVAL_MODEL], family: IF}
+
+  speech_content_accuracy:
+    group: instruction_following
+    summary: The quoted lines are spoken
+    fields: [video_path, prompt, chinese_prompt, reference_image_paths]
+    skip_when: [no_quotation]
+    steps: [checklist]
+    judge: {tier: pro, hears: true, variables: [SPEECH_EVAL_MODEL], family: IF}
+
+steps:
+  checklist:
+    summary: Turns a prompt into the items that the four instruction metrics rate
+    fields: [prompt, has_speech, has_sound, has_music]
+    judge: {tier: pro, variables: [IF_CHECKLIST_MODEL], family: IF}
+
+  paste_artifact:
+    summary: Rates how pasted-on the subjects look, as a penalty on entity fidelity
+    fields: [video_path, prompt, chinese_prompt, reference_image_paths, reference_video_path, reference_json_path]
+    judge: {tier: pro, variables: [PASTE_EVAL_MODEL]}
+
+  stable_speaking_frontal_face:
+    summary: Keeps only clips with a steady, frontal speaker for lip sync
+    fields: [video_path, prompt, chinese_prompt]
+    judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}

@@ -1,0 +1,184 @@
+"""The messages between the runner and a tool, as docs/contract.md describes them."""
+
+from enum import StrEnum
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+VERSION = 1
+DESCRIBE = "describe"
+LOWEST_SCORE, HIGHEST_SCORE = 1.0, 5.0
+
+Status = Literal["scored", "done", "skipped", "error"]  # "done" is a step's: output, no score
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class Code(StrEnum):
+    """Why there is no score."""
+
+    # Skips.
+    NOT_APPLICABLE = "not_applicable"  # the prompt or the references decide
+    NOT_COVERED = "not_covered"  # the profile or the judge does
+    OUTPUT_MISSING = "output_missing"  # the generator's own video, sound or speech is absent
+    # Errors that cost one row.
+    BAD_REQUEST = "bad_request"
+    BAD_MEDIA = "bad_media"
+    JUDGE_FAILED = "judge_failed"
+    TOOL_FAILED = "tool_failed"
+    WORKER_CRASHED = "worker_crashed"
+    # Errors that every later request to the same back end would meet too.
+    CANNOT_START = "cannot_start"
+    WEIGHTS_MISSING = "weights_missing"
+    CREDENTIALS = "credentials"
+    QUOTA_EXHAUSTED = "quota_exhausted"
+    COST_LIMIT = "cost_limit"
+    INTERRUPTED = "interrupted"
+
+
+SKIP_CODES = frozenset({Code.NOT_APPLICABLE, Code.NOT_COVERED, Code.OUTPUT_MISSING})
+STOP_CODES = frozenset(
+    {
+        Code.CANNOT_START,
+        Code.WEIGHTS_MISSING,
+        Code.CREDENTIALS,
+        Code.QUOTA_EXHAUSTED,
+        Code.COST_LIMIT,
+        Code.INTERRUPTED,
+    }
+)
+
+
+class Unscored(Exception):
+    """Raised anywhere in a tool to end the request as a skip or an error, as `code` says."""
+
+    def __init__(self, code: Code, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+        self.reason = reason
+
+
+class Sample(BaseModel):
+    """The manifest's columns that a task needs. Other protocols add fields of their own.
+
+    A field whose name ends in `_path` or `_paths` names files: the runner mounts them and keys
+    the cache on their bytes.
+    """
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    video_path: str = ""
+    prompt: str = ""
+    chinese_prompt: str = ""
+    has_speech: bool | None = None
+    has_sound: bool | None = None
+    has_music: bool | None = None
+    reference_image_paths: list[str] = []
+    reference_video_path: str | list[str] = []
+    reference_audio_path: str = ""
+    reference_json_path: str = ""
+
+    @property
+    def reference_videos(self) -> list[str]:
+        given = self.reference_video_path
+        return [path for path in ([given] if isinstance(given, str) else given) if path]
+
+
+class Options(BaseModel):
+    """The options of every tool; a tool subclasses this to add its own."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    seed: int = Field(0, ge=0)
+    device: Device = "auto"
+    # Role -> model name, laid over the defaults in the tool's tool.toml. Null turns a role off.
+    models: dict[str, str | None] = {}
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    id: str | None = None
+    task: str
+    sample: Sample = Sample()
+    options: dict[str, Any] = {}
+    inputs: dict[str, dict[str, Any]] = {}  # step name -> that step's `output`
+    secrets: dict[str, str] = Field({}, repr=False)
+
+
+class Usage(BaseModel):
+    """What a request took from a judge, failed attempts included."""
+
+    calls: int = 0  # requests sent; a reply from the reply cache is not one
+    input_tokens: int = 0  # includes cached_tokens
+    cached_tokens: int = 0
+    output_tokens: int = 0  # includes thinking
+    cost_usd: float | None = None  # None where the price is unknown
+    model_versions: list[str] = []  # as the server named them, for cached replies too
+
+
+class Artifact(BaseModel):
+    """A small evidence picture."""
+
+    name: str
+    media_type: Literal["image/jpeg", "image/png"] = "image/jpeg"
+    data: str  # base64
+
+
+class Response(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    id: str | None = None
+    status: Status
+    score: float | None = Field(None, ge=LOWEST_SCORE, le=HIGHEST_SCORE)
+    raw_score: float | None = None
+    reason: str = ""
+    details: dict[str, Any] = {}
+    code: Code | None = None
+    usage: Usage | None = None
+    output: dict[str, Any] | None = None
+    artifacts: list[Artifact] | None = None
+
+    @model_validator(mode="after")
+    def _status_fits(self) -> Self:
+        if (self.status == "scored") != (self.score is not None):
+            raise ValueError("a response has a score exactly when its status is 'scored'")
+        if self.status == "done" and self.output is None:
+            raise ValueError("a response with the status 'done' needs an output")
+        if self.code is not None and self.status != _status_of(self.code):
+            raise ValueError(f"the code '{self.code}' does not fit the status '{self.status}'")
+        return self
+
+    @classmethod
+    def scored(cls, score: float, raw_score: float, **fields: Any) -> Self:
+        return cls(status="scored", score=score, raw_score=raw_score, **fields)
+
+    @classmethod
+    def done(cls, output: BaseModel, **fields: Any) -> Self:
+        return cls(status="done", output=output.model_dump(mode="json"), **fields)
+
+    @classmethod
+    def unscored(cls, code: Code, reason: str, **fields: Any) -> Self:
+        return cls(status=_status_of(code), code=code, reason=reason, **fields)
+
+
+class Description(BaseModel):
+    """The `output` of the task `describe`."""
+
+    contract: int
+    tasks: list[str]
+    backend: str = ""
+    weights: dict[str, str] = {}  # role -> model name
+    device: str = "cpu"
+    max_in_flight: int = Field(1, ge=1)
+
+
+def _status_of(code: Code) -> Status:
+    return "skipped" if code in SKIP_CODES else "error"
+
+
+def explain(error: ValidationError) -> str:
+    """A validation error on one line, without the rejected values, which may be secret."""
+    return "; ".join(
+        ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
+        for problem in error.errors()
+    )

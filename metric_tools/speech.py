@@ -1,0 +1,52 @@
+"""Finds speech with Silero VAD, whose weights ship in its wheel. Needs torch and silero-vad."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from metric_tools.media import SAMPLE_RATE
+
+# The protocol's settings for Silero.
+THRESHOLD = 0.5
+MIN_SPEECH_MS = 300
+MIN_SILENCE_MS = 200
+PADDING_MS = 30
+
+
+@dataclass(frozen=True)
+class Span:
+    start: float  # seconds
+    end: float
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    def of(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        return samples[round(self.start * SAMPLE_RATE) : round(self.end * SAMPLE_RATE)]
+
+
+class SpeechDetector:
+    """Runs on the CPU, which is faster than a GPU for so small a network. Not thread-safe."""
+
+    def __init__(self) -> None:
+        threads = torch.get_num_threads()
+        import silero_vad  # importing it limits torch to one thread for the whole process
+
+        torch.set_num_threads(threads)
+        self._timestamps = silero_vad.get_speech_timestamps
+        self._network = silero_vad.load_silero_vad()
+
+    def find(self, samples: NDArray[np.float32]) -> list[Span]:
+        found = self._timestamps(
+            torch.from_numpy(samples),
+            self._network,
+            sampling_rate=SAMPLE_RATE,
+            threshold=THRESHOLD,
+            min_speech_duration_ms=MIN_SPEECH_MS,
+            min_silence_duration_ms=MIN_SILENCE_MS,
+            speech_pad_ms=PADDING_MS,
+        )
+        return [Span(span["start"] / SAMPLE_RATE, span["end"] / SAMPLE_RATE) for span in found]

@@ -1,0 +1,68 @@
+"""A folder of values by key, shared by the runner's result cache and the judges' reply cache.
+
+An entry appears whole or not at all, through a rename, so concurrent runs on a network file
+system need no lock. Its first line is a checksum: a damaged entry reads as absent.
+"""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+FORMAT = "v1"
+
+
+def digest(value: Any) -> str:
+    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def file_digest(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that takes the place of `path` only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._folder = str(folder / FORMAT)
+
+    def get(self, key: str) -> bytes | None:
+        try:
+            with open(self._path(key), "rb") as file:  # noqa: PTH123 - pathlib doubles the time
+                checksum, _, value = file.read().partition(b"\n")
+        except OSError:
+            return None
+        return value if checksum == _checksum(key, value) else None
+
+    def put(self, key: str, value: bytes) -> None:
+        with replacing(Path(self._path(key))) as file:
+            file.write(_checksum(key, value) + b"\n" + value)
+
+    def _path(self, key: str) -> str:
+        return f"{self._folder}/{key[:2]}/{key}"
+
+
+def _checksum(key: str, value: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + value).hexdigest().encode()

@@ -1,0 +1,1 @@
+"""Long-lived workers, and the scheduling of tasks onto them."""

@@ -1,0 +1,78 @@
+"""The runner's end of the contract with one running worker."""
+
+import contextlib
+import json
+import queue
+import threading
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from metric_tools import contract
+from metric_tools.contract import Response
+from multiref_compass.runtimes import Channel
+
+
+class WorkerLost(Exception):
+    """The worker crashed, hung or broke the contract, and has been stopped."""
+
+
+class Worker:
+    """Threads read and write for it, so that a worker that hangs cannot block the caller."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        threading.Thread(target=self._read, daemon=True).start()
+        threading.Thread(target=self._write, daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def send(self, request: dict[str, Any]) -> None:
+        self._outbox.put(json.dumps(request).encode() + b"\n")
+
+    def receive(self, seconds: float) -> Response | None:
+        """The next response, or None if none comes in time."""
+        try:
+            line = self._inbox.get(timeout=seconds)
+        except queue.Empty:
+            return None
+        if line is None:
+            raise WorkerLost(self.stop())
+        try:
+            return Response.model_validate_json(line)
+        except ValidationError as error:
+            raise self.lost(f"printed what is not a response ({contract.explain(error)})") from None
+
+    def ask(self, request: dict[str, Any], seconds: float = 600) -> Response:
+        self.send(request)
+        response = self.receive(seconds)
+        if response is None:
+            raise self.lost(f"gave no answer in {seconds:g} s")
+        return response
+
+    def lost(self, cause: str) -> WorkerLost:
+        self.stop()
+        return WorkerLost(cause)
+
+    def stop(self) -> str:
+        self._outbox.put(None)
+        return self._channel.stop()
+
+    def _read(self) -> None:
+        try:
+            for line in self._channel.lines():
+                if line.strip():
+                    self._inbox.put(line)
+        finally:
+            self._inbox.put(None)
+
+    def _write(self) -> None:
+        with contextlib.suppress(OSError):  # the reader reports a worker's end
+            for data in iter(self._outbox.get, None):
+                self._channel.write(data)

@@ -1,0 +1,166 @@
+"""Runs each worker in a container, and talks to it over the engine's attach socket."""
+
+import contextlib
+import os
+import threading
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+import docker
+from docker.errors import DockerException
+from docker.models.containers import Container
+from docker.types import DeviceRequest, LogConfig, Mount
+from docker.utils.socket import STDOUT, SocketError, frames_iter
+from requests import RequestException
+
+from multiref_compass.runtimes import docker_images, reaper
+from multiref_compass.runtimes.interface import (
+    MAX_LINE_BYTES,
+    Channel,
+    Launch,
+    StartError,
+    describe_exit,
+)
+from multiref_compass.runtimes.mounts import HOST, plan_mounts
+from multiref_compass.toolbox import Program, Tool
+
+LABEL = "multiref-compass.runner"  # its value is the runner's process id
+ENGINE_ERRORS = (DockerException, RequestException)
+_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+
+
+class DockerRuntime:
+    name = "docker"
+
+    def __init__(self) -> None:
+        try:
+            # Committing the torch layer keeps the engine silent for minutes.
+            self.client = docker.from_env(timeout=1800, max_pool_size=64)
+            rootless = "name=rootless" in (self.client.info().get("SecurityOptions") or [])
+        except ENGINE_ERRORS:
+            raise StartError("no Docker engine answers") from None
+        # Under a rootless engine, the container's root already is the host's user.
+        self._user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"
+        self._groups = [] if rootless else [str(group) for group in os.getgroups()]
+        self._images: dict[Program, str] = {}
+
+    def base_image(self) -> str:
+        return docker_images.base_image(self.client)
+
+    def prepare(self, program: Program) -> str:
+        try:
+            if isinstance(program, Tool):
+                self._images[program] = docker_images.ensure_image(self.client, program)
+            else:
+                self._images[program] = docker_images.pull(self.client, program.name)
+        except ENGINE_ERRORS as error:
+            raise StartError(f"Docker cannot prepare {program.name}: {error}") from None
+        return self._images[program]
+
+    def start(self, launch: Launch) -> Channel:
+        name = f"multiref-compass-{uuid.uuid4().hex[:12]}"
+        reaper.watch("container", name)
+        try:
+            settings = self._settings(launch)
+            container = self.client.containers.create(
+                self._images[launch.program], name=name, **settings
+            )
+            return _ContainerChannel(container, launch)
+        except ENGINE_ERRORS as error:
+            with contextlib.suppress(*ENGINE_ERRORS):
+                self.client.api.remove_container(name, force=True)
+            raise StartError(f"Docker cannot start {launch.program.name}: {error}") from None
+
+    def visible(self, path: str) -> str:
+        return HOST + path
+
+    def _settings(self, launch: Launch) -> dict[str, Any]:
+        program = launch.program
+        readable = plan_mounts(f for f in (*launch.folders, launch.model_cache) if f.is_dir())
+        mounts = [Mount(self.visible(str(f)), str(f), "bind", read_only=True) for f in readable]
+        if launch.reply_cache:
+            launch.reply_cache.mkdir(parents=True, exist_ok=True)
+            replies = str(launch.reply_cache)
+            mounts.append(Mount(self.visible(replies), replies, "bind"))
+        variables = launch.variables(self) | {"HOME": "/tmp", "USER": "tool"}
+        if program.spec.network:
+            variables |= _proxies()
+        settings: dict[str, Any] = {
+            "stdin_open": True,
+            "detach": False,  # with stdin_open, this makes stdin close when the runner goes
+            "init": True,
+            "user": self._user,
+            "group_add": self._groups,
+            "read_only": True,
+            "tmpfs": {"/tmp": "exec"},
+            "cap_drop": ["ALL"],
+            "security_opt": ["no-new-privileges"],
+            # The host's network, so that a judge on its loopback answers.
+            "network_mode": "host" if program.spec.network else "none",
+            "mounts": mounts,
+            "environment": variables,
+            "labels": {LABEL: str(os.getpid())},
+            "log_config": LogConfig(type="none"),  # or the engine would keep every response
+            "use_config_proxy": False,
+        }
+        if launch.gpus:
+            gpus = DeviceRequest(device_ids=list(launch.gpus), capabilities=[["gpu"]])
+            settings["device_requests"] = [gpus]
+        if launch.python_arguments:
+            settings["entrypoint"] = ["python", *launch.python_arguments]
+        return settings
+
+
+def _proxies() -> dict[str, str]:
+    """A proxy address with a password stays behind: `docker inspect` would show it."""
+    names = (*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES))
+    return {n: os.environ[n] for n in names if n in os.environ and "@" not in os.environ[n]}
+
+
+class _ContainerChannel:
+    def __init__(self, container: Container, launch: Launch) -> None:
+        self._container = container
+        self._log = launch.log
+        self._ending: str | None = None
+        self._stopping = threading.Lock()
+        self._output_ended = False
+        # Attach before starting, or the first output is lost.
+        streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+        self._socket: Any = container.attach_socket(params=streams)
+        # Over a Unix socket the SDK returns a read-only wrapper.
+        self._raw: Any = getattr(self._socket, "_sock", self._socket)
+        self._raw.settimeout(None)
+        container.start()
+
+    def write(self, data: bytes) -> None:
+        self._raw.sendall(data)
+
+    def lines(self) -> Iterator[bytes]:
+        pending = bytearray()
+        with self._log.open("ab", buffering=0) as log, contextlib.suppress(OSError, SocketError):
+            for stream, data in frames_iter(self._socket, tty=False):
+                if stream != STDOUT:
+                    log.write(data)
+                    continue
+                pending += data
+                if b"\n" in data or len(pending) > MAX_LINE_BYTES:
+                    *whole, rest = bytes(pending).split(b"\n")
+                    yield from whole or [rest]
+                    pending = bytearray(rest if whole else b"")
+        self._output_ended = True
+        self._socket.close()
+        self._raw.close()
+
+    def stop(self) -> str:
+        with self._stopping:
+            if self._ending is None:
+                status = None
+                if self._output_ended:
+                    with contextlib.suppress(*ENGINE_ERRORS):
+                        status = self._container.wait(timeout=5)["StatusCode"]
+                self._ending = describe_exit(status)
+                with contextlib.suppress(*ENGINE_ERRORS):  # if this fails, the reaper tries again
+                    self._container.remove(force=True)
+                    reaper.forget("container", self._container.name)
+            return self._ending

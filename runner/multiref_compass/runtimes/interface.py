@@ -1,0 +1,71 @@
+"""What a runtime offers to the pool."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from multiref_compass.toolbox import Program, Tool
+
+MAX_LINE_BYTES = 64 * 2**20  # a longer response is garbage, and must not fill the runner's memory
+
+
+class StartError(Exception):
+    """A program cannot be built or started. The message gives the cause."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One worker to start."""
+
+    program: Program
+    log: Path  # receives its stderr
+    model_cache: Path
+    folders: tuple[Path, ...] = ()  # resolved folders whose files it must be able to read
+    reply_cache: Path | None = None  # the one folder that it may write to
+    threads: int | None = None  # None: the libraries' default
+    gpus: tuple[str, ...] = ()  # indices or UUIDs
+    python_arguments: tuple[str, ...] = ()  # run these in one of our tools' environments instead
+
+    def arguments(self, tool: Tool) -> list[str]:
+        return list(self.python_arguments or ("-m", "metric_tools", tool.name))
+
+    def variables(self, runtime: "Runtime") -> dict[str, str]:
+        variables = {"MULTIREF_COMPASS_MODEL_CACHE": runtime.visible(str(self.model_cache))}
+        if self.reply_cache:
+            variables["MULTIREF_COMPASS_REPLY_CACHE"] = runtime.visible(str(self.reply_cache))
+        if self.threads:
+            variables["OMP_NUM_THREADS"] = variables["MKL_NUM_THREADS"] = str(self.threads)
+        return variables
+
+
+class Channel(Protocol):
+    """The stdin and stdout of a running worker."""
+
+    def write(self, data: bytes) -> None:
+        """May block; raises OSError once the worker is gone."""
+
+    def lines(self) -> Iterator[bytes]:
+        """Its output, until it ends. A line past MAX_LINE_BYTES comes in pieces."""
+
+    def stop(self) -> str:
+        """End the worker, release what it held, and say how it ended. Safe to call again."""
+
+
+class Runtime(Protocol):
+    name: str
+
+    def prepare(self, program: Program) -> str:
+        """Build what is missing, and return an id of the image or environment."""
+
+    def start(self, launch: Launch) -> Channel:
+        """Start a prepared program."""
+
+    def visible(self, path: str) -> str:
+        """Where a worker sees a resolved path of the host."""
+
+
+def describe_exit(status: int | None) -> str:
+    if status in (-9, 137):
+        return "was killed, most likely for want of memory"
+    return "stopped answering" if status is None else f"exited with status {status}"

@@ -1,0 +1,70 @@
+"""Removes the workers of a runner that died without warning, even workers that hang.
+
+The runner tells a small child process of each worker. When the pipe between them closes, for
+whatever reason, the child removes the workers that are left.
+"""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from functools import cache
+from typing import Literal
+
+Kind = Literal["container", "group"]
+
+_telling = threading.Lock()
+
+
+def watch(kind: Kind, name: object) -> None:
+    _tell(f"+ {kind} {name}\n")
+
+
+def forget(kind: Kind, name: object) -> None:
+    _tell(f"- {kind} {name}\n")
+
+
+def _tell(line: str) -> None:
+    # If the child is gone, workers that do not hang still end when their stdin closes.
+    with _telling, contextlib.suppress(BrokenPipeError):
+        pipe = _child().stdin
+        assert pipe is not None
+        pipe.write(line.encode())
+
+
+@cache
+def _child() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", __file__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        start_new_session=True,  # out of reach of Ctrl-C
+    )
+
+
+def _reap() -> None:
+    alive: dict[str, set[str]] = {"container": set(), "group": set()}
+    for line in sys.stdin:
+        sign, kind, name = line.split()
+        (alive[kind].add if sign == "+" else alive[kind].discard)(name)
+    for group in alive["group"]:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(int(group), signal.SIGKILL)
+    if alive["container"]:
+        import docker
+
+        api = docker.from_env().api
+        for pause in (0, 3):  # twice: the engine may still be creating a container
+            time.sleep(pause)
+            for name in alive["container"]:
+                with contextlib.suppress(docker.errors.APIError):
+                    api.remove_container(name, force=True)
+
+
+if __name__ == "__main__":
+    _reap()

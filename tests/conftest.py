@@ -1,0 +1,47 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from multiref_compass.runtimes import StartError
+from multiref_compass.runtimes.docker import DockerRuntime
+from multiref_compass.runtimes.venv import VenvRuntime
+
+
+def unavailable(what):
+    """A developer's machine may lack Docker or the data. CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder that holds data/ (other people's clips) and parity/ (upstream's outputs)."""
+    folder = os.environ.get("MULTIREF_COMPASS_TEST_DATA")
+    if not folder or not Path(folder, "data").is_dir():
+        unavailable("MULTIREF_COMPASS_TEST_DATA does not name a folder with data/")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def data(shared):
+    return shared / "data"
+
+
+@pytest.fixture(scope="session")
+def venv():
+    return VenvRuntime()
+
+
+@pytest.fixture(scope="session")
+def docker():
+    try:
+        runtime = DockerRuntime()
+        runtime.base_image()
+    except StartError as error:
+        unavailable(str(error))
+    return runtime
+
+
+@pytest.fixture(scope="session", params=["venv", "docker"])
+def runtime(request):
+    return request.getfixturevalue(request.param)
