@@ -1,0 +1,114 @@
+"""Writes small clips, sounds and pictures for tests. Each writer returns its path as text."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+from PIL import Image
+
+BITS = 16  # stripes in a numbered frame
+LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1"}
+
+
+def numbered(count, width=64, height=48):
+    """Frames that spell their index in black and white stripes, which survive compression."""
+    for index in range(count):
+        row = (index >> (np.arange(width) * BITS // width) & 1) * 255
+        yield np.tile(row.astype(np.uint8)[None, :, None], (height, 1, 3))
+
+
+def number_of(frame):
+    height, width, _ = frame.shape
+    centres = (2 * np.arange(BITS) + 1) * width // (2 * BITS)
+    return int((frame[height // 2, centres, 1] > 127) @ (1 << np.arange(BITS)))
+
+
+def flat(colour, width=64, height=48):
+    return np.full((height, width, 3), colour, np.uint8)
+
+
+def tone(seconds, hertz=440, rate=16_000, level=0.5):
+    times = np.arange(round(seconds * rate)) / rate
+    return (level * np.sin(2 * np.pi * hertz * times)).astype(np.float32)
+
+
+def write_clip(
+    path, frames, *, sound=None, rate=16_000, sound_codec="aac", sound_start=0, **picture
+):
+    """RGB frames, and optionally a sound track. The suffix picks the container."""
+    with writing(path) as container:
+        packets = picture_track(container, frames, **picture)
+        if sound is not None:
+            packets += sound_track(container, sound, rate, sound_codec, sound_start)
+        mux(container, packets)
+    return str(path)
+
+
+def write_sound(path, sound, rate=16_000, codec="pcm_s16le"):
+    with writing(path) as container:
+        mux(container, sound_track(container, sound, rate, codec))
+    return str(path)
+
+
+def write_picture(path, pixels, **options):
+    image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
+    image.save(path, **options)
+    return str(path)
+
+
+# The parts of write_clip, for files with several tracks or unusual tags.
+
+
+def writing(path, format=None, **options):
+    return av.open(f"file:{path}", "w", format=format, container_options=options)
+
+
+def picture_track(
+    container,
+    frames,
+    *,
+    fps=25,
+    times=None,
+    codec="libx264",
+    pixel_format="yuv420p",
+    options=None,
+    tag=None,
+):
+    """Adds a stream and returns its packets. `times` are seconds; `tag` may alter the stream.
+
+    A frame is an RGB array or a ready av.VideoFrame.
+    """
+    stream = container.add_stream(codec, rate=Fraction(fps), options=options or {})
+    tick = 1 / Fraction(fps) if times is None else Fraction(1, 1000)
+    packets = []
+    for index, frame in enumerate(frames):
+        if isinstance(frame, np.ndarray):
+            frame = av.VideoFrame.from_ndarray(frame, format="rgb24")
+        if index == 0:
+            stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, pixel_format
+            stream.codec_context.time_base, stream.codec_context.thread_count = tick, 1
+            if tag:
+                tag(stream)
+        frame.pts, frame.time_base = index if times is None else round(times[index] / tick), tick
+        packets += stream.encode(frame)
+    return packets + stream.encode(None)
+
+
+def sound_track(container, sound, rate=16_000, codec="aac", start=0, layout=None):
+    """Adds a stream and returns its packets. `sound` is (samples,) or (channels, samples)."""
+    channels = np.atleast_2d(sound).astype(np.float32)
+    layout = layout or LAYOUTS[len(channels)]
+    stream = container.add_stream(codec, rate=rate, layout=layout)
+    interleaved = np.ascontiguousarray(channels.T).reshape(1, -1)
+    frame = av.AudioFrame.from_ndarray(interleaved, format="flt", layout=layout)
+    frame.sample_rate, frame.pts, frame.time_base = rate, round(start * rate), Fraction(1, rate)
+    if codec.startswith("pcm"):  # has no packet size of its own
+        fifo = av.AudioResampler(format="flt", layout=layout, rate=rate, frame_size=rate // 50)
+        pieces = fifo.resample(frame) + fifo.resample(None)
+    else:
+        pieces = [frame]
+    return [packet for piece in [*pieces, None] for packet in stream.encode(piece)]
+
+
+def mux(container, packets):
+    container.mux(sorted(packets, key=lambda packet: (packet.dts or 0) * packet.time_base))
