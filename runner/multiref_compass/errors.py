@@ -1,6 +1,9 @@
 """The error that users can cure, and the exit statuses."""
 
+from collections.abc import Sequence
 from enum import IntEnum
+
+PROBLEMS_SHOWN = 200
 
 
 class InputError(Exception):
@@ -14,3 +17,13 @@ class ExitStatus(IntEnum):
     REGRESSION = 3
     TOO_LITTLE_EVIDENCE = 4
     INTERRUPTED = 130
+
+
+def refuse(source: object, problems: Sequence[str]) -> None:
+    """Raise one error that lists all the problems, if there are any."""
+    if len(problems) == 1:
+        raise InputError(f"{source}: {problems[0]}")
+    if problems:
+        more = len(problems) - PROBLEMS_SHOWN
+        lines = [*problems[:PROBLEMS_SHOWN], *([f"and {more} more"] if more > 0 else [])]
+        raise InputError("\n  ".join([f"{source} has {len(problems)} problems:", *lines]))

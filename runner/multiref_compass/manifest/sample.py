@@ -1,8 +1,25 @@
 """One row of a manifest, as the rest of the runner sees it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
+
+COLUMNS = (
+    "sample_id",
+    "model_name",
+    "board",
+    "prompt",
+    "chinese_prompt",
+    "has_speech",
+    "has_sound",
+    "has_music",
+    "video_path",
+    "reference_image_paths",
+    "reference_audio_path",
+    "reference_video_path",
+    "reference_json_path",
+)
 
 
 class Sample(BaseModel):
@@ -23,7 +40,20 @@ class Sample(BaseModel):
     reference_video_path: tuple[str, ...] = ()
     reference_audio_path: str = ""
     reference_json_path: str = ""
+    row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions
 
     def field(self, name: str) -> Any:
         return self.extra[name] if name in self.extra else getattr(self, name, None)
+
+    def files(self) -> list[str]:
+        names = [name for name in (*type(self).model_fields, *self.extra) if names_files(name)]
+        return [path for name in names for path in as_list(self.field(name))]
+
+
+def names_files(field: str) -> bool:
+    return field.endswith(("_path", "_paths"))
+
+
+def as_list(paths: str | Sequence[str] | None) -> list[str]:
+    return [path for path in ([paths] if isinstance(paths, str) else paths or []) if path]

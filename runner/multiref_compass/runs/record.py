@@ -91,6 +91,7 @@ class RunConfig(BaseModel):
     runtime: str = ""
     seed: int = 0
     settings: dict[str, Any] = {}  # every option of `evaluate`, for --repeat
-    input_sha256: str = ""
+    manifest_sha256: str = ""  # of the selected rows, before sharding
+    media_sha256: str = ""  # of the bytes of the files that this run's rows name
     provenance: dict[str, MetricInfo] = {}  # the metrics, then their steps
     work: Work = Work()

@@ -1,0 +1,32 @@
+# No key, a CPU, small models, permissive licences. Metrics that are not listed go to the judge.
+caveat: These scores come from the lite profile, and are not comparable with published figures.
+judge: local
+backends:
+  visual_quality: {tool: brisque, label: BRISQUE, comparable: false}
+  audio_quality: {tool: audiobox, label: Audiobox Aesthetics}
+  entity_fidelity:
+    tool: entity
+    label: DETR + DINOv2-small
+    steps: []
+    options:
+      frames: 8
+      models:
+        detector: facebook/detr-resnet-50
+        embedder: facebook/dinov2-small
+        face_detector: null
+        face_embedder: null
+        head_embedder: null
+  # Mouth opening against loudness cannot tell a clip's own sound from another's (docs/profiles.md).
+  speech_lip_synchronization: null
+  voice_timbre_similarity:
+    tool: speaker
+    label: GE2E
+    comparable: false
+    options: {models: {encoder: ge2e}}
+  speech_content_accuracy:
+    tool: whisper
+    label: Whisper
+    comparable: false
+    fields: [video_path, prompt]
+    skip_when: [no_spoken_line]
+    steps: []

@@ -1,0 +1,8 @@
+# Our closest reading of the protocol. Metrics that are not listed go to the judge.
+judge: gemini
+backends:
+  visual_quality: {tool: dover, label: DOVER++}
+  audio_quality: {tool: audiobox, label: Audiobox Aesthetics}
+  entity_fidelity: {tool: entity, label: OWLv2 + SigLIP + YuNet + CurricularFace}
+  speech_lip_synchronization: {tool: syncnet, label: S3FD + SyncNet}
+  voice_timbre_similarity: {tool: speaker, label: ECAPA}

@@ -1,0 +1,56 @@
+"""The metrics and steps of manifests/metrics.yaml."""
+
+from functools import cache
+from typing import Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+from multiref_compass.locations import MANIFESTS
+
+SkipRule = Literal[
+    "no_visual_reference",
+    "no_reference_audio",
+    "no_speech_wanted",
+    "no_spoken_line",
+    "no_quotation",
+]
+
+
+class Entry(BaseModel):
+    """Part of a YAML file: a key that we do not know is a mistake."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Judging(Entry):
+    tier: Literal["pro", "flash"]
+    hears: bool = False  # whether the judge must hear the clip
+    # The original's variables: those that name this metric's model, and the prefix of its others.
+    variables: list[str] = []
+    family: str = ""
+
+
+class Metric(Entry):
+    """A metric, or a step that feeds one. Its name is also the name of its task."""
+
+    group: str = ""
+    summary: str = ""
+    fields: list[str] = ["video_path"]  # the manifest's columns that its task receives
+    skip_when: list[SkipRule] = []
+    steps: list[str] = []
+    judge: Judging | None = None
+    paper_scale: Literal["score", "raw_score"] | None = "score"
+    columns: list[str] = []  # numbers in a response's details: shown for each row, and averaged
+    notes: list[str] = []  # other details shown for each row
+    columns_follow_score: bool = False  # where the original puts them
+
+
+class Catalogue(Entry):
+    metrics: dict[str, Metric]
+    steps: dict[str, Metric]
+
+
+@cache
+def catalogue() -> Catalogue:
+    return Catalogue(**yaml.safe_load((MANIFESTS / "metrics.yaml").read_text(encoding="utf-8")))

@@ -1,0 +1,83 @@
+"""What a readable manifest may still have wrong, and the choice of rows from it."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from multiref_compass.errors import InputError
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.sheets.reading import did_you_mean
+
+_MENTION = re.compile(r"@(Image|Video|Audio)(\d{1,3})")
+
+
+def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
+    """Returns warnings. Refuses rows of which none has a video, since that is a wrong folder."""
+    paths = {path for sample in samples for path in sample.files()}
+    present = set(filter(os.path.isfile, paths))
+    no_video = [sample for sample in samples if sample.video_path not in present]
+    if len(no_video) == len(samples):
+        raise InputError(
+            f"{source}: no video exists; row {samples[0].row} has the video_path "
+            f"'{samples[0].video_path}'. Relative paths start at the manifest's folder"
+        )
+    lost = {p: s for s in reversed(samples) for p in s.files() if p != s.video_path}
+    prompts: dict[str, set[str]] = defaultdict(set)
+    covered: dict[str, int] = defaultdict(int)
+    for sample in samples:
+        prompts[sample.sample_id].add(sample.prompt)
+        covered[sample.model_name] += sample.video_path in present
+    findings = {
+        "no video, so skipped": [f"row {s.row} ({s.video_path})" for s in no_video],
+        "a reference file is missing, which is an error in the metrics that use it": [
+            f"row {sample.row} ({path})" for path, sample in lost.items() if path not in present
+        ],
+        "the prompt is empty": [f"row {s.row}" for s in samples if not s.prompt.strip()],
+        "the prompt names a reference that the row lacks": [
+            f"row {s.row} ({name})" for s in samples for name in _unmet_mentions(s)
+        ],
+        "prompts differ between models under one id": [
+            sample_id for sample_id, texts in prompts.items() if len(texts) > 1
+        ],
+        f"coverage is unequal; of {len(prompts)} prompts, these models have videos for fewer": [
+            f"{model} ({count})"
+            for model, count in covered.items()
+            if count < len(prompts) and len(covered) > 1
+        ],
+    }
+    return [f"{source}: {what}: {_some(where)}" for what, where in findings.items() if where]
+
+
+def select(samples: list[Sample], field: str, wanted: Sequence[str]) -> list[Sample]:
+    """The samples whose `field` is one of those wanted; all of them if none is named."""
+    known = dict.fromkeys(getattr(sample, field) for sample in samples)
+    for name in wanted:
+        if name not in known:
+            raise InputError(
+                f"no row has the {field} '{name}'{did_you_mean(name, known)}; "
+                f"the rows have: {_some(filter(None, known)) or 'none'}"
+            )
+    return [sample for sample in samples if not wanted or getattr(sample, field) in wanted]
+
+
+def shard(samples: list[Sample], index: int, count: int) -> list[Sample]:
+    """Deals whole prompts to the shards 1..count, so that all models share each checklist."""
+    ids = set(sorted({sample.sample_id for sample in samples})[index - 1 :: count])
+    return [sample for sample in samples if sample.sample_id in ids]
+
+
+def _unmet_mentions(sample: Sample) -> list[str]:
+    given = {
+        "Image": len(sample.reference_image_paths),
+        "Video": len(sample.reference_video_path),
+        "Audio": int(bool(sample.reference_audio_path)),
+    }
+    mentions = dict.fromkeys(_MENTION.findall(sample.prompt))
+    return [f"@{kind}{number}" for kind, number in mentions if int(number) > given[kind]]
+
+
+def _some(names: Iterable[str], shown: int = 8) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - shown} more" if len(listed) > shown else ""
+    return ", ".join(listed[:shown]) + more

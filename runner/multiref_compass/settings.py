@@ -1,0 +1,146 @@
+"""Every option of a run, whether it comes from the command line or from Python."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+)
+
+from metric_tools.contract import Device
+from multiref_compass import locations
+from multiref_compass.errors import InputError
+
+
+def _split(value: Any) -> Any:
+    items = value.split(",") if isinstance(value, str) else value
+    return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
+
+
+def _original_variables() -> dict[str, str]:
+    """The original's variables that tune judges. They are recorded, so that a repeat has them."""
+    pattern = (
+        r"(OIS|AC|IF|RC|DP|PASTE|BINDING|SPEECH|MLLM)_"
+        r"(EVAL_MODEL|CHECKLIST_MODEL|TIMEOUT|MAX_WORKERS|GEMINI_VIDEO_FPS)"
+        r"|GOOGLE_CLOUD_LOCATION|STABLE_SPEAKING_FRONTAL_MIN_SCORE|VSLS_DEVICE"
+    )
+    return {name: v for name, v in sorted(os.environ.items()) if v and re.fullmatch(pattern, name)}
+
+
+Names = Annotated[list[str], BeforeValidator(_split)]
+FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+# These decide where and how fast a run goes, never what it finds.
+OPERATIONAL = frozenset(
+    {
+        "output",
+        "model_cache",
+        "result_cache",
+        "runtime",
+        "executor",
+        "ray_address",
+        "gpus",
+        "workers",
+        "timeout",
+        "judge_concurrency",
+        "judge_price",
+        "max_cost",
+    }
+)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    input: FullPath
+    output: FullPath
+    metrics: Names = []  # none, or "all": every metric, in alphabetical order
+    models: Names = []
+    boards: Names = []
+    shard: str = ""
+    profile: str = "reference"
+    seed: int = Field(0, ge=0)
+
+    voice_timbre_min_speech_sec: float = Field(2.5, gt=0)
+    voice_timbre_device: Device = "auto"
+    disable_stable_face_filter: bool = False
+    paste_per_sample: FullPath | None = None
+    disable_auto_paste: bool = False
+
+    judge: str = ""
+    judge_base_url: str = ""
+    judge_hears: bool | None = None
+    judge_max_images: int | None = Field(None, ge=1)
+    judge_repeats: int = Field(1, ge=1)
+    rejudge: bool = False
+    checklists: FullPath | None = None
+    judge_concurrency: int | None = Field(None, ge=1, le=256)
+    judge_price: list[str] = []
+    max_cost: float | None = Field(None, ge=0)
+    variables: dict[str, str] = Field(default_factory=_original_variables)
+
+    model_cache: FullPath = Field(default_factory=locations.model_cache)
+    result_cache: FullPath = Field(default_factory=lambda: locations.cache_root() / "results")
+    runtime: Literal["auto", "docker", "apptainer", "venv"] = "auto"
+    executor: Literal["local", "ray"] = "local"
+    ray_address: str = "auto"
+    gpus: Names = []  # none named: those that the machine has
+    workers: int | None = Field(None, ge=1)
+    timeout: float = Field(1800, gt=0)
+
+    @classmethod
+    def parse(cls, **options: Any) -> Self:
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as error:
+            problems = (
+                f"--{str(problem['loc'][0]).replace('_', '-')}: {problem['msg']}"
+                for problem in error.errors()
+            )
+            raise InputError("; ".join(problems)) from None
+
+    @field_validator("shard")
+    @classmethod
+    def _shard_is_in_range(cls, shard: str) -> str:
+        found = re.fullmatch(r"(\d+)/(\d+)", shard)
+        if shard and not (found and 1 <= int(found[1]) <= int(found[2])):
+            raise ValueError("write I/N, with I from 1 to N")
+        return shard
+
+    @field_validator("profile")
+    @classmethod
+    def _profile_is_found_again(cls, profile: str) -> str:
+        is_file = profile.endswith((".yaml", ".yml")) or os.sep in profile
+        return str(Path(profile).expanduser().absolute()) if is_file else profile
+
+    @field_validator("judge_base_url")
+    @classmethod
+    def _url_holds_no_secret(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if url and (parts.scheme not in ("http", "https") or not parts.hostname):
+            raise ValueError("write an address like http://localhost:8000/v1")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("the address is recorded, so give the key in a variable instead")
+        return url
+
+    def shard_numbers(self) -> tuple[int, int]:
+        index, count = (self.shard or "1/1").split("/")
+        return int(index), int(count)
+
+    def number(self, *variables: str) -> float | None:
+        """The first of these variables of the original's that is set."""
+        for name in variables:
+            if text := self.variables.get(name):
+                if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
+                    raise InputError(f"{name} is '{text}'; it must be a positive number")
+                return float(text)
+        return None
