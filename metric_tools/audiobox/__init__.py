@@ -1,0 +1,1 @@
+"""Audio quality by Audiobox Aesthetics."""
