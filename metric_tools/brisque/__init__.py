@@ -1,0 +1,1 @@
+"""Visual quality for the lite profile: BRISQUE, averaged over a few frames."""
