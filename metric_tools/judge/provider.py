@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+
+from metric_tools.contract import Unscored
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Question:
 
 
 class Answer(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
+
     reason: str  # before the answer, so that a model states its evidence first
     answer: str
     doubtful: bool
@@ -72,12 +76,16 @@ class Reply:
 
 
 class Transient(Exception):
-    """An attempt failed and another may succeed. What cannot succeed raises `Unscored`."""
+    """An attempt failed and another may succeed."""
 
     def __init__(self, cause: str, wait: float | None = None, *, unreachable: bool = False) -> None:
         super().__init__(cause)
         self.wait = wait  # seconds, as the server asked
         self.unreachable = unreachable  # no server answered
+
+
+class Refused(Unscored):
+    """The server turned a call down for good. A plain `Unscored` means that none was made."""
 
 
 class Provider(ABC):
@@ -88,6 +96,7 @@ class Provider(ABC):
     # JSON values: all that decides a reply besides the request. It keys the reply cache, so it
     # holds no secret.
     identity: Mapping[str, Any]
+    account: str = ""  # providers that share it are stopped together by a bad key or spent quota
 
     @abstractmethod
     def answer(
