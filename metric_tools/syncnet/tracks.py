@@ -1,0 +1,89 @@
+"""Links detections into tracks, and picks those that are fit to score in a window."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Boxes = NDArray[np.float64]  # rows of (left, top, right, bottom), in pixels
+
+MIN_IOU = 0.30
+MAX_MISSES = 5  # frames in a row
+MIN_FRAMES = 20
+MIN_COVERAGE = 0.80
+MIN_SIDE = 64  # pixels, the mean of the box's longer side
+SMOOTHING_RADIUS = 2  # frames
+
+
+@dataclass(frozen=True)
+class Track:
+    """One face, with a box in every one of its frames."""
+
+    frames: range
+    boxes: Boxes
+
+    def during(self, window: range) -> "Track":
+        start = max(self.frames.start, window.start)
+        frames = range(start, max(start, min(self.frames.stop, window.stop)))
+        return Track(frames, self.boxes[start - self.frames.start :][: len(frames)])
+
+    def smoothed(self) -> "Track":
+        medians = [
+            np.median(self.boxes[max(0, n - SMOOTHING_RADIUS) : n + SMOOTHING_RADIUS + 1], axis=0)
+            for n in range(len(self.frames))
+        ]
+        return Track(self.frames, np.array(medians))
+
+    @property
+    def mean_side(self) -> float:
+        return float((self.boxes[:, 2:] - self.boxes[:, :2]).max(axis=1).mean())
+
+
+def link(detections: Iterable[tuple[int, Boxes]]) -> list[Track]:
+    """Tracks from the boxes of ascending frames. Frames missed or left out are interpolated."""
+    tracks: list[list[tuple[int, Boxes]]] = []
+    live: list[list[tuple[int, Boxes]]] = []
+    for frame, boxes in detections:
+        last_boxes = np.array([track[-1][1] for track in live]).reshape(-1, 4)
+        owners = _match(iou(last_boxes, boxes))
+        for n, box in enumerate(boxes):
+            if n in owners:
+                live[owners[n]].append((frame, box))
+            else:
+                tracks.append([(frame, box)])
+                live.append(tracks[-1])
+        live = [track for track in live if frame - track[-1][0] <= MAX_MISSES]
+    return [_filled(track) for track in tracks]
+
+
+def candidates(tracks: Iterable[Track], window: range) -> list[Track]:
+    """The smoothed part in `window` of each track that is long and large enough there."""
+    needed = max(MIN_FRAMES, MIN_COVERAGE * len(window))
+    parts = (track.during(window) for track in tracks)
+    return [p.smoothed() for p in parts if len(p.frames) >= needed and p.mean_side >= MIN_SIDE]
+
+
+def iou(some: Boxes, others: Boxes) -> NDArray[np.float64]:
+    """Intersection over union, with a row for each of `some` and a column for each of `others`."""
+    a, b = some[:, None], others[None]
+    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    shared = sides.clip(min=0).prod(axis=-1)
+    area_a, area_b = ((box[..., 2:] - box[..., :2]).prod(axis=-1) for box in (a, b))
+    return shared / (area_a + area_b - shared)
+
+
+def _match(overlaps: NDArray[np.float64]) -> dict[int, int]:
+    """Detection -> track, one to one, the best overlap first."""
+    owners: dict[int, int] = {}
+    pairs = np.argwhere(overlaps >= MIN_IOU).tolist()
+    for track, detection in sorted(pairs, key=lambda pair: -overlaps[tuple(pair)]):
+        if detection not in owners and track not in owners.values():
+            owners[detection] = track
+    return owners
+
+
+def _filled(sightings: list[tuple[int, Boxes]]) -> Track:
+    seen, boxes = zip(*sightings, strict=True)
+    frames = range(seen[0], seen[-1] + 1)
+    return Track(frames, np.column_stack([np.interp(frames, seen, c) for c in np.array(boxes).T]))

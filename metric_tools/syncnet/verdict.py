@@ -1,0 +1,108 @@
+"""Turns what was found in each window into the clip's score, or the reason why it has none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from statistics import fmean
+from typing import Any
+
+from metric_tools.contract import Code, Response
+from metric_tools.syncnet.rule import Sync, typical_offset, window_score
+from metric_tools.syncnet.tracks import MIN_FRAMES, MIN_SIDE, Track
+from metric_tools.syncnet.windows import FPS
+
+
+class Outcome(StrEnum):
+    SCORED = "scored"
+    TOO_SHORT = "too_short"
+    OFFSCREEN_VOICE = "offscreen_voice"
+    INSUFFICIENT_TRACK = "insufficient_track"
+    NOT_FRONTAL = "not_frontal"
+
+
+@dataclass(frozen=True)
+class Speaker:
+    track: Track
+    sync: Sync
+    frontal: bool
+
+
+@dataclass(frozen=True)
+class Window:
+    frames: range
+    faces: int  # tracks seen in it, fit to score or not
+    speaker: Speaker | None = None
+
+
+def verdict(windows: Sequence[Window], *, filtered: bool, detect_every: int) -> Response:
+    speakers = [window.speaker for window in windows if window.speaker]
+    # The cascade misses drawn and stylised faces, so it may not take away a clip's last window.
+    frontal = any(speaker.frontal for speaker in speakers)
+    outcomes = [_outcome(window, frontal) for window in windows]
+    kept = [speaker for speaker in speakers if speaker.frontal or not frontal]
+    spoken = {frame for window in windows for frame in window.frames}
+    scored = {frame for speaker in kept for frame in speaker.track.frames}
+    details = {
+        "speech_share_scored": len(scored) / len(spoken),
+        "speech_seconds": len(spoken) / FPS,
+        "stable_face_filter": "kept" if filtered else "unfiltered",
+        "detect_every": detect_every,
+        "windows": list(map(_entry, windows, outcomes)),
+    }
+    if not kept:
+        return Response.unscored(*_why_unscored(outcomes), details=details)
+
+    syncs = [speaker.sync for speaker in kept]
+    lse_c = fmean(sync.lse_c for sync in syncs)
+    details |= {
+        "lse_c": lse_c,
+        "lse_d": fmean(sync.lse_d for sync in syncs),
+        "offset_frames": typical_offset([sync.offset for sync in syncs]),
+        "frontal_check": "passed" if frontal else "failed",
+    }
+    remarks = [f"scored {len(kept)} of {len(windows)} windows of speech"]
+    if not filtered:
+        remarks.append("unfiltered: no judge checked for a stable, frontal speaker")
+    if not frontal:
+        remarks.append("the face failed the frontal check in every window")
+    score = fmean(map(window_score, syncs))
+    return Response.scored(score, lse_c, reason="; ".join(remarks), details=details)
+
+
+def _outcome(window: Window, drop_unless_frontal: bool) -> Outcome:
+    if window.speaker:
+        dropped = drop_unless_frontal and not window.speaker.frontal
+        return Outcome.NOT_FRONTAL if dropped else Outcome.SCORED
+    if len(window.frames) < MIN_FRAMES:
+        return Outcome.TOO_SHORT
+    return Outcome.INSUFFICIENT_TRACK if window.faces else Outcome.OFFSCREEN_VOICE
+
+
+def _why_unscored(outcomes: Sequence[Outcome]) -> tuple[Code, str]:
+    """Never `output_missing`, the lowest score in a gate: the prompt may want such a clip."""
+    least = f"{MIN_FRAMES / FPS} s"
+    if Outcome.INSUFFICIENT_TRACK in outcomes:
+        reason = f"no face of {MIN_SIDE} pixels or more stays in view through a window of speech"
+        return Code.NOT_COVERED, reason
+    if Outcome.OFFSCREEN_VOICE in outcomes:
+        return Code.NOT_APPLICABLE, "no face is found while speech is heard"
+    return Code.NOT_COVERED, f"no stretch of speech lasts the {least} that SyncNet needs"
+
+
+def _entry(window: Window, outcome: Outcome) -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "start": window.frames.start / FPS,
+        "end": window.frames.stop / FPS,
+        "outcome": outcome.value,
+        "faces": window.faces,
+    }
+    if speaker := window.speaker:
+        entry |= {
+            "box": [round(corner) for corner in speaker.track.boxes.mean(axis=0)],
+            "lse_c": speaker.sync.lse_c,
+            "lse_d": speaker.sync.lse_d,
+            "offset_frames": speaker.sync.offset,
+        }
+        if outcome is Outcome.SCORED:
+            entry["score"] = window_score(speaker.sync)
+    return entry
