@@ -1,0 +1,95 @@
+"""Reads the scores of a run folder, in one streaming pass."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from metric_tools.contract import Code
+from multiref_compass.errors import InputError
+from multiref_compass.ranking.bare import load_bare_scores
+from multiref_compass.ranking.grid import Grid, Row, Scores, is_score
+from multiref_compass.runs.folder import CONFIG, RESULTS, Run, open_run
+from multiref_compass.runs.record import MetricInfo, Record
+
+__all__ = ["RunResults", "Scores", "load_scores"]
+
+
+def load_scores(folder: Path) -> Scores:
+    """Also takes a folder with only metrics/*/per_sample.csv, and then warns."""
+    if _is_bare(folder):
+        return load_bare_scores(folder)
+    results = RunResults(open_run(folder))
+    metrics = {
+        name: results.grid.fill(results.info(name), records)
+        for name, records in results.by_metric()
+        if name in results.run.config.metrics
+    }
+    return results.grid.scores(results.run.config, metrics)
+
+
+def _is_bare(folder: Path) -> bool:
+    """The original writes a run_config.json too, but one without a format version."""
+    config = folder / CONFIG
+    ours = (folder / RESULTS).exists() or (
+        config.is_file() and b'"format_version"' in config.read_bytes()
+    )
+    return not ours and any(folder.glob("metrics/*/per_sample.csv"))
+
+
+class RunResults:
+    """A run's records, checked against its samples."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._rows = {
+            (s.sample_id, s.model_name): Row(s.sample_id, s.model_name, s.board, s.video_path)
+            for s in run.samples()
+        }
+        self.grid = Grid(self._rows.values())
+
+    def info(self, metric: str) -> MetricInfo:
+        return self.run.config.provenance.get(metric) or MetricInfo()
+
+    def by_metric(self) -> Iterator[tuple[str, Iterator[Record]]]:
+        """Each metric and step with its records, which must be read before the next one's.
+
+        A metric has exactly one record for each sample: a row without a result is an error.
+        """
+        metrics = self.run.config.metrics
+        seen: set[str] = set()
+        for name, records in groupby(self.run.records(), key=lambda record: record.metric):
+            if name in seen:
+                raise self._damaged(f"the lines of {name} do not stand together")
+            seen.add(name)
+            if name in metrics:
+                yield name, self._completed(name, records)
+            else:
+                yield name, records
+        for name in metrics:
+            if name not in seen:
+                yield name, self._completed(name, ())
+
+    def _completed(self, metric: str, records: Iterable[Record]) -> Iterator[Record]:
+        waiting = dict(self._rows)
+        for record in records:
+            row = record.sample_id, record.model_name
+            if waiting.pop(row, None) is None:
+                raise self._damaged(f"{metric} has a repeated or unknown row {row}")
+            if record.status == "scored" and not is_score(record.score):
+                raise self._damaged(f"{metric} has the score {record.score} for {row}")
+            yield record
+        if waiting and self.run.config.state == "complete":
+            raise self._damaged(f"{metric} has no result for {next(iter(waiting))}")
+        for unanswered in waiting.values():
+            yield Record(
+                **unanswered._asdict(),
+                metric=metric,
+                status="error",
+                code=Code.INTERRUPTED,
+                reason="The run was interrupted before this row.",
+            )
+
+    def _damaged(self, cause: str) -> InputError:
+        return InputError(
+            f"{self.run.folder / RESULTS} is damaged: {cause}; run the evaluation again"
+        )

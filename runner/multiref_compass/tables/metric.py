@@ -1,0 +1,184 @@
+"""One metric's summary files: model_summary.csv, ranking.md and details.json."""
+
+import json
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from metric_tools.store import write_text
+from multiref_compass.ranking.grid import INDICATIVE, JUDGE_SD
+from multiref_compass.ranking.standings import MetricStanding, PairTest
+from multiref_compass.ranking.statistics import DECIMALS
+from multiref_compass.runs.record import MetricInfo, RunConfig
+from multiref_compass.sheets import write_csv
+from multiref_compass.tables.markup import (
+    ESTIMATE_COLUMNS,
+    NOTHING,
+    bounds,
+    document,
+    estimate_cells,
+    figure,
+    markdown,
+    markdown_table,
+    percent,
+    source,
+    stored,
+    title,
+)
+
+_SMALLEST_P = 0.001  # shown
+
+
+def metric_caveat(info: MetricInfo, caveats: Sequence[str]) -> str:
+    return " ".join([*caveats, INDICATIVE] if info.indicative else caveats)
+
+
+def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
+    info = metric.info
+    columns = [key for key in metric.columns if key != JUDGE_SD]
+    early, late = (columns, []) if info.columns_follow_score else ([], columns)
+    last = [JUDGE_SD] if JUDGE_SD in metric.columns else []
+    header = [
+        *("model_name", "metric_name", "mean_score", *early),
+        *("num_scored", "num_failed", "num_skipped", *late),
+        *("mean_raw_score", *ESTIMATE_COLUMNS, "num_shared", "shared_mean_score", "shared_rank"),
+        *("backend", "judge", "caveat", *last),
+    ]
+    rows = []
+    for model, entry in sorted(metric.models.items()):
+        means = {key: stored(value) for key, value in entry.breakdown.items()}
+        rows.append(
+            [
+                *(model, name, stored(entry.mean), *map(means.get, early)),
+                *(entry.scored, entry.failed, entry.skipped, *map(means.get, late)),
+                *(stored(entry.raw_mean), *estimate_cells(entry)),
+                *(metric.shared_prompts, stored(entry.shared_mean), entry.shared_rank),
+                *(info.backend, info.judge, caveat, *map(means.get, last)),
+            ]
+        )
+    write_csv(path, header, rows)
+
+
+def write_ranking(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
+    info = metric.info
+    scale = " The mean raw score is on the paper's scale." * (info.paper_scale == "raw_score")
+    blocks = [
+        f"# {markdown(title(name))} Ranking",
+        _ranks(metric),
+        f"Scored by: {markdown(source(info))}. Coverage is the scored share of the "
+        f"{metric.applicable_prompts} applicable prompts.{scale}",
+        f"**{markdown(caveat)}**" if caveat else "",
+        *_neighbours(metric),
+        *_shared_ranks(metric),
+    ]
+    write_text(path, document(blocks))
+
+
+def _ranks(metric: MetricStanding) -> str:
+    early = metric.info.columns if metric.info.columns_follow_score else []
+    header = [
+        *("Rank", "Model", "Mean Score", *(markdown(title(key)) for key in early)),
+        *("Scored", "Failed", "Skipped", "95% Interval", "Coverage", "Mean Raw Score"),
+    ]
+    rows = [
+        [
+            *(entry.rank or NOTHING, markdown(model), figure(entry.mean, 4)),
+            *(figure(entry.breakdown[key], 4) for key in early),
+            *(entry.scored, entry.failed, entry.skipped, bounds(entry.interval, 4)),
+            *(percent(entry.coverage), figure(entry.raw_mean, 4)),
+        ]
+        for model, entry in metric.models.items()
+    ]
+    return markdown_table(header, rows, text={1})
+
+
+def _neighbours(metric: MetricStanding) -> list[str]:
+    tests = [metric.pairs[pair] for pair in pairwise(metric.ranked)]
+    if not tests:
+        return []
+    header = ["Model", "Next Model", "Shared Prompts", "Difference", "Corrected p", "Verdict"]
+    rows = [
+        [
+            *(markdown(test.first), markdown(test.second), test.prompts),
+            figure(test.difference, 4),
+            f"{test.p_value:.3f}" if test.p_value >= _SMALLEST_P else f"below {_SMALLEST_P}",
+            _verdict(test),
+        ]
+        for test in tests
+    ]
+    return [
+        "## Neighbours",
+        "Paired tests on the prompts that both models have a score for, corrected over all pairs.",
+        markdown_table(header, rows, text={0, 1, 5}),
+    ]
+
+
+def _verdict(test: PairTest) -> str:
+    if test.difference is None or not test.distinct:
+        return "cannot be told apart"
+    return "better" if test.difference > 0 else "**worse on the shared prompts**"
+
+
+def _shared_ranks(metric: MetricStanding) -> list[str]:
+    if not metric.coverage_differs:
+        return []
+    opening = ["## Shared prompts", "**Coverage differs**: the means are over different prompts."]
+    if not metric.shared_prompts:
+        return [*opening, "No prompt has a score for every ranked model."]
+    entries = [(model, metric.models[model]) for model in metric.ranked]
+    rows = [
+        [
+            entry.shared_rank,
+            markdown(model),
+            figure(entry.shared_mean, 4),
+            bounds(entry.shared_interval, 4),
+        ]
+        for model, entry in sorted(entries, key=lambda item: (item[1].shared_rank, item[0]))
+    ]
+    return [
+        *opening,
+        f"On the prompts that have a score for every ranked model ({metric.shared_prompts}):",
+        markdown_table(["Rank", "Model", "Mean Score", "95% Interval"], rows, text={1}),
+    ]
+
+
+def write_details(
+    path: Path, name: str, metric: MetricStanding, caveat: str, config: RunConfig
+) -> None:
+    info = metric.info
+    steps = {step: config.provenance[step] for step in info.steps if step in config.provenance}
+    details = {
+        "metric": name,
+        "group": info.group,
+        "implemented": bool(info.backend),
+        **_method(info),
+        "steps": {step: _method(step_info) for step, step_info in steps.items()},
+        "summary": info.summary,
+        "paper_scale": info.paper_scale,
+        "indicative": info.indicative,
+        "caveat": caveat,
+        "input_samples": sum(m.scored + m.failed + m.skipped for m in metric.models.values()),
+        "applicable_prompts": metric.applicable_prompts,
+        "shared_prompts": metric.shared_prompts,
+        "coverage_differs": metric.coverage_differs,
+        "pairs": [_pair(test) for test in metric.pairs.values()],
+    }
+    write_text(path, json.dumps(details, indent=2, ensure_ascii=False) + "\n")
+
+
+def _method(info: MetricInfo) -> dict[str, Any]:
+    weights = {file: weight.sha256 for file, weight in sorted(info.weights.items())}
+    options = dict(sorted(info.options.items()))
+    return {"backend": info.backend, "judge": info.judge, "options": options, "weights": weights}
+
+
+def _pair(test: PairTest) -> dict[str, Any]:
+    return {
+        "first": test.first,
+        "second": test.second,
+        "prompts": test.prompts,
+        "difference": None if test.difference is None else round(test.difference, DECIMALS),
+        "p_value": float(f"{test.p_value:.{DECIMALS}g}"),
+        "distinct": test.distinct,
+    }

@@ -1,0 +1,91 @@
+"""The tables with a row for each row of the manifest."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from multiref_compass.ranking.grid import JUDGE_SD
+from multiref_compass.runs.record import MetricInfo, Record
+from multiref_compass.sheets import write_csv
+
+_THROUGH_SCORE = ("sample_id", "model_name", "video_path", "metric_name", "score")
+_AFTER_SCORE = ("status", "reason", "raw_score")
+_OURS = ("board", "code", "backend", "judge", "caveat")
+
+_PASTE_COLUMNS = (
+    *("task_id", "sample_id", "model_name", "video_path", "error"),
+    *("Paste Artifact Quality Score", "Paste Integration"),
+    *("Paste Integration reason", "Paste Artifact Quality Score reason"),
+    *("severity", "has_paste_artifact", "paste_penalty", "num_subjects", "has_audio"),
+    *("severe_artifacts", "minor_artifacts", "comments"),
+    *("status", "code", "items", "backend", "judge", "caveat"),
+)
+
+
+class PerSampleTable:
+    """Keeps one metric's cells, and none of the other details, as its records stream past."""
+
+    def __init__(self, info: MetricInfo, caveat: str) -> None:
+        self._caveat = caveat
+        fixed = {*_THROUGH_SCORE, *_AFTER_SCORE, *_OURS, JUDGE_SD}
+        keys = [key for key in dict.fromkeys([*info.columns, *info.notes]) if key not in fixed]
+        self._early = [key for key in keys if info.columns_follow_score and key in info.columns]
+        self._late = sorted(set(keys) - set(self._early))
+        self._rows: list[list[object]] = []
+
+    def noting(self, records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            details = record.details
+            self._rows.append(
+                [
+                    *(record.sample_id, record.model_name, record.video_path, record.metric),
+                    record.score,
+                    *(_cell(details.get(key)) for key in self._early),
+                    *(record.status, record.reason, record.raw_score),
+                    *(_cell(details.get(key)) for key in self._late),
+                    *(record.board, record.code, record.backend, record.judge, self._caveat),
+                    _cell(details.get(JUDGE_SD)),
+                ]
+            )
+            yield record
+
+    def write(self, path: Path) -> None:
+        header = [*_THROUGH_SCORE, *self._early, *_AFTER_SCORE, *self._late, *_OURS]
+        if any(row[-1] is not None for row in self._rows):
+            header.append(JUDGE_SD)
+        write_csv(path, header, (row[: len(header)] for row in self._rows))
+
+
+def write_paste_table(path: Path, records: Iterable[Record], caveat: str) -> None:
+    """The original's file of paste verdicts, which `evaluate --paste-per-sample` reads back."""
+    rows = (_paste_cells(record) | {"caveat": caveat} for record in records)
+    write_csv(path, _PASTE_COLUMNS, ([_cell(row.get(c)) for c in _PASTE_COLUMNS] for row in rows))
+
+
+def _paste_cells(record: Record) -> dict[str, Any]:
+    verdict = record.output or {}
+    return verdict | {
+        "task_id": f"{record.sample_id}::{record.model_name}",
+        "sample_id": record.sample_id,
+        "model_name": record.model_name,
+        "video_path": record.video_path,
+        "error": record.reason if record.status == "error" else "",
+        "Paste Artifact Quality Score": verdict.get("paste_artifact_score"),
+        "Paste Integration": verdict.get("paste_artifact_score"),
+        "Paste Integration reason": verdict.get("reason"),
+        "Paste Artifact Quality Score reason": verdict.get("reason"),
+        "comments": record.reason if record.status == "skipped" else "",
+        "status": record.status,
+        "code": record.code,
+        "backend": record.backend,
+        "judge": record.judge,
+    }
+
+
+def _cell(value: Any) -> object:
+    if not isinstance(value, list | dict):
+        return value
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "; ".join(value)
+    return json.dumps(value, ensure_ascii=False)

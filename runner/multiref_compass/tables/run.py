@@ -1,0 +1,51 @@
+"""Writes all tables of a run folder, reading its results once."""
+
+from pathlib import Path
+
+from multiref_compass.errors import InputError
+from multiref_compass.ranking.scores import RunResults
+from multiref_compass.ranking.standings import Standings, caveats, standings
+from multiref_compass.runs.folder import CONFIG, open_run
+from multiref_compass.tables.leaderboard import write_leaderboard
+from multiref_compass.tables.metric import (
+    metric_caveat,
+    write_details,
+    write_ranking,
+    write_summary,
+)
+from multiref_compass.tables.per_sample import PerSampleTable, write_paste_table
+
+PASTE_STEP = "paste_artifact"
+PASTE_TABLE = "metrics/entity_fidelity/paste_artifact_per_sample.csv"
+
+
+def write_tables(folder: Path) -> Standings:
+    results = RunResults(open_run(folder))
+    config = results.run.config
+    places = {name: _metric_folder(folder, name) for name in config.metrics}
+    scores = {}
+    for name, records in results.by_metric():
+        info = results.info(name)
+        caveat = metric_caveat(info, caveats(config))
+        if name in places:
+            table = PerSampleTable(info, caveat)
+            scores[name] = results.grid.fill(info, table.noting(records))
+            table.write(places[name] / "per_sample.csv")
+        elif name == PASTE_STEP:
+            write_paste_table(folder / PASTE_TABLE, records, caveat)
+
+    result = standings(results.grid.scores(config, scores))
+    for name, metric in result.overall.metrics.items():
+        caveat = metric_caveat(metric.info, result.caveats)
+        write_summary(places[name] / "model_summary.csv", name, metric, caveat)
+        write_ranking(places[name] / "ranking.md", name, metric, caveat)
+        write_details(places[name] / "details.json", name, metric, caveat, config)
+    write_leaderboard(folder, result)
+    return result
+
+
+def _metric_folder(folder: Path, name: str) -> Path:
+    """A run folder may come from someone else, so a name must not lead out of it."""
+    if name in ("", "..") or Path(name).name != name:
+        raise InputError(f"{folder / CONFIG} is damaged: {name!r} is not a metric's name")
+    return folder / "metrics" / name
