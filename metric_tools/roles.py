@@ -1,4 +1,7 @@
-"""The file at `reference_json_path`, which says what each reference shows (docs/manifest.md)."""
+"""The file at `reference_json_path`, which says what each reference shows.
+
+The schema is in docs/backends/entity.md.
+"""
 
 from pathlib import Path
 from typing import Literal

@@ -1,0 +1,1 @@
+"""Entity fidelity: how closely a clip's people, objects and scene resemble their references."""

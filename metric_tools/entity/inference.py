@@ -1,0 +1,130 @@
+"""Infers from their pixels what undeclared references show, and which show the same subject."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from metric_tools.entity.appearance import Appearance, similarity
+from metric_tools.entity.boxes import Detections, Picture
+from metric_tools.roles import Entity
+
+Kind = Literal["human", "cartoon", "object", "scene"]  # a cartoon has the role "human"
+
+# What SigLIP chooses between.
+CAPTIONS: dict[str, Kind] = {
+    "a photo of a person.": "human",
+    "a photo of a man.": "human",
+    "a photo of a woman.": "human",
+    "a photo of a child.": "human",
+    "a portrait of a face.": "human",
+    "a cartoon character.": "cartoon",
+    "an anime character.": "cartoon",
+    "a 3d animated character.": "cartoon",
+    "a photo of an object.": "object",
+    "a product photo.": "object",
+    "a photo of a piece of clothing.": "object",
+    "a photo of food or drink.": "object",
+    "a photo of a vehicle.": "object",
+    "a photo of an animal.": "object",
+    "a photo of a place.": "scene",
+    "a photo of a landscape.": "scene",
+    "a photo of a room.": "scene",
+    "a photo of a street.": "scene",
+    "a photo of the ground.": "scene",
+    "a background scene.": "scene",
+}
+SURE_KIND = 0.8  # SigLIP's probability
+SURE_PERSON = 0.9  # the detector's confidence, where it must decide alone
+PROMINENT = 0.1  # share of the picture
+PLAIN_BORDER, CENTRE_CONTRAST = 12, 40  # grey levels
+SAME_FACE = 0.35  # CurricularFace's cosine
+FACE_DOUBT = 0.1  # on either side of it
+
+
+@dataclass(frozen=True)
+class Guess:
+    kind: Kind
+    doubt: str = ""
+
+
+def guess_picture(picture: Picture, found: Detections, kinds: Mapping[Kind, float] | None) -> Guess:
+    if kinds is None:
+        return Guess(_kind_from_boxes(picture, found), "only the detector was asked")
+    first, second, *_ = sorted(kinds, key=kinds.__getitem__, reverse=True)
+    if kinds[first] < SURE_KIND:
+        return Guess(first, f"it may be {second}")
+    if first == "human" and not found.people:
+        return Guess(first, "no person was detected in it")
+    return Guess(first)
+
+
+def guess_video(stills: Sequence[Guess], *, shows_person: bool) -> Guess:
+    """The protocol takes every reference video for one person."""
+    if 2 * sum(still.kind == "cartoon" for still in stills) > len(stills):
+        return Guess("cartoon")
+    return Guess("human", "" if shows_person else "no person was detected in it")
+
+
+def infer_entities(
+    guesses: Mapping[str, Guess],
+    appearances: Mapping[str, Sequence[Appearance]],
+    same_subject: float,
+) -> tuple[list[Entity], list[str]]:
+    """Entities for the references in `guesses`, and the doubts about them, in words."""
+    doubts = [f"{name} taken as {g.kind} ({g.doubt})" for name, g in guesses.items() if g.doubt]
+    leader = {name: name for name in guesses}
+    unsure = []
+    for one, other in combinations(guesses, 2):
+        kind = guesses[one].kind
+        if kind != guesses[other].kind:
+            continue
+        same, sure = _same(appearances[one], appearances[other], kind, same_subject)
+        if same:
+            old, new = leader[other], leader[one]
+            leader = {name: new if lead == old else lead for name, lead in leader.items()}
+        # Only people compete for boxes, so a missed grouping of anything else costs little.
+        if not sure and (same or kind in ("human", "cartoon")):
+            unsure.append((one, other))
+    for one, other in unsure:
+        verdict = "one subject" if leader[one] == leader[other] else "different subjects"
+        doubts.append(f"{one} and {other} taken as {verdict}")
+
+    entities = []
+    for lead in dict.fromkeys(leader.values()):
+        kind, names = guesses[lead].kind, [name for name in guesses if leader[name] == lead]
+        role = "human" if kind == "cartoon" else kind
+        entities.append(Entity(role=role, references=names, cartoon=kind == "cartoon"))
+    return entities, doubts
+
+
+def _same(
+    ones: Sequence[Appearance], others: Sequence[Appearance], kind: Kind, same_subject: float
+) -> tuple[bool, bool]:
+    """Whether two references show one subject, and whether that is sure: only faces can be."""
+    faces = [one.face for one in ones if one.face is not None]
+    other_faces = [other.face for other in others if other.face is not None]
+    if kind == "human" and faces and other_faces:
+        best = max(similarity(face, other_faces) for face in faces)
+        return best >= SAME_FACE, abs(best - SAME_FACE) >= FACE_DOUBT
+    best = max(similarity(one.whole, (other.whole for other in others)) for one in ones)
+    return best >= same_subject, False
+
+
+def _kind_from_boxes(picture: Picture, found: Detections) -> Kind:
+    if any(b.confidence >= SURE_PERSON and b.share_of(picture) >= PROMINENT for b in found.people):
+        return "human"
+    if _has_plain_backdrop(picture) or any(b.share_of(picture) >= PROMINENT for b in found.things):
+        return "object"
+    return "scene"
+
+
+def _has_plain_backdrop(picture: Picture) -> bool:
+    """As in a product photo: an even border, round something that differs from it."""
+    step = max(1, min(picture.shape[:2]) // 64)
+    grey = picture[::step, ::step].mean(axis=2)
+    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    contrast = np.percentile(np.abs(grey - border.mean()), 95)
+    return bool(border.std() <= PLAIN_BORDER and contrast >= CENTRE_CONTRAST)

@@ -1,0 +1,87 @@
+"""Reads and embeds each reference once, however many rows use it."""
+
+import threading
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from metric_tools.contract import Sample
+from metric_tools.entity import inference, stills
+from metric_tools.entity.appearance import Appearance
+from metric_tools.entity.boxes import Picture
+from metric_tools.entity.evidence import thumbnail
+from metric_tools.media import Video, read_image
+from metric_tools.media.container import require_file
+from metric_tools.roles import placeholders
+from metric_tools.store import file_digest
+
+if TYPE_CHECKING:
+    from metric_tools.entity.networks import Networks
+
+CACHED_REFERENCES = 128  # under 1 MB each, nearly all of it thumbnails
+
+
+@dataclass(frozen=True)
+class View:
+    appearance: Appearance
+    thumbnail: Image.Image
+
+
+@dataclass(frozen=True)
+class Reference:
+    views: list[View]  # a picture has one; a video has its best stills
+    guess: inference.Guess  # counts only where no role is declared
+
+
+@dataclass(frozen=True)
+class _File:
+    sha256: str
+    is_video: bool
+    path: str = field(compare=False)
+
+
+class ReferenceLibrary:
+    def __init__(self, networks: "Networks") -> None:
+        self._networks = networks
+        self._cached = lru_cache(CACHED_REFERENCES)(self._read)
+        self._reading = threading.Lock()  # the rows of one prompt arrive together
+
+    def of(self, sample: Sample) -> dict[str, Reference]:
+        """The sample's references by placeholder."""
+        references = {}
+        for name, path in placeholders(sample).items():
+            require_file(path)
+            file = _File(file_digest(path), name.startswith("@Video"), path)
+            with self._reading:
+                references[name] = self._cached(file)
+        return references
+
+    def _read(self, file: _File) -> Reference:
+        return (
+            self._video(Video(file.path)) if file.is_video else self._still(read_image(file.path))
+        )
+
+    def _still(self, picture: Picture) -> Reference:
+        found = self._networks.detect(picture)
+        appearance = self._networks.portray(picture, found)
+        kinds = self._networks.embedder.kinds(appearance.whole)
+        guess = inference.guess_picture(picture, found, kinds)
+        return Reference([View(appearance, thumbnail(picture))], guess)
+
+    def _video(self, video: Video) -> Reference:
+        indices = sorted(set(video.even_indices(stills.SAMPLES)))
+        boxes, qualities, peopled = [], {}, []
+        for n, frame in enumerate(video.frames(indices)):
+            found = self._networks.detect(frame)
+            boxes.append(stills.subject_box(found.people or found.characters, frame))
+            qualities[n] = stills.crop_quality(boxes[n], frame)
+            if found.people:
+                peopled.append(n)
+        # A sharp title card must not stand for the person.
+        kept = sorted(stills.best_apart({n: qualities[n] for n in peopled} or qualities))
+        frames = video.frames(indices[n] for n in kept)
+        crops = [self._still(boxes[n].crop(f)) for n, f in zip(kept, frames, strict=True)]
+        guess = inference.guess_video([crop.guess for crop in crops], shows_person=bool(peopled))
+        return Reference([view for crop in crops for view in crop.views], guess)
