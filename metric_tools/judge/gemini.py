@@ -1,0 +1,206 @@
+"""Gemini through google-genai: with an API key, on Vertex, or behind a gateway."""
+
+import contextlib
+import io
+import json
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import httpx2
+from google import genai
+from google.auth.exceptions import RefreshError, TransportError
+from google.genai import errors, types
+from google.oauth2.service_account import Credentials
+
+from metric_tools.contract import Code, Unscored
+from metric_tools.judge.memo import Memo
+from metric_tools.judge.mp4 import anonymous_mp4
+from metric_tools.judge.provider import Clip, Part, Picture, Reply, Text, Transient
+from metric_tools.judge.remote import Connection, Remote
+
+UPLOAD_ABOVE = 8 * 2**20  # bytes; two such clips in base64 would pass a gateway's 20 MB
+UPLOADS_KEPT = 256  # older ones are deleted, since a project may store only 20 GB
+MAX_OUTPUT_TOKENS = 32_768  # thinking counts too
+SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+UNREADABLE = "the server's reply was not in Gemini's format"
+
+_mp4s: Memo[bytes] = Memo(256 * 2**20, len)
+_accounts: Memo["_Account"] = Memo(16)
+
+
+class Gemini(Remote):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__("gemini", connection)
+        # Left to itself, a model may browse the clip and ignore the frame rate.
+        self._processing: types.MediaProcessing | None = types.MediaProcessing.STATIC
+
+    def write(
+        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
+    ) -> Reply:
+        c = self.connection
+        account = _accounts.get((self.account, c.location, c.timeout), lambda: _Account(c))
+        # No temperature: Gemini 3 can loop below its default, and later models ignore it.
+        config = types.GenerateContentConfig(
+            seed=seed,
+            max_output_tokens=MAX_OUTPUT_TOKENS,
+            response_mime_type="application/json" if schema else None,
+            response_json_schema=schema,
+            automatic_continuation=False,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        parts: list[types.Part] = []
+        try:
+            parts = list(self._parts([*material, Text(task)], account))
+            contents = types.Content(role="user", parts=parts)
+            response = account.client.models.generate_content(
+                model=c.model, contents=contents, config=config
+            )
+        except errors.APIError as error:
+            raise self._api_failure(error, parts, material, account) from None
+        except RefreshError as error:
+            if error.retryable:
+                raise self.broken(error) from None
+            reason = f"the service account was rejected ({self.quoted(error.args[0])})"
+            raise Unscored(Code.CREDENTIALS, reason) from None
+        except (
+            httpx2.ConnectError,
+            httpx2.ConnectTimeout,
+            httpx2.ProxyError,
+            TransportError,
+        ) as error:
+            raise self.unreachable(error) from None
+        except httpx2.TimeoutException:
+            return self.timed_out()
+        except httpx2.RequestError as error:
+            raise self.broken(error) from None
+        except (ValueError, TypeError):
+            if not parts:
+                raise
+            return Reply("", flaw=UNREADABLE)
+        return _reply(response)
+
+    def _parts(self, material: Sequence[Part], account: "_Account") -> Iterator[types.Part]:
+        for part in material:
+            if text := part.text if isinstance(part, Text) else part.label:
+                yield types.Part(text=text)
+            if isinstance(part, Picture):
+                yield types.Part.from_bytes(data=part.jpeg, mime_type="image/jpeg")
+            elif isinstance(part, Clip):
+                video = account.video(part, sound=part.sound and self.hears)
+                video.video_metadata = types.VideoMetadata(fps=self.connection.fps)
+                video.media_processing = self._processing
+                yield video
+
+    def _api_failure(
+        self,
+        error: errors.APIError,
+        parts: Sequence[types.Part],
+        material: Sequence[Part],
+        account: "_Account",
+    ) -> Exception:
+        message = str(error.message)
+        uploaded = any(part.file_data for part in parts)
+        if error.code in (403, 404) and uploaded and re.search(r"\bfiles?\b", message, re.I):
+            for clip in (part for part in material if isinstance(part, Clip)):
+                account.uploads.forget((clip.digest, clip.sound and self.hears))
+            return Transient("an uploaded clip had expired", 0)
+        pinned = any(part.media_processing for part in parts)
+        if error.code == 400 and pinned and re.search(r"media_?processing", message, re.I):
+            self._processing = None  # an older API, which has no other mode
+            return Transient(self.quoted(message), 0)
+        return self.failure(error.code, error.details, error.response.headers)
+
+
+class _Account:
+    """A client and its uploads, which the Pro and Flash models share."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.client = _client(connection)
+        self.uploads: Memo[types.File] = Memo(UPLOADS_KEPT, discard=self._delete)
+        self._connection = connection
+        self._has_files = not self.client.vertexai
+
+    def video(self, clip: Clip, *, sound: bool) -> types.Part:
+        key = clip.digest, sound
+        data = _mp4s.get(key, lambda: anonymous_mp4(clip, sound=sound))
+        if len(data) > UPLOAD_ABOVE and self._has_files:
+            try:
+                uri = self.uploads.get(key, lambda: self._upload(data)).uri
+                return types.Part.from_uri(file_uri=str(uri), mime_type="video/mp4")
+            except (errors.ClientError, KeyError, ValueError) as error:
+                if getattr(error, "code", None) in (408, 429):
+                    raise
+                if not self._connection.base_url:
+                    if isinstance(error, errors.ClientError):
+                        raise
+                    raise Transient("the upload of a clip failed") from None
+                self._has_files = False  # a gateway with no Files API gets the same bytes inline
+        return types.Part.from_bytes(data=data, mime_type="video/mp4")
+
+    def _upload(self, data: bytes) -> types.File:
+        file = self.client.files.upload(file=io.BytesIO(data), config={"mime_type": "video/mp4"})
+        deadline, pause = time.monotonic() + self._connection.timeout, 0.1
+        while file.state == types.FileState.PROCESSING and time.monotonic() < deadline:
+            time.sleep(pause)
+            file, pause = self.client.files.get(name=file.name), min(2 * pause, 2)
+        if file.state != types.FileState.ACTIVE:
+            self._delete(file)
+            raise Unscored(Code.JUDGE_FAILED, "Gemini could not process the uploaded clip")
+        return file
+
+    def _delete(self, file: types.File) -> None:
+        with contextlib.suppress(errors.APIError, httpx2.RequestError):  # it expires anyway
+            self.client.files.delete(name=file.name)
+
+
+def _client(c: Connection) -> genai.Client:
+    """Every setting is given, so that the SDK looks for none in its environment."""
+    root, version = re.split(r"(?:/(v1|v1beta1?))?$", c.base_url, maxsplit=1)[:2]
+    vertex = bool(c.service_account) and not (c.api_key or c.bearer)
+    http = types.HttpOptions(
+        base_url=root or None,
+        api_version=version or ("v1beta1" if vertex else "v1beta"),
+        timeout=max(1, round(c.timeout * 1000)),
+        headers={"Authorization": f"Bearer {c.bearer}"} if c.bearer else None,
+        client_args={"limits": httpx2.Limits(max_connections=None, max_keepalive_connections=None)},
+    )
+    if vertex:
+        try:
+            info = json.loads(c.service_account)
+            project = info["project_id"]
+            credentials = Credentials.from_service_account_info(info, scopes=SCOPES)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            project = ""
+        if not project:
+            reason = "the service account's JSON needs a project_id, a private_key and a token_uri"
+            raise Unscored(Code.CREDENTIALS, reason)
+        where = {"project": project, "location": c.location}
+        return genai.Client(vertexai=True, credentials=credentials, http_options=http, **where)
+    if not (c.api_key or c.bearer):
+        reason = "Gemini needs a key: set GEMINI_API_KEY or MULTIREF_COMPASS_GEMINI_CREDENTIALS"
+        raise Unscored(Code.CREDENTIALS, reason)
+    return genai.Client(vertexai=False, api_key=c.api_key or c.bearer, http_options=http)
+
+
+def _reply(response: types.GenerateContentResponse) -> Reply:
+    used = response.usage_metadata or types.GenerateContentResponseUsageMetadata()
+    text = flaw = ""
+    if response.candidates:
+        candidate = response.candidates[0]
+        parts = (candidate.content and candidate.content.parts) or []
+        text = "".join(part.text or "" for part in parts if not part.thought)
+        if candidate.finish_reason != types.FinishReason.STOP:
+            ending = getattr(candidate.finish_reason, "value", "no reason given")
+            flaw = f"the reply was cut off or blocked ({ending})"
+    elif response.prompt_feedback and response.prompt_feedback.block_reason:
+        flaw = f"the request was blocked ({response.prompt_feedback.block_reason.value})"
+    return Reply(
+        text,
+        response.model_version or "",
+        input_tokens=used.prompt_token_count or 0,
+        cached_tokens=used.cached_content_token_count or 0,
+        output_tokens=(used.candidates_token_count or 0) + (used.thoughts_token_count or 0),
+        flaw=flaw,
+    )

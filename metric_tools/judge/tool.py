@@ -1,0 +1,78 @@
+"""The judged tasks, answered by Gemini or by an OpenAI-compatible server."""
+
+import os
+from pathlib import Path
+
+from pydantic import Field
+
+from metric_tools.contract import Code, Request, Unscored
+from metric_tools.judge.memo import Memo
+from metric_tools.judge.provider import Provider
+from metric_tools.judge.remote import Connection
+from metric_tools.judge.tasks import TASKS, JudgeOptions, service_tasks
+from metric_tools.serve import Service
+
+DEFAULT_JUDGES = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.5-flash"}
+MAX_IN_FLIGHT = 256  # the runner sets the real limit
+
+
+class RemoteOptions(JudgeOptions):
+    judge: str | None = Field(None, pattern=r"^(gemini|openai):\S+$")
+    base_url: str | None = Field(None, pattern=r"^https?://[^\s/]\S*$")
+    location: str = Field("global", pattern=r"^[a-z0-9-]+$")  # Vertex's
+    fps: float = Field(4, gt=0, le=24)
+    max_images: int | None = Field(None, ge=1)
+    hears: bool | None = None  # None: Gemini does, an OpenAI-compatible model does not
+    timeout: float = Field(300, gt=0)  # seconds a call
+
+
+def provider_for(providers: Memo[Provider], request: Request, options: RemoteOptions) -> Provider:
+    judge = options.judge or DEFAULT_JUDGES[TASKS[request.task].tier]
+    kind, _, model = judge.partition(":")
+    given = {name: value.strip() for name, value in request.secrets.items() if value.strip()}
+    secrets = given or _secrets_from_environment(kind)
+    connection = Connection(
+        model=model,
+        base_url=(options.base_url or "").rstrip("/"),
+        location=options.location,
+        fps=options.fps,
+        max_images=options.max_images,
+        hears=kind == "gemini" if options.hears is None else options.hears,
+        timeout=options.timeout,
+        api_key=secrets.get("api_key", ""),
+        bearer=secrets.get("bearer", ""),
+        service_account=secrets.get("service_account", ""),
+    )
+    return providers.get((kind, connection), lambda: _provider(kind, connection))
+
+
+def _provider(kind: str, connection: Connection) -> Provider:
+    # Each SDK takes about a second to import, and most runs need one of them.
+    if kind == "gemini":
+        from metric_tools.judge.gemini import Gemini
+
+        return Gemini(connection)
+    from metric_tools.judge.openai_compatible import OpenAICompatible
+
+    return OpenAICompatible(connection)
+
+
+def _secrets_from_environment(kind: str) -> dict[str, str]:
+    key = os.environ.get(f"{kind.upper()}_API_KEY", "").strip()
+    path = os.environ.get("MULTIREF_COMPASS_GEMINI_CREDENTIALS")
+    if key or not path or kind != "gemini":
+        return {"api_key": key}
+    try:
+        return {"service_account": Path(path).read_text(encoding="utf-8")}
+    except (OSError, UnicodeError):
+        reason = "the file that MULTIREF_COMPASS_GEMINI_CREDENTIALS names cannot be read"
+        raise Unscored(Code.CREDENTIALS, reason) from None
+
+
+service = Service(
+    name="judge",
+    options=RemoteOptions,
+    load=lambda _: Memo[Provider](32),
+    tasks=service_tasks(provider_for),
+    max_in_flight=MAX_IN_FLIGHT,
+)
