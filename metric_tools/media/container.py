@@ -1,51 +1,88 @@
 """Opens a media file, and turns whatever goes wrong into a plain reason."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from metric_tools.contract import Code, Unscored
+from metric_tools.media.truncation import is_cut_short
 
 MAX_CLIP_SECONDS = 600
 MAX_PIXELS = 8192 * 8192
+# Left to itself, FFmpeg also plays text, still pictures and playlists that name other files.
+FORMATS = "mov,matroska,avi,gif,mpegts,wav,flac,mp3,ogg,aac,aiff"
+STILL_BRANDS = {"avif", "heic", "heix", "mif1"}  # pictures in MP4's container
+DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}  # holds even if the header understates the size
+
+Track = TypeVar("Track", bound=Stream)
 
 
 def bad_media(path: str, cause: str) -> Unscored:
     return Unscored(Code.BAD_MEDIA, f"{Path(path).name}: {cause}")
 
 
+def too_long(path: str, max_seconds: float) -> Unscored:
+    return bad_media(path, f"it lasts longer than the limit of {max_seconds:g} s")
+
+
+def require_size(path: str, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise bad_media(path, f"it is {width}x{height}; the limit is {MAX_PIXELS} pixels")
+
+
 def require_file(path: str) -> None:
     if not path:
         raise Unscored(Code.BAD_REQUEST, "the sample lacks the path of a file that this task needs")
-    if not Path(path).is_file():
-        raise bad_media(path, "there is no such file")
-    if not Path(path).stat().st_size:
-        raise bad_media(path, "the file is empty")
+    try:
+        if not Path(path).is_file():
+            raise bad_media(path, "there is no such file")
+        with Path(path).open("rb") as file:
+            if not file.read(1):
+                raise bad_media(path, "the file is empty")
+    except OSError as error:
+        raise bad_media(path, f"it cannot be read ({error.strerror})") from None
 
 
 @contextmanager
 def opened(path: str, max_seconds: float = MAX_CLIP_SECONDS) -> Iterator[InputContainer]:
     require_file(path)
+    options = {"protocol_whitelist": "file", "format_whitelist": FORMATS, **DECODER_OPTIONS}
     try:
         # "file:" keeps a colon in the name from being read as a protocol.
-        with av.open(
-            f"file:{path}", metadata_errors="ignore", options={"protocol_whitelist": "file"}
-        ) as container:
-            seconds = (container.duration or 0) / av.time_base
-            if seconds > max_seconds:
-                raise bad_media(path, f"it lasts {seconds:.0f} s; the limit is {max_seconds:.0f} s")
-            yield container
-    except av.FFmpegError as error:
-        cause = f"it is damaged, cut short or not a media file ({error.strerror})"
+        container = av.open(f"file:{path}", metadata_errors="ignore", options=options)
+    except av.FFmpegError:
+        cause = "it is damaged, cut short or not a video or sound file of a supported kind"
         raise bad_media(path, cause) from None
+    with container:
+        if container.metadata.get("major_brand") in STILL_BRANDS:
+            raise bad_media(path, "it is a still picture")
+        if is_cut_short(path, container):
+            raise bad_media(path, "it is damaged or cut short")
+        if (container.duration or 0) / av.time_base > max_seconds:
+            raise too_long(path, max_seconds)
+        try:
+            yield container
+        except av.FFmpegError as error:
+            raise bad_media(path, f"it is damaged or cut short ({error.strerror})") from None
 
 
 def picture_stream(container: InputContainer) -> VideoStream | None:
     """The stream that a player would show; cover art is not one."""
-    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-    return max(streams, key=lambda s: bool(s.disposition & Disposition.default), default=None)
+    videos = container.streams.video
+    return _default(s for s in videos if not s.disposition & Disposition.attached_pic)
+
+
+def sound_stream(container: InputContainer) -> AudioStream | None:
+    return _default(container.streams.audio)
+
+
+def _default(tracks: Iterable[Track]) -> Track | None:
+    """The first that is marked as the default, or else the first."""
+    return max(tracks, key=lambda s: bool(s.disposition & Disposition.default), default=None)

@@ -1,30 +1,56 @@
 """Still pictures, as upright 8-bit RGB arrays of shape (height, width, 3)."""
 
 import io
+import struct
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
-from metric_tools.media.container import MAX_PIXELS, bad_media, require_file
+from metric_tools.media.container import MAX_PIXELS, bad_media, require_file, require_size
+
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
 
 
 def read_image(path: str) -> NDArray[np.uint8]:
     """Transparent parts become white, as a viewer shows them."""
     require_file(path)
     try:
-        with Image.open(path) as stored:
-            if stored.width * stored.height > MAX_PIXELS:
-                size = f"{stored.width}x{stored.height}"
-                raise bad_media(path, f"it is {size}; the limit is {MAX_PIXELS} pixels")
-            image = ImageOps.exif_transpose(stored)
-            if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip, not scale
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            page = Image.new("RGBA", image.size, "white")
-            return np.array(Image.alpha_composite(page, image.convert("RGBA")).convert("RGB"))
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        cause = f"it is damaged, cut short or not a picture ({type(error).__name__})"
+        with Image.open(path, formats=FORMATS) as image:
+            require_size(path, *image.size)
+            if image.mode in ("I", "F"):
+                raise bad_media(path, "its 32-bit or signed values have no agreed black and white")
+            ImageOps.exif_transpose(image, in_place=True)
+            return np.array(_as_shown(image))
+    except Image.DecompressionBombError:
+        raise bad_media(path, f"it is larger than the limit of {MAX_PIXELS} pixels") from None
+    except (OSError, SyntaxError, ValueError, EOFError, struct.error):
+        cause = "it is damaged, cut short or not a picture of a supported kind"
         raise bad_media(path, cause) from None
+
+
+def _as_shown(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I;16"):  # grey, which Pillow would clip, not scale
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    profile = image.info.get("icc_profile")
+    if not image.has_transparency_data:
+        return _in_srgb(image, profile)
+    image = image.convert("RGBA")
+    page = Image.new("RGB", image.size, "white")
+    page.paste(_in_srgb(image, profile), mask=image)
+    return page
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if image.mode != "CMYK":
+        image = image.convert("RGB")
+    if profile:
+        try:
+            source, target = io.BytesIO(profile), ImageCms.createProfile("sRGB")
+            return ImageCms.profileToProfile(image, source, target, outputMode="RGB") or image
+        except ImageCms.PyCMSError:
+            pass  # viewers, too, ignore a profile that is broken or made for another mode
+    return image.convert("RGB")
 
 
 def encode_jpeg(picture: NDArray[np.uint8], longest_side: int, quality: int = 85) -> bytes:

@@ -1,18 +1,33 @@
 """A file's sound as mono float samples."""
 
+from collections.abc import Iterable, Iterator
+
 import av
 import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.media.container import bad_media, opened, picture_stream
+from metric_tools.media.container import (
+    MAX_CLIP_SECONDS,
+    bad_media,
+    opened,
+    picture_stream,
+    sound_stream,
+    too_long,
+)
+from metric_tools.media.timeline import read_timeline
 
 SAMPLE_RATE = 16_000
 INT16_SCALE = 32_768
+MAX_JITTER = 0.04  # seconds; sound whose stamps stray no further is played without a break
+
+Piece = tuple[int, NDArray[np.int16]]  # its first sample's place on the file's clock; its samples
 
 
 def has_sound(path: str) -> bool:
     with opened(path) as container:
+        if picture_stream(container) is not None or not container.streams.audio:
+            read_timeline(path, MAX_CLIP_SECONDS)  # a damaged clip must not pass for a silent one
         return bool(container.streams.audio)
 
 
@@ -22,24 +37,87 @@ def read_sound(path: str, *, generated: bool = True) -> NDArray[np.float32]:
     A generated clip with no sound track is a skip; a reference with none is an error.
     """
     with opened(path) as container:
-        picture = picture_stream(container)
-        if generated and picture is None:
-            raise bad_media(path, "it has no picture")
-        if not container.streams.audio:
+        start = None
+        if generated or picture_stream(container) is not None:
+            start = round(read_timeline(path, MAX_CLIP_SECONDS).start * SAMPLE_RATE)
+        stream = sound_stream(container)
+        if stream is None:
             if generated:
                 raise Unscored(Code.OUTPUT_MISSING, "the clip has no sound track")
             raise bad_media(path, "it has no sound")
-        resampler = av.AudioResampler(format="s16", layout="mono", rate=SAMPLE_RATE)
-        chunks, start = [], None
-        for frame in container.decode(audio=0):
-            start = frame.time if start is None else start
-            chunks += [out.to_ndarray()[0] for out in resampler.resample(frame)]
-        chunks += [out.to_ndarray()[0] for out in resampler.resample(None)]
-        lead = 0.0
-        if picture is not None and start is not None:
-            lead = start - float((picture.start_time or 0) * (picture.time_base or 0))
-    if not chunks:
+        if stream.codec_context is None:
+            raise bad_media(path, "its sound is in a format that cannot be decoded")
+        samples = _lay_out(
+            path, _pieces(container.decode(stream), timed=start is not None), start or 0
+        )
+        if container.format.name == "flac":  # only its stated length tells that it is cut short
+            stated = (container.duration or 0) / av.time_base
+            if len(samples) / SAMPLE_RATE < stated - MAX_JITTER:
+                raise bad_media(path, "it is damaged or cut short")
+    if not len(samples):
         raise bad_media(path, "its sound track is empty")
-    shift = round(lead * SAMPLE_RATE)
-    samples = np.pad(np.concatenate(chunks), (max(0, shift), 0))[max(0, -shift) :]
-    return samples.astype(np.float32) / np.float32(INT16_SCALE)
+    return np.divide(samples, INT16_SCALE, dtype=np.float32)
+
+
+def _lay_out(path: str, pieces: Iterable[Piece], start: int) -> NDArray[np.int16]:
+    """Puts each piece at its time. Gaps are silent, and what precedes `start` is dropped."""
+    limit = (MAX_CLIP_SECONDS + 1) * SAMPLE_RATE  # codecs pad the end
+    track = np.zeros(limit, np.int16)  # takes memory only where it is written
+    end = total = 0
+    for position, piece in pieces:
+        offset = position - start
+        total += len(piece)
+        if max(total, offset + len(piece)) > limit:
+            raise too_long(path, MAX_CLIP_SECONDS)
+        piece, offset = piece[max(0, -offset) :], max(0, offset)
+        track[offset : offset + len(piece)] = piece
+        end = max(end, offset + len(piece))
+    return track[:end]
+
+
+def _pieces(frames: Iterable[av.AudioFrame], *, timed: bool) -> Iterator[Piece]:
+    run = None
+    for frame in frames:
+        if not timed:  # no picture to keep up with, and a raw stream's stamps are FFmpeg's guesses
+            frame.pts = None
+        if run is None:
+            run = _Run(frame, frame.time or 0)
+        elif not run.continues_with(frame):
+            yield from run.convert(None)
+            run = _Run(frame, (frame.time or 0) if run.breaks_before(frame) else run.end)
+        yield from run.convert(frame)
+    if run is not None:
+        yield from run.convert(None)
+
+
+class _Run:
+    """A stretch of sound in one format and without gaps, which one resampler can convert."""
+
+    def __init__(self, first: av.AudioFrame, time: float) -> None:
+        self.end = time
+        self._format = _format(first)
+        self._position = round(time * SAMPLE_RATE)
+        # FFmpeg mixes channels down by their roles. Those without one count equally.
+        unlabelled = "channels" in first.layout.name and first.layout.nb_channels > 2
+        self._resampler = av.AudioResampler(
+            "s16", None if unlabelled else "mono", SAMPLE_RATE, threads=1
+        )
+
+    def breaks_before(self, frame: av.AudioFrame) -> bool:
+        return frame.time is not None and abs(frame.time - self.end) > MAX_JITTER
+
+    def continues_with(self, frame: av.AudioFrame) -> bool:
+        return _format(frame) == self._format and not self.breaks_before(frame)
+
+    def convert(self, frame: av.AudioFrame | None) -> Iterator[Piece]:
+        """None ends the run."""
+        if frame is not None:
+            self.end += frame.samples / frame.sample_rate
+        for out in self._resampler.resample(frame):
+            channels = out.to_ndarray().reshape(out.samples, -1)
+            yield self._position, channels.mean(axis=1).round().astype(np.int16)
+            self._position += out.samples
+
+
+def _format(frame: av.AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate

@@ -1,20 +1,22 @@
 """Frames of a clip, as upright 8-bit RGB arrays of shape (height, width, 3)."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import dropwhile
 
 import av
 import numpy as np
-from av.container import InputContainer
-from av.video.stream import VideoStream
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from metric_tools.media.container import (
+    DECODER_OPTIONS,
     MAX_CLIP_SECONDS,
-    MAX_PIXELS,
     bad_media,
     opened,
     picture_stream,
 )
+from metric_tools.media.timeline import DAMAGED, Timeline, packets, read_timeline
 
 SEEK_GAP = 64  # frames; decoding through a shorter gap costs about as much as a seek
 STEADY_DRIFT = 2  # frames; a clip that strays no further has a constant rate, give or take a drop
@@ -30,23 +32,10 @@ class Video:
     def __init__(self, path: str, max_seconds: float = MAX_CLIP_SECONDS) -> None:
         self.path = path
         self._max_seconds = max_seconds
-        with opened(path, max_seconds) as container:
-            stream = self._stream(container)
-            packets = [
-                (p.dts if p.pts is None else p.pts, p.duration or 0, p.is_keyframe, p.is_corrupt)
-                for p in container.demux(stream)
-                if p.size and not p.is_discard
-            ]
-            if not packets or any(stamp is None or corrupt for stamp, *_, corrupt in packets):
-                raise bad_media(path, "its picture is damaged or cut short")
-            tick = float(stream.time_base or 0)
-        packets.sort(key=lambda packet: packet[0] or 0)
-        self._stamps = np.array([packet[0] for packet in packets])
-        self._keyframes = np.flatnonzero([packet[2] for packet in packets])
-        self._times = (self._stamps - self._stamps[0]) * tick
-        last_frame = packets[-1][1] * tick or self._times[-1] / max(1, len(packets) - 1)
-        self.frame_count = len(packets)
-        self.duration = float(self._times[-1] + last_frame) or 1 / 25
+        self._timeline = timeline = read_timeline(path, max_seconds)
+        self._times = (timeline.stamps - timeline.stamps[0]) * timeline.tick
+        self.frame_count = len(self._times)
+        self.duration = timeline.duration
         self.fps = self.frame_count / self.duration
 
     def even_indices(self, count: int) -> list[int]:
@@ -57,48 +46,119 @@ class Video:
         """Frames by ascending index. Indices are even in time, also at a variable frame rate."""
         drift = self._times * self.fps - np.arange(self.frame_count)
         if np.abs(drift).max() <= STEADY_DRIFT:
-            return self.frames_at(self._times[index] + TIME_SLACK for index in indices)
+            return self._stored(indices)
         return self.frames_at((index + 0.5) / self.fps for index in indices)
 
     def frames_at(self, times: Iterable[float]) -> Iterator[NDArray[np.uint8]]:
         """The frames on screen at ascending times, in seconds. A repeat is the same array."""
-        with opened(self.path, self._max_seconds) as container:
-            stream = self._stream(container)
-            stream.thread_type = "AUTO"
-            decoded, position, picture = container.decode(stream), -1, None
-            for time in times:
-                wanted = max(0, int(np.searchsorted(self._times, time + TIME_SLACK)) - 1)
-                if wanted < position:
-                    raise ValueError("frames must be asked for in ascending order")
-                if picture is None or wanted > position:
-                    keyframe = int(self._keyframes[self._keyframes <= wanted].max(initial=0))
-                    if keyframe - position > SEEK_GAP:
-                        container.seek(int(self._stamps[keyframe]), stream=stream)
-                        decoded = container.decode(stream)
-                        frame = self._next(decoded)
-                        position = int(np.searchsorted(self._stamps, frame.pts or 0))
-                    while position < wanted:
-                        frame, position = self._next(decoded), position + 1
-                    picture = _as_shown(frame, float(stream.sample_aspect_ratio or 1))
+        return self._stored(
+            max(0, int(np.searchsorted(self._times, time + TIME_SLACK)) - 1) for time in times
+        )
+
+    def _stored(self, indices: Iterable[int]) -> Iterator[NDArray[np.uint8]]:
+        with ExitStack() as files:
+            playhead = _Playhead(self.path, self._max_seconds, self._timeline, files)
+            screen, previous, picture = None, 0, None
+            for index in indices:
+                if not previous <= index < self.frame_count:
+                    raise ValueError("frames must be asked for in ascending order, within the clip")
+                if picture is None or index > previous:
+                    frame = playhead.advance(index)
+                    screen = screen or _Screen(self._timeline, frame)
+                    previous, picture = index, screen.show(frame)
                 yield picture
 
-    def _next(self, decoded: Iterator[av.VideoFrame]) -> av.VideoFrame:
-        frame = next(decoded, None)
-        if frame is None or frame.is_corrupt:
-            raise bad_media(self.path, "its picture is damaged or cut short")
-        return frame
 
-    def _stream(self, container: InputContainer) -> VideoStream:
-        stream = picture_stream(container)
+class _Playhead:
+    """Moves forward through the stored frames, seeking where that saves work."""
+
+    _position: int  # the index of _frame
+    _frame: av.VideoFrame | None
+    _ahead: tuple[int, av.VideoFrame | None] | None  # decoded, but not yet due
+
+    def __init__(self, path: str, max_seconds: float, timeline: Timeline, files: ExitStack) -> None:
+        self._path, self._max_seconds = path, max_seconds
+        self._timeline, self._files = timeline, files
+        self._may_seek = timeline.stamps_identify_frames
+        self._rewind()
+
+    def advance(self, wanted: int) -> av.VideoFrame:
+        keyframes = self._timeline.keyframes
+        nearest = int(np.searchsorted(keyframes, wanted, side="right")) - 1
+        far = nearest > 0 and keyframes[nearest] - self._position > SEEK_GAP
+        if far and self._may_seek and not self._seek(nearest):
+            self._may_seek = False
+            self._rewind()
+        while self._position < wanted:
+            index, frame = self._ahead or next(self._decoded, (len(self._timeline.stamps), None))
+            # One packet without a picture is normal (VP8's hidden frames, a second field).
+            if index > self._position + 2 or (frame and frame.is_corrupt):
+                raise bad_media(self._path, DAMAGED)
+            if index > wanted:
+                self._ahead = index, frame
+                break
+            self._position, self._frame, self._ahead = index, frame, None
+        if self._frame is None:
+            raise bad_media(self._path, DAMAGED)
+        return self._frame
+
+    def _rewind(self) -> None:
+        self._container = self._files.enter_context(opened(self._path, self._max_seconds))
+        stream = picture_stream(self._container)
         if stream is None:
-            raise bad_media(self.path, "it has no picture")
-        if stream.width * stream.height > MAX_PIXELS:
-            size = f"{stream.width}x{stream.height}"
-            raise bad_media(self.path, f"its frames are {size}; the limit is {MAX_PIXELS} pixels")
-        return stream
+            raise bad_media(self._path, "it changed while it was being read")
+        stream.thread_type = "AUTO"
+        stream.codec_context.options = dict(DECODER_OPTIONS)
+        self._stream = stream
+        self._decoded = _decode(packets(self._container, stream), self._timeline, 0)
+        self._position, self._frame, self._ahead = -1, None, None
+
+    def _seek(self, nearest: int) -> bool:
+        """Goes to that keyframe, or says that decoding cannot start there."""
+        before, keyframe = map(int, self._timeline.keyframes[nearest - 1 : nearest + 1])
+        stamp = self._timeline.stamps[keyframe]
+        try:
+            # Containers differ in where a seek lands, so aim early and drop packets up to the mark.
+            self._container.seek(int(self._timeline.stamps[before]), stream=self._stream)
+            rest = dropwhile(
+                lambda packet: not packet.is_keyframe or (packet.pts or 0) < stamp,
+                packets(self._container, self._stream),
+            )
+            self._decoded = _decode(rest, self._timeline, keyframe)
+            self._position, self._frame = next(self._decoded)
+        except (av.FFmpegError, StopIteration):
+            return False
+        self._ahead = None
+        return self._position == keyframe and not self._frame.is_corrupt
 
 
-def _as_shown(frame: av.VideoFrame, pixel_aspect: float) -> NDArray[np.uint8]:
-    width = round(frame.width * pixel_aspect)
-    picture = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
-    return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)), dtype=np.uint8)
+def _decode(
+    source: Iterable["av.Packet[av.VideoStream]"], timeline: Timeline, first: int
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    """Frames with their indices, from `first` on: an open GOP also yields earlier ones."""
+    for index, frame in enumerate(frame for packet in source for frame in packet.decode()):
+        if timeline.stamps_identify_frames:
+            index = int(np.searchsorted(timeline.stamps, frame.pts or 0, side="right")) - 1
+        if index >= first:
+            yield index, frame
+
+
+class _Screen:
+    """Shows all of a clip's frames at one size, turned and mirrored as its display matrix says."""
+
+    def __init__(self, timeline: Timeline, frame: av.VideoFrame) -> None:
+        self._size = timeline.width, timeline.height
+        self._reformatter = VideoReformatter()
+        # Read once: side data ties a frame into a cycle, which outlives its last use.
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        values = np.eye(3).ravel() if matrix is None else np.frombuffer(bytes(matrix), np.int32)
+        a, b, _, c, d = map(float, values[:5])  # x' = ax + cy, y' = bx + dy
+        self._transposed = abs(b) > abs(a)
+        across, down = (c, b) if self._transposed else (a, d)
+        self._across, self._down = -1 if across < 0 else 1, -1 if down < 0 else 1
+
+    def show(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
+        picture = self._reformatter.reformat(frame, *self._size, format="rgb24").to_ndarray()
+        if self._transposed:
+            picture = picture.swapaxes(0, 1)
+        return np.ascontiguousarray(picture[:: self._down, :: self._across], dtype=np.uint8)
