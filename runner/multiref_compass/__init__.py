@@ -1,0 +1,9 @@
+"""Score generated audio-video and rank the generators.
+
+The names in `__all__` are the Python API (docs/python.md); every submodule is private.
+"""
+
+from multiref_compass.api import Evaluation, evaluate
+from multiref_compass.errors import InputError
+
+__all__ = ["Evaluation", "InputError", "evaluate"]

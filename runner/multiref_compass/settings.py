@@ -108,6 +108,11 @@ class Settings(BaseModel):
             )
             raise InputError("; ".join(problems)) from None
 
+    @classmethod
+    def without_run(cls, **options: Any) -> Self:
+        """For a command that reads no manifest and writes no run folder."""
+        return cls.parse(input=".", output=".", **options)
+
     @field_validator("shard")
     @classmethod
     def _shard_is_in_range(cls, shard: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +33,25 @@ def build_samples(index: Path, root: Path | None, folders: Mapping[str, Path]) -
     for model, found in videos.items():
         if strays := sorted(found.keys() - prompts.keys()):
             warn(f"{model}: {len(strays)} videos match no sample_id, such as {found[strays[0]]}")
-    samples = []
+    samples: list[Sample] = []
     for sample_id, prompt in prompts.items():
         for model, found in videos.items():
             row = {"model_name": model, "video_path": found.get(sample_id, "")}
             samples.append(prompt.model_copy(update=row | {"row": len(samples) + 2}))
     return samples
+
+
+def model_folders(given: Sequence[str]) -> dict[str, Path]:
+    """Each is MODEL=DIR, or a folder that is named after its model."""
+    folders: dict[str, Path] = {}
+    for text in given:
+        name, equals, folder = text.partition("=")
+        if not equals or Path(text).is_dir():
+            name, folder = Path(text).absolute().name, text
+        if name in folders:
+            raise InputError(f"two folders are for the model '{name}'; name each as MODEL=DIR")
+        folders[name] = Path(folder)
+    return folders
 
 
 def videos_by_name(folder: Path) -> dict[str, str]:

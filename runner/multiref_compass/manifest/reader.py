@@ -47,7 +47,7 @@ def write_manifest(path: Path, samples: Iterable[Sample]) -> None:
 
 
 def resolve_path(folder: Path, typed: str) -> str:
-    """Absolute and free of links. A backslash separates folders unless a file has it in its name."""
+    """Absolute and free of links. A backslash parts folders, unless a file has it in its name."""
     typed = typed.strip()
     if not typed:
         return ""

@@ -4,6 +4,7 @@ import contextlib
 import json
 import queue
 import threading
+from collections.abc import Callable
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -20,8 +21,9 @@ class WorkerLost(Exception):
 class Worker:
     """Threads read and write for it, so that a worker that hangs cannot block the caller."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, on_output: Callable[[], None] = lambda: None) -> None:
         self._channel = channel
+        self._on_output = on_output
         self._inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         threading.Thread(target=self._read, daemon=True).start()
@@ -69,8 +71,10 @@ class Worker:
             for line in self._channel.lines():
                 if line.strip():
                     self._inbox.put(line)
+                    self._on_output()
         finally:
             self._inbox.put(None)
+            self._on_output()
 
     def _write(self) -> None:
         with contextlib.suppress(OSError):  # the reader reports a worker's end

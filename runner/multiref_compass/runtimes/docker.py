@@ -48,6 +48,9 @@ class DockerRuntime:
     def base_image(self) -> str:
         return docker_images.base_image(self.client)
 
+    def is_built(self, tool: Tool) -> bool:
+        return docker_images.image_id(self.client, tool.image) is not None
+
     def prepare(self, program: Program) -> str:
         try:
             if isinstance(program, Tool):

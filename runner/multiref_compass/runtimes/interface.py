@@ -55,6 +55,8 @@ class Channel(Protocol):
 class Runtime(Protocol):
     name: str
 
+    def is_built(self, tool: Tool) -> bool: ...
+
     def prepare(self, program: Program) -> str:
         """Build what is missing, and return an id of the image or environment."""
 

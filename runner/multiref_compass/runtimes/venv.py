@@ -24,6 +24,9 @@ _WITHHELD = ("PYTHON", "GEMINI_", "GOOGLE_", "OPENAI_", "VGIF_")
 class VenvRuntime:
     name = "venv"
 
+    def is_built(self, tool: Tool) -> bool:
+        return _is_complete(_environment(tool))
+
     def prepare(self, program: Program) -> str:
         if isinstance(program, UserImage):
             raise StartError(f"the image {program.name} needs --runtime docker or apptainer")
@@ -46,10 +49,6 @@ class VenvRuntime:
 
     def visible(self, path: str) -> str:
         return path
-
-
-def is_built(tool: Tool) -> bool:
-    return _is_complete(_environment(tool))
 
 
 def _environment(tool: Tool) -> Path:

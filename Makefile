@@ -1,0 +1,60 @@
+# Needs only make and Python 3.11 or later. Everything else is installed on first use.
+PYTHON ?= python3
+BIN := .venv/bin
+COMMAND := $(BIN)/multiref-compass
+
+# Recipes read these from the environment, so that no path or name becomes a shell word.
+export CSV OUT METRICS PROFILE JUDGE RUNTIME
+
+.PHONY: help eval install test test-full lint images base-image bench locks
+
+help:
+	@echo 'make eval CSV=FILE [OUT=DIR METRICS=a,b PROFILE=lite JUDGE=... RUNTIME=venv]'
+	@echo 'make install | test | test-full | lint | images | base-image | bench | locks'
+
+eval: install
+	@test -n "$$CSV" || { echo 'usage: make eval CSV=FILE, such as CSV=examples/demo.csv' >&2; exit 2; }
+	@name=$$(basename -- "$$CSV"); \
+	$(COMMAND) evaluate --input "$$CSV" --output "$${OUT:-outputs/$${name%.*}}" \
+		$${METRICS:+--metrics "$$METRICS"} $${PROFILE:+--profile "$$PROFILE"} \
+		$${JUDGE:+--judge "$$JUDGE"} $${RUNTIME:+--runtime "$$RUNTIME"}
+
+install: .venv/.installed
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; set PYTHON=")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/.installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev,ray]'
+	@touch $@ .venv/.installed
+
+test: .venv/.installed-dev
+	$(BIN)/pytest
+
+test-full: .venv/.installed-dev
+	$(BIN)/pytest -m ''
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+images: install
+	$(COMMAND) tools build --runtime docker $${PROFILE:+--profile "$$PROFILE"}
+
+base-image:
+	scripts/base_image.sh
+
+bench: .venv/.installed-dev
+	@for path in benchmarks/speed_*.py; do \
+		echo "== $$path"; $(BIN)/python -m benchmarks.$$(basename $$path .py) || exit; \
+	done
+
+locks: | $(BIN)/uv
+	scripts/lock.sh base torch $(filter-out base torch,$(notdir $(wildcard images/*)))

@@ -1,0 +1,40 @@
+"""`evaluate` from Python. Imports wait for the call, so that the command starts quickly."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from multiref_compass.errors import ExitStatus
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    folder: Path
+    per_sample: "DataFrame"  # a row for each metric and manifest row
+    summary: "DataFrame"  # a row for each metric and model
+    exit_status: int  # 0, or 1 if there are error rows
+
+
+def evaluate(
+    input: str | PathLike[str] | None = None,
+    output: str | PathLike[str] | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Score a manifest and write a run folder, as `multiref-compass evaluate` does.
+
+    Options are that command's flags, with underscores; a comma list may be a Python list. Bad
+    input raises InputError. Ctrl-C writes partial tables, then raises KeyboardInterrupt.
+    """
+    from multiref_compass.multiref import multiref_study
+    from multiref_compass.runs.frames import per_sample_frame, summary_frame
+    from multiref_compass.runs.running import run_study
+
+    run = run_study(multiref_study({"input": input, "output": output, **options}))
+    if run.exit_status == ExitStatus.INTERRUPTED:
+        raise KeyboardInterrupt
+    per_sample, summary = per_sample_frame(run.folder), summary_frame(run.standings)
+    return Evaluation(run.folder, per_sample, summary, int(run.exit_status))

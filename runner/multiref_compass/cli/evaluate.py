@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+
+from multiref_compass.cli import options
+from multiref_compass.cli.options import switch
+from multiref_compass.cli.printing import print_preview, print_run
+
+
+@click.command("evaluate")
+@click.option("--input", metavar="FILE", help="The manifest: CSV, TSV or .xlsx. Required.")
+@click.option("--output", metavar="DIR", required=True, help="The run folder.")
+@click.option("--metrics", metavar="LIST", help="Comma-separated. Default: all.")
+@click.option("--models", metavar="LIST", help="Score only these models.")
+@click.option("--boards", metavar="LIST", help="Score only these boards.")
+@options.profile_option
+@options.dry_run_option
+@click.option("--repeat", metavar="RUN", help="Use an earlier run's rows and options, not --input.")
+@click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
+@click.option("--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]))
+@switch("--disable-stable-face-filter", "Score lip sync with no judge's check of the face first.")
+@click.option("--paste-per-sample", metavar="FILE", help="Paste penalties to use, not the judge's.")
+@switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
+@click.option("--checklists", metavar="FILE", help="A run's checklists.json, edited or not.")
+@options.judge_options
+@options.second_opinion_options
+@options.machine_options
+@options.shard_option
+def command(dry_run: bool, **flags: Any) -> None:
+    """Score the clips of a manifest, and rank the models."""
+    from multiref_compass.multiref import multiref_study
+    from multiref_compass.runs.running import run_study
+
+    study = multiref_study(flags, dry=dry_run)
+    if dry_run:
+        print_preview(study)
+    else:
+        print_run(run_study(study))

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from multiref_compass.errors import InputError
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("manifest")
+@click.option("--samples", metavar="FILE", required=True, type=_PATH, help="samples.jsonl.")
+@click.option(
+    "--videos",
+    metavar="[MODEL=]DIR",
+    required=True,
+    multiple=True,
+    help="A model's folder of SAMPLE_ID.mp4; once for each model. MODEL defaults to its name.",
+)
+@click.option("--root", metavar="DIR", type=_PATH, help="Where the records' paths start.")
+@click.option("--output", metavar="FILE", required=True, type=_PATH, help="The CSV to write.")
+def command(samples: Path, videos: tuple[str, ...], root: Path | None, output: Path) -> None:
+    """Build a manifest from the public data set and folders of videos."""
+    from multiref_compass.console import warn
+    from multiref_compass.manifest.builder import build_samples, model_folders
+    from multiref_compass.manifest.checks import check_samples
+    from multiref_compass.manifest.reader import write_manifest
+
+    if output.exists():
+        raise InputError(f"{output} exists; remove it, or choose another --output")
+    rows = build_samples(samples, root, model_folders(videos))
+    for warning in check_samples(rows, output):
+        warn(warning)
+    write_manifest(output, rows)
+    click.echo(f"{output}: {len(rows)} rows")

@@ -1,0 +1,83 @@
+"""Flags that several commands share. Each sets the field of Settings with its name.
+
+A flag that is left out is None, so that the defaults stand in one place: Settings.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+RUNTIMES = click.Choice(["auto", "docker", "apptainer", "venv"])
+
+
+def switch(name: str, help: str) -> Callable[[Command], Command]:
+    return click.option(name, is_flag=True, default=None, help=help)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+profile_option = click.option(
+    "--profile", metavar="NAME", help="reference (the default), lite, or a YAML file of your own."
+)
+runtime_option = click.option(
+    "--runtime", type=RUNTIMES, help="auto (the default) takes Docker if it works, else venv."
+)
+model_cache_option = click.option("--model-cache", metavar="DIR", help="Where weights are kept.")
+judge_option = click.option(
+    "--judge", metavar="PROVIDER:MODEL", help="gemini[:MODEL], openai:MODEL or local[:MODEL]."
+)
+
+judge_options = _together(
+    judge_option,
+    click.option("--judge-base-url", metavar="URL", help="A gateway or a self-hosted server."),
+    click.option(
+        "--judge-hears/--judge-deaf",
+        default=None,
+        help="Whether the judge takes sound. By default only Gemini does.",
+    ),
+    click.option("--judge-max-images", type=int, help="The most pictures to send in one call."),
+    click.option("--judge-concurrency", type=int, help="Calls in flight at once. Default: 8."),
+    click.option(
+        "--judge-price",
+        multiple=True,
+        metavar="MODEL=IN,OUT",
+        callback=lambda _context, _option, prices: prices or None,
+        help="A model's price, in USD per million tokens. May be repeated.",
+    ),
+    click.option("--max-cost", type=float, metavar="USD", help="Stop judging at this cost."),
+)
+
+second_opinion_options = _together(
+    click.option("--judge-repeats", type=int, help="Ask this many times, and report the spread."),
+    switch("--rejudge", "Have a second pass audit doubtful verdicts."),
+)
+
+machine_options = _together(
+    click.option("--seed", type=int, help="Default: 0."),
+    runtime_option,
+    click.option("--gpus", metavar="LIST", help="Indices, all or none. Default: those present."),
+    click.option("--workers", type=int, help="The most local workers. Default: as many as fit."),
+    click.option(
+        "--timeout", type=float, help="Seconds of silence that end a worker. Default: 1800."
+    ),
+    click.option("--executor", type=click.Choice(["local", "ray"]), help="Default: local."),
+    click.option("--ray-address", metavar="ADDRESS", help="Of a running cluster. Default: auto."),
+    model_cache_option,
+    click.option("--result-cache", metavar="DIR", help="Where results are kept between runs."),
+)
+
+shard_option = click.option(
+    "--shard", metavar="I/N", help="Score the Ith of N parts, counted from 1; see `merge`."
+)
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Show what would run and its cost, and stop."
+)

@@ -1,0 +1,71 @@
+"""What the commands that run a study print at their end."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+if TYPE_CHECKING:
+    from metric_tools.contract import Usage
+    from multiref_compass.runs.finishing import Finished
+    from multiref_compass.study import Study
+
+
+def print_columns(rows: Sequence[Sequence[object]]) -> None:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_preview(study: "Study") -> None:
+    from multiref_compass.judges.prices import total
+    from multiref_compass.preview import preview
+
+    previews = preview(study)
+    header = ("metric or step", "back end", "tasks", "skipped", "to run", "calls")
+    rows = [
+        (p.name, p.backend, p.tasks, p.skipped, p.to_run, p.usage.calls if p.usage else "")
+        for p in previews
+    ]
+    print_columns([header, *rows])
+    usage = total(p.usage for p in previews if p.usage)
+    if usage.calls:
+        click.echo(f"\nEstimate, before retries: at most {describe_usage(usage)}.")
+    unpriced = {p.backend for p in previews if p.usage and p.usage.cost_usd is None}
+    if unpriced:
+        priced = sum(p.usage.cost_usd or 0 for p in previews if p.usage)
+        click.echo(
+            f"No price is known for {', '.join(sorted(unpriced))}; add --judge-price. "
+            f"The other calls come to ${priced:.2f}."
+        )
+
+
+def print_run(run: "Finished") -> NoReturn:
+    """Also exits, with the run's status."""
+    from multiref_compass.tables import closing_table
+
+    work = run.config.work
+    for name in run.config.metrics:
+        click.echo(f"[done] {name} {run.folder / 'metrics' / name}")
+    click.echo(f"\n{closing_table(run.standings)}\n")
+    click.echo(
+        f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}; "
+        f"workers started: {work.workers_started}."
+    )
+    if work.usage.calls:
+        tokens = work.usage.input_tokens + work.usage.output_tokens
+        clips = run.standings.overall.prompts * len(run.standings.models)
+        each = f"{work.usage.calls / clips:.1f} calls and {tokens / clips:,.0f} tokens a clip"
+        click.echo(f"Judge: {describe_usage(work.usage)} ({each}).")
+    if run.error_rows:
+        click.echo(f"Rows with an error: {run.error_rows}; per_sample.csv gives each one's reason.")
+    click.echo(f"Report: {run.folder / 'report.html'}")
+    sys.exit(run.exit_status)
+
+
+def describe_usage(usage: "Usage") -> str:
+    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
+    tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+    return f"{usage.calls} calls, {tokens}, {cost}"

@@ -1,0 +1,87 @@
+import sys
+from typing import Any
+
+import click
+
+from multiref_compass.cli import options
+from multiref_compass.cli.printing import print_columns
+from multiref_compass.errors import ExitStatus, InputError
+
+
+@click.group("tools", invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """List, build, fetch, call or export the tools."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_tools)
+
+
+@command.command("list")
+def list_tools() -> None:
+    """List the tools and what they need."""
+    from multiref_compass.toolbox import tool, tool_names
+
+    specs = {name: tool(name).spec for name in tool_names()}
+    rows = [(name, f"{spec.memory_gb:g} GB", spec.summary) for name, spec in specs.items()]
+    print_columns([("tool", "memory", "what it runs"), *rows])
+
+
+@command.command()
+@click.argument("names", nargs=-1)
+@options.profile_option
+@options.judge_option
+@options.runtime_option
+def build(names: tuple[str, ...], **flags: Any) -> None:
+    """Build the named tools, or those of --profile, or all of them."""
+    from multiref_compass import inventory
+    from multiref_compass.runtimes import choose_runtime
+    from multiref_compass.settings import Settings
+    from multiref_compass.toolbox import tool, tool_names
+
+    settings = Settings.without_run(**flags)
+    tools = [tool(name) for name in names or tool_names()]
+    if flags["profile"] and not names:
+        tools = inventory.tools_of(inventory.profile_backends(settings))
+    for built, identifier in inventory.build(tools, choose_runtime(settings.runtime)):
+        click.echo(f"{built.name}: {identifier}")
+
+
+@command.command()
+@options.profile_option
+@options.judge_option
+@options.model_cache_option
+def fetch(**flags: Any) -> None:
+    """Download the weights of a profile."""
+    from multiref_compass import inventory
+    from multiref_compass.settings import Settings
+
+    settings = Settings.without_run(**flags)
+    models = inventory.weights_of(inventory.profile_backends(settings))
+    failures = inventory.fetch(models, settings.model_cache)
+    for failure in failures:
+        click.echo(f"error: {failure}", err=True)
+    sys.exit(ExitStatus.ERROR_ROWS if failures else ExitStatus.DONE)
+
+
+@command.command()
+@click.argument("name")
+@options.runtime_option
+@options.model_cache_option
+def call(name: str, **flags: Any) -> None:
+    """Send the JSON requests on stdin to one tool, and print its responses."""
+    from metric_tools.framing import Malformed, messages
+    from multiref_compass import inventory
+    from multiref_compass.runtimes import choose_runtime
+    from multiref_compass.settings import Settings
+
+    settings = Settings.without_run(**flags)
+    requests = list(messages(sys.stdin.buffer))
+    for number, request in enumerate(requests, 1):
+        if isinstance(request, Malformed):
+            raise InputError(f"request {number} is {request.cause}")
+    status = ExitStatus.DONE
+    runtime = choose_runtime(settings.runtime)
+    for response in inventory.call(name, requests, runtime, settings.model_cache):
+        click.echo(response.model_dump_json(exclude_none=True))
+        status = ExitStatus.ERROR_ROWS if response.status == "error" else status
+    sys.exit(status)

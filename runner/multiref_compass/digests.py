@@ -1,0 +1,78 @@
+"""SHA-256 of media and weight files, computed once for as long as a file is unchanged."""
+
+import os
+import stat
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from tqdm import tqdm
+
+from metric_tools.store import Store, digest, file_digest
+from multiref_compass.locations import cache_root
+
+# A file written twice within one tick of a coarse clock keeps its times, so a digest is stored
+# only once the file is older than this.
+SETTLED_SECONDS = 2
+
+Signature = tuple[int, int, int, int]
+
+
+class FileDigests:
+    def __init__(self) -> None:
+        self._store = Store(cache_root() / "digests")
+        self._known: dict[str, tuple[str | None, Signature | None]] = {}
+
+    def of(self, path: str) -> str | None:
+        """None if there is no file that can be read."""
+        if path not in self._known:
+            self._known[path] = self._recall(path) or self._compute(path)
+        return self._known[path][0]
+
+    def exists(self, path: str) -> bool:
+        return self.of(path) is not None or self._known[path][1] is not None
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Hash the files that are new, several at a time."""
+        new = []
+        for path in set(paths) - self._known.keys():
+            if recalled := self._recall(path):
+                self._known[path] = recalled
+            else:
+                new.append(path)
+        with ThreadPoolExecutor(8) as threads:
+            hashed = threads.map(self.of, new)
+            for _ in tqdm(hashed, "hashing files", len(new), leave=False, disable=None, delay=1):
+                pass
+
+    def has_changed(self, path: str) -> bool:
+        """Since it was hashed."""
+        return _signature(path) != self._known[path][1]
+
+    def _recall(self, path: str) -> tuple[str, Signature | None] | None:
+        signature = _signature(path)
+        stored = self._store.get(digest([path, signature]))
+        return (stored.decode(), signature) if stored else None
+
+    def _compute(self, path: str) -> tuple[str | None, Signature | None]:
+        signature = _signature(path)
+        if signature is None:
+            return None, None
+        settled = time.time() - signature[-1] / 1e9 > SETTLED_SECONDS
+        try:
+            sha256 = file_digest(path)
+        except OSError:
+            return None, signature
+        if settled:
+            self._store.put(digest([path, signature]), sha256.encode())
+        return sha256, signature
+
+
+def _signature(path: str) -> Signature | None:
+    """The change time catches a copy that keeps the size and restores the modification time."""
+    try:
+        found = os.stat(path)  # noqa: PTH116 - pathlib doubles the time
+    except OSError:
+        return None
+    is_file = stat.S_ISREG(found.st_mode)
+    return (found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns) if is_file else None

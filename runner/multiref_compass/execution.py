@@ -1,0 +1,169 @@
+"""Answers a plan's tasks: from the cache where it can, from the pool where it must."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+from metric_tools.contract import STOP_CODES, Code, Response, Usage
+from multiref_compass.cache import Result, result_store, task_key
+from multiref_compass.digests import FileDigests
+from multiref_compass.judges.prices import total
+from multiref_compass.planner import Plan, Task
+from multiref_compass.pool.pool import Pool
+from multiref_compass.runs.record import Work
+from multiref_compass.settings import Settings
+
+_INTERRUPTED = Response.unscored(
+    Code.INTERRUPTED, "the run was interrupted; run it again to resume"
+)
+
+# A response that no tool gave, or the offset and length of a result in the spool.
+Outcome = Response | tuple[int, int]
+
+
+class Execution:
+    """Results wait in a file, not in memory, since a large run has millions."""
+
+    def __init__(
+        self, plan: Plan, settings: Settings, digests: FileDigests, spool: IO[bytes]
+    ) -> None:
+        self.work = Work(usage=Usage(cost_usd=0))
+        self._plan, self._settings, self._digests, self._spool = plan, settings, digests, spool
+        self._store = result_store(settings.result_cache)
+        self._outcomes: list[Outcome | None] = [None] * len(plan.tasks)
+        self._fed_by: dict[Task, list[Task]] = defaultdict(list)
+        self._step_responses: dict[Task, Response] = {}
+        self._asking: dict[str, list[Task]] = {}  # by key: identical tasks share one request
+        self._kept: dict[str, Outcome] = {}
+        self._unsent: list[str] = []
+        self._keys: dict[Task, str] = {}  # of the requests in the pool
+        self._on_answer: Callable[[Task], None] = lambda task: None
+
+    def consult_cache(self) -> None:
+        for task in self._plan.tasks:
+            waits_for = [step for step in task.steps if self._outcomes[step.order] is None]
+            for step in waits_for:
+                self._fed_by[step].append(task)
+            if not waits_for:
+                self._advance(task)
+
+    def unanswered(self) -> Iterator[Task]:
+        """The tasks that still need a tool, less those known to be twins of another."""
+        twins = {task for tasks in self._asking.values() for task in tasks[1:]}
+        return (t for t in self._plan.tasks if self._outcomes[t.order] is None and t not in twins)
+
+    def answered_counts(self) -> Counter[str]:
+        tasks = zip(self._plan.tasks, self._outcomes, strict=True)
+        return Counter(task.backend.task for task, outcome in tasks if outcome is not None)
+
+    def run(self, pool: Pool, on_answer: Callable[[Task], None]) -> None:
+        self._on_answer = on_answer
+        self._keep_to_budget(pool)
+        self._submit(pool)
+        for task, result in pool.results():
+            key = self._keys.pop(task)
+            self._count(task, result)
+            outcome = self._keep(key, result)
+            for twin in self._asking.pop(key):
+                self._answer(twin, outcome)
+            self._keep_to_budget(pool)
+            self._submit(pool)
+
+    def result(self, task: Task) -> Result:
+        outcome = self._outcomes[task.order] or task.decided or _INTERRUPTED
+        if isinstance(outcome, Response):
+            return Result(response=outcome)
+        offset, length = outcome
+        return Result.model_validate_json(os.pread(self._spool.fileno(), length, offset))
+
+    def origin(self, task: Task) -> object:
+        """The same for tasks that share one answer."""
+        outcome = self._outcomes[task.order]
+        return id(outcome) if isinstance(outcome, Response) else outcome
+
+    def _advance(self, task: Task) -> None:
+        """Take a task whose steps are answered as far as it can go without a tool."""
+        backend = task.backend
+        if decided := task.decided or backend.unavailable or self._failed_step(task):
+            self._answer(task, decided)
+            return
+        key = task_key(task, self._inputs(task), self._digests)
+        if key in self._asking:
+            self._asking[key].append(task)
+        elif key in self._kept:
+            self._answer(task, self._kept[key])
+        elif cached := self._store.get(key):
+            self.work.tasks_cached += 1
+            self._answer(task, self._spooled(key, cached))
+        elif backend.blocked:
+            self._answer(task, backend.blocked)
+        else:
+            self._asking[key] = [task]
+            self._unsent.append(key)
+
+    def _answer(self, task: Task, outcome: Outcome) -> None:
+        self._outcomes[task.order] = outcome
+        self._on_answer(task)
+        for fed in self._fed_by.pop(task, ()):
+            if all(self._outcomes[step.order] is not None for step in fed.steps):
+                self._advance(fed)
+
+    def _step_response(self, step: Task) -> Response:
+        if step not in self._step_responses:
+            if len(self._step_responses) > 64:  # a step's tasks are close together
+                self._step_responses.clear()
+            self._step_responses[step] = self.result(step).response
+        return self._step_responses[step]
+
+    def _inputs(self, task: Task) -> dict[str, Any]:
+        return {step.backend.task: self._step_response(step).output for step in task.steps}
+
+    def _failed_step(self, task: Task) -> Response | None:
+        """A step's skip or error is that of the tasks that it feeds."""
+        for step in task.steps:
+            response = self._step_response(step)
+            if response.output is None:
+                reason = f"the step {step.backend.task}: {response.reason}"
+                code = response.code or Code.TOOL_FAILED
+                return Response.unscored(code, reason)
+        return None
+
+    def _submit(self, pool: Pool) -> None:
+        while self._unsent:
+            key = self._unsent.pop()
+            task = self._asking[key][0]
+            self._keys[task] = key
+            pool.submit(task, self._inputs(task))
+
+    def _count(self, task: Task, result: Result) -> None:
+        response, price = result.response, task.backend.price
+        self.work.tasks_run += response.code not in STOP_CODES
+        if response.usage:
+            if price:
+                response.usage.cost_usd = price.of(response.usage)
+            self.work.usage = total([self.work.usage, response.usage])
+
+    def _keep(self, key: str, result: Result) -> Outcome:
+        if result.response.status == "error":
+            return result.response
+        for path in self._asking[key][0].files():
+            if self._digests.has_changed(path):
+                return Response.unscored(
+                    Code.BAD_MEDIA, f"{path} changed during the run; run again"
+                )
+        stored = result.model_dump_json(exclude_defaults=True).encode()
+        self._store.put(key, stored)
+        return self._spooled(key, stored)
+
+    def _spooled(self, key: str, stored: bytes) -> Outcome:
+        self._kept[key] = (self._spool.tell(), len(stored))
+        self._spool.write(stored)
+        self._spool.flush()
+        return self._kept[key]
+
+    def _keep_to_budget(self, pool: Pool) -> None:
+        limit = self._settings.max_cost
+        if limit is not None and (self.work.usage.cost_usd or 0) >= limit:
+            reason = f"--max-cost {limit:g} was reached; run again to go on"
+            pool.stop_remote_judges(Response.unscored(Code.COST_LIMIT, reason))

@@ -1,0 +1,114 @@
+"""The MultiRef-Compass protocol: a manifest and the options of `evaluate` make a study."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from metric_tools.contract import Response
+from multiref_compass.backends import Backend, choose_backends
+from multiref_compass.console import warn
+from multiref_compass.errors import InputError, refuse
+from multiref_compass.given import paste_penalties_of, read_checklists, read_paste_penalties
+from multiref_compass.manifest.checks import check_samples, select
+from multiref_compass.manifest.reader import read_manifest
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.profiles import Profile, load_profile
+from multiref_compass.runs.folder import Run, open_run
+from multiref_compass.runs.output import CHECKLISTS
+from multiref_compass.settings import OPERATIONAL, Settings
+from multiref_compass.sheets.reading import did_you_mean
+from multiref_compass.study import Study
+
+PASTE = "paste_artifact"
+
+
+def multiref_study(options: Mapping[str, Any], *, dry: bool = False) -> Study:
+    """`options` are the fields of Settings, and `repeat`; None leaves one at its default."""
+    options = {name: value for name, value in options.items() if value is not None}
+    if repeat := options.pop("repeat", None):
+        return _repeated(open_run(Path(repeat)), options, dry)
+    settings = Settings.parse(**options)
+    samples = read_manifest(settings.input)
+    samples = select(select(samples, "model_name", settings.models), "board", settings.boards)
+    for warning in check_samples(samples, settings.input):
+        warn(warning)
+    paste = read_paste_penalties(settings.paste_per_sample) if settings.paste_per_sample else None
+    return _study(samples, settings, paste, dry)
+
+
+def _study(
+    samples: list[Sample], settings: Settings, paste: Callable[[Sample], Response] | None, dry: bool
+) -> Study:
+    profile = load_profile(settings.profile)
+    metrics = _metric_names(settings.metrics, profile)
+    backends = choose_backends(metrics, profile, settings)
+    given: dict[str, Callable[[Sample], Response | None]] = {}
+    if settings.checklists:
+        given["checklist"] = read_checklists(settings.checklists, samples)
+    if paste and "entity_fidelity" in backends:
+        entity = backends["entity_fidelity"]
+        entity.metric = entity.metric.model_copy(update={"steps": [PASTE]})
+        backends[PASTE] = Backend(PASTE, profile.metric(PASTE), label="given")
+        given[PASTE] = paste
+    return Study(samples, metrics, backends, settings, given, caveat=profile.caveat, dry=dry)
+
+
+def _metric_names(asked: list[str], profile: Profile) -> list[str]:
+    known = sorted(profile.all_metrics())
+    if asked in ([], ["all"]):
+        return known
+    for name in asked:
+        if name not in known:
+            hint = did_you_mean(name, known)
+            raise InputError(f"there is no metric '{name}'{hint}; choose from {', '.join(known)}")
+    return asked
+
+
+def _repeated(run: Run, options: dict[str, Any], dry: bool) -> Study:
+    """The earlier run's rows, options, checklists and paste penalties, on this machine."""
+    if fixed := sorted(options.keys() - OPERATIONAL):
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
+        raise InputError(f"--repeat uses the earlier run's options, so it cannot take {flags}")
+    if run.config.protocol != "multiref":
+        raise InputError(f"{run.folder} is a {run.config.protocol} run; run its own command again")
+    earlier = {k: v for k, v in run.config.settings.items() if k not in OPERATIONAL}
+    checklists = run.folder / CHECKLISTS
+    earlier["checklists"] = checklists if checklists.is_file() else None
+    earlier |= {"shard": "", "metrics": run.config.metrics}
+    if run.config.model_cache and Path(run.config.model_cache).is_dir():
+        earlier["model_cache"] = run.config.model_cache
+    settings = Settings.parse(**earlier | options)
+    if settings.output.resolve() == run.folder.resolve():
+        raise InputError("--repeat needs an --output of its own, so that the earlier run is kept")
+    samples = list(run.samples())
+    for warning in check_samples(samples, run.folder):
+        warn(warning)
+    paste = paste_penalties_of(run) if settings.paste_per_sample else None
+    study = _study(samples, settings, paste, dry)
+    _check_unchanged(run, study)
+    return study
+
+
+def _check_unchanged(run: Run, study: Study) -> None:
+    changes = []
+    for name, before in run.config.provenance.items():
+        backend = study.plan.backends.get(name)
+        if backend is None:
+            changes.append(f"{name} is no longer computed")
+            continue
+        now = backend.info()
+        if now.lock_sha256 != before.lock_sha256:
+            changes.append(f"{name}: the lock file has changed")
+        if now.options != before.options:
+            changes.append(f"{name}: its options were {before.options}, and are {now.options}")
+        changes += [
+            f"{name}: {file} has changed"
+            for file in before.weights.keys() & now.weights.keys()
+            if now.weights[file].sha256 != before.weights[file].sha256
+        ]
+        if now.code_sha256 != before.code_sha256:
+            warn(f"{name}: the tool's code has changed since {run.folder}")
+    release = run.config.versions.get("multiref-compass")
+    refuse(f"the repeat of {run.folder}, which release {release} made", changes)
+    if run.config.media_sha256 not in ("", study.media_sha256):
+        warn(f"some clips or references have changed since {run.folder}")

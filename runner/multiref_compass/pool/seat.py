@@ -1,0 +1,108 @@
+"""One worker's life in the pool: its start, its handshake, and the requests that it holds."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from pydantic import ValidationError
+
+from metric_tools import contract
+from metric_tools.contract import STOP_CODES, Code, Description, Response, Unscored
+from multiref_compass.cache import Result
+from multiref_compass.pool.capacity import Place
+from multiref_compass.pool.lane import Job, Lane, on_device
+from multiref_compass.pool.worker import Worker, WorkerLost
+from multiref_compass.runtimes import Launch, Runtime, StartError
+
+MIN_START_SECONDS = 600  # loading a model from a cold network disk is slow
+
+
+class Seat:
+    """Starting takes a thread of its own. All else happens in the pool's thread."""
+
+    def __init__(
+        self, lane: Lane, place: Place, runtime: Runtime, launch: Launch, wake: Callable[[], None]
+    ) -> None:
+        self.lane, self.place, self.log = lane, place, launch.log
+        self.held: dict[str, Job] = {}
+        self.description: Description | None = None  # set once it is ready
+        self.start_failure: Response | None = None
+        self._runtime, self._launch, self._wake = runtime, launch, wake
+        self._device = "cuda" if place.need.gpu_memory_gb and launch.gpus else None
+        self._environment = ""
+        self._worker: Worker | None = None
+        self._closed = False
+        self._last_heard = 0.0
+
+    def start(self, timeout: float) -> None:
+        threading.Thread(target=self._start, args=(timeout,), daemon=True).start()
+
+    def feed(self) -> None:
+        """A job that may have killed a worker goes alone, so that it can cost only its own row."""
+        if self.description is None or self._worker is None:
+            return
+        limit = min(self.description.max_in_flight, self.lane.concurrency or 2**16)
+        while len(self.lane) and len(self.held) < limit:
+            if self.held and (self.lane.peek().suspect or next(iter(self.held.values())).suspect):
+                return
+            job = self.lane.pop()
+            if not self.held:
+                self._last_heard = time.monotonic()
+            self.held[str(job.order)] = job
+            self._worker.send(job.request(self._runtime.visible, self._device))
+
+    def collect(self, timeout: float) -> Iterator[tuple[Job, Result]]:
+        """What has arrived. Raises WorkerLost, with the unanswered jobs still held."""
+        if self.description is None or self._worker is None:
+            return
+        while response := self._worker.receive(0):
+            job = self.held.pop(response.id or "", None)
+            if job is None:
+                raise self._worker.lost(f"answered a request that it does not hold ({response.id})")
+            self._last_heard = time.monotonic()
+            response.id = None
+            response.reason = response.reason.replace(self._runtime.visible("/"), "/")
+            device = self.description.device
+            yield job, Result(response=response, environment=self._environment, device=device)
+        if self.held and time.monotonic() - self._last_heard > timeout:
+            raise self._worker.lost(f"gave no answer in {timeout:g} s (see --timeout)")
+
+    def close(self) -> None:
+        self._closed = True
+        if self._worker:
+            self._worker.stop()
+
+    def _start(self, timeout: float) -> None:
+        try:
+            self._environment = self._runtime.prepare(self.lane.program)
+            self._worker = Worker(self._runtime.start(self._launch), self._wake)
+            if self._closed:
+                self._worker.stop()
+            self.description = self._handshake(self._worker, max(timeout, MIN_START_SECONDS))
+        except Exception as error:  # whatever it is, the pool must hear that no worker is coming
+            known = isinstance(error, StartError | WorkerLost | Unscored)
+            cause = f"it {error}" if isinstance(error, WorkerLost) else str(error)
+            cause = cause if known else f"{type(error).__name__}: {error}"
+            code = getattr(error, "code", None)
+            where = f"; its log is {self.log}" if self.log.exists() else ""
+            self.start_failure = Response.unscored(
+                code if code in STOP_CODES else Code.CANNOT_START,
+                f"{self.lane.program.name} cannot start: {cause}{where}",
+            )
+        self._wake()
+
+    def _handshake(self, worker: Worker, seconds: float) -> Description:
+        backend = self.lane.backend
+        options = on_device(backend.options, self._device)
+        answer = worker.ask({"id": "0", "task": contract.DESCRIBE, "options": options}, seconds)
+        if answer.output is None:
+            raise Unscored(answer.code or Code.CANNOT_START, answer.reason)
+        try:
+            description = Description.model_validate(answer.output)
+        except ValidationError as error:
+            raise StartError(f"its answer to describe: {contract.explain(error)}") from None
+        if description.contract != contract.VERSION:
+            raise StartError(f"it speaks contract {description.contract}, not {contract.VERSION}")
+        if backend.task not in description.tasks:
+            raise StartError(f"it has no task {backend.task}")
+        return description

@@ -1,0 +1,110 @@
+"""The path that every protocol takes: samples -> plan -> cache -> pool."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from metric_tools.contract import Code, Response
+from metric_tools.store import digest
+from multiref_compass.backends import Backend
+from multiref_compass.console import say, warn
+from multiref_compass.digests import FileDigests
+from multiref_compass.errors import InputError
+from multiref_compass.execution import Execution
+from multiref_compass.manifest.checks import shard
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.planner import Given, Plan, plan_tasks
+from multiref_compass.pool.machine import Machine
+from multiref_compass.pool.pool import Pool
+from multiref_compass.progress import progress
+from multiref_compass.runtimes import StartError
+from multiref_compass.settings import Settings
+from multiref_compass.toolbox import UserImage
+
+
+@dataclass(frozen=True)
+class Study:
+    """What to score, and with what."""
+
+    samples: list[Sample]  # before sharding
+    metrics: list[str]
+    backends: Mapping[str, Backend]  # of the metrics, then of their steps
+    settings: Settings
+    given: Given = field(default_factory=dict)
+    protocol: str = "multiref"
+    caveat: str = ""
+    dry: bool = False  # download nothing
+    digests: FileDigests = field(default_factory=FileDigests)
+
+    @cached_property
+    def machine(self) -> Machine:
+        return Machine(self.settings)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """Also finds the weights of back ends that have work, and says what cannot be scored."""
+        machine = self.machine  # a runtime or GPU that is not there is refused before any download
+        samples = shard(self.samples, *self.settings.shard_numbers())
+        self.digests.load(path for sample in samples for path in sample.files())
+        plan = plan_tasks(samples, self.metrics, self.backends, self.digests, self.given)
+        needed = {task.backend for task in plan.tasks if not task.decided}
+        notices: dict[str, list[str]] = defaultdict(list)
+        for name, backend in self.backends.items():
+            if backend in needed:
+                _check_price(backend, self.settings)
+                backend.find_weights(self.settings.model_cache, self.digests, download=not self.dry)
+                _identify_image(backend, machine)
+            if problem := backend.unavailable or (backend.blocked if backend in needed else None):
+                notices[problem.reason].append(name)
+        for reason, names in notices.items():
+            warn(f"{', '.join(names)}: {reason}")
+        return plan
+
+    @cached_property
+    def media_sha256(self) -> str:
+        return digest([self.digests.of(path) for s in self.plan.samples for path in s.files()])
+
+    @contextmanager
+    def consulted(self) -> Iterator[Execution]:
+        """An execution that has taken what it can from the cache."""
+        with tempfile.TemporaryFile() as spool:
+            execution = Execution(self.plan, self.settings, self.digests, spool)
+            execution.consult_cache()
+            yield execution
+
+    def execute(self, execution: Execution) -> bool:
+        """Ask the tools for the rest. Returns whether it got to the end without Ctrl-C."""
+        paths = {path for task in execution.unanswered() for path in task.files()}
+        folders = sorted({Path(path).parent for path in paths})
+        pool = Pool(self.machine.runtime_for, self.machine.capacity, self.settings, folders)
+        try:
+            with pool, progress(self.plan, execution.answered_counts()) as advance:
+                execution.run(pool, advance)
+        except KeyboardInterrupt:
+            say("interrupted: saving what is finished")
+            return False
+        finally:
+            execution.work.workers_started = pool.workers_started
+        return True
+
+
+def _identify_image(backend: Backend, machine: Machine) -> None:
+    """A user's image is known by its id, since its tag may move."""
+    if isinstance(backend.program, UserImage):
+        try:
+            backend.image_id = machine.runtime_for(backend).prepare(backend.program)
+        except StartError as error:
+            backend.unavailable = Response.unscored(Code.CANNOT_START, str(error))
+
+
+def _check_price(backend: Backend, settings: Settings) -> None:
+    if settings.max_cost is not None and backend.is_remote_judge and backend.price is None:
+        model = backend.judge.partition(":")[2]
+        raise InputError(
+            f"--max-cost needs the price of {model}; "
+            f"add --judge-price {model}=INPUT,OUTPUT in USD per million tokens"
+        )
