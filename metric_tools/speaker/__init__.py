@@ -1,0 +1,1 @@
+"""Voice timbre similarity by a speaker encoder."""

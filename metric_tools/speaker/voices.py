@@ -1,0 +1,64 @@
+"""Finds the speech in a sound and embeds it."""
+
+import math
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import normalize
+
+from metric_tools.device import INFERENCE
+from metric_tools.media import SAMPLE_RATE, read_sound
+from metric_tools.media.container import require_file
+from metric_tools.speech import Span, SpeechDetector
+from metric_tools.store import file_digest
+
+# Longer speech is embedded in equal parts, since an encoder's memory grows with its input.
+MAX_PART = 30 * SAMPLE_RATE
+
+
+@dataclass(frozen=True)
+class Voice:
+    spans: list[Span]
+    embedding: NDArray[np.float64]  # of unit length; empty where there is no speech
+
+    @property
+    def seconds(self) -> float:
+        return round(sum(span.seconds for span in self.spans), 3)
+
+    @property
+    def segments(self) -> list[list[float]]:
+        return [[round(span.start, 3), round(span.end, 3)] for span in self.spans]
+
+
+class Voices:
+    def __init__(self, encoder: torch.nn.Module, device: torch.device) -> None:
+        self.device = device
+        self._encoder = encoder.to(device).eval()
+        self._detector = SpeechDetector()
+        self._references: dict[str, Voice] = {}  # by the file's digest
+        self._remembering = threading.Lock()
+
+    def of_clip(self, path: str) -> Voice:
+        return self._voice(read_sound(path))
+
+    def of_reference(self, path: str) -> Voice:
+        """Every generator's clip is compared with the same reference, so it is embedded once."""
+        require_file(path)
+        digest = file_digest(path)
+        with self._remembering:
+            if digest not in self._references:
+                self._references[digest] = self._voice(read_sound(path, generated=False))
+            return self._references[digest]
+
+    def _voice(self, samples: NDArray[np.float32]) -> Voice:
+        with INFERENCE, torch.inference_mode():
+            spans = self._detector.find(samples)
+            if not spans:
+                return Voice([], np.empty(0))
+            speech = torch.from_numpy(np.concatenate([span.of(samples) for span in spans]))
+            parts = speech.to(self.device).tensor_split(math.ceil(len(speech) / MAX_PART))
+            embeddings = normalize(torch.stack([self._encoder(part) for part in parts]).double())
+            return Voice(spans, normalize(embeddings.mean(0), dim=0).cpu().numpy())
