@@ -1,0 +1,1 @@
+"""Visual quality for the reference profile: the technical branch of DOVER++."""

@@ -1,0 +1,35 @@
+"""Which frames DOVER++ looks at, and how its output t becomes a score."""
+
+import math
+
+import numpy as np
+
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+
+CLIPS = 3
+CLIP_FRAMES = 32
+FRAME_STEP = 2
+
+# Upstream's constants. They seem to be those of its other branch, which squeezes scores towards 0,
+# but published figures use them.
+T_MEAN = 0.1107
+T_DEVIATION = 0.07355
+
+
+def clip_frames(frame_count: int, seed: int) -> list[list[int]]:
+    """A clip from each third of the video. One that runs past the end wraps round to the start."""
+    third = frame_count // CLIPS
+    slack = third - CLIP_FRAMES * FRAME_STEP
+    # Upstream's generator, whose stream numpy has frozen.
+    delays = np.random.RandomState(seed).randint(max(1, slack), size=CLIPS)
+    starts = [clip * third + int(delay) for clip, delay in enumerate(delays)]
+    return [[(s + FRAME_STEP * j) % frame_count for j in range(CLIP_FRAMES)] for s in starts]
+
+
+def quality(t: float) -> float:
+    """The sigmoid of t's z-score, from 0 to 1; written with tanh, which cannot overflow."""
+    return (1 + math.tanh((t - T_MEAN) / T_DEVIATION / 2)) / 2
+
+
+def score(quality: float) -> float:
+    return LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * quality

@@ -1,0 +1,39 @@
+"""Cut three clips of mosaics from the video, run the network, average to t, map to 1-5."""
+
+from metric_tools.contract import Code, Options, Request, Response, Unscored
+from metric_tools.device import INFERENCE, torch_device
+from metric_tools.dover import rule
+from metric_tools.dover.mosaics import normalised, read_mosaics
+from metric_tools.dover.network import Technical, load_network
+from metric_tools.media import Video
+from metric_tools.serve import Service
+from metric_tools.weights import model_folder
+
+NAME = "dover"
+CHECKPOINT = "DOVER_plus_plus.pth"
+
+
+def load(options: Options) -> Technical:
+    model = options.models.get("network")
+    if not model:
+        raise Unscored(Code.BAD_REQUEST, "dover cannot score with the role 'network' turned off")
+    device = torch_device(options.device)
+    return load_network(model_folder(NAME, model) / CHECKPOINT, device)
+
+
+def visual_quality(network: Technical, request: Request, options: Options) -> Response:
+    mosaics = read_mosaics(Video(request.sample.video_path), options.seed)
+    with INFERENCE:
+        maps = network(normalised(mosaics, network.device)).double().cpu()
+    t = maps.mean().item()
+    quality = rule.quality(t)
+    details = {
+        "t": t,
+        "t_by_clip": maps.flatten(1).mean(dim=1).tolist(),
+        "visual_technical_quality_doverpp": quality,
+        "seed": options.seed,
+    }
+    return Response.scored(rule.score(quality), quality, details=details)
+
+
+service = Service(NAME, Options, load, {"visual_quality": visual_quality}, max_in_flight=2)

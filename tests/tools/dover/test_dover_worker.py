@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from tests.tools.brisque.clips import write_clip
+from tests.workers import serving
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("dover")
+
+
+@pytest.fixture(scope="module")
+def rate(venv, data, folder, synthetic_cache):
+    with serving(venv, "dover", [data, folder], synthetic_cache) as ask:
+        yield lambda path, **options: ask("visual_quality", options, video_path=path)
+
+
+@pytest.fixture(scope="module")
+def rows(rate, shared, golden):
+    """A long clip, whose frames and patches are drawn; a short one; the long one again."""
+    _, long, short = golden["clips"]["cases"]
+    cases = (long, short, long)
+    return [(case, rate(shared / "parity" / case["clip"], seed=case["seed"])) for case in cases]
+
+
+def test_real_clips_get_upstreams_scores(rows, golden):
+    raw, scores = golden["tolerance"]["head_outputs_and_raw"], golden["tolerance"]["scores"]
+    for case, row in rows:
+        assert row.status == "scored", row.reason
+        assert row.details["t"] == pytest.approx(case["technical_raw"], abs=raw)
+        assert row.details["t_by_clip"] == pytest.approx(case["technical_per_clip"], abs=raw)
+        assert row.raw_score == pytest.approx(case["scores"]["technical"], abs=scores)
+        assert row.details["visual_technical_quality_doverpp"] == row.raw_score
+        assert row.score == pytest.approx(1 + 4 * row.raw_score)
+
+
+def test_score_does_not_depend_on_what_was_scored_before(rows):
+    (_, first), (_, between), (_, again) = rows
+    assert first.details == again.details != between.details
+
+
+@pytest.mark.sweep
+def test_another_seed_samples_the_clip_afresh(rate, rows, shared):
+    case, first = rows[0]
+    other = rate(shared / "parity" / case["clip"], seed=2**40 + 1)
+    assert other.details["seed"] == 2**40 + 1
+    assert other.details["t"] != first.details["t"]
+
+
+@pytest.mark.sweep
+def test_single_small_frame_is_scored(rate, folder):
+    clip = write_clip(folder / "still.mp4", [np.zeros((32, 300, 3), np.uint8)])
+    assert rate(clip).status == "scored"
+
+
+def test_frames_smaller_than_a_patch_are_an_error(rate, folder):
+    response = rate(write_clip(folder / "tiny.mp4", [np.zeros((30, 64, 3), np.uint8)]))
+    assert response.code == "bad_media"
+    assert "under 32 pixels" in response.reason
+
+
+def test_turning_the_network_off_is_refused(rate, data):
+    assert rate(data / "ugc/1724.mp4", models={"network": None}).code == "bad_request"
