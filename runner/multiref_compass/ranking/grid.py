@@ -76,7 +76,7 @@ class Grid:
         columns = {key: np.full(shape, np.nan) for key in [*info.columns, JUDGE_SD]}
         for record in records:
             place = self._models[record.model_name], self._prompts[record.sample_id]
-            outcome[place] = _outcome(record)
+            outcome[place] = int(_outcome(record))  # NumPy is slow to take an enum
             if record.status == "scored":
                 score[place] = record.score
                 raw_score[place] = _number(record.raw_score)
@@ -104,6 +104,6 @@ def _outcome(record: Record) -> Outcome:
 
 def _number(value: object) -> float:
     """A user's tool may put anything in `details`."""
-    if isinstance(value, int | float) and abs(value) <= sys.float_info.max:
+    if isinstance(value, (int, float)) and abs(value) <= sys.float_info.max:
         return value
     return np.nan

@@ -41,9 +41,9 @@ class PerSampleTable:
                 [
                     *(record.sample_id, record.model_name, record.video_path, record.metric),
                     record.score,
-                    *(_cell(details.get(key)) for key in self._early),
+                    *map(_cell, map(details.get, self._early)),
                     *(record.status, record.reason, record.raw_score),
-                    *(_cell(details.get(key)) for key in self._late),
+                    *map(_cell, map(details.get, self._late)),
                     *(record.board, record.code, record.backend, record.judge, self._caveat),
                     _cell(details.get(JUDGE_SD)),
                 ]
@@ -84,7 +84,7 @@ def _paste_cells(record: Record) -> dict[str, Any]:
 
 
 def _cell(value: Any) -> object:
-    if not isinstance(value, list | dict):
+    if not isinstance(value, (list, dict)):
         return value
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "; ".join(value)

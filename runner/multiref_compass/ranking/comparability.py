@@ -1,0 +1,180 @@
+"""Refuses to compare two runs that differ in anything but the generator."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any
+
+from metric_tools.store import digest, file_digest
+from multiref_compass.errors import InputError, refuse
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.ranking.grid import Scores
+from multiref_compass.runs.folder import Run
+from multiref_compass.runs.record import MetricInfo
+
+CHECKLIST = "checklist"
+_EXAMPLES = 3
+_OWN_FIELDS = {"sample_id", "model_name", "board", "video_path", "extra"}
+_UNSEEN_REFERENCES = (
+    "Some references have other paths in the two runs and cannot be read here: "
+    "only their file names were compared."
+)
+
+
+@dataclass(frozen=True)
+class Side:
+    """One model in one run."""
+
+    folder: Path
+    scores: Scores
+    model: str
+
+    @property
+    def run(self) -> Run | None:
+        return Run(self.folder, self.scores.config) if self.scores.config else None
+
+
+def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) -> list[str]:
+    """Raises an error that lists every difference. Returns caveats: what could not be checked."""
+    problems: list[str] = []
+    caveats: list[str] = []
+    old_run, new_run = baseline.run, candidate.run
+    if not set(baseline.scores.prompts) & set(candidate.scores.prompts):
+        raise InputError(f"{baseline.folder} and {candidate.folder} share no sample_id")
+    infos = {
+        name: (baseline.scores.metrics[name].info, candidate.scores.metrics[name].info)
+        for name in metrics
+    }
+    if old_run and new_run:
+        steps = dict.fromkeys(step for pair in infos.values() for i in pair for step in i.steps)
+        for step in steps:
+            old, new = (run.config.provenance.get(step, MetricInfo()) for run in (old_run, new_run))
+            infos[step] = old, new
+        for name, (old, new) in infos.items():
+            problems += _differences(name, _method(old), _method(new))
+            problems += _other_versions(name, old.model_versions, new.model_versions, caveats)
+        problems += _other_prompts(baseline, candidate, caveats)
+        if CHECKLIST in steps:
+            problems += _other_checklists(baseline, candidate)
+    else:
+        for name, (old, new) in infos.items():
+            problems += _known_differences(name, old, new, both_bare=not (old_run or new_run))
+    refuse(f"the comparison of {baseline.folder} with {candidate.folder}", problems)
+    return caveats
+
+
+def _method(info: MetricInfo) -> dict[str, Any]:
+    """All that can change a score. Devices and images cannot, beyond rounding."""
+    return {
+        "back end": info.backend,
+        "judge": info.judge,
+        "list of steps": info.steps,
+        "tool's code": info.code_sha256,
+        "tool's lock": info.lock_sha256,
+        **{f"option {key}": value for key, value in info.options.items()},
+        **{f"weight file {file}": weight.sha256 for file, weight in info.weights.items()},
+    }
+
+
+def _differences(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for key in old | new:
+        if old.get(key) != new.get(key):
+            yield (
+                f"{name}: the {key} differs ({old.get(key)!r}, then {new.get(key)!r}); "
+                "evaluate both with the same release and options"
+            )
+
+
+def _known_differences(
+    name: str, old: MetricInfo, new: MetricInfo, both_bare: bool
+) -> Iterator[str]:
+    """Bare tables name a back end and judge only if we wrote them."""
+    known: list[dict[str, Any]] = [{}, {}]
+    for facts, info in zip(known, (old, new), strict=True):
+        if old.backend and new.backend:
+            facts |= {"back end": info.backend, "judge": info.judge}
+        if both_bare:
+            facts["scale of the scores"] = info.options.get("scale", [1, 5])
+    return _differences(name, *known)
+
+
+def _other_versions(name: str, old: list[str], new: list[str], caveats: list[str]) -> list[str]:
+    """A judge's name may stay while its server changes the model behind it."""
+    if not old or not new or set(old) == set(new):
+        return []
+    change = f"{name}: the judge's version differs ({', '.join(old)}, then {', '.join(new)})"
+    if set(old) & set(new):
+        caveats.append(f"{change} on some rows.")
+        return []
+    return [f"{change}; evaluate both again, with an empty --result-cache"]
+
+
+def _other_prompts(baseline: Side, candidate: Side, caveats: list[str]) -> list[str]:
+    old, new = (
+        {s.sample_id: _question(s) for s in side.run.samples() if s.model_name == side.model}
+        for side in (baseline, candidate)
+        if side.run
+    )
+    content = cache(_content)
+
+    def same_file(first: str, second: str) -> bool:
+        if first == second:
+            return True
+        if content(first) and content(second):
+            return content(first) == content(second)
+        if _UNSEEN_REFERENCES not in caveats:
+            caveats.append(_UNSEEN_REFERENCES)
+        return PurePath(first).name == PurePath(second).name
+
+    def same(field: str, first: Any, second: Any) -> bool:
+        if not field.endswith(("_path", "_paths")):
+            return bool(first == second)
+        firsts, seconds = _paths(first), _paths(second)
+        return len(firsts) == len(seconds) and all(map(same_file, firsts, seconds))
+
+    changed: dict[str, list[str]] = {}
+    for sample_id in filter(new.__contains__, old):
+        for field in old[sample_id] | new[sample_id]:
+            if not same(field, old[sample_id].get(field), new[sample_id].get(field)):
+                changed.setdefault(field, []).append(sample_id)
+    return [
+        f"{field} differs for {_some(ids)}; evaluate both on the same prompts and references"
+        for field, ids in changed.items()
+    ]
+
+
+def _question(sample: Sample) -> dict[str, Any]:
+    """What the generator was asked for, and is judged against."""
+    return sample.model_dump(exclude=_OWN_FIELDS) | sample.extra
+
+
+def _paths(value: str | Sequence[str] | None) -> list[str]:
+    return [value] if value and isinstance(value, str) else list(value or ())
+
+
+def _content(path: str) -> str | None:
+    try:
+        return file_digest(path) if Path(path).is_file() else None
+    except OSError:
+        return None
+
+
+def _other_checklists(baseline: Side, candidate: Side) -> list[str]:
+    old, new = (
+        {
+            record.sample_id: digest(record.output)
+            for record in side.run.records()
+            if (record.metric, record.model_name, record.status) == (CHECKLIST, side.model, "done")
+        }
+        for side in (baseline, candidate)
+        if side.run
+    )
+    ids = [sample_id for sample_id in old if new.get(sample_id, old[sample_id]) != old[sample_id]]
+    cure = "evaluate both with the same --result-cache, so that they share their checklists"
+    return [f"the checklist differs for {_some(ids)}; {cure}"] if ids else []
+
+
+def _some(ids: list[str]) -> str:
+    more = len(ids) - _EXAMPLES
+    return ", ".join(map(repr, ids[:_EXAMPLES])) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,200 @@
+import shutil
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from multiref_compass.cli import main
+from multiref_compass.ranking.gate import Verdict, compare
+from multiref_compass.ranking.statistics import mean_interval
+from multiref_compass.tables import write_tables
+from tests.run_folders import write_run
+
+METRIC = "visual_task_following"
+SCORES = [5, 4, 4, 3] * 50
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """Writes a baseline and a candidate, each from one metric's cells or a dict of them."""
+
+    def write(baseline, candidate, old=None, new=None):
+        for name, cells, run in [("old", baseline, old), ("new", candidate, new)]:
+            metrics = cells if isinstance(cells, dict) else {METRIC: cells}
+            write_run(tmp_path / name, {m: {name: c} for m, c in metrics.items()}, **run or {})
+        return tmp_path / "old", tmp_path / "new"
+
+    return write
+
+
+def gate(folders, *options, margin=0.1):
+    return CliRunner().invoke(main, ["compare", *map(str, folders), f"--margin={margin}", *options])
+
+
+def test_identical_scores_pass_only_with_enough_prompts(runs):
+    result = gate(runs(SCORES, SCORES))
+    assert result.exit_code == 0
+    assert result.stdout.startswith("## Regression gate: pass\n")
+    assert (
+        f"| {METRIC} | pass | 4.000 | 4.000 | 0.000 | -0.062 | 0.062 | 200 | 0 |" in result.stdout
+    )
+    assert gate(runs(SCORES[:20], SCORES[:20])).exit_code == 4
+
+
+@pytest.mark.parametrize(("change", "status"), [(0.0, 0), (-0.2, 4), (-0.5, 3)])
+def test_the_exit_status_follows_the_size_of_the_drop(runs, change, status):
+    assert gate(runs(SCORES, [s + change for s in SCORES]), margin=0.2).exit_code == status
+
+
+def test_an_unchanged_model_with_fresh_noise_passes_on_all_14_metrics(runs):
+    random = np.random.default_rng(0)
+    ease = random.normal(4, 0.5, (14, 350))
+    drawn = np.clip(random.normal(ease, 0.5, (2, 14, 350)).round(), 1, 5)
+    old, new = ({f"m{n}": row.tolist() for n, row in enumerate(run)} for run in drawn)
+    assert compare(*runs(old, new), margin=0.2).verdict == Verdict.PASS
+
+
+@pytest.mark.parametrize("prompts", [10, 30, 100, 350])
+def test_a_drop_of_the_margin_made_of_rare_collapses_seldom_passes(prompts):
+    collapses = np.random.default_rng(0).random((1000, prompts)) < 0.1
+    lows = [mean_interval(-4.0 * row, -4, 4).low for row in collapses]
+    assert np.mean(np.array(lows) > -0.4) <= 0.05
+
+
+def test_the_upper_bound_is_corrected_over_the_metrics(runs):
+    worse = [s - 0.5 for s in SCORES]
+    others = {f"m{n}": SCORES for n in range(9)}
+    folders = runs({METRIC: SCORES} | others, {METRIC: worse} | others)
+    alone = compare(*folders, margin=0.41, metrics=[METRIC]).metrics[METRIC]
+    among = compare(*folders, margin=0.41).metrics[METRIC]
+    assert (alone.verdict, among.verdict) == (Verdict.REGRESSION, Verdict.UNDECIDED)
+    assert alone.bounds.low == among.bounds.low
+
+
+@pytest.mark.parametrize("dodge", ["output_missing", "not_applicable", None])
+def test_a_candidate_without_output_gets_the_lowest_score(runs, dodge):
+    result = compare(*runs(SCORES, [dodge if s == 3 else s for s in SCORES]), margin=0.1)
+    metric = result.metrics[METRIC]
+    assert (metric.pairs, metric.counted_lowest, metric.difference) == (200, 50, -0.5)
+    assert result.verdict == Verdict.REGRESSION
+
+
+@pytest.mark.parametrize("flaw", ["error", "interrupted", "not_covered"])
+def test_one_row_that_we_could_not_score_forbids_a_pass(runs, flaw):
+    result = gate(runs(SCORES, [flaw] + [5] * 199))
+    assert result.exit_code == 4
+    assert f"{METRIC} cannot pass" in result.stdout
+
+
+def test_errors_in_the_baseline_forbid_a_pass_but_hide_no_regression(runs):
+    assert gate(runs(["error", *SCORES], [5, *SCORES])).exit_code == 4
+    assert gate(runs(["error", *SCORES], [1] * 201)).exit_code == 3
+    both = {METRIC: SCORES, "m": ["error"] * 200}
+    assert gate(runs(both, both)).exit_code == 4
+
+
+def test_output_that_only_the_candidate_has_earns_no_pass_and_no_false_alarm(runs):
+    old, new = ["output_missing", 4, 4, 4] * 50, [4, "output_missing", 4, 4] * 50
+    assert gate(runs(old, new)).exit_code == 4
+
+
+def test_a_metric_that_the_candidate_left_out_forbids_a_pass_unless_set_aside(runs):
+    folders = runs({METRIC: SCORES, "audio_quality": SCORES}, {METRIC: SCORES})
+    assert gate(folders).exit_code == 4
+    assert gate(folders, "--metrics", METRIC).exit_code == 0
+    assert gate(folders, "--metrics", "audio").exit_code == 2
+
+
+def test_indicative_and_uncovered_metrics_stay_out_of_the_gate(runs):
+    run = {"info": {"tiny": {"indicative": True}}}
+    old = {METRIC: SCORES, "tiny": SCORES, "deaf": ["not_covered"] * 200}
+    folders = runs(old, old | {"tiny": [1] * 200}, run, run)
+    assert list(compare(*folders, margin=0.1).left_out) == ["tiny", "deaf"]
+    assert gate(folders).exit_code == 0
+    assert gate(folders, "--metrics", f"{METRIC},tiny").exit_code == 4
+    assert gate(runs({"tiny": SCORES}, {"tiny": SCORES}, run, run)).exit_code == 4
+
+
+def checklists(model, text="a dog", **info):
+    cells = [{"output": {"visual": [text]}}]
+    return {"steps": {"checklist": {model: cells}}, "info": {"checklist": info}}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"info": {METRIC: {"backend": "other"}}}, "the back end differs"),
+        ({"info": {METRIC: {"judge": "openai:x"}}}, "the judge differs"),
+        ({"info": {METRIC: {"options": {"fps": 2}}}}, "option fps"),
+        ({"info": {METRIC: {"weights": {"o/r/f": {"sha256": "1"}}}}}, "weight file o/r/f"),
+        ({"info": {METRIC: {"lock_sha256": "1"}}}, "lock differs"),
+        ({"info": {METRIC: {"code_sha256": "1"}}}, "code differs"),
+        ({"info": {METRIC: {"steps": []}}}, "list of steps"),
+        (checklists("new", judge="openai:x"), "checklist: the judge differs"),
+        (checklists("new", "a cat"), "the checklist differs for 'p0'"),
+        ({"sample": lambda *_: {"prompt": "easier"}}, "prompt differs for 'p0'"),
+        ({"sample": lambda *_: {"has_speech": False}}, "has_speech differs"),
+        ({"sample": lambda *_: {"extra": {"questions": []}}}, "questions differs"),
+        ({"sample": lambda *_: {"reference_audio_path": "/a.wav"}}, "reference_audio_path differs"),
+        ({"sample": lambda *_: {"sample_id": "other"}}, "share no sample_id"),
+    ],
+)
+def test_runs_that_were_not_scored_alike_are_refused(runs, change, cause):
+    result = gate(runs([4], [4], checklists("old"), checklists("new") | change))
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+def test_other_devices_and_images_are_no_obstacle(runs):
+    elsewhere = checklists("new", devices=["cuda"], environments=["sha256:1"])
+    assert gate(runs(SCORES, SCORES, checklists("old"), elsewhere)).exit_code == 0
+
+
+def test_a_judge_that_changed_behind_its_name_is_refused(runs):
+    old, new = ({"info": {METRIC: {"model_versions": [version]}}} for version in ("001", "002"))
+    assert "version differs (001, then 002)" in gate(runs([4], [4], old, new)).stderr
+
+
+def test_references_at_other_paths_are_compared_by_content(runs, tmp_path):
+    paths = [tmp_path / "here/face.png", tmp_path / "there/face.png"]
+    for path in paths:
+        path.parent.mkdir()
+        path.write_bytes(b"one face")
+    old, new = ({"sample": lambda *_, p=p: {"reference_image_paths": [str(p)]}} for p in paths)
+    folders = runs(SCORES, SCORES, old, new)
+    assert gate(folders).exit_code == 0
+    paths[1].write_bytes(b"another face")
+    assert gate(folders).exit_code == 2
+    paths[1].unlink()
+    assert "only their file names were compared" in gate(folders).stdout
+
+
+def test_models_must_be_named_when_a_run_has_several(tmp_path):
+    folders = [write_run(tmp_path, {METRIC: {"good": SCORES, "<b>": [1] * 200}})] * 2
+    assert "--baseline-model" in gate(folders).stderr
+    result = gate(folders, "--baseline-model=good", "--candidate-model=<b>")
+    assert result.exit_code == 3
+    assert "Candidate &lt;b&gt; against" in result.stdout
+
+
+@pytest.mark.parametrize("margin", ["-0.1", "nan", "5"])
+def test_a_margin_off_the_scale_is_refused(runs, margin):
+    assert gate(runs([4], [4]), margin=margin).exit_code == 2
+
+
+@pytest.mark.parametrize(("judge", "status"), [("gemini:test", 0), ("openai:x", 2)])
+def test_bare_tables_are_held_to_the_provenance_that_they_show(runs, tmp_path, judge, status):
+    old, new = runs(SCORES, SCORES, new={"info": {METRIC: {"judge": judge}}})
+    write_tables(new)
+    shutil.copytree(new / "metrics", tmp_path / "bare/metrics")
+    result = gate([old, tmp_path / "bare"])
+    assert result.exit_code == status
+    assert "provenance" in result.stderr
+
+
+def test_bare_tables_on_different_scales_are_refused(tmp_path):
+    for name, score in [("old", 7), ("new", 4.5)]:
+        path = tmp_path / name / "metrics/audio_quality/per_sample.csv"
+        path.parent.mkdir(parents=True)
+        path.write_text(f"sample_id,model_name,score,status\np0,a,{score},scored\n")
+    assert "scale of the scores differs" in gate([tmp_path / "old", tmp_path / "new"]).stderr
