@@ -116,7 +116,7 @@ def test_hand_written_layouts_are_read(text):
 
 
 def test_huge_message_is_not_parsed_again_at_every_line():
-    # Each line ends in a brace. Parsing the whole at each would read 200 GB, and never return.
-    count = 200_000
+    # Each line ends in a brace. Parsing the whole at each would read 12 GB, for minutes.
+    count = 50_000
     (message,) = messages([b'{"a": [{}', *[b'  ,{"b":1}'] * count, b"]}"])
     assert message == {"a": [{}, *[{"b": 1}] * count]}

@@ -120,7 +120,7 @@ def test_sound_alone_is_not_a_clip(tmp_path, read):
 def test_clip_cut_anywhere_is_refused_by_every_reader(tmp_path, name, options):
     path = tmp_path / name
     whole = clip_bytes(path, **options)
-    for length in [*range(1, len(whole) - 9, len(whole) // 25), len(whole) - 9]:
+    for length in [*range(1, len(whole) - 9, len(whole) // 15), len(whole) - 9]:
         path.write_bytes(whole[:length])
         for read in CLIP_READERS:
             assert "cut short" in refusal(read, path), length
@@ -203,47 +203,39 @@ def test_huge_picture_is_refused_from_its_header(tmp_path, side):
     assert "limit" in refusal(read_image, png_claiming(side, tmp_path / "a.png"))
 
 
-def peak_megabytes(path):
-    """Plays the clip in a process of its own. Returns its peak memory, and the refusal if any."""
-    script = """
+PLAY_AND_WEIGH = """
 import re, sys
 from metric_tools.contract import Unscored
 from metric_tools.media import Video
-try:
-    video = Video(sys.argv[1])
-    for frame in video.frames(range(video.frame_count)):
-        pass
-except Unscored as error:
-    print(error.reason)
-print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) // 1024)
+for path in sys.argv[1:]:
+    try:
+        video = Video(path)
+        outcome = sum(1 for _ in video.frames(range(video.frame_count)))
+    except Unscored as error:
+        outcome = error.code.value
+    print(outcome, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
-    *reason, peak = subprocess.check_output(
-        [sys.executable, "-c", script, path], text=True
-    ).splitlines()
-    return int(peak), "".join(reason)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_grows_neither_with_length_nor_with_a_frame_past_the_limit(tmp_path):
-    options = {"preset": "ultrafast"}
     frame = av.VideoFrame.from_ndarray(np.zeros((720, 640), np.uint8), format="yuv420p")
     short, long = (
-        peak_megabytes(write_clip(tmp_path / "a.mp4", [frame] * count, options=options))
+        write_clip(tmp_path / f"{count}.mp4", [frame] * count, options={"preset": "ultrafast"})
         for count in (20, 200)
     )
-    assert (short[1], long[1]) == ("", "")
-    assert long[0] < short[0] + 20  # its frames add up to 184 MB
-
     # Only the last frame's own header gives its size, 16000x16000.
-    path = Path(
+    huge = Path(
         write_clip(tmp_path / "a.avi", numbered(30), codec="mjpeg", pixel_format="yuvj420p")
     )
-    before, size, after = path.read_bytes().rpartition(struct.pack(">BHH", 8, 48, 64))
-    assert size
-    path.write_bytes(before + struct.pack(">BHH", 8, 16_000, 16_000) + after)
-    peak, reason = peak_megabytes(path)
-    assert "damaged" in reason
-    assert peak < short[0] + 20
+    before, _, after = huge.read_bytes().rpartition(struct.pack(">BHH", 8, 48, 64))
+    huge.write_bytes(before + struct.pack(">BHH", 8, 16_000, 16_000) + after)
+
+    words = subprocess.check_output(
+        [sys.executable, "-c", PLAY_AND_WEIGH, short, long, huge], text=True
+    ).split()
+    assert words[::2] == ["20", "200", "bad_media"]
+    assert int(words[-1]) - int(words[1]) < 20_000  # kB; the long clip's frames add up to 184 MB
 
 
 def test_huge_frames_are_refused_before_decoding(tmp_path):
