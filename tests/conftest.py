@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,16 @@ from multiref_compass.runtimes.venv import VenvRuntime
 def unavailable(what):
     """A developer's machine may lack Docker or the data. CI may not."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_judge():
+    """A developer's own keys and judge settings must never reach a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if re.search("GEMINI|GOOGLE_|OPENAI|VGIF|_EVAL_MODEL", name):
+                patch.delenv(name)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -127,7 +127,7 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     elif choice is not None and metric.judge:
         _use_judge(backend, choice, profile, settings)
     else:
-        reason = f"the profile {Path(settings.profile).stem} has no back end for {name}"
+        reason = f"the profile {Path(settings.profile).stem} has no back end for this metric"
         backend.unavailable = Response.unscored(Code.NOT_COVERED, reason)
     return backend
 

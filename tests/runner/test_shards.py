@@ -1,0 +1,43 @@
+import pytest
+
+from tests.commands import config, records, run, tables
+
+
+@pytest.fixture
+def shards(toy):
+    toy.profile(steps=["checklist"])
+    toy.clips(**{m: [f"score {1 + n / 2} {m}" for n in range(4)] + [None] for m in "ba"})
+    folders = [toy.folder / f"shard{index}" for index in (1, 2, 3)]
+    for index, folder in enumerate(folders, 1):
+        toy.run("--shard", f"{index}/3", "--output", folder)
+    return folders
+
+
+def test_merged_shards_equal_one_run(toy, shards):
+    merged = toy.folder / "merged"
+    run("merge", *reversed(shards), "--output", merged)
+    toy.run("--result-cache", toy.folder / "fresh")
+    assert tables(merged) == tables(toy.output)
+    for name in ("results.jsonl", "samples.jsonl", "input_manifest.csv", "checklists.json"):
+        assert (merged / name).read_text() == (toy.output / name).read_text()
+    assert config(merged)["work"]["tasks_run"] == toy.work["tasks_run"]
+
+
+def test_all_models_of_a_prompt_share_a_shard(shards):
+    rows = [{(r["sample_id"], r["model_name"]) for r in records(folder)} for folder in shards]
+    assert rows[0] == {(sample_id, model) for sample_id in ("p0", "p3") for model in "ab"}
+    assert sum(map(len, rows)) == 10
+
+
+def test_missing_repeated_and_mismatched_shards_are_refused(toy, shards):
+    def refusal(*folders):
+        return run("merge", *folders, "--output", toy.folder / "merged", status=2).output
+
+    assert "shard 3/3 is missing" in refusal(*shards[:2])
+    assert "shard 1/3 is repeated" in refusal(*shards, shards[0])
+    toy.run("--shard", "3/3", "--output", shards[2], "--seed", "1")
+    assert "differ in the option seed" in refusal(*shards)
+    toy.clips(b=["score 1"] * 5)
+    toy.run("--shard", "3/3", "--output", shards[2])
+    assert "differ in the manifest's rows" in refusal(*shards)
+    assert not (toy.folder / "merged").exists()
