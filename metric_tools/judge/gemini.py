@@ -1,5 +1,6 @@
 """Gemini through google-genai: with an API key, on Vertex, or behind a gateway."""
 
+import base64
 import contextlib
 import io
 import json
@@ -19,14 +20,16 @@ from metric_tools.judge.memo import Memo
 from metric_tools.judge.mp4 import anonymous_mp4
 from metric_tools.judge.provider import Clip, Part, Picture, Reply, Text, Transient
 from metric_tools.judge.remote import Connection, Remote
+from metric_tools.judge.splicing import SplicingClient
 
-UPLOAD_ABOVE = 8 * 2**20  # bytes; two such clips in base64 would pass a gateway's 20 MB
+UPLOAD_ABOVE = 8 * 2**20  # bytes of base64; two such clips still fit a gateway's 20 MB
 UPLOADS_KEPT = 256  # older ones are deleted, since a project may store only 20 GB
 MAX_OUTPUT_TOKENS = 32_768  # thinking counts too
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 UNREADABLE = "the server's reply was not in Gemini's format"
 
-_mp4s: Memo[bytes] = Memo(256 * 2**20, len)
+_mp4s: Memo[bytes] = Memo(256 * 2**20, len)  # in base64
 _accounts: Memo["_Account"] = Memo(16)
 
 
@@ -117,27 +120,29 @@ class _Account:
     """A client and its uploads, which the Pro and Flash models share."""
 
     def __init__(self, connection: Connection) -> None:
-        self.client = _client(connection)
+        self._transport = SplicingClient()
+        self.client = _client(connection, self._transport)
         self.uploads: Memo[types.File] = Memo(UPLOADS_KEPT, discard=self._delete)
         self._connection = connection
         self._has_files = not self.client.vertexai
 
     def video(self, clip: Clip, *, sound: bool) -> types.Part:
         key = clip.digest, sound
-        data = _mp4s.get(key, lambda: anonymous_mp4(clip, sound=sound))
-        if len(data) > UPLOAD_ABOVE and self._has_files:
+        encoded = _mp4s.get(key, lambda: base64.urlsafe_b64encode(anonymous_mp4(clip, sound=sound)))
+        if len(encoded) > UPLOAD_ABOVE and self._has_files:
             try:
-                uri = self.uploads.get(key, lambda: self._upload(data)).uri
+                uri = self.uploads.get(
+                    key, lambda: self._upload(base64.urlsafe_b64decode(encoded))
+                ).uri
                 return types.Part.from_uri(file_uri=str(uri), mime_type="video/mp4")
-            except (errors.ClientError, KeyError, ValueError) as error:
-                if getattr(error, "code", None) in (408, 429):
+            except errors.APIError as error:
+                if error.code in PASSING_STATUSES or not self._connection.base_url:
                     raise
+            except (KeyError, ValueError):  # the SDK's words for a reply that it cannot follow
                 if not self._connection.base_url:
-                    if isinstance(error, errors.ClientError):
-                        raise
                     raise Transient("the upload of a clip failed") from None
-                self._has_files = False  # a gateway with no Files API gets the same bytes inline
-        return types.Part.from_bytes(data=data, mime_type="video/mp4")
+            self._has_files = False  # a gateway with no Files API gets the same bytes inline
+        return types.Part.from_bytes(data=self._transport.stand_in(encoded), mime_type="video/mp4")
 
     def _upload(self, data: bytes) -> types.File:
         file = self.client.files.upload(file=io.BytesIO(data), config={"mime_type": "video/mp4"})
@@ -155,7 +160,7 @@ class _Account:
             self.client.files.delete(name=file.name)
 
 
-def _client(c: Connection) -> genai.Client:
+def _client(c: Connection, transport: httpx2.Client) -> genai.Client:
     """Every setting is given, so that the SDK looks for none in its environment."""
     root, version = re.split(r"(?:/(v1|v1beta1?))?$", c.base_url, maxsplit=1)[:2]
     vertex = bool(c.service_account) and not (c.api_key or c.bearer)
@@ -164,7 +169,7 @@ def _client(c: Connection) -> genai.Client:
         api_version=version or ("v1beta1" if vertex else "v1beta"),
         timeout=max(1, round(c.timeout * 1000)),
         headers={"Authorization": f"Bearer {c.bearer}"} if c.bearer else None,
-        client_args={"limits": httpx2.Limits(max_connections=None, max_keepalive_connections=None)},
+        httpx_client=transport,
     )
     if vertex:
         try:

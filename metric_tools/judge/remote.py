@@ -24,7 +24,9 @@ HOW_TO_ANSWER = (
 MESSAGE_LENGTH = 300
 
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key")
-_SPENT = re.compile(r"insufficient_quota|credit_balance|billing_hard_limit|PerDay|limit: 0\b")
+_SPENT = re.compile(
+    r"insufficient_quota|credit_balance|billing_hard_limit|PerDay|per day|limit: 0\b"
+)
 _NO_MODEL = re.compile(r"model_not_found")
 _RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')
 

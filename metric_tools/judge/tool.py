@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, HttpUrl
 
 from metric_tools.contract import Code, Request, Unscored
 from metric_tools.judge.memo import Memo
@@ -18,7 +18,7 @@ MAX_IN_FLIGHT = 256  # the runner sets the real limit
 
 class RemoteOptions(JudgeOptions):
     judge: str | None = Field(None, pattern=r"^(gemini|openai):\S+$")
-    base_url: str | None = Field(None, pattern=r"^https?://[^\s/]\S*$")
+    base_url: HttpUrl | None = None
     location: str = Field("global", pattern=r"^[a-z0-9-]+$")  # Vertex's
     fps: float = Field(4, gt=0, le=24)
     max_images: int | None = Field(None, ge=1)
@@ -33,7 +33,7 @@ def provider_for(providers: Memo[Provider], request: Request, options: RemoteOpt
     secrets = given or _secrets_from_environment(kind)
     connection = Connection(
         model=model,
-        base_url=(options.base_url or "").rstrip("/"),
+        base_url=str(options.base_url or "").rstrip("/"),
         location=options.location,
         fps=options.fps,
         max_images=options.max_images,

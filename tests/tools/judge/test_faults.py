@@ -1,0 +1,200 @@
+"""Each fault of a server, through the real SDKs; and what is paid for once only."""
+
+import json
+import shutil
+import socket
+import threading
+
+import pytest
+
+from tests.clips import numbered, write_clip
+from tests.judge_server import (
+    CACHED_TOKENS,
+    FLAWS,
+    INPUT_TOKENS,
+    OUTPUT_TOKENS,
+    JudgeServer,
+)
+
+STOPS = {
+    "bad_key": "credentials",
+    "forbidden": "credentials",
+    "no_credit": "quota_exhausted",
+    "daily_quota": "quota_exhausted",
+}
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_an_unusable_reply_is_retried_then_an_error_and_never_cached(either, server, flaw):
+    server.faults = [flaw] * 4
+    failed = either()
+    assert (failed.code, failed.score, failed.usage.calls) == ("judge_failed", None, 3)
+    assert failed.usage.input_tokens == (0 if flaw == "not_json" else 3 * INPUT_TOKENS)
+    again = either()
+    assert (again.score, again.usage.calls) == (5, 2)
+
+
+@pytest.mark.parametrize("body", [[], {}, {"choices": []}, {"candidates": [{}]}, "text", None])
+def test_a_reply_in_another_format_is_the_judges_failure(either, server, body):
+    server.fault = (200, body, {})
+    assert either().code == "judge_failed"
+
+
+def test_json_in_prose_with_loose_spelling_is_read(openai, server):
+    def fenced(call):
+        reply = {id: {"reason": "", "answer": 4, "doubtful": False} for id in call.asked}
+        reply["scene_integration"]["answer"] = " [2] "
+        return f"<think>{{hm}}</think>Here:\n```json\n{json.dumps(reply)}\n```"
+
+    server.answers = fenced
+    assert openai().score == 3.5
+
+
+def test_passing_faults_are_waited_out(either, server):
+    server.faults = ["rate_limit", "overloaded", "server_error"]
+    response = either()
+    assert (response.score, response.usage.calls) == (5, 4)
+
+
+@pytest.mark.parametrize(
+    ("body", "headers"),
+    [({}, {"Retry-After": "0.3"}), ({"error": {"details": [{"retryDelay": "0.3s"}]}}, {})],
+)
+def test_the_pause_is_no_shorter_than_the_server_asks(either, server, body, headers):
+    server.faults = [(429, body, headers)]
+    assert either().score == 5
+    first, second = server.requests
+    assert second.time - first.time >= 0.3
+
+
+def test_a_fault_with_no_advice_is_retried_too(either, server):
+    server.faults = [(502, b"<html>Bad gateway</html>", {})]
+    assert (either().score, len(server.requests)) == (5, 2)
+
+
+def test_a_dropped_connection_is_retried(either, server):
+    server.faults = ["disconnect"]
+    assert (either().score, len(server.requests)) == (5, 2)
+
+
+def test_a_lasting_overload_costs_the_row_alone(either, server):
+    server.faults = ["overloaded"] * 12
+    assert either().code == "judge_failed"
+    assert either().score == 5
+
+
+def test_a_server_that_never_answers_times_out(either, server):
+    server.fault = "hang"
+    response = either(options={"timeout": 0.2})
+    assert (response.code, response.usage.calls) == ("judge_failed", 3)
+    assert "within 0.2 s" in response.reason
+
+
+def test_a_very_long_pause_ends_the_run(either, server):
+    server.fault = (429, {}, {"Retry-After": "7200"})
+    assert either().code == "quota_exhausted"
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"), [("unknown_model", "cannot_start"), ("bad_request", "judge_failed")]
+)
+def test_a_refusal_is_not_retried(either, server, fault, code):
+    server.fault = fault
+    response = either()
+    assert (response.code, response.usage.calls, len(server.requests)) == (code, 1, 1)
+
+
+def test_an_address_where_nothing_listens_cannot_start(either):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        url = f"http://user:hunter2@127.0.0.1:{reserved.getsockname()[1]}"
+        response = either(options={"base_url": url})
+    assert response.code == "cannot_start"
+    assert "hunter2" not in response.reason
+
+
+@pytest.mark.parametrize(("fault", "code"), STOPS.items())
+def test_a_bad_key_or_spent_quota_stops_calls_but_keeps_finished_work(either, server, fault, code):
+    server.faults = [None, fault]
+    assert either().score == 5
+    assert [either(options={"seed": seed}).code for seed in (1, 2)] == [code, code]
+    assert either().score == 5
+    assert len(server.requests) == 2
+
+
+def send(worker, folder, base_url, judge, seeds):
+    for seed in seeds:
+        worker.worker.send(
+            {
+                "task": "anatomical_consistency",
+                "sample": {"video_path": str(folder / "acme-v2.mp4")},
+                "options": {"judge": judge, "base_url": base_url, "seed": seed},
+                "secrets": {"api_key": "sesame-1234"},
+            }
+        )
+    return [worker.worker.receive(120) for _ in seeds]
+
+
+def test_spent_quota_wakes_the_requests_that_wait_to_retry(worker, folder, server, base_url):
+    server.faults = [*[(429, {}, {"Retry-After": "250"})] * 3, "daily_quota"]
+    responses = send(worker, folder, base_url, "gemini:model", range(4))
+    assert [response.code for response in responses] == ["quota_exhausted"] * 4
+    assert len(server.requests) == 4
+
+
+def test_many_calls_are_in_flight_at_once(worker, folder, server, base_url, either):
+    everyone = threading.Barrier(128, timeout=60)  # more than an HTTP client's default pool
+
+    def wait_for_the_rest(_):
+        everyone.wait()
+
+    server.answers = wait_for_the_rest
+    responses = send(worker, folder, base_url, either.judge, range(128))
+    assert [(response.score, response.usage.calls) for response in responses] == [(5, 1)] * 128
+
+
+def test_equal_requests_in_flight_are_paid_once(worker, folder, server, base_url):
+    server.latency = 0.2
+    responses = send(worker, folder, base_url, "gemini:model", [0] * 8)
+    assert ([response.score for response in responses], len(server.requests)) == ([5] * 8, 1)
+
+
+def test_usage_counts_thinking_and_names_the_served_version(either, server):
+    server.model_version = "model-0417"
+    usage = either().usage
+    tokens = (usage.input_tokens, usage.cached_tokens, usage.output_tokens)
+    assert tokens == (INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS)
+    cached = either().usage
+    assert (cached.calls, cached.input_tokens, cached.model_versions) == (0, 0, ["model-0417"])
+
+
+def test_replies_are_cached_on_bytes_and_not_on_paths_or_keys(either, folder):
+    either()
+    copy = folder / "copy.mp4"
+    shutil.copyfile(folder / "acme-v2.mp4", copy)
+    assert either(video_path=copy, secrets={"api_key": "another"}).usage.calls == 0
+    write_clip(copy, numbered(30))
+    assert either(video_path=copy).usage.calls == 1
+
+
+@pytest.mark.parametrize("change", [{"fps": 2}, {"seed": 1}, {"judge": "gemini:other"}])
+def test_other_settings_do_not_reuse_a_reply(gemini, change):
+    gemini()
+    assert gemini(options=change).usage.calls == 1
+
+
+def test_another_server_does_not_reuse_a_reply(openai):
+    openai()
+    with JudgeServer() as other:
+        assert openai(options={"base_url": other.url}).usage.calls == 1
+
+
+def test_a_key_that_the_server_echoes_reaches_no_reason(either, server):
+    message = "x" * 290 + " sesame-1234"  # the cut of a long message would split the key
+    server.fault = (400, {"error": {"message": message}}, {})
+    assert "sesame" not in either().reason
+
+
+@pytest.mark.parametrize("options", [{"judge": "other:model"}, {"base_url": "localhost"}])
+def test_a_mistyped_judge_or_address_is_a_bad_request(gemini, options):
+    assert gemini(options=options).code == "bad_request"
