@@ -130,7 +130,6 @@ def checklists(model, text="a dog", **info):
         ({"info": {METRIC: {"lock_sha256": "1"}}}, "lock differs"),
         ({"info": {METRIC: {"code_sha256": "1"}}}, "code differs"),
         ({"info": {METRIC: {"steps": []}}}, "list of steps"),
-        (checklists("new", judge="openai:x"), "checklist: the judge differs"),
         (checklists("new", "a cat"), "the checklist differs for 'p0'"),
         ({"sample": lambda *_: {"prompt": "easier"}}, "prompt differs for 'p0'"),
         ({"sample": lambda *_: {"has_speech": False}}, "has_speech differs"),
@@ -145,8 +144,18 @@ def test_runs_that_were_not_scored_alike_are_refused(runs, change, cause):
     assert cause in result.stderr
 
 
-def test_other_devices_and_images_are_no_obstacle(runs):
-    elsewhere = checklists("new", devices=["cuda"], environments=["sha256:1"])
+def test_a_step_with_another_judge_is_refused(runs):
+    old, new = (
+        {"steps": {"paste_artifact": {}}, "info": {"paste_artifact": {"judge": judge}}}
+        for judge in ("gemini:x", "openai:x")
+    )
+    result = gate(runs({"entity_fidelity": [4]}, {"entity_fidelity": [4]}, old, new))
+    assert "paste_artifact: the judge differs" in result.stderr
+
+
+def test_other_devices_and_handed_over_checklists_are_no_obstacle(runs):
+    elsewhere = checklists("new", backend="given", judge="")
+    elsewhere["info"][METRIC] = {"devices": ["cuda"], "environments": ["sha256:1"]}
     assert gate(runs(SCORES, SCORES, checklists("old"), elsewhere)).exit_code == 0
 
 

@@ -86,7 +86,7 @@ def test_eight_equal_models_rarely_differ(shape, prompts):
     random = np.random.default_rng(0)
     runs = random.choice(LEVELS, (1000, 8, prompts), p=SHAPES[shape])
     runs[random.random(runs.shape) < 0.1] = np.nan
-    assert np.mean([differences_found(run).any() for run in runs]) <= 0.055
+    assert np.mean([differences_found(run).any() for run in runs]) <= 0.05
 
 
 def test_pairing_finds_a_small_steady_lead_among_prompts_of_mixed_difficulty():

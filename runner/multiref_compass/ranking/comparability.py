@@ -11,6 +11,7 @@ from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.ranking.grid import Scores
 from multiref_compass.runs.folder import Run
+from multiref_compass.runs.output import CHECKLISTS
 from multiref_compass.runs.record import MetricInfo
 
 CHECKLIST = "checklist"
@@ -48,7 +49,8 @@ def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) ->
     }
     if old_run and new_run:
         steps = dict.fromkeys(step for pair in infos.values() for i in pair for step in i.steps)
-        for step in steps:
+        # Checklists are compared themselves, so it does not matter who made them.
+        for step in [step for step in steps if step != CHECKLIST]:
             old, new = (run.config.provenance.get(step, MetricInfo()) for run in (old_run, new_run))
             infos[step] = old, new
         for name, (old, new) in infos.items():
@@ -171,7 +173,7 @@ def _other_checklists(baseline: Side, candidate: Side) -> list[str]:
         if side.run
     )
     ids = [sample_id for sample_id in old if new.get(sample_id, old[sample_id]) != old[sample_id]]
-    cure = "evaluate both with the same --result-cache, so that they share their checklists"
+    cure = f"evaluate the candidate with --checklists {baseline.folder / CHECKLISTS}"
     return [f"the checklist differs for {_some(ids)}; {cure}"] if ids else []
 
 

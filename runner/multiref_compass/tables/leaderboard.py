@@ -6,7 +6,7 @@ from metric_tools.store import write_text
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import GROUPS, Board, Estimate, Standings
 from multiref_compass.sheets import write_csv
-from multiref_compass.tables.lines import Line, lines
+from multiref_compass.tables.lines import Line, lines, metrics_by_source
 from multiref_compass.tables.markup import (
     ESTIMATE_COLUMNS,
     NOTHING,
@@ -22,6 +22,8 @@ from multiref_compass.tables.markup import (
     title,
 )
 
+Cells = list[tuple[str, object]]  # each with its column's name
+
 ALL_BOARDS = "(all)"
 _NO_ESTIMATE = Estimate(None, None, None, None)
 _DIFFERS = "The models' means are over different prompts."
@@ -33,21 +35,21 @@ def write_leaderboard(folder: Path, standings: Standings) -> None:
         for name, board in [(ALL_BOARDS, standings.overall), *standings.boards.items()]
         for model in standings.models
     ]
-    header = list(rows[0]) if rows else []
-    write_csv(folder / "leaderboard.csv", header, ([*r.values()] for r in rows))
+    header = [column for column, _ in rows[0]] if rows else []
+    write_csv(folder / "leaderboard.csv", header, ([cell for _, cell in row] for row in rows))
     write_text(folder / "leaderboard.md", _markdown(standings))
     write_text(folder / "leaderboard.tex", _latex(standings))
 
 
-def _csv_row(standings: Standings, name: str, board: Board, model: str) -> dict[str, object]:
+def _csv_row(standings: Standings, name: str, board: Board, model: str) -> Cells:
     """The means come first, side by side; then all that qualifies them."""
-    means: dict[str, object] = {}
-    rest: dict[str, object] = {}
+    means: Cells = []
+    rest: Cells = []
 
     def add(column: str, estimate: Estimate, **more: object) -> None:
-        means[column] = stored(estimate.mean)
+        means.append((column, stored(estimate.mean)))
         cells = dict(zip(ESTIMATE_COLUMNS, estimate_cells(estimate), strict=True)) | more
-        rest.update({f"{column}_{key}": cell for key, cell in cells.items()})
+        rest.extend((f"{column}_{key}", cell) for key, cell in cells.items())
 
     for metric_name, metric in board.metrics.items():
         entry, info = metric.models[model], metric.info
@@ -65,7 +67,7 @@ def _csv_row(standings: Standings, name: str, board: Board, model: str) -> dict[
         estimate, members = (group.models[model], group.metrics) if group else (_NO_ESTIMATE, ())
         add(f"group_{group_name}", estimate, metrics="; ".join(members))
     caveat = " ".join(standings.caveats)
-    return {"model_name": model, "board": name, **means, **rest, "caveat": caveat}
+    return [("model_name", model), ("board", name), *means, *rest, ("caveat", caveat)]
 
 
 def _markdown(standings: Standings) -> str:
@@ -129,13 +131,18 @@ def _latex(standings: Standings) -> str:
         r"ends of the 95\% interval, and the coverage where it is not full.",
         *map(latex, standings.caveats),
         *_footnotes(shown, r"\dag{}", r"\ddag{}"),
-        *(latex(f"{title(line.name)}: {line.source}.") for line in shown),
+        "A group's score is the mean of its metrics that have scores."
+        * any(line.is_group for line in shown),
+        *(
+            latex(f"{', '.join(map(title, names))}: {source}.")
+            for source, names in metrics_by_source(shown).items()
+        ),
     ]
     table = [
         r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table*}",
         r"\centering",
-        "\\caption{" + "\n".join(caption) + "}",
+        "\\caption{" + "\n".join(filter(None, caption)) + "}",
         r"\renewcommand{\arraystretch}{1.3}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'c' * len(standings.models)}}}",

@@ -33,3 +33,11 @@ def lines(board: Board) -> list[Line]:
             Line(name, False, metric.models, source(info), info.indicative, metric.coverage_differs)
         )
     return result
+
+
+def metrics_by_source(shown: list[Line]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for line in shown:
+        if not line.is_group:
+            names.setdefault(line.source, []).append(line.name)
+    return names

@@ -1,11 +1,10 @@
 """The table that closes a run in the terminal."""
 
 import textwrap
-from collections import defaultdict
 
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import Estimate, Standings
-from multiref_compass.tables.lines import Line, lines
+from multiref_compass.tables.lines import Line, lines, metrics_by_source
 from multiref_compass.tables.markup import NOTHING, one_line, title, width
 
 COLUMNS = 100
@@ -59,10 +58,7 @@ def _notes(shown: list[Line]) -> list[str]:
         notes.append("* Not every applicable prompt has a score.")
     if any(line.indicative for line in shown):
         notes.append(f"~ {INDICATIVE}")
-    by_source = defaultdict(list)
-    for line in shown:
-        if not line.is_group:
-            by_source[line.source].append(line.name)
+    by_source = metrics_by_source(shown)
     return notes + [f"{source}: {', '.join(names)}" for source, names in by_source.items()]
 
 
