@@ -10,11 +10,13 @@ import av
 import numpy as np
 from av.bitstream import BitStreamFilterContext
 from av.container import InputContainer, OutputContainer
+from av.stream import Stream
+from numpy.typing import NDArray
 
 from metric_tools.judge.material import DECODING
 from metric_tools.judge.provider import Clip
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
-from metric_tools.media.container import opened, picture_stream
+from metric_tools.media.container import opened, picture_stream, sound_stream
 
 # Encoders and labelling schemes sign in H.264's SEI units, which are of type 6.
 _DROP_SEI = "filter_units=remove_types=6"
@@ -25,20 +27,14 @@ LONGEST_SIDE = 1920
 def anonymous_mp4(clip: Clip, *, sound: bool) -> bytes:
     """H.264 with AAC in an MP4 or MOV is copied without loss; anything else is encoded anew."""
     with DECODING:
+        samples = read_sound(clip.path) if sound else None  # damaged sound must not be copied
         with opened(clip.path) as source, contextlib.suppress(av.FFmpegError):
-            if _can_copy(source, sound):
-                return _copied(source, sound)
-        return _encoded(clip.path, sound)
-
-
-def _can_copy(source: InputContainer, sound: bool) -> bool:
-    picture = picture_stream(source)
-    return (
-        "mp4" in source.format.name
-        and picture is not None
-        and picture.codec_context.name == "h264"
-        and (not sound or [s.codec_context.name for s in source.streams.audio] == ["aac"])
-    )
+            picture, track = picture_stream(source), sound_stream(source) if sound else None
+            assert picture is not None
+            copiable = all(s.codec_context.name in ("h264", "aac") for s in (picture, track) if s)
+            if copiable and "mp4" in source.format.name:
+                return _copied(source, picture, track)
+        return _encoded(Video(clip.path), samples)
 
 
 @contextlib.contextmanager
@@ -47,10 +43,8 @@ def _writing(buffer: io.BytesIO) -> Iterator[OutputContainer]:
         yield target
 
 
-def _copied(source: InputContainer, sound: bool) -> bytes:
-    picture, buffer = picture_stream(source), io.BytesIO()
-    assert picture is not None
-    streams = [picture, *(source.streams.audio if sound else [])]
+def _copied(source: InputContainer, picture: Stream, track: Stream | None) -> bytes:
+    streams, buffer = [picture, track] if track else [picture], io.BytesIO()
     with _writing(buffer) as target:
         copies = {stream.index: target.add_stream_from_template(stream) for stream in streams}
         unsigned = BitStreamFilterContext(_DROP_SEI, picture)
@@ -63,8 +57,8 @@ def _copied(source: InputContainer, sound: bool) -> bytes:
     return buffer.getvalue()
 
 
-def _encoded(path: str, sound: bool) -> bytes:
-    video, buffer = Video(path), io.BytesIO()
+def _encoded(video: Video, sound: NDArray[np.float32] | None) -> bytes:
+    buffer = io.BytesIO()
     rate = max(1, min(MAX_FPS, round(video.fps)))
     height, width, _ = next(video.frames_at([0])).shape
     scale = min(1, LONGEST_SIDE / max(height, width))
@@ -72,9 +66,9 @@ def _encoded(path: str, sound: bool) -> bytes:
         picture = target.add_stream("libx264", rate, {"crf": "18", "preset": "veryfast"})
         picture.width, picture.height = (max(2, int(n * scale) // 2 * 2) for n in (width, height))
         picture.pix_fmt = "yuv420p"
-        if sound:
+        if sound is not None:
             track = target.add_stream("aac", SAMPLE_RATE, layout="mono")
-            samples = av.AudioFrame.from_ndarray(read_sound(path)[np.newaxis], "fltp", "mono")
+            samples = av.AudioFrame.from_ndarray(sound[np.newaxis], "fltp", "mono")
             samples.sample_rate, samples.pts = SAMPLE_RATE, 0
             target.mux([*track.encode(samples), *track.encode(None)])
         count = max(1, math.ceil(video.duration * rate - 0.5))
