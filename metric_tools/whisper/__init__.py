@@ -1,0 +1,1 @@
+"""Speech content accuracy by Whisper."""

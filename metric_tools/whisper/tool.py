@@ -1,0 +1,57 @@
+"""Find the prompt's spoken lines, transcribe the clip's speech, and rate each line against it."""
+
+from metric_tools.contract import Code, Options, Request, Response, Unscored
+from metric_tools.device import INFERENCE, torch_device
+from metric_tools.dialogue import spoken_lines
+from metric_tools.media import read_sound
+from metric_tools.serve import Service
+from metric_tools.weights import model_folder
+from metric_tools.whisper import rule
+from metric_tools.whisper.recogniser import Recogniser, Utterance
+
+
+def load(options: Options) -> Recogniser:
+    name = options.models.get("recogniser")
+    if not name:
+        raise Unscored(Code.BAD_REQUEST, "the role 'recogniser' cannot be turned off")
+    return Recogniser(model_folder("whisper", name), torch_device(options.device))
+
+
+def speech_content_accuracy(recogniser: Recogniser, request: Request, options: Options) -> Response:
+    quoted = [line.text for line in spoken_lines(request.sample.prompt)]
+    lines = [text for text in quoted if recogniser.words(text)]  # "Hmm..." has none
+    if not lines:
+        raise Unscored(Code.NOT_APPLICABLE, "the prompt quotes no words to be spoken")
+
+    utterances = _speech(recogniser, request.sample.video_path)
+    heard = [word for utterance in utterances for word in recogniser.words(utterance.text)]
+    ratings = rule.rate_lines([recogniser.words(text) for text in lines], heard)
+
+    score, mean = rule.clip_score([rating.level for rating in ratings])
+    transcript = " ".join(utterance.text for utterance in utterances)
+    details = {
+        "items": [
+            {"question": text, "score": rating.level, "reason": rating.reason}
+            for text, rating in zip(lines, ratings, strict=True)
+        ],
+        "transcript": transcript,
+        "languages": list(dict.fromkeys(utterance.language for utterance in utterances)),
+    }
+    reason = f"heard: {transcript}" if transcript else "no speech was heard"
+    return Response.scored(score, mean, reason=reason, details=details)
+
+
+def _speech(recogniser: Recogniser, path: str) -> list[Utterance]:
+    try:
+        samples = read_sound(path)
+    except Unscored as unscored:
+        if unscored.code == Code.OUTPUT_MISSING:  # without a sound track, the line went unsaid
+            return []
+        raise
+    with INFERENCE:
+        return recogniser.transcribe(samples)
+
+
+service = Service(
+    "whisper", Options, load, {"speech_content_accuracy": speech_content_accuracy}, max_in_flight=2
+)
