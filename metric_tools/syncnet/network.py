@@ -93,8 +93,11 @@ class Embedder:
         with INFERENCE, torch.inference_mode():
             bgr = torch.from_numpy(crops).to(self._device).flip(-1)
             steps = bgr.unfold(0, STEP_FRAMES, 1)[:-1].permute(0, 3, 4, 1, 2)
-            batches = steps.split(BATCH_STEPS[self._device.type])
-            return _finite(torch.cat([self.network.lips(batch.float()) for batch in batches]))
+            embeddings = [
+                self.network.lips(batch.to(torch.float32, memory_format=torch.channels_last_3d))
+                for batch in steps.split(BATCH_STEPS[self._device.type])
+            ]
+            return _finite(torch.cat(embeddings))
 
     def sound(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         count = len(samples) // SAMPLES_PER_FRAME - STEP_FRAMES

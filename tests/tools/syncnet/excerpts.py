@@ -1,4 +1,4 @@
-"""Short, small clips cut from the talking heads in the test data."""
+"""Short, small pieces of the talking heads in the test data."""
 
 import numpy as np
 from PIL import Image
@@ -6,21 +6,23 @@ from PIL import Image
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
 
 FPS = 25
-SPEAKING = 4.2  # seconds; from here the man of demo2 speaks for a while without a pause
+SPEAKING = 5.1  # seconds; from here the man of demo2 speaks for 3.6 s without a pause
+# Squares with the head in their middle.
+HEADS = {"demo1": (290, 480, 830, 1020), "demo2": (270, 190, 810, 730)}
 
 
-def pictures(data, seconds, width, name="demo2", start=SPEAKING):
-    """The square at the top of the portrait frame, which holds the head."""
+def pictures(data, seconds, name="demo2", size=(256, 256), region=None):
     video = Video(str(data / f"talking/{name}_video.mp4"))
-    first = round(start * FPS)
-    for frame in video.frames(range(first, first + round(seconds * FPS))):
-        square = Image.fromarray(frame[200:1280])
-        yield np.asarray(square.resize((width, width), Image.Resampling.BILINEAR))
+    first = round(SPEAKING * FPS)
+    return [
+        np.asarray(Image.fromarray(frame).crop(region or HEADS[name]).resize(size, Image.BILINEAR))
+        for frame in video.frames(range(first, first + round(seconds * FPS)))
+    ]
 
 
-def speech(data, seconds, start=SPEAKING):
+def speech(data, seconds):
     sound = read_sound(str(data / "talking/demo2_video.mp4"))
-    return sound[round(start * SAMPLE_RATE) :][: round(seconds * SAMPLE_RATE)]
+    return sound[round(SPEAKING * SAMPLE_RATE) :][: round(seconds * SAMPLE_RATE)]
 
 
 def silence(seconds):

@@ -9,17 +9,17 @@ from tests.parity import make_checkpoint
 from tests.workers import run_script
 
 INSIDE = Path(__file__).parent / "inside"
-BOX = (64, 32, 192, 160)  # left, top, right, bottom
+BOX = (64, 64, 192, 192)  # left, top, right, bottom
 
 
-def install(venv, shared, model_cache):
-    """S3FD reports one face at BOX in every frame, so a clip with 0.8 s of speech is scored."""
+def install(venv, shared, model_cache, box=BOX):
+    """S3FD reports one face at `box` in every frame, so 0.8 s of speech gives a score."""
     make_checkpoint(venv, shared, "syncnet", "syncnet", path_of("syncnet_v2", model_cache))
     detector = path_of("s3fd", model_cache)
     if not detector.exists():
         with tempfile.TemporaryDirectory(dir=detector.parent) as folder:
             written = Path(folder, detector.name)
-            run_script(venv, "syncnet", INSIDE / "one_face.py", shared, written, *BOX)
+            run_script(venv, "syncnet", INSIDE / "one_face.py", shared, written, *box)
             written.replace(detector)
 
 
