@@ -1,0 +1,13 @@
+ARG BASE=python:3.11-slim-bookworm
+FROM ${BASE}
+# Up to the tool's own lock, these lines are the same in every image, so that the layers are shared.
+ENV PATH=/opt/env/bin:$PATH VIRTUAL_ENV=/opt/env PYTHONPATH=/opt/source HOME=/tmp USER=tool \
+    UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 UV_HTTP_TIMEOUT=300 MULTIREF_COMPASS_MODEL_CACHE=/models
+COPY images/base/requirements.txt /opt/locks/base.txt
+RUN python3 -m venv /opt/env && pip install --no-cache-dir --require-hashes -r /opt/locks/base.txt
+COPY images/torch/requirements.txt /opt/locks/torch.txt
+RUN uv pip install --no-deps --require-hashes -r /opt/locks/torch.txt
+COPY images/local_judge/requirements.txt /opt/locks/tool.txt
+RUN uv pip install --no-deps --require-hashes -r /opt/locks/tool.txt
+COPY metric_tools /opt/source/metric_tools
+ENTRYPOINT ["python", "-m", "metric_tools", "local_judge"]

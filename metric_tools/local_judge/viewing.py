@@ -1,0 +1,69 @@
+"""Turns a judge's material into the text and pictures that a local model is shown."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from PIL import Image
+
+from metric_tools.judge.memo import Memo
+from metric_tools.judge.provider import Clip, Part, Picture, Text
+from metric_tools.judge.stills import FRAME_SIDE, as_stills
+from metric_tools.media import Video, encode_jpeg
+
+SHEET_GRID = 2  # frames along each side of a contact sheet
+
+Content = list[str | Picture]
+
+_sheets: Memo[Picture] = Memo(256)
+
+
+def as_sheets(material: Sequence[Part]) -> Content:
+    """Each clip is one contact sheet."""
+
+    def parts() -> Iterator[Text | Picture]:
+        for part in material:
+            if isinstance(part, Clip):
+                name = part.label or "The generated clip"
+                yield Picture(_sheet(part).jpeg, f"{name}, as frames in reading order")
+            else:
+                yield part
+
+    return _content(parts())
+
+
+def as_frames(material: Sequence[Part], fps: float, max_images: int) -> Content:
+    """Each clip is a run of frames with their times, as an OpenAI-compatible judge sees it."""
+    return _content(as_stills(material, fps, max_images, hears=False))
+
+
+def thinned(material: Sequence[Part], max_images: int) -> list[Part]:
+    """Keeps the middle picture of each of `max_images` equal runs, and all of the text."""
+    places = [n for n, part in enumerate(material) if isinstance(part, Picture)]
+    kept = {(2 * n + 1) * len(places) // (2 * max_images) for n in range(max_images)}
+    dropped = {place for n, place in enumerate(places) if n not in kept}
+    return [part for n, part in enumerate(material) if n not in dropped]
+
+
+def _content(parts: Iterable[object]) -> Content:
+    content: Content = []
+    for part in parts:
+        if isinstance(part, Picture):
+            content += [f"{part.label}:", part, "\n"] if part.label else [part]
+        elif isinstance(part, Text):
+            content.append(f"{part.text}\n")
+    return content
+
+
+def _sheet(clip: Clip) -> Picture:
+    def drawn() -> Picture:
+        video, count = Video(clip.path), SHEET_GRID**2
+        frames = video.frames_at((n + 0.5) * video.duration / count for n in range(count))
+        tiles = [Image.fromarray(frame) for frame in frames]
+        width, height = tiles[0].size
+        sheet = Image.new("RGB", (width * SHEET_GRID, height * SHEET_GRID))
+        for n, tile in enumerate(tiles):
+            row, column = divmod(n, SHEET_GRID)
+            sheet.paste(tile.resize((width, height)), (column * width, row * height))
+        return Picture(encode_jpeg(np.asarray(sheet), FRAME_SIDE * SHEET_GRID))
+
+    return _sheets.get(clip.digest, drawn)
