@@ -16,6 +16,7 @@ SAME_BOX_IOU = 0.6
 
 class Owlv2:
     PERSON_CONFIDENCE, THING_CONFIDENCE = 0.15, 0.05  # the protocol's
+    SURE_PERSON = 0.3
     QUERIES = (
         "person",
         "cartoon character",
@@ -55,6 +56,7 @@ class Owlv2:
 
 class Detr:
     CONFIDENCE = 0.5  # a softmax, so far above OWLv2's for the same box
+    SURE_PERSON = 0.98  # it gives an empty shirt 0.92
     SHORT_SIDE, LONG_SIDE = 400, 712  # pixels; a quarter of the area that DETR takes by default
 
     def __init__(self, folder: Path, device: torch.device) -> None:

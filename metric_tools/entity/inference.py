@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from metric_tools.entity.appearance import Appearance, similarity
-from metric_tools.entity.boxes import Detections, Picture
+from metric_tools.entity.boxes import Box, Detections, Picture
 from metric_tools.roles import Entity
 
 Kind = Literal["human", "cartoon", "object", "scene"]  # a cartoon has the role "human"
@@ -20,6 +20,8 @@ CAPTIONS: dict[str, Kind] = {
     "a photo of a woman.": "human",
     "a photo of a child.": "human",
     "a portrait of a face.": "human",
+    "a photo of a man wearing clothes.": "human",
+    "a photo of a woman wearing clothes.": "human",
     "a cartoon character.": "cartoon",
     "an anime character.": "cartoon",
     "a 3d animated character.": "cartoon",
@@ -37,7 +39,6 @@ CAPTIONS: dict[str, Kind] = {
     "a background scene.": "scene",
 }
 SURE_KIND = 0.8  # SigLIP's probability
-SURE_PERSON = 0.9  # the detector's confidence, where it must decide alone
 PROMINENT = 0.1  # share of the picture
 PLAIN_BORDER, CENTRE_CONTRAST = 12, 40  # grey levels
 SAME_FACE = 0.35  # CurricularFace's cosine
@@ -50,14 +51,22 @@ class Guess:
     doubt: str = ""
 
 
-def guess_picture(picture: Picture, found: Detections, kinds: Mapping[Kind, float] | None) -> Guess:
+def guess_picture(
+    picture: Picture, found: Detections, kinds: Mapping[Kind, float] | None, sure_person: float
+) -> Guess:
+    """SigLIP's `kinds` decide, and the detector may object; `sure_person` is on its own scale."""
+    has_person = _has_prominent([b for b in found.people if b.confidence >= sure_person], picture)
     if kinds is None:
-        return Guess(_kind_from_boxes(picture, found), "only the detector was asked")
+        has_thing = _has_prominent(found.things, picture) or _has_plain_backdrop(picture)
+        kind: Kind = "human" if has_person else "object" if has_thing else "scene"
+        return Guess(kind, "only the detector was asked")
     first, second, *_ = sorted(kinds, key=kinds.__getitem__, reverse=True)
     if kinds[first] < SURE_KIND:
         return Guess(first, f"it may be {second}")
     if first == "human" and not found.people:
         return Guess(first, "no person was detected in it")
+    if first in ("object", "scene") and has_person:
+        return Guess(first, "it shows a person")
     return Guess(first)
 
 
@@ -113,12 +122,8 @@ def _same(
     return best >= same_subject, False
 
 
-def _kind_from_boxes(picture: Picture, found: Detections) -> Kind:
-    if any(b.confidence >= SURE_PERSON and b.share_of(picture) >= PROMINENT for b in found.people):
-        return "human"
-    if _has_plain_backdrop(picture) or any(b.share_of(picture) >= PROMINENT for b in found.things):
-        return "object"
-    return "scene"
+def _has_prominent(boxes: Sequence[Box], picture: Picture) -> bool:
+    return any(box.share_of(picture) >= PROMINENT for box in boxes)
 
 
 def _has_plain_backdrop(picture: Picture) -> bool:

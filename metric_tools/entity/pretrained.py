@@ -9,6 +9,7 @@ import transformers
 from metric_tools.contract import Code, Unscored
 
 transformers.logging.disable_progress_bar()
+transformers.logging.set_verbosity_error()  # its warnings on the published files are harmless
 
 
 def model_type(folder: Path) -> str:

@@ -67,7 +67,7 @@ class ReferenceLibrary:
         found = self._networks.detect(picture)
         appearance = self._networks.portray(picture, found)
         kinds = self._networks.embedder.kinds(appearance.whole)
-        guess = inference.guess_picture(picture, found, kinds)
+        guess = inference.guess_picture(picture, found, kinds, self._networks.detector.SURE_PERSON)
         return Reference([View(appearance, thumbnail(picture))], guess)
 
     def _video(self, video: Video) -> Reference:

@@ -1,0 +1,34 @@
+"""What the entity tests and their benchmark share."""
+
+import json
+from pathlib import Path
+
+from metric_tools.media import Video
+
+LITE = {
+    "frames": 8,
+    "models": {
+        "detector": "facebook/detr-resnet-50",
+        "embedder": "facebook/dinov2-small",
+        "face_detector": None,
+        "face_embedder": None,
+        "head_embedder": None,
+    },
+}
+LAWN_REFERENCES = {"0_woman.png": "human", "1_blue_top.png": "object", "2_grassy_area.png": "scene"}
+
+
+def frame_of(clip, share):
+    video = Video(str(clip))
+    (frame,) = video.frames([int(share * video.frame_count)])
+    return frame
+
+
+def write_roles(path, *entities):
+    """Each entity is a role, for the next picture, or a whole entry."""
+    entries = [
+        {"role": entity, "references": [f"@Image{n}"]} if isinstance(entity, str) else entity
+        for n, entity in enumerate(entities, 1)
+    ]
+    Path(path).write_text(json.dumps({"entities": entries}))
+    return Path(path)
