@@ -12,11 +12,10 @@ from multiref_compass.given import paste_penalties_of, read_checklists, read_pas
 from multiref_compass.manifest.checks import check_samples, select
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.profiles import Profile, load_profile
+from multiref_compass.profiles import load_profile
 from multiref_compass.runs.folder import Run, open_run
 from multiref_compass.runs.output import CHECKLISTS
 from multiref_compass.settings import OPERATIONAL, Settings
-from multiref_compass.sheets.reading import did_you_mean
 from multiref_compass.study import Study
 
 PASTE = "paste_artifact"
@@ -40,7 +39,7 @@ def _study(
     samples: list[Sample], settings: Settings, paste: Callable[[Sample], Response] | None, dry: bool
 ) -> Study:
     profile = load_profile(settings.profile)
-    metrics = _metric_names(settings.metrics, profile)
+    metrics = profile.metric_names(settings.metrics)
     backends = choose_backends(metrics, profile, settings)
     given: dict[str, Callable[[Sample], Response | None]] = {}
     if settings.checklists:
@@ -51,17 +50,6 @@ def _study(
         backends[PASTE] = Backend(PASTE, profile.metric(PASTE), label="given")
         given[PASTE] = paste
     return Study(samples, metrics, backends, settings, given, caveat=profile.caveat, dry=dry)
-
-
-def _metric_names(asked: list[str], profile: Profile) -> list[str]:
-    known = sorted(profile.all_metrics())
-    if asked in ([], ["all"]):
-        return known
-    for name in asked:
-        if name not in known:
-            hint = did_you_mean(name, known)
-            raise InputError(f"there is no metric '{name}'{hint}; choose from {', '.join(known)}")
-    return asked
 
 
 def _repeated(run: Run, options: dict[str, Any], dry: bool) -> Study:
@@ -110,5 +98,5 @@ def _check_unchanged(run: Run, study: Study) -> None:
             warn(f"{name}: the tool's code has changed since {run.folder}")
     release = run.config.versions.get("multiref-compass")
     refuse(f"the repeat of {run.folder}, which release {release} made", changes)
-    if run.config.media_sha256 not in ("", study.media_sha256):
-        warn(f"some clips or references have changed since {run.folder}")
+    if rows := sum(study.fingerprinted(sample) != sample for sample in study.samples):
+        warn(f"the clips or references of {rows} rows have changed since {run.folder}")

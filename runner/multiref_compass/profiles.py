@@ -53,6 +53,16 @@ class Profile(Entry):
     def all_metrics(self) -> dict[str, Metric]:
         return catalogue().metrics | self.metrics
 
+    def metric_names(self, asked: list[str]) -> list[str]:
+        known = sorted(self.all_metrics())
+        if asked in ([], ["all"]):
+            return known
+        for name in asked:
+            if name not in known:
+                hint = did_you_mean(name, known)
+                raise InputError(f"there is no metric '{name}'{hint}; there are {', '.join(known)}")
+        return asked
+
     def metric(self, name: str) -> Metric:
         """The entry of a metric or step, as this profile's back end needs it."""
         metric = (catalogue().steps | self.all_metrics())[name]

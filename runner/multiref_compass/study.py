@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 
 from metric_tools.contract import Code, Response
-from metric_tools.store import digest
 from multiref_compass.backends import Backend
 from multiref_compass.console import say, warn
 from multiref_compass.digests import FileDigests
@@ -64,9 +63,10 @@ class Study:
             warn(f"{', '.join(names)}: {reason}")
         return plan
 
-    @cached_property
-    def media_sha256(self) -> str:
-        return digest([self.digests.of(path) for s in self.plan.samples for path in s.files()])
+    def fingerprinted(self, sample: Sample) -> Sample:
+        files = sample.files_by_field().items()
+        hashes = {name: [self.digests.of(path) for path in paths] for name, paths in files}
+        return sample.model_copy(update={"file_sha256": hashes})
 
     @contextmanager
     def consulted(self) -> Iterator[Execution]:

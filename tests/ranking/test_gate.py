@@ -164,20 +164,6 @@ def test_a_judge_that_changed_behind_its_name_is_refused(runs):
     assert "version differs (001, then 002)" in gate(runs([4], [4], old, new)).stderr
 
 
-def test_references_at_other_paths_are_compared_by_content(runs, tmp_path):
-    paths = [tmp_path / "here/face.png", tmp_path / "there/face.png"]
-    for path in paths:
-        path.parent.mkdir()
-        path.write_bytes(b"one face")
-    old, new = ({"sample": lambda *_, p=p: {"reference_image_paths": [str(p)]}} for p in paths)
-    folders = runs(SCORES, SCORES, old, new)
-    assert gate(folders).exit_code == 0
-    paths[1].write_bytes(b"another face")
-    assert gate(folders).exit_code == 2
-    paths[1].unlink()
-    assert "only their file names were compared" in gate(folders).stdout
-
-
 def test_models_must_be_named_when_a_run_has_several(tmp_path):
     folders = [write_run(tmp_path, {METRIC: {"good": SCORES, "<b>": [1] * 200}})] * 2
     assert "--baseline-model" in gate(folders).stderr

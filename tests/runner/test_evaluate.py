@@ -175,3 +175,22 @@ def test_help_loads_no_heavy_library():
         "assert not {'pydantic', 'numpy', 'docker'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_gate_knows_references_by_content_and_rows_by_id(toy):
+    def evaluate(name, face, models):
+        (toy.folder / f"{name}.png").write_text(face)
+        toy.clips(
+            {"reference_image_paths": f"{name}.png"}, **dict.fromkeys(models, ["score 4"] * 70)
+        )
+        toy.run("--output", toy.folder / name)
+
+    def gate(status):
+        flags = ("--margin", "0.2", "--baseline-model", "a", "--candidate-model", "a")
+        return run("compare", toy.folder / "old", toy.folder / "new", *flags, status=status).output
+
+    evaluate("old", "one face", "a")
+    evaluate("new", "one face", "ba")
+    gate(status=0)
+    evaluate("new", "another face", "a")
+    assert "reference_image_paths differs" in gate(status=2)

@@ -41,14 +41,18 @@ class Sample(BaseModel):
     reference_audio_path: str = ""
     reference_json_path: str = ""
     row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
+    file_sha256: dict[str, list[str | None]] = {}  # in a run folder: by field, as the run saw them
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions
 
     def field(self, name: str) -> Any:
         return self.extra[name] if name in self.extra else getattr(self, name, None)
 
+    def files_by_field(self) -> dict[str, list[str]]:
+        names = (*_PATH_COLUMNS, *filter(names_files, self.extra))
+        return {name: paths for name in names if (paths := as_list(self.field(name)))}
+
     def files(self) -> list[str]:
-        names = [name for name in (*type(self).model_fields, *self.extra) if names_files(name)]
-        return [path for name in names for path in as_list(self.field(name))]
+        return [path for paths in self.files_by_field().values() for path in paths]
 
 
 def names_files(field: str) -> bool:
@@ -57,3 +61,6 @@ def names_files(field: str) -> bool:
 
 def as_list(paths: str | Sequence[str] | None) -> list[str]:
     return [path for path in ([paths] if isinstance(paths, str) else paths or []) if path]
+
+
+_PATH_COLUMNS = tuple(filter(names_files, COLUMNS))

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
-from metric_tools.store import digest, file_digest
+from metric_tools.store import digest
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.ranking.grid import Scores
@@ -16,11 +15,7 @@ from multiref_compass.runs.record import MetricInfo
 
 CHECKLIST = "checklist"
 _EXAMPLES = 3
-_OWN_FIELDS = {"sample_id", "model_name", "board", "video_path", "extra"}
-_UNSEEN_REFERENCES = (
-    "Some references have other paths in the two runs and cannot be read here: "
-    "only their file names were compared."
-)
+_OWN_FIELDS = {"sample_id", "model_name", "board", "row", "file_sha256", "extra"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +51,7 @@ def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) ->
         for name, (old, new) in infos.items():
             problems += _differences(name, _method(old), _method(new))
             problems += _other_versions(name, old.model_versions, new.model_versions, caveats)
-        problems += _other_prompts(baseline, candidate, caveats)
+        problems += _other_prompts(baseline, candidate)
         if CHECKLIST in steps:
             problems += _other_checklists(baseline, candidate)
     else:
@@ -112,33 +107,16 @@ def _other_versions(name: str, old: list[str], new: list[str], caveats: list[str
     return [f"{change}; evaluate both again, with an empty --result-cache"]
 
 
-def _other_prompts(baseline: Side, candidate: Side, caveats: list[str]) -> list[str]:
+def _other_prompts(baseline: Side, candidate: Side) -> list[str]:
     old, new = (
         {s.sample_id: _question(s) for s in side.run.samples() if s.model_name == side.model}
         for side in (baseline, candidate)
         if side.run
     )
-    content = cache(_content)
-
-    def same_file(first: str, second: str) -> bool:
-        if first == second:
-            return True
-        if content(first) and content(second):
-            return content(first) == content(second)
-        if _UNSEEN_REFERENCES not in caveats:
-            caveats.append(_UNSEEN_REFERENCES)
-        return PurePath(first).name == PurePath(second).name
-
-    def same(field: str, first: Any, second: Any) -> bool:
-        if not field.endswith(("_path", "_paths")):
-            return bool(first == second)
-        firsts, seconds = _paths(first), _paths(second)
-        return len(firsts) == len(seconds) and all(map(same_file, firsts, seconds))
-
     changed: dict[str, list[str]] = {}
     for sample_id in filter(new.__contains__, old):
         for field in old[sample_id] | new[sample_id]:
-            if not same(field, old[sample_id].get(field), new[sample_id].get(field)):
+            if old[sample_id].get(field) != new[sample_id].get(field):
                 changed.setdefault(field, []).append(sample_id)
     return [
         f"{field} differs for {_some(ids)}; evaluate both on the same prompts and references"
@@ -147,19 +125,10 @@ def _other_prompts(baseline: Side, candidate: Side, caveats: list[str]) -> list[
 
 
 def _question(sample: Sample) -> dict[str, Any]:
-    """What the generator was asked for, and is judged against."""
-    return sample.model_dump(exclude=_OWN_FIELDS) | sample.extra
-
-
-def _paths(value: str | Sequence[str] | None) -> list[str]:
-    return [value] if value and isinstance(value, str) else list(value or ())
-
-
-def _content(path: str) -> str | None:
-    try:
-        return file_digest(path) if Path(path).is_file() else None
-    except OSError:
-        return None
+    """What the generator was asked for, and is judged against. Files count by their content."""
+    question = sample.model_dump(exclude=_OWN_FIELDS) | sample.extra | sample.file_sha256
+    del question["video_path"]
+    return question
 
 
 def _other_checklists(baseline: Side, candidate: Side) -> list[str]:

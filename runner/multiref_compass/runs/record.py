@@ -92,6 +92,5 @@ class RunConfig(BaseModel):
     seed: int = 0
     settings: dict[str, Any] = {}  # every option of `evaluate`, for --repeat
     manifest_sha256: str = ""  # of the selected rows, before sharding
-    media_sha256: str = ""  # of the files that this run's rows name; empty after a merge
     provenance: dict[str, MetricInfo] = {}  # the metrics, then their steps
     work: Work = Work()

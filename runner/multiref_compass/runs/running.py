@@ -30,7 +30,7 @@ def run_study(study: Study) -> Finished:
             output.write_lines(folder / RESULTS, records)
             _save_checklists(study, execution)
         del execution  # a large run needs its memory for the tables
-        output.write_lines(folder / SAMPLES, plan.samples)
+        output.write_lines(folder / SAMPLES, map(study.fingerprinted, plan.samples))
         if settings.input.resolve() != (folder / output.MANIFEST).resolve():
             write_manifest(folder / output.MANIFEST, plan.samples)
         return finish(folder, config)
@@ -69,6 +69,7 @@ def _config(study: Study) -> RunConfig:
         caveat=study.caveat,
         seed=settings.seed,
         settings=settings.model_dump(mode="json"),
-        manifest_sha256=digest([digest(sample.model_dump()) for sample in study.samples]),
-        media_sha256=study.media_sha256,
+        manifest_sha256=digest(
+            [digest(s.model_dump(exclude={"file_sha256"})) for s in study.samples]
+        ),
     )
