@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import resource
+import signal
 import subprocess
 import sys
 import time
@@ -22,10 +25,21 @@ def run(*arguments, status=0, env=None, stdin=None):
     return result
 
 
-def start(*arguments, **options):
+def start(*arguments, variables=None, file_size_limit=None):
     """In a process of its own, for tests of signals and of runs side by side."""
+
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+        if file_size_limit:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (file_size_limit, file_size_limit))
+
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **options)
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        env=os.environ | (variables or {}),
+        preexec_fn=prepare,
+        **pipes,
+    )
 
 
 def wait_until(condition, seconds=180):

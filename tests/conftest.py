@@ -1,3 +1,4 @@
+import importlib
 import os
 import re
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from multiref_compass.runtimes import StartError
+from multiref_compass.runtimes.apptainer import ApptainerRuntime
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.venv import VenvRuntime
 
@@ -53,6 +55,23 @@ def docker():
     return runtime
 
 
+@pytest.fixture(scope="session")
+def apptainer(docker):  # its images are converted from Docker's
+    try:
+        return ApptainerRuntime()
+    except StartError as error:
+        unavailable(str(error))
+
+
 @pytest.fixture(scope="session", params=["venv", "docker"])
 def runtime(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def reference_models(venv, shared, tmp_path_factory):
+    """A model cache with synthetic checkpoints for the weights that tests cannot download."""
+    folder = tmp_path_factory.mktemp("reference-models")
+    for name in ("dover", "entity", "speaker", "syncnet"):
+        importlib.import_module(f"tests.tools.{name}.synthetic").install(venv, shared, folder)
+    return folder

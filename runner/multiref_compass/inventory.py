@@ -22,7 +22,7 @@ from multiref_compass.toolbox import Tool, tool
 
 def profile_backends(settings: Settings) -> dict[str, Backend]:
     profile = load_profile(settings.profile)
-    return choose_backends(profile.all_metrics(), profile, settings)
+    return choose_backends(profile.metric_names(settings.metrics), profile, settings)
 
 
 def tools_of(backends: dict[str, Backend]) -> list[Tool]:

@@ -1,5 +1,4 @@
 import random
-import resource
 import signal
 import time
 
@@ -117,11 +116,7 @@ def test_run_killed_at_a_random_moment_resumes_to_the_same_tables(undisturbed, d
 
 def test_full_disk_is_a_clear_refusal_and_loses_nothing(toy):
     toy.clips(a=[f"score {1 + n / 100}" for n in range(200)])
-
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
-
-    process = toy.start(preexec_fn=limit_files)
+    process = toy.start(file_size_limit=10_000)
     assert "free some space and run again" in process.communicate()[0]
     assert process.returncode == 2
     assert not (toy.output / "metrics").exists()

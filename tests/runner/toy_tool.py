@@ -29,7 +29,7 @@ def surroundings():
     }
 
 
-def act(word, value="3", *_):
+def act(word, value="3", gate=""):
     if word == "crash":
         os._exit(7)
     if word == "killed":  # as the kernel ends a process that runs out of memory
@@ -42,6 +42,10 @@ def act(word, value="3", *_):
         clip.write_text("score 1")
     if word == "slow":
         time.sleep(0.1)
+    if word == "wait":
+        Path(f"{gate}.{os.getpid()}").touch()
+        while not Path(gate).exists():
+            time.sleep(0.05)
     if word == "fail":
         return {"status": "error", "code": "bad_media", "reason": "it is not a clip"}
     if word == "silent":

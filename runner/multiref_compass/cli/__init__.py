@@ -16,6 +16,7 @@ from multiref_compass.errors import ExitStatus, InputError
 COMMANDS = (
     *("evaluate", "validate", "doctor", "manifest", "tools"),
     *("compare", "agreement", "merge"),
+    *("vgif",),
 )
 
 

@@ -10,6 +10,7 @@ from multiref_compass.errors import ExitStatus
 
 @click.command("doctor")
 @options.profile_option
+@options.metrics_option
 @options.judge_option
 @click.option("--judge-base-url", metavar="URL")
 @options.runtime_option

@@ -10,7 +10,7 @@ from multiref_compass.cli.printing import print_preview, print_run
 @click.command("evaluate")
 @click.option("--input", metavar="FILE", help="The manifest: CSV, TSV or .xlsx. Required.")
 @click.option("--output", metavar="DIR", required=True, help="The run folder.")
-@click.option("--metrics", metavar="LIST", help="Comma-separated. Default: all.")
+@options.metrics_option
 @click.option("--models", metavar="LIST", help="Score only these models.")
 @click.option("--boards", metavar="LIST", help="Score only these boards.")
 @options.profile_option

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -49,6 +50,7 @@ def build(names: tuple[str, ...], **flags: Any) -> None:
 @command.command()
 @options.profile_option
 @options.judge_option
+@options.metrics_option
 @options.model_cache_option
 def fetch(**flags: Any) -> None:
     """Download the weights of a profile."""
@@ -85,3 +87,22 @@ def call(name: str, **flags: Any) -> None:
         click.echo(response.model_dump_json(exclude_none=True))
         status = ExitStatus.ERROR_ROWS if response.status == "error" else status
     sys.exit(status)
+
+
+@command.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@options.profile_option
+@options.judge_option
+@options.metrics_option
+@click.option("--runtime", type=click.Choice(["docker", "apptainer"]), default="docker")
+@options.model_cache_option
+def export(folder: Path, **flags: Any) -> None:
+    """Write a profile's images and weights to a folder, for a machine with no network."""
+    from multiref_compass.exporting import DOCKER_ARCHIVE
+    from multiref_compass.exporting import export as export_profile
+    from multiref_compass.settings import Settings
+
+    export_profile(Settings.without_run(**flags), folder)
+    click.echo("Copy the folder over, and set MULTIREF_COMPASS_CACHE_ROOT to it.")
+    if flags["runtime"] == "docker":
+        click.echo(f"Then run: docker load --input {DOCKER_ARCHIVE}")

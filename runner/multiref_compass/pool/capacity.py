@@ -40,6 +40,7 @@ class Capacity:
     memory_gb: float
     gpus: Sequence[Gpu] = ()
     workers: int | None = None
+    node_cores: int | None = None  # of a cluster's largest node
 
     def place(self, need: Need, taken: Sequence[Place]) -> Place | None:
         """A place beside those taken, if there is one. A lone worker always has one."""

@@ -23,6 +23,7 @@ from multiref_compass.settings import Settings
 
 JOBS_WORTH_A_WORKER = 8  # fewer do not repay loading the model once more
 DEFAULT_JUDGE_CONCURRENCY = 8
+IDLE_SECONDS = 120  # then a worker gives its memory and its GPU back
 MAX_FAILED_STARTS = 3  # in a row, of a kind of worker that has started before
 MEMORY_PER_WEIGHT_GB = 1.5  # for a model that is larger than the one a tool declared its needs for
 
@@ -91,6 +92,9 @@ class Pool:
             if not lane.has_started or lane.failed_starts >= MAX_FAILED_STARTS:
                 self._stop(lane, seat.start_failure)
             return
+        if seat.idle_seconds > IDLE_SECONDS and seat.place.need.threads:
+            self._remove(seat)
+            return
         lane.has_started |= seat.description is not None
         try:
             for job, result in seat.collect(self._timeout(lane)):
@@ -136,7 +140,7 @@ class Pool:
                 self._wake.set()
 
     def _find_place(self, need: Need) -> Place | None:
-        idle = [s for s in self._seats if s.place.need.threads and not (s.held or len(s.lane))]
+        idle = [s for s in self._seats if s.place.need.threads and s.idle_seconds]
         for count in range(len(idle) + 1):
             staying = [seat.place for seat in self._seats if seat not in idle[:count]]
             if place := self._capacity.place(need, staying):
@@ -184,7 +188,7 @@ class Pool:
             spec, loaded = backend.program.spec, MEMORY_PER_WEIGHT_GB * backend.weights_gb
             uses_gpu = spec.gpu_memory_gb and device != "cpu"
             # Always the same number of threads, since it moves the last digits of a score.
-            threads = min(spec.threads, self._capacity.cores)
+            threads = min(spec.threads, self._capacity.node_cores or self._capacity.cores)
             gpu_memory = max(spec.gpu_memory_gb, loaded) if uses_gpu else 0
             need = Need(threads, max(spec.memory_gb, loaded), gpu_memory)
             self._lanes[key] = Lane(backend, need, self._concurrency(backend))

@@ -29,13 +29,16 @@ class Seat:
         self.start_failure: Response | None = None
         self._runtime, self._launch, self._wake = runtime, launch, wake
         self._device = "cuda" if place.need.gpu_memory_gb and launch.gpus else None
-        self._environment = ""
         self._worker: Worker | None = None
         self._closed = False
-        self._last_heard = 0.0
+        self._last_heard = time.monotonic()
 
     def start(self, timeout: float) -> None:
         threading.Thread(target=self._start, args=(timeout,), daemon=True).start()
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self.held or len(self.lane) else time.monotonic() - self._last_heard
 
     def feed(self) -> None:
         """A job that may have killed a worker goes alone, so that it can cost only its own row."""
@@ -62,8 +65,8 @@ class Seat:
             self._last_heard = time.monotonic()
             response.id = None
             response.reason = response.reason.replace(self._runtime.visible("/"), "/")
-            device = self.description.device
-            yield job, Result(response=response, environment=self._environment, device=device)
+            environment, device = self._worker.channel.environment, self.description.device
+            yield job, Result(response=response, environment=environment, device=device)
         if self.held and time.monotonic() - self._last_heard > timeout:
             raise self._worker.lost(f"gave no answer in {timeout:g} s (see --timeout)")
 
@@ -74,7 +77,7 @@ class Seat:
 
     def _start(self, timeout: float) -> None:
         try:
-            self._environment = self._runtime.prepare(self.lane.program)
+            self._runtime.prepare(self.lane.program)
             self._worker = Worker(self._runtime.start(self._launch), self._wake)
             if self._closed:
                 self._worker.stop()

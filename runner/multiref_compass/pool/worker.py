@@ -22,7 +22,7 @@ class Worker:
     """Threads read and write for it, so that a worker that hangs cannot block the caller."""
 
     def __init__(self, channel: Channel, on_output: Callable[[], None] = lambda: None) -> None:
-        self._channel = channel
+        self.channel = channel
         self._on_output = on_output
         self._inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -64,11 +64,11 @@ class Worker:
 
     def stop(self) -> str:
         self._outbox.put(None)
-        return self._channel.stop()
+        return self.channel.stop()
 
     def _read(self) -> None:
         try:
-            for line in self._channel.lines():
+            for line in self.channel.lines():
                 if line.strip():
                     self._inbox.put(line)
                     self._on_output()
@@ -79,4 +79,4 @@ class Worker:
     def _write(self) -> None:
         with contextlib.suppress(OSError):  # the reader reports a worker's end
             for data in iter(self._outbox.get, None):
-                self._channel.write(data)
+                self.channel.write(data)

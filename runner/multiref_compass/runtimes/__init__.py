@@ -2,6 +2,7 @@
 
 from multiref_compass.console import say
 from multiref_compass.errors import InputError
+from multiref_compass.runtimes.apptainer import ApptainerRuntime
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.interface import Channel, Launch, Runtime, StartError
 from multiref_compass.runtimes.venv import VenvRuntime
@@ -13,6 +14,8 @@ def choose_runtime(name: str) -> Runtime:
     if name == "venv":
         return VenvRuntime()
     try:
+        if name == "apptainer":
+            return ApptainerRuntime()
         runtime = DockerRuntime()
         if name == "auto":
             runtime.base_image()

@@ -22,7 +22,7 @@ from multiref_compass.runtimes.interface import (
     StartError,
     describe_exit,
 )
-from multiref_compass.runtimes.mounts import HOST, plan_mounts
+from multiref_compass.runtimes.mounts import HOST, launch_mounts
 from multiref_compass.toolbox import Program, Tool
 
 LABEL = "multiref-compass.runner"  # its value is the runner's process id
@@ -80,12 +80,10 @@ class DockerRuntime:
 
     def _settings(self, launch: Launch) -> dict[str, Any]:
         program = launch.program
-        readable = plan_mounts(f for f in (*launch.folders, launch.model_cache) if f.is_dir())
-        mounts = [Mount(self.visible(str(f)), str(f), "bind", read_only=True) for f in readable]
-        if launch.reply_cache:
-            launch.reply_cache.mkdir(parents=True, exist_ok=True)
-            replies = str(launch.reply_cache)
-            mounts.append(Mount(self.visible(replies), replies, "bind"))
+        mounts = [
+            Mount(self.visible(str(folder)), str(folder), "bind", read_only=not writable)
+            for folder, writable in launch_mounts(launch)
+        ]
         variables = launch.variables(self) | {"HOME": "/tmp", "USER": "tool"}
         if program.spec.network:
             variables |= _proxies()
@@ -123,6 +121,7 @@ def _proxies() -> dict[str, str]:
 
 class _ContainerChannel:
     def __init__(self, container: Container, launch: Launch) -> None:
+        self.environment: str = container.attrs["Image"]
         self._container = container
         self._log = launch.log
         self._ending: str | None = None

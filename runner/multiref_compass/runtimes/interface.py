@@ -42,6 +42,8 @@ class Launch:
 class Channel(Protocol):
     """The stdin and stdout of a running worker."""
 
+    environment: str  # an id of the image or environment that it runs in
+
     def write(self, data: bytes) -> None:
         """May block; raises OSError once the worker is gone."""
 

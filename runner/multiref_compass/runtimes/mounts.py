@@ -1,10 +1,22 @@
-"""Plans the read-only mounts that let a container see the media."""
+"""Plans the mounts that let a container see the media, the weights and the reply cache."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
+from multiref_compass.runtimes.interface import Launch
+
 HOST = "/host"  # the host's paths appear under this, so that none can hide the image's own files
 MAX_MOUNTS = 32
+
+
+def launch_mounts(launch: Launch) -> list[tuple[Path, bool]]:
+    """Each folder to mount, and whether the worker may write to it."""
+    readable = plan_mounts(f for f in (*launch.folders, launch.model_cache) if f.is_dir())
+    mounts = [(folder, False) for folder in readable]
+    if launch.reply_cache:
+        launch.reply_cache.mkdir(parents=True, exist_ok=True)
+        mounts.append((launch.reply_cache, True))
+    return mounts
 
 
 def plan_mounts(folders: Iterable[Path]) -> list[Path]:

@@ -13,7 +13,10 @@ from multiref_compass.runtimes.interface import MAX_LINE_BYTES, StartError, desc
 
 
 class ProcessChannel:
-    def __init__(self, command: Sequence[str], variables: Mapping[str, str], log: Path) -> None:
+    def __init__(
+        self, command: Sequence[str], variables: Mapping[str, str], log: Path, environment: str
+    ) -> None:
+        self.environment = environment
         try:
             with log.open("ab") as stderr:
                 self._process = subprocess.Popen(

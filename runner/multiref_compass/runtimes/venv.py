@@ -40,12 +40,14 @@ class VenvRuntime:
         program = launch.program
         variables = launch.variables(self) | {"CUDA_VISIBLE_DEVICES": ",".join(launch.gpus)}
         if isinstance(program, UserCommand):
-            return ProcessChannel(program.words, os.environ | variables, launch.log)
+            return ProcessChannel(program.words, os.environ | variables, launch.log, "host")
         assert isinstance(program, Tool)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
         variables["PYTHONPATH"] = str(_sources(program))
         command = [str(_environment(program) / "bin/python"), "-P", *launch.arguments(program)]
-        return ProcessChannel(command, inherited | variables, launch.log)
+        return ProcessChannel(
+            command, inherited | variables, launch.log, _environment(program).name
+        )
 
     def visible(self, path: str) -> str:
         return path
