@@ -1,0 +1,66 @@
+# Every image as a service that reads requests on stdin (docs/contract.md):
+#
+#   DATA=$PWD/examples docker compose -f compose/compose.yaml run --rm -T audiobox < request.json
+#
+# DATA appears as /data, and MODELS, where weights are kept, as /models. BASE names another base
+# image. Add `-f compose/gpu.yaml` for a GPU.
+
+x-tool: &tool
+  stdin_open: true
+  init: true
+  read_only: true
+  cap_drop: [ALL]
+  tmpfs: ["/tmp:exec"]
+  network_mode: host  # to fetch weights, and to reach a judge
+  user: "${RUN_AS:-0:0}"
+  volumes:
+    - "${DATA:-../examples}:/data:ro"
+    - "${MODELS:-models}:/models"
+
+x-build: &build
+  context: ..
+  network: host
+  args:
+    BASE: "${BASE:-python:3.11-slim-bookworm}"
+
+services:
+  audiobox:
+    <<: *tool
+    image: multiref-compass/audiobox
+    build: {<<: *build, dockerfile: images/audiobox/Dockerfile}
+  brisque:
+    <<: *tool
+    image: multiref-compass/brisque
+    build: {<<: *build, dockerfile: images/brisque/Dockerfile}
+  dover:
+    <<: *tool
+    image: multiref-compass/dover
+    build: {<<: *build, dockerfile: images/dover/Dockerfile}
+  entity:
+    <<: *tool
+    image: multiref-compass/entity
+    build: {<<: *build, dockerfile: images/entity/Dockerfile}
+  judge:
+    <<: *tool
+    image: multiref-compass/judge
+    build: {<<: *build, dockerfile: images/judge/Dockerfile}
+    environment: [GEMINI_API_KEY, OPENAI_API_KEY]
+  local_judge:
+    <<: *tool
+    image: multiref-compass/local_judge
+    build: {<<: *build, dockerfile: images/local_judge/Dockerfile}
+  speaker:
+    <<: *tool
+    image: multiref-compass/speaker
+    build: {<<: *build, dockerfile: images/speaker/Dockerfile}
+  syncnet:
+    <<: *tool
+    image: multiref-compass/syncnet
+    build: {<<: *build, dockerfile: images/syncnet/Dockerfile}
+  whisper:
+    <<: *tool
+    image: multiref-compass/whisper
+    build: {<<: *build, dockerfile: images/whisper/Dockerfile}
+
+volumes:
+  models: {}

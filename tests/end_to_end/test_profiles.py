@@ -1,0 +1,114 @@
+"""All 14 metrics under both profiles, on the demo."""
+
+import shutil
+
+import pytest
+
+from multiref_compass import locations
+from multiref_compass.catalogue import catalogue
+from tests import commands
+from tests.commands import config, records, run, table, write_manifest
+from tests.judge_server import JudgeServer
+from tests.workers import ROOT, fetch_weights
+
+DEMO = ROOT / "examples/demo.csv"
+NOT_IN_LITE = {
+    *("speech_lip_synchronization", "visual_event_sound_alignment"),
+    *("source_correctness", "audio_task_following"),
+}
+
+
+@pytest.fixture(scope="module")
+def lite(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lite")
+    places = ("--output", folder / "run", "--result-cache", folder / "cache")
+    run("evaluate", "--input", DEMO, "--profile", "lite", *places)
+    return folder / "run"
+
+
+def scores(folder, metric, model):
+    return [r["score"] for r in records(folder, metric) if r["model_name"] == model]
+
+
+def test_lite_scores_all_that_it_covers_with_no_key(lite):
+    scored = {record["metric"] for record in records(lite) if record["status"] == "scored"}
+    assert scored == catalogue().metrics.keys() - NOT_IN_LITE
+    assert {r["code"] for r in records(lite) if r["metric"] in NOT_IN_LITE} == {"not_covered"}
+    assert config(lite)["provenance"]["detail_binding"]["indicative"]
+    assert "not comparable" in (lite / "leaderboard.md").read_text()
+    assert (lite / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("metric", "faulty"),
+    [
+        ("visual_quality", "degraded"),
+        ("audio_quality", "degraded"),
+        ("speech_content_accuracy", "degraded"),
+        ("speech_content_accuracy", "wrong_subject"),
+        ("entity_fidelity", "wrong_subject"),
+        ("voice_timbre_similarity", "wrong_subject"),
+    ],
+)
+def test_each_fault_of_the_demo_lowers_the_metric_that_it_targets(lite, metric, faulty):
+    pairs = zip(scores(lite, metric, "faithful"), scores(lite, metric, faulty), strict=True)
+    assert [good > bad for good, bad in pairs] == [True] * 3
+
+
+@pytest.fixture
+def one_row(tmp_path):
+    (tmp_path / "media").symlink_to(DEMO.parent / "media")
+    return write_manifest(tmp_path / "one.csv", table(DEMO)[:1])
+
+
+def test_reference_scores_all_fourteen(one_row, reference_models, tmp_path):
+    fetch_weights("audiobox")
+    audiobox = "facebook/audiobox-aesthetics"
+    shutil.copytree(locations.model_cache() / audiobox, reference_models / audiobox)
+    places = ("--output", tmp_path / "run", "--result-cache", tmp_path / "cache")
+    with JudgeServer() as server:
+        flags = ("--model-cache", reference_models, "--judge-base-url", server.url)
+        run("evaluate", "--input", one_row, *places, *flags, "--runtime", "venv", env=KEY)
+    outcomes = {r["metric"]: r["code"] or r["status"] for r in records(tmp_path / "run")}
+    assert outcomes == dict.fromkeys(catalogue().metrics, "scored") | dict.fromkeys(
+        catalogue().steps, "done"
+    )
+    assert config(tmp_path / "run")["metrics"] == sorted(catalogue().metrics)
+
+
+KEY = {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}
+
+
+def test_missing_weights_and_key_are_said_first_and_the_other_metrics_run(one_row, tmp_path):
+    profile = tmp_path / "mixed.yaml"
+    profile.write_text("extends: reference\nbackends: {visual_quality: {tool: brisque}}")
+    metrics = "visual_quality,audio_quality,detail_binding"
+    process = commands.start(
+        *("evaluate", "--input", one_row, "--output", tmp_path / "run", "--profile", profile),
+        *("--metrics", metrics, "--runtime", "venv", "--result-cache", tmp_path / "cache"),
+        *("--model-cache", tmp_path / "empty"),
+        variables={"HF_HUB_OFFLINE": "1"},
+    )
+    output = process.communicate()[0]
+    assert process.returncode == 1, output
+    codes = [record["code"] for record in records(tmp_path / "run")]
+    assert codes == [None, "weights_missing", "credentials"]
+    before_the_run = output.partition("visual_quality: 1 of 1")[0]
+    assert f"put them in {tmp_path}/empty/facebook/audiobox-aesthetics" in before_the_run
+    assert "set GEMINI_API_KEY" in before_the_run
+
+
+def test_half_downloaded_weights_are_refused(one_row, tmp_path):
+    fetch_weights("audiobox")
+    audiobox = "facebook/audiobox-aesthetics"
+    copy = tmp_path / "models" / audiobox
+    shutil.copytree(
+        locations.model_cache() / audiobox, copy, ignore=lambda *_: ["model.safetensors"]
+    )
+    with (locations.model_cache() / audiobox / "model.safetensors").open("rb") as whole:
+        (copy / "model.safetensors").write_bytes(whole.read(2**20))
+    flags = ("--metrics", "audio_quality", "--model-cache", tmp_path / "models")
+    result = run("evaluate", "--input", one_row, "--output", tmp_path / "run", *flags, status=1)
+    assert (
+        f"model.safetensors is damaged or is not the published file; delete {copy}" in result.output
+    )

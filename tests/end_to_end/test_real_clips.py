@@ -1,0 +1,66 @@
+import json
+
+import pytest
+
+from tests.commands import config, per_sample, records, run
+
+METRICS = "audio_quality,voice_timbre_similarity,speech_content_accuracy"
+
+
+def evaluate(manifest, folder, runtime):
+    places = ("--output", folder / runtime, "--result-cache", folder / f"{runtime}-cache")
+    flags = ("--profile", "lite", "--metrics", METRICS, "--runtime", runtime)
+    run("evaluate", "--input", manifest, *places, *flags)
+    return folder / runtime
+
+
+@pytest.fixture(scope="module")
+def in_docker(real_manifest, docker, tmp_path_factory):
+    return evaluate(real_manifest, tmp_path_factory.mktemp("runs"), "docker")
+
+
+def test_docker_and_venv_give_equal_scores(real_manifest, in_docker):
+    in_venv = evaluate(real_manifest, in_docker.parent, "venv")
+    pairs = list(zip(records(in_docker), records(in_venv), strict=True))
+    assert sum(first["status"] == "scored" for first, _ in pairs) >= 5 + 2 + 2
+    for first, second in pairs:
+        assert (first["status"], first["code"]) == (second["status"], second["code"])
+        assert first["score"] == pytest.approx(second["score"], abs=1e-6)
+        assert first["raw_score"] == pytest.approx(second["raw_score"], abs=1e-6)
+
+
+def test_prompt_with_no_dialogue_is_skipped(in_docker):
+    speech = per_sample(in_docker, "speech_content_accuracy")
+    assert speech["t2av268", "wan26"]["code"] == "not_applicable"
+    assert float(speech["t2av1", "veo"]["score"]) >= 4
+
+
+def test_config_records_what_a_repeat_needs(in_docker):
+    audio = config(in_docker)["provenance"]["audio_quality"]
+    [image], weights = audio["environments"], audio["weights"].values()
+    assert image.startswith("sha256:")
+    assert audio["devices"] in (["cpu"], ["cuda"])
+    assert weights and all(len(file["sha256"]) == 64 and file["revision"] for file in weights)
+
+
+def test_second_run_starts_no_worker(real_manifest, in_docker):
+    before = records(in_docker)
+    evaluate(real_manifest, in_docker.parent, "docker")
+    assert config(in_docker)["work"]["workers_started"] == 0
+    assert records(in_docker) == before
+
+
+@pytest.mark.parametrize("changed", ["lock", "weights"])
+def test_repeat_refuses_changed_locks_and_weights(in_docker, tmp_path, changed):
+    earlier = tmp_path / "earlier"
+    earlier.mkdir()
+    (earlier / "samples.jsonl").write_bytes((in_docker / "samples.jsonl").read_bytes())
+    stored = config(in_docker)
+    audio = stored["provenance"]["audio_quality"]
+    if changed == "lock":
+        audio["lock_sha256"] = "0" * 64
+    else:
+        next(iter(audio["weights"].values()))["sha256"] = "0" * 64
+    (earlier / "run_config.json").write_text(json.dumps(stored))
+    refusal = run("evaluate", "--repeat", earlier, "--output", tmp_path / "again", status=2).output
+    assert ("the lock file has" if changed == "lock" else "facebook/audiobox") in refusal
