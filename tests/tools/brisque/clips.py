@@ -7,7 +7,6 @@ from PIL import Image, ImageFilter
 from metric_tools.media import Video
 
 BLUR_SIGMA = 3  # pixels
-NOISE_SIGMA = 10  # grey levels
 HEAVY_QP = 45
 
 
@@ -39,8 +38,9 @@ def compressed(path, frames):
     return write_clip(path, frames, HEAVY_QP)
 
 
-def noisy(path, frames):
+def noisy(path, frames, sigma):
+    """Gaussian, drawn for each colour channel; `sigma` is in levels of 255."""
     generator = np.random.default_rng(0)
-    grain = (NOISE_SIGMA * generator.standard_normal(f.shape, np.float32) for f in frames)
+    grain = (sigma * generator.standard_normal(f.shape, np.float32) for f in frames)
     sums = (frame + noise for frame, noise in zip(frames, grain, strict=True))
     return write_clip(path, [total.round().clip(0, 255).astype(np.uint8) for total in sums])
