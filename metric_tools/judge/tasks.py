@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 from metric_tools.checklist import Checklist
 from metric_tools.contract import Code, Options, Request, Response, Unscored, Usage, explain
 from metric_tools.dialogue import has_quotation
-from metric_tools.judge import fidelity, following, hearing, material
+from metric_tools.judge import autobench, fidelity, following, hearing, material, vgif, vgif_compile
 from metric_tools.judge.checklists import ChecklistMaker, written_by_judge
 from metric_tools.judge.judge import Judge
 from metric_tools.judge.provider import Provider
@@ -36,7 +36,7 @@ def _checklist(_: Judge, request: Request) -> Response:
     return Response.done(Checklist.model_validate(request.inputs["checklist"]))
 
 
-TASKS = {
+MULTIREF_TASKS = {
     "anatomical_consistency": Task(fidelity.anatomical_consistency, "pro"),
     "detail_preservation": Task(fidelity.detail_preservation, "flash"),
     "detail_binding": Task(fidelity.detail_binding, "flash"),
@@ -55,6 +55,12 @@ TASKS = {
     "checklist": Task(_checklist, "pro", needs_checklist=True),
     "paste_artifact": Task(fidelity.paste_artifact, "pro"),
     "stable_speaking_frontal_face": Task(hearing.stable_speaking_frontal_face, "flash", hears=True),
+}
+TASKS = MULTIREF_TASKS | {
+    "vgif": Task(vgif.vgif, "pro"),
+    "vgif_compile": Task(vgif_compile.vgif_compile, "pro"),
+    "autobench": Task(autobench.autobench, "pro"),
+    "autobench_answer": Task(autobench.autobench_answer, "pro"),
 }
 
 Model = TypeVar("Model")

@@ -1,0 +1,1 @@
+"""VideoAutoBench on the common runner (docs/autobench.md)."""

@@ -1,0 +1,172 @@
+"""The flags keep the original's spelling, with underscores."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from multiref_compass.cli import options
+from multiref_compass.cli.printing import describe_usage, print_preview
+from multiref_compass.errors import ExitStatus, InputError
+
+if TYPE_CHECKING:
+    from metric_tools.autobench_rule import Mode
+    from multiref_compass.runs.record import Work
+
+_PATH = click.Path(path_type=Path)
+_CAUSES_SHOWN = 20
+_PROVIDERS = "gemini[:MODEL], openai:MODEL or local[:MODEL]"
+
+_questions_option = click.option(
+    "--vab_path", metavar="FILE", required=True, type=_PATH, help="The question file."
+)
+_mode_option = click.option(
+    "--mode",
+    type=click.Choice(["selected", "rejected"]),
+    default="selected",
+    help="The reference answers to beat. Default: selected.",
+)
+_workers_option = click.option(
+    "--worker_num", type=click.IntRange(1, 256), help="The same as --judge-concurrency."
+)
+_whole_option = click.option(
+    "--whole_video", is_flag=True, help="Show every subtitle, and frames up to the very end."
+)
+
+
+@click.group("autobench")
+def command() -> None:
+    """VideoAutoBench: open questions on long videos. LVB_PATH names LongVideoBench's folder."""
+
+
+@command.command()
+@_questions_option
+@click.option("--ans_path", metavar="FILE", required=True, type=_PATH, help="The file to write.")
+@click.option("--model", metavar="PROVIDER:MODEL", help="The tested model; the same as --judge.")
+@_workers_option
+@_whole_option
+@options.dry_run_option
+@options.judge_options
+@options.machine_options
+def answer(
+    vab_path: Path,
+    ans_path: Path,
+    model: str | None,
+    worker_num: int | None,
+    whole_video: bool,
+    dry_run: bool,
+    **flags: Any,
+) -> None:
+    """Have a model answer the questions. The --judge-* flags apply to that model."""
+    from multiref_compass.autobench.answering import answer_questions, answer_study
+    from multiref_compass.autobench.benchmark import read_questions
+    from multiref_compass.settings import Settings
+
+    if bool(model) == bool(flags["judge"]):
+        raise InputError(f"name the tested model once, with --model {_PROVIDERS}")
+    flags["judge"] = model or flags["judge"]
+    flags["judge_concurrency"] = worker_num or flags["judge_concurrency"]
+    settings = Settings.parse(**flags, input=vab_path, output=f"{ans_path}.run")
+    questions = read_questions(vab_path)
+    study = answer_study(questions, settings, whole_video=whole_video, dry=dry_run)
+    if dry_run:
+        print_preview(study)
+        return
+    made = answer_questions(study, questions, ans_path)
+    if made.responses:
+        click.echo(f"{ans_path}: {len(made.responses)} answers to {len(questions)} questions")
+    print_ending(made.failures, made.work, made.interrupted)
+
+
+@command.command()
+@_questions_option
+@click.option("--ans_path", metavar="FILE", required=True, type=_PATH, help="The answer file.")
+@click.option("--output_dir", metavar="DIR", required=True, type=_PATH, help="For QID.jsonl files.")
+@click.option("--run_dir", metavar="DIR", help="The run folder. Default: OUTPUT_DIR.run.")
+@_mode_option
+@click.option("--swap", is_flag=True, help="Judge both orders, and measure position bias.")
+@_workers_option
+@_whole_option
+@options.dry_run_option
+@options.judge_options
+@options.machine_options
+def judge(
+    vab_path: Path,
+    ans_path: Path,
+    output_dir: Path,
+    run_dir: str | None,
+    mode: "Mode",
+    swap: bool,
+    worker_num: int | None,
+    whole_video: bool,
+    dry_run: bool,
+    **flags: Any,
+) -> None:
+    """Have a judge compare each answer with its reference."""
+    from multiref_compass.autobench.benchmark import read_answers, read_questions
+    from multiref_compass.autobench.judging import Contest, judge_answers, judge_study
+    from multiref_compass.autobench.scoring import score_results
+    from multiref_compass.autobench.summary import summary
+    from multiref_compass.settings import Settings
+
+    if not flags["judge"]:
+        raise InputError(f"choose a judge with --judge {_PROVIDERS}; the paper's was openai:gpt-4o")
+    flags["judge_concurrency"] = worker_num or flags["judge_concurrency"]
+    places = {"input": ans_path, "output": run_dir or f"{output_dir.resolve()}.run"}
+    settings = Settings.parse(**flags, **places, profile="autobench")
+    questions = read_questions(vab_path)
+    contest = Contest(questions, read_answers(ans_path, questions), mode, swap)
+    study = judge_study(contest, settings, whole_video=whole_video, dry=dry_run)
+    if dry_run:
+        print_preview(study)
+        return
+    judged = judge_answers(study, contest, output_dir)
+    if len(judged.failures) < len(contest.responses):
+        click.echo(f"{summary(score_results(output_dir, questions, mode))}\n")
+    click.echo(f"Run folder: {judged.run.folder}")
+    config = judged.run.config
+    print_ending(judged.failures, config.work, config.state == "interrupted")
+
+
+@command.command()
+@_questions_option
+@click.option("--input_dir", metavar="DIR", required=True, type=_PATH, help="A folder or a zip.")
+@_mode_option
+def score(vab_path: Path, input_dir: Path, mode: "Mode") -> None:
+    """Print the win rate of a set of result files, ours or the original's."""
+    from multiref_compass.autobench.benchmark import read_questions
+    from multiref_compass.autobench.scoring import score_results
+    from multiref_compass.autobench.summary import summary
+
+    sheet = score_results(input_dir, read_questions(vab_path), mode)
+    click.echo(summary(sheet))
+    if sheet.errors:
+        _print_causes(
+            f"\nFiles that do not count, to judge again: {len(sheet.errors)}", sheet.errors
+        )
+        sys.exit(ExitStatus.ERROR_ROWS)
+
+
+def print_ending(failures: Mapping[str, str], work: "Work", interrupted: bool) -> NoReturn:
+    """For a command whose product is not a table. Also exits, with its status."""
+    click.echo(f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}.")
+    if work.usage.calls:
+        click.echo(f"Used: {describe_usage(work.usage)}.")
+    if failures:
+        _print_causes(f"Failed: {len(failures)}; run again to retry only these.", failures)
+    if interrupted:
+        sys.exit(ExitStatus.INTERRUPTED)
+    sys.exit(ExitStatus.ERROR_ROWS if failures else ExitStatus.DONE)
+
+
+def _print_causes(heading: str, causes: Mapping[str, str]) -> None:
+    from multiref_compass.tables.markup import one_line
+
+    names: dict[str, list[str]] = {}
+    for name, cause in causes.items():
+        names.setdefault(cause, []).append(name)
+    click.echo(heading)
+    for cause, (first, *more) in list(names.items())[:_CAUSES_SHOWN]:
+        click.echo("  " + one_line(f"{first}{f' and {len(more)} more' if more else ''}: {cause}"))

@@ -1,0 +1,136 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from multiref_compass.cli import options
+from multiref_compass.cli.autobench import print_ending
+from multiref_compass.cli.printing import print_columns, print_preview, print_run
+
+if TYPE_CHECKING:
+    from metric_tools.vgif_entry import QuestionMode
+    from multiref_compass.runs.finishing import Finished
+
+_PATH = click.Path(path_type=Path)
+_entries_option = click.option(
+    "--entries",
+    metavar="FILE",
+    required=True,
+    help="JSONL, JSON, or hf://datasets/OWNER/NAME for a data set on Hugging Face.",
+)
+
+
+@click.group("vgif")
+def command() -> None:
+    """VGIF-Score: does a clip follow a long, structured prompt?"""
+
+
+@command.command()
+@_entries_option
+def validate(entries: str) -> None:
+    """Check ids, references, dependencies, cycles and rubrics."""
+    from metric_tools.vgif_entry import rounds
+    from multiref_compass.vgif.entries import entries_file, read_entries
+
+    valid = read_entries(entries_file(entries)).values()
+    questions = [entry.original_qa_pairs for entry in valid]
+    graphs = [entry.st_dag for entry in valid if entry.st_dag]
+    counts = {
+        "valid entries": len(valid),
+        "model-written": sum(entry.model_written for entry in valid),
+        "questions": sum(map(len, questions)),
+        "most rounds": max(len(rounds(asked, "dependency-rounds")) for asked in questions),
+        "with a graph": len(graphs),
+        "nodes": sum(len(graph.nodes) for graph in graphs),
+        "edges": sum(len(graph.edges) for graph in graphs),
+    }
+    print_columns(list(counts.items()))
+
+
+@command.command()
+@_entries_option
+@click.option("--video", metavar="FILE", type=_PATH, help="One clip.")
+@click.option("--sample-id", metavar="ID", help="The entry of --video, if its name does not say.")
+@click.option(
+    "--videos-dir", metavar="[MODEL=]DIR", multiple=True, help="A model's clips. May be repeated."
+)
+@click.option("--metadata-root", metavar="DIR", type=_PATH, help="Where clips' NAME.json lie.")
+@click.option("--input", "manifest", metavar="FILE", type=_PATH, help="A manifest of many models.")
+@click.option("--output", metavar="DIR", required=True, help="The run folder.")
+@click.option(
+    "--question-mode",
+    type=click.Choice(["all-at-once", "dependency-rounds"]),
+    default="all-at-once",
+    help="One call for all questions (the default), or one for each depth, as published.",
+)
+@options.dry_run_option
+@options.judge_options
+@options.machine_options
+def evaluate(
+    entries: str,
+    video: Path | None,
+    sample_id: str | None,
+    videos_dir: tuple[str, ...],
+    metadata_root: Path | None,
+    manifest: Path | None,
+    question_mode: "QuestionMode",
+    dry_run: bool,
+    **flags: Any,
+) -> None:
+    """Have a judge answer and rate the clips, and rank the models."""
+    from multiref_compass.runs.running import run_study
+    from multiref_compass.vgif.entries import entries_file
+    from multiref_compass.vgif.evaluation import Videos, vgif_study
+
+    videos = Videos(video, sample_id, videos_dir, manifest, metadata_root)
+    study = vgif_study(entries_file(entries), videos, question_mode, flags, dry=dry_run)
+    if dry_run:
+        print_preview(study)
+    else:
+        _close(run_study(study))
+
+
+@command.command()
+@_entries_option
+@click.option("--answers", metavar="FILE", required=True, type=_PATH, help="A line for each clip.")
+@click.option("--output", metavar="DIR", required=True, type=_PATH, help="The run folder.")
+def score(entries: str, answers: Path, output: Path) -> None:
+    """Score recorded answers and ratings, with no judge."""
+    from multiref_compass.vgif.entries import entries_file
+    from multiref_compass.vgif.recorded import score_recorded
+
+    _close(score_recorded(entries_file(entries), answers, output))
+
+
+@command.command("compile")
+@click.option(
+    "--prompts",
+    metavar="FILE",
+    required=True,
+    type=_PATH,
+    help="A .txt file with one on each line, or a table with a column `prompt`.",
+)
+@click.option("--output", metavar="FILE", required=True, type=_PATH, help="The JSONL to write.")
+@options.dry_run_option
+@options.judge_options
+@options.machine_options
+def compile_prompts(prompts: Path, output: Path, dry_run: bool, **flags: Any) -> None:
+    """Have a model write entries for prompts of your own."""
+    from multiref_compass.vgif.compiling import compile_entries, compile_study
+
+    study = compile_study(prompts, output, flags, dry=dry_run)
+    if dry_run:
+        print_preview(study)
+        return
+    made = compile_entries(study, output)
+    if made.entries:
+        click.echo(f"{output}: {len(made.entries)} model-written entries; read them before use.")
+    print_ending(made.failures, made.work, made.interrupted)
+
+
+def _close(run: "Finished") -> NoReturn:
+    from multiref_compass.vgif.tables import closing_rows, write_diagnostics
+
+    print_columns(closing_rows(write_diagnostics(run.folder)))
+    click.echo()
+    print_run(run)

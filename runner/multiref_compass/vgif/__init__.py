@@ -1,0 +1,1 @@
+"""VGIF-Score on the common runner (docs/vgif.md)."""
