@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from metric_tools.media import SAMPLE_RATE
+from metric_tools.media.sound import INT16_SCALE
 
-INT16_SCALE = 32_768
 PRE_EMPHASIS = 0.97
 FRAME, HOP, FFT = 400, 160, 512  # samples
 FILTERS = 26

@@ -117,7 +117,7 @@ def shrink(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
     height, width = frame.shape[:2]
     if round(min(height, width) * SCALE) < MIN_INPUT_SIDE:
         reason = f"frames of {width}x{height} are too small for the face detector"
-        raise Unscored(Code.NOT_COVERED, reason)
+        raise Unscored(Code.NOT_APPLICABLE, reason)
     return cv2.resize(frame, None, fx=SCALE, fy=SCALE, interpolation=cv2.INTER_LINEAR)
 
 

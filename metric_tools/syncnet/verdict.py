@@ -50,7 +50,8 @@ def verdict(windows: Sequence[Window], *, filtered: bool, detect_every: int) -> 
         "windows": list(map(_entry, windows, outcomes)),
     }
     if not kept:
-        return Response.unscored(*_why_unscored(outcomes), details=details)
+        # The prompt may want a voice-over, a wide shot or one word, so no output is missing.
+        return Response.unscored(Code.NOT_APPLICABLE, _why_unscored(outcomes), details=details)
 
     syncs = [speaker.sync for speaker in kept]
     lse_c = fmean(sync.lse_c for sync in syncs)
@@ -78,15 +79,12 @@ def _outcome(window: Window, drop_unless_frontal: bool) -> Outcome:
     return Outcome.INSUFFICIENT_TRACK if window.faces else Outcome.OFFSCREEN_VOICE
 
 
-def _why_unscored(outcomes: Sequence[Outcome]) -> tuple[Code, str]:
-    """Never `output_missing`, the lowest score in a gate: the prompt may want such a clip."""
-    least = f"{MIN_FRAMES / FPS} s"
+def _why_unscored(outcomes: Sequence[Outcome]) -> str:
     if Outcome.INSUFFICIENT_TRACK in outcomes:
-        reason = f"no face of {MIN_SIDE} pixels or more stays in view through a window of speech"
-        return Code.NOT_COVERED, reason
+        return f"no face of {MIN_SIDE} pixels or more stays in view through a window of speech"
     if Outcome.OFFSCREEN_VOICE in outcomes:
-        return Code.NOT_APPLICABLE, "no face is found while speech is heard"
-    return Code.NOT_COVERED, f"no stretch of speech lasts the {least} that SyncNet needs"
+        return "no face is found while speech is heard"
+    return f"no stretch of speech lasts the {MIN_FRAMES / FPS} s that SyncNet needs"
 
 
 def _entry(window: Window, outcome: Outcome) -> dict[str, Any]:

@@ -131,10 +131,11 @@ def test_a_patch_that_is_no_frontal_face_is_flagged(results):
 
 
 @pytest.mark.parametrize(
-    ("case", "code"), [("no face", "not_applicable"), ("small face", "not_covered")]
+    ("case", "cause"), [("no face", "no face is found"), ("small face", "64 pixels")]
 )
-def test_speech_without_a_usable_face_is_skipped(results, case, code):
-    assert (results[case]["status"], results[case]["code"]) == ("skipped", code)
+def test_speech_without_a_usable_face_is_skipped(results, case, cause):
+    assert (results[case]["status"], results[case]["code"]) == ("skipped", "not_applicable")
+    assert cause in results[case]["reason"]
 
 
 def test_the_crop_is_a_square_of_1_3_boxes_with_45_percent_above_the_centre(results):

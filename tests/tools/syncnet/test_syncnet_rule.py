@@ -122,13 +122,14 @@ def test_a_face_that_never_passes_the_frontal_check_is_scored_and_flagged():
 
 
 @pytest.mark.parametrize(
-    ("windows", "code"),
+    ("windows", "cause"),
     [
-        ([Window(range(50), 0), Window(range(50, 60), 0)], Code.NOT_APPLICABLE),
-        ([Window(range(50), 0), Window(range(50, 100), 1)], Code.NOT_COVERED),
-        ([Window(range(19), 0)], Code.NOT_COVERED),
+        ([Window(range(50), 0), Window(range(50, 60), 0)], "no face is found"),
+        ([Window(range(50), 0), Window(range(50, 100), 1)], "stays in view"),
+        ([Window(range(19), 0)], "0.8 s"),
     ],
 )
-def test_speech_that_cannot_be_scored_is_not_missing_output(windows, code):
+def test_speech_that_cannot_be_scored_is_not_missing_output(windows, cause):
     response = judge(*windows)
-    assert (response.code, response.details["speech_share_scored"]) == (code, 0)
+    assert (response.code, response.details["speech_share_scored"]) == (Code.NOT_APPLICABLE, 0)
+    assert cause in response.reason

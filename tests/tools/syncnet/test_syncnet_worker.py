@@ -73,9 +73,9 @@ def test_no_speech_is_missing_output_whatever_the_judge_said(ask, clips, clip, i
 
 
 @pytest.mark.parametrize(("clip", "cause"), [("one_word.mp4", "0.8 s"), ("tiny.mp4", "160x96")])
-def test_what_the_networks_cannot_take_is_not_covered(ask, clips, clip, cause):
+def test_what_the_networks_cannot_take_is_skipped(ask, clips, clip, cause):
     response = ask(TASK, video_path=clips / clip)
-    assert response.code == Code.NOT_COVERED
+    assert response.code == Code.NOT_APPLICABLE
     assert cause in response.reason
 
 
