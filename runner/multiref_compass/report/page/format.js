@@ -1,0 +1,74 @@
+// Numbers and names as text.
+
+const NOTHING = "–";
+const TITLES = new Map([
+  ["vgif", "VGIF-Score"],
+  ["audio_video_consistency", "Audio-video consistency"],
+  ["lse_c", "LSE-C"],
+  ["lse_d", "LSE-D"],
+  ["judge_sd", "Judge's deviation"],
+]);
+
+function title(name) {
+  const words = String(name).replaceAll("_", " ");
+  return TITLES.get(name) ?? words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/** An exact half goes to the even digit, as in the run's tables; `toFixed` would round it up. */
+function figure(value, decimals = 2) {
+  if (typeof value !== "number") return NOTHING;
+  const isHalf = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1;
+  const even = (2 * Math.round((value * 10 ** decimals) / 2)) / 10 ** decimals;
+  return (isHalf ? even : value).toFixed(decimals).replace(/^-(?=[0.]*$)/, "");
+}
+
+function bounds(interval) {
+  return interval ? `${figure(interval.low)}–${figure(interval.high)}` : NOTHING;
+}
+
+/** Rounds down, so that only full coverage reads 100%. */
+function percent(share) {
+  return share === null ? NOTHING : `${Math.floor(share * 100 + 1e-9)}%`;
+}
+
+function count(number) {
+  return number.toLocaleString("en");
+}
+
+function counted(number, noun) {
+  return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+function sum(numbers) {
+  return numbers.reduce((total, number) => total + number, 0);
+}
+
+/** Any JSON value: a user's own tool may put anything in its details. */
+function plain(value) {
+  if (value === null || value === undefined) return "";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(4)));
+  if (typeof value === "string") return value;
+  if (!Array.isArray(value)) return Object.keys(value).length ? JSON.stringify(value) : "";
+  return value.map(plain).join(", ");
+}
+
+function causeText(cause) {
+  const [status, code] = cause.split(":");
+  return code ? `${title(status)}: ${code.replaceAll("_", " ")}` : title(status);
+}
+
+function marks(line) {
+  return [
+    line.indicative && h("abbr", { title: "Indicative only" }, " †"),
+    line.coverage_differs && h("abbr", { title: "The means are over different prompts" }, " ‡"),
+  ];
+}
+
+function footnotes(lines) {
+  return h(
+    "p.footnotes",
+    lines.some((line) => line.indicative) && h("span", "† Indicative only: left out of group scores and the gate."),
+    lines.some((line) => line.coverage_differs) && h("span", "‡ The models' means are over different prompts."),
+  );
+}

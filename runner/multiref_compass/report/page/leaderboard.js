@@ -1,0 +1,114 @@
+// The leaderboard with the models' profiles, and the charts of intervals.
+
+function boardSwitcher(view, parameters) {
+  if (RUN.boards.length === 1) return null;
+  const choice = ({ name }) => [
+    name || "All prompts",
+    route(view, { ...parameters, board: name }),
+    name === (parameters.board ?? ""),
+  ];
+  return switcher("Board", RUN.boards.map(choice));
+}
+
+function leaderboardView(parameters) {
+  const board = boardNamed(parameters.board);
+  const scored = board.lines.filter(hasScores);
+  const lead =
+    `${counted(RUN.models.length, "model")} on ${counted(board.prompts, "prompt")}. ` +
+    "Mean score from 1 to 5, its 95% interval and its coverage. Click a score to see the samples behind it.";
+  const rows = scored.flatMap((line) => [leaderboardRow(line, board), paperRow(line, board)]);
+  return [
+    heading("Leaderboard", lead, boardSwitcher("leaderboard", parameters)),
+    errorNotice(),
+    h(
+      `div.overview.${RUN.models.length <= 4 ? "few" : ""}`,
+      h(
+        "div",
+        scored.length > 0 && table("leaderboard", ["Metric", ...RUN.models], rows),
+        footnotes(scored),
+        h("p.footnotes", "The highest mean is bold, whether or not it can be told from the next: a metric's name leads to its paired tests."),
+        withoutScores(board),
+      ),
+      profiles(board),
+    ),
+  ];
+}
+
+function errorNotice() {
+  const errors = sum(RUN.causes.filter(({ cause }) => cause.startsWith("error")).flatMap(({ rows }) => rows));
+  const link = h("a", { href: route("unscored") }, `${counted(errors, "row")} of this run ended in an error`);
+  return errors > 0 && h("p.notice", link, ". No mean counts an error as a score.");
+}
+
+function lineLink(line, board) {
+  const href = line.is_group ? samplesRoute(line, board) : route("metric", { name: line.name, board: board.name });
+  return [h("a", { href }, title(line.name)), marks(line)];
+}
+
+function leaderboardRow(line, board) {
+  const source = line.is_group ? `mean of ${counted(line.members.length, "metric")}` : line.source;
+  return h(
+    `tr.${line.is_group ? "group" : "metric"}`,
+    h("th", { scope: "row" }, lineLink(line, board), h("small", { title: line.source }, source)),
+    RUN.models.map((model, number) => h("td", estimateCell(line, number, board))),
+  );
+}
+
+function estimateCell(line, number, board) {
+  const { mean, interval, coverage, rank } = line.estimates[number];
+  const href = samplesRoute(line, board, { model: RUN.models[number] });
+  if (mean === null) return h("a.estimate", { href }, h("b", NOTHING), h("small", "no score"));
+  return h(
+    `a.estimate.${rank === 1 ? "best" : ""}`,
+    { href, style: tint(mean), title: `${RUN.models[number]}: rank ${rank}` },
+    h("b", figure(mean)),
+    h("small", h("span", bounds(interval)), " ", h(coverage < 1 ? "span.partial" : "span", percent(coverage))),
+  );
+}
+
+/** For a metric whose published figure is the raw score. */
+function paperRow(line, board) {
+  if (line.is_group || METRICS.get(line.name).paper_scale !== "raw_score") return null;
+  const cells = RUN.models.map((model, number) =>
+    h("td", h("a", { href: samplesRoute(line, board, { model }) }, figure(line.estimates[number].raw_mean, 4))),
+  );
+  return h("tr.paper", h("th", { scope: "row" }, "on the paper's scale"), cells);
+}
+
+function withoutScores(board) {
+  const links = board.lines
+    .filter((line) => !hasScores(line))
+    .map((line, number) => [number > 0 && ", ", h("a", { href: samplesRoute(line, board) }, title(line.name))]);
+  return links.length > 0 && h("p.footnotes.unscored", "No model has a score on: ", links, ".");
+}
+
+function profiles(board) {
+  const groups = board.lines.filter((line) => line.is_group);
+  const profile = (model, number) => {
+    const entries = groups.map((line) => ({
+      label: title(line.name),
+      estimate: line.estimates[number],
+      href: samplesRoute(line, board, { model }),
+    }));
+    return h("article.panel.card", h("h3", model), intervalChart(entries));
+  };
+  return groups.length > 0 && h("section.profiles", h("h2", "Profiles across the groups"), h("div.cards", RUN.models.map(profile)));
+}
+
+function intervalsView(parameters) {
+  const board = boardNamed(parameters.board);
+  const scored = board.lines.filter(hasScores);
+  const card = (line) =>
+    h("article.panel.card", h("h3", lineLink(line, board)), h("p.source", line.source), lineChart(line, board));
+  const cards = (name, lines) => lines.length > 0 && section(name, null, h("div.cards", lines.map(card)));
+  const lead =
+    "Each dot is a mean, on its 95% interval; the percentage is its coverage. " +
+    "Intervals can overlap where one model always wins, so read differences from a metric's paired tests.";
+  return [
+    heading("Intervals", lead, boardSwitcher("intervals", parameters)),
+    cards("Groups", scored.filter((line) => line.is_group)),
+    cards("Metrics", scored.filter((line) => !line.is_group)),
+    footnotes(scored),
+    withoutScores(board),
+  ];
+}

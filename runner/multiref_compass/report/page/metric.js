@@ -1,0 +1,112 @@
+// One metric: its ranking, paired tests and breakdowns.
+
+function metricView(parameters) {
+  const metric = metricNamed(parameters.name);
+  const board = boardNamed(parameters.board);
+  const line = lineOf(board, metric.name);
+  const lead = [metric.summary && `${metric.summary}. `, `Scored by ${line.source}.`];
+  return [
+    heading([title(metric.name), marks(line)], lead, boardSwitcher("metric", parameters)),
+    rankingTable(metric, line, board),
+    footnotes([line]),
+    sharedRanking(line, board),
+    pairedTests(line, board),
+    breakdown(line, board),
+    byBoard(metric),
+  ];
+}
+
+/** A row of figures, each a link to the model's samples. */
+function modelRow(line, board, model, cells) {
+  const href = samplesRoute(line, board, { model });
+  return tableRow(model, cells.map((cell) => (cell instanceof Node ? cell : h("a", { href }, cell))));
+}
+
+function rankingTable(metric, line, board) {
+  const raw = metric.paper_scale === "raw_score" ? "Raw mean (paper's scale)" : "Raw mean";
+  const header = ["Model", "Rank", "Mean", "1 to 5", "95% interval", "Coverage", raw, "Scored", "Skipped", "Errors"];
+  const rows = ranked(line).map((entry) => {
+    const unscored = (rows, cause) =>
+      rows ? h("a", { href: samplesRoute(line, board, { model: entry.model, cause }) }, count(rows)) : h("span", 0);
+    return modelRow(line, board, entry.model, [
+      entry.rank ?? NOTHING,
+      figure(entry.mean),
+      intervalMark(entry),
+      bounds(entry.interval),
+      percent(entry.coverage),
+      figure(entry.raw_mean, 4),
+      count(entry.scored),
+      unscored(entry.skipped, "skipped"),
+      unscored(entry.failed, "error"),
+    ]);
+  });
+  return table("figures.ranking", header, rows);
+}
+
+function sharedRanking(line, board) {
+  if (!line.coverage_differs) return null;
+  const warning = "Coverage differs, and a model can lift its mean by failing on hard prompts. ";
+  if (!line.shared_prompts) return section("On shared prompts", `${warning}No prompt has a score for every ranked model.`);
+  const rows = ranked(line)
+    .filter((entry) => entry.shared_rank !== null)
+    .sort((a, b) => a.shared_rank - b.shared_rank)
+    .map(({ model, shared_rank: rank, shared_mean: mean, shared_interval: interval }) =>
+      modelRow(line, board, model, [rank, figure(mean), intervalMark({ mean, interval }), bounds(interval)]),
+    );
+  return section(
+    "On shared prompts",
+    `${warning}This ranking is over the ${counted(line.shared_prompts, "prompt")} on which every ranked model has a score.`,
+    table("figures.shared", ["Model", "Rank", "Mean", "1 to 5", "95% interval"], rows),
+  );
+}
+
+function pairedTests(line, board) {
+  const models = ranked(line).filter((entry) => entry.rank !== null).map((entry) => entry.model);
+  if (models.length < 2) return null;
+  const tests = new Map(line.pairs.map((test) => [JSON.stringify([test.first, test.second]), test]));
+  const cell = (first, second) => {
+    const test = tests.get(JSON.stringify([first, second]));
+    if (!test) return null;
+    const verdict = !test.distinct ? "cannot be told apart" : test.difference > 0 ? "better" : "worse on shared prompts";
+    const p = test.p_value < 0.001 ? "p < 0.001" : `p = ${figure(test.p_value, 3)}`;
+    return h(
+      `a.estimate.${test.distinct ? "best" : ""}`,
+      {
+        href: samplesRoute(line, board, { model: first, versus: second, sort: "disagreement" }),
+        style: test.distinct && tint(test.difference > 0 ? 4.5 : 1.5),
+      },
+      h("b", test.difference > 0 && "+", figure(test.difference)),
+      h("small", verdict),
+      h("small", `${p}, n = ${test.prompts}`),
+    );
+  };
+  const rows = models.slice(0, -1).map((first) => tableRow(first, models.slice(1).map((second) => cell(first, second))));
+  return section(
+    "Paired tests",
+    "The row's model minus the column's, on the n prompts that both have a score for. Each p is corrected over all pairs.",
+    table("leaderboard.pairs", ["Model", ...models.slice(1)], rows),
+  );
+}
+
+function breakdown(line, board) {
+  if (!line.columns.length || !hasScores(line)) return null;
+  const rows = line.columns.map((column) =>
+    tableRow(
+      title(column),
+      RUN.models.map((model, number) =>
+        h("a", { href: samplesRoute(line, board, { model, column }) }, figure(line.estimates[number].breakdown[column], 3)),
+      ),
+    ),
+  );
+  const lead = "Each part's mean over the scored rows that have it, on its own scale.";
+  return section("Breakdown", lead, table("figures.breakdown", ["Part", ...RUN.models], rows));
+}
+
+function byBoard(metric) {
+  const rows = RUN.boards.slice(1).map((board) => {
+    const line = lineOf(board, metric.name);
+    const label = [board.name, marks(line), h("small", counted(board.prompts, "prompt"))];
+    return tableRow(label, RUN.models.map((_, number) => estimateCell(line, number, board)));
+  });
+  return rows.length > 0 && section("By board", null, table("leaderboard", ["Board", ...RUN.models], rows));
+}

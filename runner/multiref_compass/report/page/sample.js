@@ -1,0 +1,117 @@
+// One prompt: its references, and the models' clips side by side with what was found in each.
+
+async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus }) {
+  const metric = metricNamed(name);
+  const data = await promptData(id);
+  const rows = [focus, ...RUN.models.filter((model) => model !== focus)]
+    .map((model) => data.rows.find((row) => row.model_name === model))
+    .filter(Boolean);
+  const line = lineOf(boardNamed(), name);
+  const clips = h("div.clips", rows.map((row) => clipCard(row, rows[0], metric, data, row.model_name === focus)));
+  const change = (event) => (location.hash = route("sample", { id, metric: event.target.value, model: focus }));
+  const options = RUN.metrics.map((m) => h("option", { value: m.name, selected: m.name === name }, title(m.name)));
+  const number = PROMPTS.get(id);
+  const turn = (text, to) =>
+    h("a.button", { id: text, href: to !== undefined && route("sample", { id: to, metric: name, model: focus }) }, text);
+  return [
+    heading(
+      [id, RUN.prompt_boards[number] && h("span.tag", RUN.prompt_boards[number])],
+      null,
+      h("nav.pager", { "aria-label": "Prompts" }, turn("Previous", RUN.prompts[number - 1]), turn("Next", RUN.prompts[number + 1])),
+    ),
+    brief(rows[0]),
+    h(
+      "div.toolbar",
+      h("select", { id: "metric", "aria-label": "Metric", change }, options),
+      h("p.lead", metric.summary && `${metric.summary}. `, `Scored by ${line.source}.`, metric.indicative && " Indicative only."),
+      h("button.button", { click: () => playTogether(clips) }, "Play together"),
+    ),
+    clips,
+    section("Every score on this prompt", null, scoreTable(id, rows, data)),
+    footnotes(RUN.metrics),
+  ];
+}
+
+/** What the generator was given. */
+function brief({ prompt, chinese_prompt: chinese, references }) {
+  if (!prompt && !chinese && !references.length) return null;
+  const marked = (text) => text.split(/(@(?:Image|Video|Audio)\d+)/).map((piece, n) => (n % 2 ? h("mark", piece) : piece));
+  const reference = ({ name, kind, file }) =>
+    h("figure", kind === "Image" ? picture(file) : player(kind.toLowerCase(), file), h("figcaption", name));
+  return h(
+    "div.panel.brief",
+    h("div.prompts", h("p.prompt", marked(prompt)), chinese && h("p.prompt", { lang: "zh" }, marked(chinese))),
+    h("div.references", references.map(reference)),
+  );
+}
+
+function clipCard(row, first, metric, data, isFocus) {
+  const record = data.record(metric.name, row.model_name);
+  const given = ({ prompt, chinese_prompt, references }) => JSON.stringify([prompt, chinese_prompt, references]);
+  return h(
+    `article.panel.clip.${isFocus ? "focus" : ""}`,
+    h("header", h("h2", row.model_name), chip(cellOf(record))),
+    row.clip ? player("video", row.clip) : h("p.absent", "No clip was given."),
+    h(
+      "div.findings",
+      given(row) !== given(first) && folded("Its prompt or references differ", () => brief(row) ?? h("p", "It has none.")),
+      findings(record),
+      metric.steps.map((step) => stepFindings(step, data.record(step, row.model_name))),
+    ),
+  );
+}
+
+function scoreTable(id, rows, data) {
+  const models = RUN.models.filter((model) => rows.some((row) => row.model_name === model));
+  const cell = (metric, model) => h("a", { href: route("sample", { id, metric, model }) }, chip(cellOf(data.record(metric, model))));
+  const row = ({ name, indicative }) => tableRow([title(name), marks({ indicative })], models.map((model) => cell(name, model)));
+  return table("scores", ["Metric", ...models], RUN.metrics.map(row));
+}
+
+/** Only the first clip is heard. */
+function playTogether(clips) {
+  clips.querySelectorAll(".clip > video").forEach((video, number) => {
+    video.src ||= video.dataset.url;
+    video.muted = number > 0;
+    video.currentTime = 0;
+    video.play().catch(() => {}); // its error event says so on the page
+  });
+}
+
+const nearView = new IntersectionObserver(
+  (changes) => {
+    for (const { target } of changes.filter((change) => change.isIntersecting)) {
+      target.src ||= target.dataset.url;
+      nearView.unobserve(target);
+    }
+  },
+  { rootMargin: "200px" },
+);
+
+function player(tag, file) {
+  if (!file.url) return absent(file);
+  const attributes = { controls: true, preload: "metadata", "aria-label": file.name, "data-url": file.url };
+  const node = h(tag, { ...attributes, error: () => tryOrigin(node, node, file) });
+  nearView.observe(node);
+  return node;
+}
+
+function picture(file) {
+  if (!file.url) return absent(file);
+  const image = h("img", { loading: "lazy", src: file.url, alt: file.name, error: () => tryOrigin(image, link, file) });
+  const link = h("a", { href: file.url, target: "_blank" }, image);
+  image.addEventListener("load", () => (link.href = image.src));
+  return link;
+}
+
+/** A page that was moved without its media finds them from the folder in which it was written. */
+function tryOrigin(node, holder, file) {
+  const original = RUN.origin && new URL(file.url, RUN.origin).href;
+  if (original && node.src !== original) node.src = original;
+  else holder.replaceWith(absent(file));
+}
+
+function absent({ name, url }) {
+  const text = url ? [h("a", { href: url }, name), " is missing, or this browser cannot show it."] : `${name} is not included.`;
+  return h("p.absent", h("span", text));
+}

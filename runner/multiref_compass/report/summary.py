@@ -1,0 +1,78 @@
+"""What the page needs as it opens. Every mean, interval and test in it is the standings' own."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from multiref_compass.ranking.standings import Board, Standings
+from multiref_compass.report.index import Index
+from multiref_compass.report.media import Media
+from multiref_compass.report.parts import prompts_per_part
+from multiref_compass.runs.record import RunConfig
+from multiref_compass.tables.lines import lines
+
+REASONS_SHOWN = 3
+
+
+def summary(
+    standings: Standings, config: RunConfig | None, index: Index, media: Media
+) -> dict[str, Any]:
+    """Whatever is given for each model is a list in the order of `models`."""
+    boards = {"": standings.overall} | standings.boards
+    return {
+        "models": standings.models,
+        "metrics": [
+            media.shown(metric.info.model_dump(mode="json")) | {"name": name}
+            for name, metric in standings.overall.metrics.items()
+        ],
+        "boards": [
+            {"name": name, "prompts": b.prompts, "lines": list(_lines(b, standings.models, media))}
+            for name, b in boards.items()
+        ],
+        "prompts": list(index.boards),
+        "prompt_boards": list(index.boards.values()),
+        "prompts_per_part": prompts_per_part(index),
+        "causes": list(_causes(index, media)),
+        "costs": list(index.costs.items()),
+        "config": media.shown(config.model_dump(mode="json")) if config else None,
+        "origin": media.origin,
+    }
+
+
+def _lines(board: Board, models: tuple[str, ...], media: Media) -> Iterator[dict[str, Any]]:
+    for line in lines(board):
+        shown: dict[str, Any] = {
+            "name": line.name,
+            "is_group": line.is_group,
+            "source": media.shown(line.source),
+            "indicative": line.indicative,
+            "coverage_differs": line.coverage_differs,
+            "estimates": [line.models[model] for model in models],
+        }
+        if line.is_group:
+            yield shown | {"members": board.groups[line.name].metrics}
+            continue
+        metric = board.metrics[line.name]
+        yield shown | {
+            "columns": metric.columns,
+            "shared_prompts": metric.shared_prompts,
+            "pairs": [vars(test) | {"distinct": test.distinct} for test in metric.pairs.values()],
+        }
+
+
+def _causes(index: Index, media: Media) -> Iterator[dict[str, Any]]:
+    """For each metric and cause, how many rows of each model have no score."""
+    models = len(index.models)
+    for name, table in index.tables.items():
+        counts = [
+            Counter(cell for cell in table.cells[model::models] if isinstance(cell, str))
+            for model in range(models)
+        ]
+        for cause in sorted(set().union(*counts)):
+            commonest = table.reasons[cause].most_common(REASONS_SHOWN)
+            yield {
+                "cause": cause,
+                "metric": name,
+                "rows": [count[cause] for count in counts],
+                "reasons": [media.shown(reason) for reason, _ in commonest],
+            }

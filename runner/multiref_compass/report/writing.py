@@ -1,0 +1,117 @@
+"""Writes the page, with its data inside it or, for a large run, beside it."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from metric_tools.store import replacing
+from multiref_compass.ranking import standings as ranking
+from multiref_compass.ranking.scores import load_scores
+from multiref_compass.report.bare import write_record
+from multiref_compass.report.index import Index
+from multiref_compass.report.media import Bundle, InPlace
+from multiref_compass.report.parts import Part, encoded, parts
+from multiref_compass.report.summary import summary
+from multiref_compass.runs.folder import RESULTS, open_run
+from multiref_compass.runs.record import RunConfig
+
+REPORT = "report.html"
+SIDE_FOLDER = "report_data"
+INLINE_BYTES = 4_000_000  # of the run's record; a browser reads all of a page before it is usable
+
+_PAGE = Path(__file__).with_name("page")
+_STYLES = ("base", "figures", "sample")
+_SCRIPTS = (
+    *("elements", "data", "format", "charts", "leaderboard", "metric", "samples"),
+    *("trace", "findings", "sample", "run", "router"),
+)
+_SIDE_FILE = re.compile(r"(scores|columns|prompts)-\d+\.js")
+
+
+def write_report(
+    folder: Path, standings: ranking.Standings | None = None, bundle: Path | None = None
+) -> Path:
+    """Returns the page's path: in `folder`, or in `bundle`, which gets copies of the media too.
+
+    `standings` saves reading the results twice. It vouches that they have been checked.
+    """
+    if standings is not None and (folder / RESULTS).exists():
+        return _write(folder, folder, open_run(folder).config, standings, bundle)
+    scores = load_scores(folder)
+    standings = standings or ranking.standings(scores)
+    if scores.config:
+        return _write(folder, folder, scores.config, standings, bundle)
+    with TemporaryDirectory() as record:
+        write_record(folder, scores, Path(record))
+        return _write(folder, Path(record), None, standings, bundle)
+
+
+def _write(
+    folder: Path,
+    record: Path,
+    config: RunConfig | None,
+    standings: ranking.Standings,
+    bundle: Path | None,
+) -> Path:
+    index = Index(record, standings)
+    media = Bundle(folder, bundle, index.media_folders, config) if bundle else InPlace(folder)
+    page = (bundle or folder) / REPORT
+    inline: Iterable[Part] = parts(index, media)
+    _clear(page.with_name(SIDE_FOLDER))
+    if index.size > INLINE_BYTES:
+        _write_beside(page.with_name(SIDE_FOLDER), inline)
+        inline = ()
+
+    script = _joined(_SCRIPTS, "js")
+    templates = Environment(
+        loader=FileSystemLoader(_PAGE), autoescape=True, undefined=StrictUndefined
+    )
+    pieces = templates.get_template("page.html").generate(
+        name=folder.resolve().name,
+        caveats=standings.caveats,
+        style=_joined(_STYLES, "css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        side_folder=SIDE_FOLDER,
+        summary=_inert(encoded(summary(standings, config, index, media))),
+        parts=((part.name, _inert(part.json)) for part in inline),
+    )
+    with replacing(page) as file:
+        file.writelines(piece.encode(errors="replace") for piece in pieces)
+    media.finish()
+    return page
+
+
+def _joined(names: Iterable[str], suffix: str) -> str:
+    return "\n".join((_PAGE / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
+
+
+def _inert(json: bytes) -> str:
+    """JSON that cannot end its script element: only its strings can hold a `<`."""
+    return json.replace(b"<", rb"\u003c").decode()
+
+
+def _write_beside(side: Path, side_parts: Iterable[Part]) -> None:
+    """As scripts, since a page on disk may load those but may not fetch files."""
+    side.mkdir(exist_ok=True)
+    for part in side_parts:
+        text = part.json.replace(b"\\", b"\\\\").replace(b"'", b"\\'").translate(None, b"\r\n")
+        with replacing(side / f"{part.name}.js") as file:
+            file.writelines([b"document.currentScript.json = '", text, b"';\n"])
+
+
+def _clear(side: Path) -> None:
+    """Removes an earlier report's files, and nobody else's."""
+    if side.is_symlink():
+        side.unlink()
+    elif side.is_dir():
+        for path in list(side.iterdir()):
+            if _SIDE_FILE.fullmatch(path.name):
+                path.unlink()
+        if not any(side.iterdir()):
+            side.rmdir()
