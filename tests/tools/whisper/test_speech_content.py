@@ -1,0 +1,68 @@
+import json
+
+import numpy as np
+import pytest
+
+from metric_tools.contract import Code
+from metric_tools.media import read_sound
+from tests.tools.audiobox.tracks import clip_with
+from tests.workers import ROOT, fetch_weights, serving
+
+DEMO = ROOT / "examples/media/faithful"
+OTHER_LINE = 'A narrator says, "The little dog was never seen in the village again."'
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("whisper")
+
+
+@pytest.fixture(scope="module")
+def listen(venv, data, folder):
+    fetch_weights("whisper")
+    with serving(venv, "whisper", [data, folder, DEMO]) as ask:
+        yield lambda clip, prompt: ask("speech_content_accuracy", video_path=clip, prompt=prompt)
+
+
+@pytest.mark.parametrize("name", ["1-ovi.mp4", "1-veo.mp4"])
+def test_real_clip_says_its_own_line_and_not_another(listen, data, name):
+    prompt = json.loads((data / "t2av/prompts.json").read_text())[name]["prompt"]
+    response = listen(data / "t2av" / name, prompt)
+    assert response.score >= 4
+    assert "cheerful little boy" in response.details["transcript"]
+    assert response.details["languages"] == ["en"]
+    assert listen(data / "t2av" / name, OTHER_LINE).score <= 2
+
+
+def test_clip_without_dialogue_scores_1_with_no_invented_words(listen, data):
+    response = listen(data / "t2av/268-wan26.mp4", OTHER_LINE)
+    assert (response.score, response.details["transcript"]) == (1, "")
+
+
+def test_clip_without_a_sound_track_scores_1(listen, folder):
+    response = listen(clip_with(None, folder / "mute.mov"), OTHER_LINE)
+    assert (response.score, response.reason) == (1, "no speech was heard")
+
+
+def test_damaged_clip_is_an_error_and_not_a_1(listen, folder):
+    (folder / "damaged.mp4").write_text("not a video")
+    assert listen(folder / "damaged.mp4", OTHER_LINE).code == Code.BAD_MEDIA
+
+
+@pytest.mark.parametrize("prompt", ['A sign reads "Open".', '@Image1 says, "Hmm..."'])
+def test_prompt_without_spoken_words_is_not_applicable(listen, data, prompt):
+    assert listen(data / "t2av/1-veo.mp4", prompt).code == Code.NOT_APPLICABLE
+
+
+def test_each_line_is_rated_even_past_whispers_window(listen, folder):
+    first, second = (read_sound(str(DEMO / f"demo_board{n}_001.mp4")) for n in (1, 2))
+    clip = clip_with(np.concatenate([first, np.zeros(30 * 16_000), second]), folder / "long.mov")
+    lines = [
+        "The weather is clear and @Image2 is ready to fly tonight.",
+        "AFTER a long day at work... I always want some hot coffee!",
+        "Goodbye, everybody.",
+    ]
+    response = listen(clip, " ".join(f'@Image1 says, "{line}"' for line in lines))
+    items = [(item["question"], item["score"]) for item in response.details["items"]]
+    assert items == list(zip(lines, [5, 5, 1], strict=True))
+    assert (response.score, response.raw_score) == (3, pytest.approx(11 / 3))

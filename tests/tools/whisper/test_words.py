@@ -1,0 +1,60 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.workers import fetch_weights, run_script
+
+SOUND_ALIKE = [
+    ("HELLO, World!!", "hello world."),
+    ("I’m sure we can’t—it’s grey.", "I am sure we can't. It's gray."),
+    ("Twenty-five dollars for one ticket", "$25 for 1 ticket"),
+    ("Three, two, one, go!", "3, 2, 1, go!"),
+    ("Meet me at seven thirty", "Meet me at 7:30."),
+    ("It's 8:00.", "It's eight o'clock."),
+    ("Fifty percent of 1,200", "50% of one thousand two hundred"),
+    ("The 3rd of May, 2024", "The third of May, twenty twenty-four"),
+    ("OK, Mr. Lee (laughing), rock & roll", "Okay, mister Lee, rock and roll."),
+    ("Is that @Image2's bag?", "Is that her bag?"),
+    ("今天天气真好，我们去公园吧！", "今天天氣真好,我們去公園吧"),
+    ("我有两个苹果和二十三块钱。", "我有2个苹果和23块钱"),
+    ("二零二四年三月，涨了百分之五十", "2024年3月涨了50%"),
+    ("三点十五分见，带三万块", "3:15见,带3万块"),
+    ("房间三零二，一千二百元", "房间302,1,200元"),
+    ("万一她不来，千万别等", "萬一他不來千萬別等"),
+    ("把它交给@Image2吧", "把它交给王小明吧"),
+    ("我的iPhone没电了", "我的 iphone 沒電了"),
+]
+DIFFER = [
+    ("Twenty-five dollars for one ticket", "$35 for 1 ticket"),
+    ("我有两个苹果", "我有3个苹果"),
+    ("今天天气真好", "今天天气"),
+]
+UNRELATED = [
+    ("今天天气真好，我们去公园吧！", "请把桌子上的书给他"),
+    ("今天天气真好", "The weather is really nice today."),
+    ("The weather is really nice today.", "今天天气真好"),
+]
+
+
+@pytest.fixture(scope="module")
+def levels(venv):
+    fetch_weights("whisper")
+    pairs = SOUND_ALIKE + DIFFER + UNRELATED
+    script = Path(__file__).with_name("writings.py")
+    return dict(zip(pairs, run_script(venv, "whisper", script, json.dumps(pairs)), strict=True))
+
+
+@pytest.mark.parametrize("pair", SOUND_ALIKE)
+def test_another_way_to_write_the_line_costs_nothing(levels, pair):
+    assert levels[pair] == 5
+
+
+@pytest.mark.parametrize("pair", DIFFER)
+def test_wrong_number_or_missing_words_cost_points(levels, pair):
+    assert 1 < levels[pair] < 5
+
+
+@pytest.mark.parametrize("pair", UNRELATED)
+def test_other_words_or_another_language_score_1(levels, pair):
+    assert levels[pair] == 1
