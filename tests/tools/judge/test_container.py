@@ -1,10 +1,13 @@
 """The image, judging real clips through a server on the host's loopback."""
 
+import json
+import subprocess
 import uuid
 
 import pytest
 import yaml
 
+from multiref_compass.toolbox import tool
 from tests.judge_server import FLAWS
 from tests.workers import ROOT, serving
 
@@ -66,3 +69,17 @@ def test_each_fault_ends_as_it_does_outside(container, server, folder, judge):
     assert {fault: outcome(*[fault] * 3) for fault in outcomes} == outcomes
     assert outcome("disconnect") is None
     assert outcome(*["hang"] * 3, timeout=0.2) == "judge_failed"
+
+
+def test_the_image_by_itself_reads_its_key_from_the_environment(docker, server, folder, judge):
+    request = {
+        "task": "anatomical_consistency",
+        "sample": {"video_path": "/data/mute.mp4"},
+        "options": {"judge": judge, "base_url": server.url},
+    }
+    command = ["docker", "run", "-i", "--rm", "--network", "host", "-v", f"{folder}:/data:ro"]
+    command += ["-e", f"{judge.partition(':')[0].upper()}_API_KEY=sesame"]
+    command += [docker.prepare(tool("judge"))]
+    done = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True)
+    assert (json.loads(done.stdout)["score"], done.stderr) == (5, "")
+    assert {"sesame", "Bearer sesame"} & set(server.requests[0].headers.values())
