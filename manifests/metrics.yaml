@@ -56,6 +56,7 @@ metrics:
     skip_when: [no_speech_wanted]
     steps: [stable_speaking_frontal_face]
     columns: [lse_c, lse_d, offset_frames, speech_share_scored]
+    notes: [stable_face_filter, frontal_check]
 
   visual_event_sound_alignment:
     group: audio_video_consistency
@@ -98,7 +99,7 @@ metrics:
   temporal_order_following:
     group: instruction_following
     summary: Shots and events come in the order asked for
-    fields: [video_path, prompt]
+    fields: [video_path, prompt, reference_image_paths, reference_video_path]
     steps: [checklist]
     judge: {tier: pro, variables: [IF_EVAL_MODEL], family: IF}
 

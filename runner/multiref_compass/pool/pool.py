@@ -23,6 +23,7 @@ from multiref_compass.settings import Settings
 
 JOBS_WORTH_A_WORKER = 8  # fewer do not repay loading the model once more
 DEFAULT_JUDGE_CONCURRENCY = 8
+JUDGE_ATTEMPTS = 12
 IDLE_SECONDS = 120  # then a worker gives its memory and its GPU back
 MAX_FAILED_STARTS = 3  # in a row, of a kind of worker that has started before
 MEMORY_PER_WEIGHT_GB = 1.5  # for a model that is larger than the one a tool declared its needs for
@@ -176,8 +177,11 @@ class Pool:
         return [seat for seat in self._seats if seat.lane is lane]
 
     def _timeout(self, lane: Lane) -> float:
-        """A judge's own time limit, with its retries, must be able to pass first."""
-        return self._settings.timeout + 4 * float(lane.backend.options.get("timeout") or 0)
+        """A remote judge's own limits, with its retries and pauses, must be able to pass first."""
+        options, seconds = lane.backend.options, self._settings.timeout
+        if lane.backend.is_remote_judge:
+            seconds += JUDGE_ATTEMPTS * options.get("timeout", 300) * options.get("repeats", 1)
+        return float(seconds)
 
     def _find_lane(self, backend: Backend) -> Lane:
         """Back ends that load the same models into the same program share workers."""
