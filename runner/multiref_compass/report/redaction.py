@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-_START = re.compile(r"(?:file://|(?<![\w/.<~…]))(?=/[^/\s])")
+_START = re.compile(r"(?:file://|(?<![\w/.~…]))(?=/[^/\s])")
 _FOLDERS = re.compile(r"""(?:/[^/\s'"]+)*/""")
 
 
@@ -17,7 +17,7 @@ class Redactor:
 
     def __init__(self, folders: Iterable[str]) -> None:
         given = [Path(folder) for folder in folders if folder.startswith("/")]
-        given += [Path.home(), Path.cwd(), *Path("/").iterdir()]
+        given += Path("/").glob("*")
         self._known = {str(known) for path in given for known in (path, *path.parents)} - {"/"}
 
     def value(self, value: Any) -> Any:

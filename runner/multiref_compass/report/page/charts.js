@@ -1,7 +1,26 @@
 // Marks on the scale of 1 to 5. Position and text carry every value; colour only repeats them.
 
-function along(score) {
-  return `${((score - 1) / 4) * 100}%`;
+/** The part of 1 to 5 that holds these intervals: on all of it, a large run's would be specks. */
+function scaleOf(intervals) {
+  const given = intervals.filter(Boolean);
+  const low = Math.min(4, ...given.map((interval) => Math.floor(interval.low)));
+  const high = Math.max(low + 1, ...given.map((interval) => Math.ceil(interval.high)));
+  const step = high - low > 2 ? 1 : 0.5;
+  return {
+    ticks: Array.from({ length: (high - low) / step + 1 }, (_, number) => low + number * step),
+    along: (score) => `${((score - low) / (high - low)) * 100}%`,
+  };
+}
+
+function intervalsOf(lines) {
+  return lines.flatMap((line) => line.estimates.map((estimate) => estimate.interval));
+}
+
+function axis({ ticks, along }) {
+  return h(
+    "span.axis",
+    ticks.map((tick) => h("span", { style: `left: ${along(tick)}` }, tick)),
+  );
 }
 
 /** Orange below the middle of the scale and blue above it. */
@@ -10,27 +29,39 @@ function tint(score) {
   return `--tint: color-mix(in oklab, var(${score < 3 ? "--low-wash" : "--high-wash"}) ${strength}%, var(--mid-wash))`;
 }
 
-/** A dot at the mean, on a bar that spans its interval. */
-function intervalMark({ mean, interval }) {
-  if (mean === null) return h("span.track");
+/** A stroke at the mean, on a bar that spans its interval. */
+function intervalMark({ mean, interval }, { ticks, along }) {
+  const track = { style: `--steps: ${ticks.length - 1}` };
+  if (mean === null) return h("span.track", track);
   const span = `left: ${along(interval.low)}; right: calc(100% - ${along(interval.high)})`;
-  return h("span.track", h("span.span", { style: span }), h("span.dot", { style: `left: ${along(mean)}` }));
+  return h(
+    "span.track",
+    track,
+    h("span.span", { style: span }),
+    h("span.mean", { style: `left: ${along(mean)}` }),
+  );
 }
 
 /** Each entry is {label, estimate, href}. */
-function intervalChart(entries) {
+function intervalChart(entries, scale) {
   const rows = entries.map(({ label, estimate, href }) =>
     h(
       "a.chart-row",
-      { href, title: `${label}: 95% interval ${bounds(estimate.interval)}, coverage ${percent(estimate.coverage)}` },
+      {
+        href,
+        title: `${label}: 95% interval ${bounds(estimate.interval)}, coverage ${percent(estimate.coverage)}`,
+      },
       h("span.label", label),
-      intervalMark(estimate),
+      intervalMark(estimate, scale),
       h("b", figure(estimate.mean)),
       h("small", percent(estimate.coverage)),
     ),
   );
-  const ticks = [1, 2, 3, 4, 5].map((tick) => h("span", { style: `left: ${along(tick)}` }, tick));
-  return h("div.chart", rows, h("div.chart-row", { "aria-hidden": "true" }, h("span"), h("span.axis", ticks)));
+  return h(
+    "div.chart",
+    rows,
+    h("div.chart-row", { "aria-hidden": "true" }, h("span"), axis(scale)),
+  );
 }
 
 function lineChart(line, board) {
@@ -39,13 +70,18 @@ function lineChart(line, board) {
     estimate,
     href: samplesRoute(line, board, { model: estimate.model }),
   });
-  return intervalChart(ranked(line).map(entry));
+  return intervalChart(ranked(line).map(entry), scaleOf(intervalsOf([line])));
 }
 
 /** One row's score, or why it has none. */
 function chip(cell) {
-  if (cell === null) return h("span.chip.blank", { title: "The manifest has no such row" }, NOTHING);
+  if (cell === null)
+    return h("span.chip.blank", { title: "The manifest has no such row" }, NOTHING);
   if (typeof cell === "number") return h("span.chip", { style: tint(cell) }, figure(cell));
   const failed = cell.startsWith("error");
-  return h(`span.chip.${failed ? "failed" : "blank"}`, { title: causeText(cell) }, failed ? "error" : "skipped");
+  return h(
+    `span.chip.${failed ? "failed" : "blank"}`,
+    { title: causeText(cell) },
+    failed ? "error" : "skipped",
+  );
 }

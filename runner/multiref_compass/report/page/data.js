@@ -19,10 +19,14 @@ async function partText(name) {
   if (inline) return inline.textContent;
   const folder = document.body.dataset.sideFolder;
   const script = h("script", { src: `${folder}/${name}.js` });
-  await new Promise((settle) => document.head.append(filled(script, { load: settle, error: settle }, [])));
+  await new Promise((settle) =>
+    document.head.append(filled(script, { load: settle, error: settle }, [])),
+  );
   script.remove();
   if (script.json) return script.json;
-  throw new Error(`The samples of this run are in the folder ${folder}, which must lie beside this page.`);
+  throw new Error(
+    `The samples of this run are in the folder ${folder}, which must lie beside this page.`,
+  );
 }
 
 /** A prompt's rows of the manifest, and their results. */
@@ -42,7 +46,11 @@ function known(found, kind, name) {
 }
 
 function boardNamed(name = "") {
-  return known(RUN.boards.find((board) => board.name === name), "board", name);
+  return known(
+    RUN.boards.find((board) => board.name === name),
+    "board",
+    name,
+  );
 }
 
 function metricNamed(name) {
@@ -55,7 +63,10 @@ function lineOf(board, name, isGroup = false) {
 
 /** A line's estimates with their models, best first. */
 function ranked(line) {
-  const entries = line.estimates.map((estimate, number) => ({ ...estimate, model: RUN.models[number] }));
+  const entries = line.estimates.map((estimate, number) => ({
+    ...estimate,
+    model: RUN.models[number],
+  }));
   return entries.sort((a, b) => (a.rank ?? entries.length + 1) - (b.rank ?? entries.length + 1));
 }
 
@@ -65,7 +76,11 @@ function hasScores(line) {
 
 /** The samples behind a figure of this line. */
 function samplesRoute(line, board, more = {}) {
-  return route("samples", { [line.is_group ? "group" : "metric"]: line.name, board: board.name, ...more });
+  return route("samples", {
+    [line.is_group ? "group" : "metric"]: line.name,
+    board: board.name,
+    ...more,
+  });
 }
 
 /** A record's score, or "status:code" where it has none, as in the parts of scores. */

@@ -47,12 +47,19 @@ function table(kind, header, rows) {
 }
 
 function tableRow(label, cells) {
-  return h("tr", h("th", { scope: "row" }, label), cells.map((cell) => h("td", cell)));
+  return h(
+    "tr",
+    h("th", { scope: "row" }, label),
+    cells.map((cell) => h("td", cell)),
+  );
 }
 
 function facts(pairs) {
   const given = pairs.filter(([, value]) => isShown(value) && value !== "");
-  return h("dl.facts", given.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    given.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 /** Its content is made when it is first opened. */

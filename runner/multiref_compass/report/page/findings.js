@@ -8,7 +8,8 @@ function findings(record) {
   if (!record) return h("p.reason", "The run was interrupted before this row.");
   const details = { ...record.details, ...record.output };
   const [items, ratings, windows] = [details.items, details.ratings, details.windows].map(objects);
-  const isScalar = ([key, value]) => typeof value !== "object" && !["reason", "first_failure"].includes(key);
+  const isScalar = ([key, value]) =>
+    typeof value !== "object" && !["reason", "first_failure"].includes(key);
   const figures = [["raw_score", record.raw_score], ...Object.entries(details).filter(isScalar)];
   return [
     ["skipped", "error"].includes(record.status) && h("p.cause", causeText(cellOf(record))),
@@ -18,7 +19,8 @@ function findings(record) {
     verdicts(windows.map(windowItem)),
     Object.entries(record.artifacts ?? {}).map(([name, path]) => evidence(name, path)),
     facts(figures.map(([key, value]) => [title(key), plain(value)])),
-    Object.keys(details).length > 0 && folded("All details", () => h("pre", JSON.stringify(details, null, 2))),
+    Object.keys(details).length > 0 &&
+      folded("All details", () => h("pre", JSON.stringify(details, null, 2))),
   ];
 }
 
@@ -50,7 +52,8 @@ function verdict(item) {
       "div",
       h("p.question", inTrace && h("b", `${plain(item.id)} `), plain(item.question)),
       h("p.why", plain(item.reason)),
-      item.first && h("p.why", `At first, ${plain(item.first.verdict)}: ${plain(item.first.reason)}`),
+      item.first &&
+        h("p.why", `At first, ${plain(item.first.verdict)}: ${plain(item.first.reason)}`),
       tags.filter(Boolean).map((tag) => h("span.tag", tag)),
     ),
   );
@@ -82,6 +85,9 @@ function evidence(name, path) {
 /** A checklist is not shown: its questions are the metric's own items. */
 function stepFindings(step, record) {
   if (!record || (step === "checklist" && record.status === "done")) return null;
-  const label = [`Step: ${title(step).toLowerCase()}`, record.reason && h("span.why", record.reason)];
+  const label = [
+    `Step: ${title(step).toLowerCase()}`,
+    record.reason && h("span.why", record.reason),
+  ];
   return folded(label, () => h("div.findings", findings(record)));
 }

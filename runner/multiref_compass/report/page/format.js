@@ -47,7 +47,8 @@ function sum(numbers) {
 function plain(value) {
   if (value === null || value === undefined) return "";
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(4)));
+  if (typeof value === "number")
+    return String(Number.isInteger(value) ? value : Number(value.toPrecision(4)));
   if (typeof value === "string") return value;
   if (!Array.isArray(value)) return Object.keys(value).length ? JSON.stringify(value) : "";
   return value.map(plain).join(", ");
@@ -68,7 +69,9 @@ function marks(line) {
 function footnotes(lines) {
   return h(
     "p.footnotes",
-    lines.some((line) => line.indicative) && h("span", "† Indicative only: left out of group scores and the gate."),
-    lines.some((line) => line.coverage_differs) && h("span", "‡ The models' means are over different prompts."),
+    lines.some((line) => line.indicative) &&
+      h("span", "† Indicative only: left out of group scores and the gate."),
+    lines.some((line) => line.coverage_differs) &&
+      h("span", "‡ The models' means are over different prompts."),
   );
 }

@@ -26,7 +26,10 @@ function leaderboardView(parameters) {
         "div",
         scored.length > 0 && table("leaderboard", ["Metric", ...RUN.models], rows),
         footnotes(scored),
-        h("p.footnotes", "The highest mean is bold, whether or not it can be told from the next: a metric's name leads to its paired tests."),
+        h(
+          "p.footnotes",
+          "The highest mean is bold, whether or not it can be told from the next: a metric's name leads to its paired tests.",
+        ),
         withoutScores(board),
       ),
       profiles(board),
@@ -35,13 +38,21 @@ function leaderboardView(parameters) {
 }
 
 function errorNotice() {
-  const errors = sum(RUN.causes.filter(({ cause }) => cause.startsWith("error")).flatMap(({ rows }) => rows));
-  const link = h("a", { href: route("unscored") }, `${counted(errors, "row")} of this run ended in an error`);
+  const errors = sum(
+    RUN.causes.filter(({ cause }) => cause.startsWith("error")).flatMap(({ rows }) => rows),
+  );
+  const link = h(
+    "a",
+    { href: route("unscored") },
+    `${counted(errors, "row")} of this run ended in an error`,
+  );
   return errors > 0 && h("p.notice", link, ". No mean counts an error as a score.");
 }
 
 function lineLink(line, board) {
-  const href = line.is_group ? samplesRoute(line, board) : route("metric", { name: line.name, board: board.name });
+  const href = line.is_group
+    ? samplesRoute(line, board)
+    : route("metric", { name: line.name, board: board.name });
   return [h("a", { href }, title(line.name)), marks(line)];
 }
 
@@ -62,7 +73,12 @@ function estimateCell(line, number, board) {
     `a.estimate.${rank === 1 ? "best" : ""}`,
     { href, style: tint(mean), title: `${RUN.models[number]}: rank ${rank}` },
     h("b", figure(mean)),
-    h("small", h("span", bounds(interval)), " ", h(coverage < 1 ? "span.partial" : "span", percent(coverage))),
+    h(
+      "small",
+      h("span", bounds(interval)),
+      " ",
+      h(coverage < 1 ? "span.partial" : "span", percent(coverage)),
+    ),
   );
 }
 
@@ -70,7 +86,14 @@ function estimateCell(line, number, board) {
 function paperRow(line, board) {
   if (line.is_group || METRICS.get(line.name).paper_scale !== "raw_score") return null;
   const cells = RUN.models.map((model, number) =>
-    h("td", h("a", { href: samplesRoute(line, board, { model }) }, figure(line.estimates[number].raw_mean, 4))),
+    h(
+      "td",
+      h(
+        "a",
+        { href: samplesRoute(line, board, { model }) },
+        figure(line.estimates[number].raw_mean, 4),
+      ),
+    ),
   );
   return h("tr.paper", h("th", { scope: "row" }, "on the paper's scale"), cells);
 }
@@ -78,7 +101,10 @@ function paperRow(line, board) {
 function withoutScores(board) {
   const links = board.lines
     .filter((line) => !hasScores(line))
-    .map((line, number) => [number > 0 && ", ", h("a", { href: samplesRoute(line, board) }, title(line.name))]);
+    .map((line, number) => [
+      number > 0 && ", ",
+      h("a", { href: samplesRoute(line, board) }, title(line.name)),
+    ]);
   return links.length > 0 && h("p.footnotes.unscored", "No model has a score on: ", links, ".");
 }
 
@@ -90,24 +116,47 @@ function profiles(board) {
       estimate: line.estimates[number],
       href: samplesRoute(line, board, { model }),
     }));
-    return h("article.panel.card", h("h3", model), intervalChart(entries));
+    return h(
+      "article.panel.card",
+      h("h3", model),
+      intervalChart(entries, scaleOf(intervalsOf(groups))),
+    );
   };
-  return groups.length > 0 && h("section.profiles", h("h2", "Profiles across the groups"), h("div.cards", RUN.models.map(profile)));
+  return (
+    groups.length > 0 &&
+    h(
+      "section.profiles",
+      h("h2", "Profiles across the groups"),
+      h("div.cards", RUN.models.map(profile)),
+    )
+  );
 }
 
 function intervalsView(parameters) {
   const board = boardNamed(parameters.board);
   const scored = board.lines.filter(hasScores);
   const card = (line) =>
-    h("article.panel.card", h("h3", lineLink(line, board)), h("p.source", line.source), lineChart(line, board));
-  const cards = (name, lines) => lines.length > 0 && section(name, null, h("div.cards", lines.map(card)));
+    h(
+      "article.panel.card",
+      h("h3", lineLink(line, board)),
+      h("p.source", line.source),
+      lineChart(line, board),
+    );
+  const cards = (name, lines) =>
+    lines.length > 0 && section(name, null, h("div.cards", lines.map(card)));
   const lead =
-    "Each dot is a mean, on its 95% interval; the percentage is its coverage. " +
+    "Each stroke is a mean, on its 95% interval, and each percentage a coverage. The axes differ. " +
     "Intervals can overlap where one model always wins, so read differences from a metric's paired tests.";
   return [
     heading("Intervals", lead, boardSwitcher("intervals", parameters)),
-    cards("Groups", scored.filter((line) => line.is_group)),
-    cards("Metrics", scored.filter((line) => !line.is_group)),
+    cards(
+      "Groups",
+      scored.filter((line) => line.is_group),
+    ),
+    cards(
+      "Metrics",
+      scored.filter((line) => !line.is_group),
+    ),
     footnotes(scored),
     withoutScores(board),
   ];

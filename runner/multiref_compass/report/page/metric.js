@@ -19,19 +19,36 @@ function metricView(parameters) {
 /** A row of figures, each a link to the model's samples. */
 function modelRow(line, board, model, cells) {
   const href = samplesRoute(line, board, { model });
-  return tableRow(model, cells.map((cell) => (cell instanceof Node ? cell : h("a", { href }, cell))));
+  return tableRow(
+    model,
+    cells.map((cell) => (cell instanceof Node ? cell : h("a", { href }, cell))),
+  );
 }
 
 function rankingTable(metric, line, board) {
   const raw = metric.paper_scale === "raw_score" ? "Raw mean (paper's scale)" : "Raw mean";
-  const header = ["Model", "Rank", "Mean", "1 to 5", "95% interval", "Coverage", raw, "Scored", "Skipped", "Errors"];
+  const scale = scaleOf(intervalsOf([line]));
+  const header = [
+    "Model",
+    "Rank",
+    "Mean",
+    axis(scale),
+    "95% interval",
+    "Coverage",
+    raw,
+    "Scored",
+    "Skipped",
+    "Errors",
+  ];
   const rows = ranked(line).map((entry) => {
     const unscored = (rows, cause) =>
-      rows ? h("a", { href: samplesRoute(line, board, { model: entry.model, cause }) }, count(rows)) : h("span", 0);
+      rows
+        ? h("a", { href: samplesRoute(line, board, { model: entry.model, cause }) }, count(rows))
+        : h("span", 0);
     return modelRow(line, board, entry.model, [
       entry.rank ?? NOTHING,
       figure(entry.mean),
-      intervalMark(entry),
+      intervalMark(entry, scale),
       bounds(entry.interval),
       percent(entry.coverage),
       figure(entry.raw_mean, 4),
@@ -46,28 +63,43 @@ function rankingTable(metric, line, board) {
 function sharedRanking(line, board) {
   if (!line.coverage_differs) return null;
   const warning = "Coverage differs, and a model can lift its mean by failing on hard prompts. ";
-  if (!line.shared_prompts) return section("On shared prompts", `${warning}No prompt has a score for every ranked model.`);
+  if (!line.shared_prompts)
+    return section("On shared prompts", `${warning}No prompt has a score for every ranked model.`);
+  const scale = scaleOf(line.estimates.map((estimate) => estimate.shared_interval));
   const rows = ranked(line)
     .filter((entry) => entry.shared_rank !== null)
     .sort((a, b) => a.shared_rank - b.shared_rank)
     .map(({ model, shared_rank: rank, shared_mean: mean, shared_interval: interval }) =>
-      modelRow(line, board, model, [rank, figure(mean), intervalMark({ mean, interval }), bounds(interval)]),
+      modelRow(line, board, model, [
+        rank,
+        figure(mean),
+        intervalMark({ mean, interval }, scale),
+        bounds(interval),
+      ]),
     );
   return section(
     "On shared prompts",
     `${warning}This ranking is over the ${counted(line.shared_prompts, "prompt")} on which every ranked model has a score.`,
-    table("figures.shared", ["Model", "Rank", "Mean", "1 to 5", "95% interval"], rows),
+    table("figures.shared", ["Model", "Rank", "Mean", axis(scale), "95% interval"], rows),
   );
 }
 
 function pairedTests(line, board) {
-  const models = ranked(line).filter((entry) => entry.rank !== null).map((entry) => entry.model);
+  const models = ranked(line)
+    .filter((entry) => entry.rank !== null)
+    .map((entry) => entry.model);
   if (models.length < 2) return null;
-  const tests = new Map(line.pairs.map((test) => [JSON.stringify([test.first, test.second]), test]));
+  const tests = new Map(
+    line.pairs.map((test) => [JSON.stringify([test.first, test.second]), test]),
+  );
   const cell = (first, second) => {
     const test = tests.get(JSON.stringify([first, second]));
     if (!test) return null;
-    const verdict = !test.distinct ? "cannot be told apart" : test.difference > 0 ? "better" : "worse on shared prompts";
+    const verdict = !test.distinct
+      ? "cannot be told apart"
+      : test.difference > 0
+        ? "better"
+        : "worse on shared prompts";
     const p = test.p_value < 0.001 ? "p < 0.001" : `p = ${figure(test.p_value, 3)}`;
     return h(
       `a.estimate.${test.distinct ? "best" : ""}`,
@@ -80,7 +112,12 @@ function pairedTests(line, board) {
       h("small", `${p}, n = ${test.prompts}`),
     );
   };
-  const rows = models.slice(0, -1).map((first) => tableRow(first, models.slice(1).map((second) => cell(first, second))));
+  const rows = models.slice(0, -1).map((first) =>
+    tableRow(
+      first,
+      models.slice(1).map((second) => cell(first, second)),
+    ),
+  );
   return section(
     "Paired tests",
     "The row's model minus the column's, on the n prompts that both have a score for. Each p is corrected over all pairs.",
@@ -94,7 +131,11 @@ function breakdown(line, board) {
     tableRow(
       title(column),
       RUN.models.map((model, number) =>
-        h("a", { href: samplesRoute(line, board, { model, column }) }, figure(line.estimates[number].breakdown[column], 3)),
+        h(
+          "a",
+          { href: samplesRoute(line, board, { model, column }) },
+          figure(line.estimates[number].breakdown[column], 3),
+        ),
       ),
     ),
   );
@@ -106,7 +147,13 @@ function byBoard(metric) {
   const rows = RUN.boards.slice(1).map((board) => {
     const line = lineOf(board, metric.name);
     const label = [board.name, marks(line), h("small", counted(board.prompts, "prompt"))];
-    return tableRow(label, RUN.models.map((_, number) => estimateCell(line, number, board)));
+    return tableRow(
+      label,
+      RUN.models.map((_, number) => estimateCell(line, number, board)),
+    );
   });
-  return rows.length > 0 && section("By board", null, table("leaderboard", ["Board", ...RUN.models], rows));
+  return (
+    rows.length > 0 &&
+    section("By board", null, table("leaderboard", ["Board", ...RUN.models], rows))
+  );
 }

@@ -28,7 +28,10 @@ async function show() {
   try {
     content = await known(view, "view", name).draw(Object.fromEntries(new URLSearchParams(query)));
   } catch (error) {
-    content = [heading("This view cannot be shown"), h("p.notice", { role: "alert" }, error.message)];
+    content = [
+      heading("This view cannot be shown"),
+      h("p.notice", { role: "alert" }, error.message),
+    ];
   }
   if (address !== location.hash) return; // a later view has taken over
 
@@ -39,7 +42,8 @@ async function show() {
     link.ariaCurrent = link.hash === route(view?.tab) ? "page" : null;
   }
   document.title = `${main.querySelector("h1").textContent} · ${pageTitle}`;
-  if (!isFirst) ((control && document.getElementById(control)) || main).focus({ preventScroll: true });
+  if (!isFirst)
+    ((control && document.getElementById(control)) || main).focus({ preventScroll: true });
   scrollTo(0, scrolled.get(entry) ?? 0);
   main.setAttribute("aria-busy", "false");
 }

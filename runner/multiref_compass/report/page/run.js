@@ -1,15 +1,23 @@
 // The run as a whole: the rows without a score, the cost and the provenance.
 
 const CAUSE_MEANINGS = new Map([
-  ["skipped:not_applicable", "The prompt or its references ask for nothing that the metric measures."],
+  [
+    "skipped:not_applicable",
+    "The prompt or its references ask for nothing that the metric measures.",
+  ],
   ["skipped:not_covered", "The profile or the judge cannot measure this."],
-  ["skipped:output_missing", "The generator's own video, sound or speech is absent. This lowers its coverage."],
+  [
+    "skipped:output_missing",
+    "The generator's own video, sound or speech is absent. This lowers its coverage.",
+  ],
   ["error:interrupted", "The run ended before these rows. Run its command again to resume."],
 ]);
 
 function unscoredView() {
   const causes = [...new Set(RUN.causes.map(({ cause }) => cause))].sort();
-  const lead = causes.length ? "The rows without a score, by cause. None of them counts towards a mean." : "Every row has a score.";
+  const lead = causes.length
+    ? "The rows without a score, by cause. None of them counts towards a mean."
+    : "Every row has a score.";
   return [heading("Skips and errors", lead), causes.map(causeSection)];
 }
 
@@ -17,9 +25,14 @@ function causeSection(cause) {
   const entries = RUN.causes.filter((entry) => entry.cause === cause);
   const row = ({ metric, rows, reasons }) =>
     tableRow(
-      [h("a", { href: route("samples", { metric, cause }) }, title(metric)), reasons.map((reason) => h("span.why", reason))],
+      [
+        h("a", { href: route("samples", { metric, cause }) }, title(metric)),
+        reasons.map((reason) => h("span.why", reason)),
+      ],
       RUN.models.map((model, number) =>
-        rows[number] ? h("a", { href: route("samples", { metric, model, cause }) }, count(rows[number])) : NOTHING,
+        rows[number]
+          ? h("a", { href: route("samples", { metric, model, cause }) }, count(rows[number]))
+          : NOTHING,
       ),
     );
   return section(
@@ -32,33 +45,72 @@ function causeSection(cause) {
 function runView() {
   const { config } = RUN;
   if (!config) {
-    const rows = RUN.metrics.map(({ name, backend, judge }) => tableRow(title(name), [backend || "unknown", judge || NOTHING]));
-    const lead = "This folder has only per_sample.csv tables, so its cost and provenance are unknown. The tables name these:";
-    return [heading("Cost and provenance", lead), table("figures", ["Metric", "Back end", "Judge"], rows)];
+    const rows = RUN.metrics.map(({ name, backend, judge }) =>
+      tableRow(title(name), [backend || "unknown", judge || NOTHING]),
+    );
+    const lead =
+      "This folder has only per_sample.csv tables, so its cost and provenance are unknown. The tables name these:";
+    return [
+      heading("Cost and provenance", lead),
+      table("figures", ["Metric", "Back end", "Judge"], rows),
+    ];
   }
-  const pairs = (values) => Object.entries(values).map(([key, value]) => [key, typeof value === "number" ? String(value) : plain(value)]);
+  const pairs = (values) =>
+    Object.entries(values).map(([key, value]) => [
+      key,
+      typeof value === "number" ? String(value) : plain(value),
+    ]);
   const about = [
-    ...["protocol", "profile", "runtime", "seed", "started", "state", "input"].map((key) => [title(key), plain(config[key])]),
+    ...["protocol", "profile", "runtime", "seed", "started", "state", "input"].map((key) => [
+      title(key),
+      plain(config[key]),
+    ]),
     ["Rows' SHA-256", config.manifest_sha256],
     ["Media's SHA-256", config.media_sha256],
     ...pairs(config.versions),
   ];
   const method = ([name, info]) =>
-    folded([h("b", title(name)), h("span.source", [info.backend || "not covered", info.judge].filter(Boolean).join(", judge "))], () =>
-      facts([
-        ...["tool", "devices", "environments", "model_versions", "steps"].map((key) => [title(key), plain(info[key])]),
-        ["Code's SHA-256", info.code_sha256],
-        ["Lock's SHA-256", info.lock_sha256],
-        ...Object.entries(info.weights).map(([file, { sha256, revision }]) => [file, revision ? `${sha256} (revision ${revision})` : sha256]),
-        ...pairs(info.options),
-      ]),
+    folded(
+      [
+        h("b", title(name)),
+        h(
+          "span.source",
+          [info.backend || "not covered", info.judge].filter(Boolean).join(", judge "),
+        ),
+      ],
+      () =>
+        facts([
+          ...["tool", "devices", "environments", "model_versions", "steps"].map((key) => [
+            title(key),
+            plain(info[key]),
+          ]),
+          ["Code's SHA-256", info.code_sha256],
+          ["Lock's SHA-256", info.lock_sha256],
+          ...Object.entries(info.weights).map(([file, { sha256, revision }]) => [
+            file,
+            revision ? `${sha256} (revision ${revision})` : sha256,
+          ]),
+          ...pairs(info.options),
+        ]),
     );
   return [
     heading("Cost and provenance"),
     spending(config.work),
     costOfResults(),
-    section("The run", null, h("div.panel.card.record", facts(about), folded("Every setting", () => facts(pairs(config.settings))))),
-    section("How each metric and step was computed", null, h("div.panel.card.record", Object.entries(config.provenance).map(method))),
+    section(
+      "The run",
+      null,
+      h(
+        "div.panel.card.record",
+        facts(about),
+        folded("Every setting", () => facts(pairs(config.settings))),
+      ),
+    ),
+    section(
+      "How each metric and step was computed",
+      null,
+      h("div.panel.card.record", Object.entries(config.provenance).map(method)),
+    ),
   ];
 }
 
@@ -69,7 +121,11 @@ function dollars({ calls, cost_usd: cost, unpriced_calls: unpriced }) {
 }
 
 function spending({ tasks_run, tasks_cached, usage }) {
-  const priced = { calls: usage.calls, cost_usd: usage.cost_usd ?? 0, unpriced_calls: usage.cost_usd === null ? usage.calls : 0 };
+  const priced = {
+    calls: usage.calls,
+    cost_usd: usage.cost_usd ?? 0,
+    unpriced_calls: usage.cost_usd === null ? usage.calls : 0,
+  };
   const tiles = [
     [count(tasks_run), "tasks run"],
     [count(tasks_cached), "tasks from the cache"],
@@ -77,17 +133,36 @@ function spending({ tasks_run, tasks_cached, usage }) {
     [count(usage.input_tokens + usage.output_tokens), "tokens"],
     [dollars(priced), "cost"],
   ];
-  return section("What this run spent", null, h("div.tiles", tiles.map(([value, label]) => h("p.panel.card", h("b", value), label))));
+  return section(
+    "What this run spent",
+    null,
+    h(
+      "div.tiles",
+      tiles.map(([value, label]) => h("p.panel.card", h("b", value), label)),
+    ),
+  );
 }
 
 function costOfResults() {
   if (!RUN.costs.length) return null;
   const keys = Object.keys(RUN.costs[0][1]);
-  const total = Object.fromEntries(keys.map((key) => [key, sum(RUN.costs.map(([, cost]) => cost[key]))]));
-  const row = ([name, cost]) => tableRow(title(name), [count(cost.calls), count(cost.input_tokens), count(cost.output_tokens), dollars(cost)]);
+  const total = Object.fromEntries(
+    keys.map((key) => [key, sum(RUN.costs.map(([, cost]) => cost[key]))]),
+  );
+  const row = ([name, cost]) =>
+    tableRow(title(name), [
+      count(cost.calls),
+      count(cost.input_tokens),
+      count(cost.output_tokens),
+      dollars(cost),
+    ]);
   return section(
     "What its results took to make",
     "In this run, or in the earlier one that filled the cache.",
-    table("figures.costs", ["Metric or step", "Judge calls", "Input tokens", "Output tokens", "Cost"], [...RUN.costs, ["total", total]].map(row)),
+    table(
+      "figures.costs",
+      ["Metric or step", "Judge calls", "Input tokens", "Output tokens", "Cost"],
+      [...RUN.costs, ["total", total]].map(row),
+    ),
   );
 }

@@ -7,23 +7,46 @@ async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus
     .map((model) => data.rows.find((row) => row.model_name === model))
     .filter(Boolean);
   const line = lineOf(boardNamed(), name);
-  const clips = h("div.clips", rows.map((row) => clipCard(row, rows[0], metric, data, row.model_name === focus)));
-  const change = (event) => (location.hash = route("sample", { id, metric: event.target.value, model: focus }));
-  const options = RUN.metrics.map((m) => h("option", { value: m.name, selected: m.name === name }, title(m.name)));
+  const clips = h(
+    "div.clips",
+    rows.map((row) => clipCard(row, rows[0], metric, data, row.model_name === focus)),
+  );
+  const change = (event) =>
+    (location.hash = route("sample", { id, metric: event.target.value, model: focus }));
+  const options = RUN.metrics.map((m) =>
+    h("option", { value: m.name, selected: m.name === name }, title(m.name)),
+  );
   const number = PROMPTS.get(id);
   const turn = (text, to) =>
-    h("a.button", { id: text, href: to !== undefined && route("sample", { id: to, metric: name, model: focus }) }, text);
+    h(
+      "a.button",
+      {
+        id: text,
+        href: to !== undefined && route("sample", { id: to, metric: name, model: focus }),
+      },
+      text,
+    );
   return [
     heading(
       [id, RUN.prompt_boards[number] && h("span.tag", RUN.prompt_boards[number])],
       null,
-      h("nav.pager", { "aria-label": "Prompts" }, turn("Previous", RUN.prompts[number - 1]), turn("Next", RUN.prompts[number + 1])),
+      h(
+        "nav.pager",
+        { "aria-label": "Prompts" },
+        turn("Previous", RUN.prompts[number - 1]),
+        turn("Next", RUN.prompts[number + 1]),
+      ),
     ),
     brief(rows[0]),
     h(
       "div.toolbar",
       h("select", { id: "metric", "aria-label": "Metric", change }, options),
-      h("p.lead", metric.summary && `${metric.summary}. `, `Scored by ${line.source}.`, metric.indicative && " Indicative only."),
+      h(
+        "p.lead",
+        metric.summary && `${metric.summary}. `,
+        `Scored by ${line.source}.`,
+        metric.indicative && " Indicative only.",
+      ),
       h("button.button", { click: () => playTogether(clips) }, "Play together"),
     ),
     clips,
@@ -35,26 +58,43 @@ async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus
 /** What the generator was given. */
 function brief({ prompt, chinese_prompt: chinese, references }) {
   if (!prompt && !chinese && !references.length) return null;
-  const marked = (text) => text.split(/(@(?:Image|Video|Audio)\d+)/).map((piece, n) => (n % 2 ? h("mark", piece) : piece));
+  const marked = (text) =>
+    text.split(/(@(?:Image|Video|Audio)\d+)/).map((piece, n) => (n % 2 ? h("mark", piece) : piece));
   const reference = ({ name, kind, file }) =>
-    h("figure", kind === "Image" ? picture(file) : player(kind.toLowerCase(), file), h("figcaption", name));
+    h(
+      "figure",
+      kind === "Image" ? picture(file) : player(kind.toLowerCase(), file),
+      h("figcaption", name),
+    );
   return h(
     "div.panel.brief",
-    h("div.prompts", h("p.prompt", marked(prompt)), chinese && h("p.prompt", { lang: "zh" }, marked(chinese))),
+    h(
+      "div.prompts",
+      h("p.prompt", marked(prompt)),
+      chinese && h("p.prompt", { lang: "zh" }, marked(chinese)),
+    ),
     h("div.references", references.map(reference)),
   );
 }
 
 function clipCard(row, first, metric, data, isFocus) {
   const record = data.record(metric.name, row.model_name);
-  const given = ({ prompt, chinese_prompt, references }) => JSON.stringify([prompt, chinese_prompt, references]);
+  const isPublished = metric.paper_scale === "raw_score" && record?.status === "scored";
+  const given = ({ prompt, chinese_prompt, references }) =>
+    JSON.stringify([prompt, chinese_prompt, references]);
   return h(
     `article.panel.clip.${isFocus ? "focus" : ""}`,
-    h("header", h("h2", row.model_name), chip(cellOf(record))),
+    h(
+      "header",
+      h("h2", row.model_name),
+      isPublished && h("small", `${figure(record.raw_score, 4)} on the paper's scale`),
+      chip(cellOf(record)),
+    ),
     row.clip ? player("video", row.clip) : h("p.absent", "No clip was given."),
     h(
       "div.findings",
-      given(row) !== given(first) && folded("Its prompt or references differ", () => brief(row) ?? h("p", "It has none.")),
+      given(row) !== given(first) &&
+        folded("Its prompt or references differ", () => brief(row) ?? h("p", "It has none.")),
       findings(record),
       metric.steps.map((step) => stepFindings(step, data.record(step, row.model_name))),
     ),
@@ -63,8 +103,17 @@ function clipCard(row, first, metric, data, isFocus) {
 
 function scoreTable(id, rows, data) {
   const models = RUN.models.filter((model) => rows.some((row) => row.model_name === model));
-  const cell = (metric, model) => h("a", { href: route("sample", { id, metric, model }) }, chip(cellOf(data.record(metric, model))));
-  const row = ({ name, indicative }) => tableRow([title(name), marks({ indicative })], models.map((model) => cell(name, model)));
+  const cell = (metric, model) =>
+    h(
+      "a",
+      { href: route("sample", { id, metric, model }) },
+      chip(cellOf(data.record(metric, model))),
+    );
+  const row = ({ name, indicative }) =>
+    tableRow(
+      [title(name), marks({ indicative })],
+      models.map((model) => cell(name, model)),
+    );
   return table("scores", ["Metric", ...models], RUN.metrics.map(row));
 }
 
@@ -90,7 +139,12 @@ const nearView = new IntersectionObserver(
 
 function player(tag, file) {
   if (!file.url) return absent(file);
-  const attributes = { controls: true, preload: "metadata", "aria-label": file.name, "data-url": file.url };
+  const attributes = {
+    controls: true,
+    preload: "metadata",
+    "aria-label": file.name,
+    "data-url": file.url,
+  };
   const node = h(tag, { ...attributes, error: () => tryOrigin(node, node, file) });
   nearView.observe(node);
   return node;
@@ -98,7 +152,12 @@ function player(tag, file) {
 
 function picture(file) {
   if (!file.url) return absent(file);
-  const image = h("img", { loading: "lazy", src: file.url, alt: file.name, error: () => tryOrigin(image, link, file) });
+  const image = h("img", {
+    loading: "lazy",
+    src: file.url,
+    alt: file.name,
+    error: () => tryOrigin(image, link, file),
+  });
   const link = h("a", { href: file.url, target: "_blank" }, image);
   image.addEventListener("load", () => (link.href = image.src));
   return link;
@@ -112,6 +171,8 @@ function tryOrigin(node, holder, file) {
 }
 
 function absent({ name, url }) {
-  const text = url ? [h("a", { href: url }, name), " is missing, or this browser cannot show it."] : `${name} is not included.`;
+  const text = url
+    ? [h("a", { href: url }, name), " is missing, or this browser cannot show it."]
+    : `${name} is not included.`;
   return h("p.absent", h("span", text));
 }

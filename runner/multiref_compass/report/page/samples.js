@@ -3,15 +3,22 @@
 const PAGE_LENGTH = 20;
 // Each key is null for an entry that the order cannot place; those come last.
 const ORDERS = new Map([
-  ["worst", { label: "Worst first", key: (entry) => entry.own }],
-  ["best", { label: "Best first", key: (entry) => (entry.own === null ? null : -entry.own) }],
-  ["disagreement", { label: "Widest disagreement", key: (entry) => (entry.spread === null ? null : -entry.spread) }],
+  ["lowest", { label: "Lowest first", key: (entry) => entry.own }],
+  ["highest", { label: "Highest first", key: (entry) => (entry.own === null ? null : -entry.own) }],
+  [
+    "disagreement",
+    {
+      label: "Widest disagreement",
+      key: (entry) => (entry.spread === null ? null : -entry.spread),
+    },
+  ],
   ["manifest", { label: "Manifest order", key: (entry) => entry.prompt }],
 ]);
 
 function metricsInScope({ metric, group, board }) {
   if (metric) return [metricNamed(metric)];
-  if (group) return known(lineOf(boardNamed(board), group, true), "group", group).members.map(metricNamed);
+  if (group)
+    return known(lineOf(boardNamed(board), group, true), "group", group).members.map(metricNamed);
   return [...METRICS.values()];
 }
 
@@ -23,20 +30,26 @@ function modelNumber(name) {
 async function cellsOf(metric, column) {
   const scores = await part(`scores-${metric.number}`);
   if (!column) return scores;
-  const values = known(new Map(await part(`columns-${metric.number}`)).get(column), "column", column);
+  const values = known(
+    new Map(await part(`columns-${metric.number}`)).get(column),
+    "column",
+    column,
+  );
   return scores.map((cell, place) => (typeof cell === "number" ? values[place] : cell));
 }
 
 async function listed(parameters) {
-  const { board, model, versus, cause, column, find = "", sort = "worst" } = parameters;
+  const { board, model, versus, cause, column, find = "", sort = "lowest" } = parameters;
   const everyone = RUN.models.map((_, number) => number);
   const chosen = model ? [modelNumber(model)] : everyone;
   const compared = model && versus ? [...chosen, modelNumber(versus)] : everyone;
-  const hasCause = (cell) => typeof cell === "string" && (cell === cause || cell.startsWith(`${cause}:`));
+  const hasCause = (cell) =>
+    typeof cell === "string" && (cell === cause || cell.startsWith(`${cause}:`));
   const wanted = cause ? hasCause : (cell) => cell !== null;
   const prompts = [...RUN.prompts.keys()].filter(
     (prompt) =>
-      (!board || RUN.prompt_boards[prompt] === board) && RUN.prompts[prompt].toLowerCase().includes(find.toLowerCase()),
+      (!board || RUN.prompt_boards[prompt] === board) &&
+      RUN.prompts[prompt].toLowerCase().includes(find.toLowerCase()),
   );
   const metrics = metricsInScope(parameters);
   const tables = await Promise.all(metrics.map((metric) => cellsOf(metric, column)));
@@ -46,9 +59,16 @@ async function listed(parameters) {
       const cells = tables[number].slice(prompt * everyone.length, (prompt + 1) * everyone.length);
       const candidates = chosen.filter((m) => wanted(cells[m]));
       if (!candidates.length) continue;
-      const focus = extreme(cells, candidates, sort === "best" ? -1 : 1);
+      const focus = extreme(cells, candidates, sort === "highest" ? -1 : 1);
       const own = typeof cells[focus] === "number" ? cells[focus] : null;
-      entries.push({ metric, prompt, cells, focus, own, spread: spread(compared.map((m) => cells[m])) });
+      entries.push({
+        metric,
+        prompt,
+        cells,
+        focus,
+        own,
+        spread: spread(compared.map((m) => cells[m])),
+      });
     }
   });
   const { key } = known(ORDERS.get(sort), "order", sort);
@@ -73,20 +93,41 @@ async function samplesView(parameters) {
   const page = Math.min(pages, Math.max(1, Number.parseInt(parameters.page) || 1));
   const shown = entries.slice((page - 1) * PAGE_LENGTH, page * PAGE_LENGTH);
   const rows = await Promise.all(shown.map((entry) => sampleRow(entry, parameters)));
-  const name = [title(metric ?? group ?? "samples"), column && title(column), versus ? `${model} against ${versus}` : model];
+  const name = [
+    title(metric ?? group ?? "samples"),
+    column && title(column),
+    versus ? `${model} against ${versus}` : model,
+  ];
   const lead = [
     `${counted(entries.length, "result")}. Open one to see its clips and verdicts. `,
-    metric && h("a", { href: route("metric", { name: metric, board: parameters.board }) }, "Ranking and paired tests"),
+    metric &&
+      h(
+        "a",
+        { href: route("metric", { name: metric, board: parameters.board }) },
+        "Ranking and paired tests",
+      ),
   ];
   const turn = (text, to) =>
-    h("a.button", { id: text, href: to >= 1 && to <= pages && route("samples", { ...parameters, page: to }) }, text);
+    h(
+      "a.button",
+      { id: text, href: to >= 1 && to <= pages && route("samples", { ...parameters, page: to }) },
+      text,
+    );
   return [
     heading(name.filter(Boolean).join(" · "), lead),
     filters(parameters),
-    rows.length ? table("samples", ["Prompt and reason", ...RUN.models, "Spread"], rows) : h("p.notice", "No sample matches."),
+    rows.length
+      ? table("samples", ["Prompt and reason", ...RUN.models, "Spread"], rows)
+      : h("p.notice", "No sample matches."),
     footnotes(metricsInScope(parameters).map(({ indicative }) => ({ indicative }))),
     pages > 1 &&
-      h("nav.pager", { "aria-label": "Pages" }, turn("Previous", page - 1), `Page ${page} of ${count(pages)}`, turn("Next", page + 1)),
+      h(
+        "nav.pager",
+        { "aria-label": "Pages" },
+        turn("Previous", page - 1),
+        `Page ${page} of ${count(pages)}`,
+        turn("Next", page + 1),
+      ),
   ];
 }
 
@@ -96,7 +137,8 @@ async function sampleRow({ metric, prompt, cells, focus, spread }, parameters) {
   const model = RUN.models[focus];
   const href = (name) => route("sample", { id, metric: metric.name, model: name });
   const reason = gist(data.record(metric.name, model));
-  const mark = (cell) => (parameters.column && typeof cell === "number" ? h("span.chip", plain(cell)) : chip(cell));
+  const mark = (cell) =>
+    parameters.column && typeof cell === "number" ? h("span.chip", plain(cell)) : chip(cell);
   return h(
     "tr",
     h(
@@ -112,7 +154,10 @@ async function sampleRow({ metric, prompt, cells, focus, spread }, parameters) {
       ),
     ),
     cells.map((cell, number) =>
-      h(number === focus ? "td.focus" : "td", cell === null ? chip(cell) : h("a", { href: href(RUN.models[number]) }, mark(cell))),
+      h(
+        number === focus ? "td.focus" : "td",
+        cell === null ? chip(cell) : h("a", { href: href(RUN.models[number]) }, mark(cell)),
+      ),
     ),
     h("td.spread", figure(spread)),
   );
@@ -124,14 +169,17 @@ function gist(record) {
   const weakest = rated.sort((a, b) => a.score - b.score)[0];
   const reason = record?.reason ?? "";
   if (!weakest || reason.includes(plain(weakest.reason))) return reason;
-  return [`${plain(weakest.question)}: ${plain(weakest.reason)}`, reason].filter(Boolean).join(" | ");
+  const finding = [weakest.question, weakest.reason].map(plain).filter(Boolean).join(": ");
+  return [finding, reason].filter(Boolean).join(" | ");
 }
 
 function filters(parameters) {
-  const go = (changes) => (location.hash = route("samples", { ...parameters, page: null, ...changes }));
+  const go = (changes) =>
+    (location.hash = route("samples", { ...parameters, page: null, ...changes }));
   // Each option is [label, the parameters that it sets].
   const menu = (label, options, resets = {}) => {
-    const isCurrent = ([, sets]) => Object.entries(sets).every(([key, value]) => (parameters[key] ?? null) === value);
+    const isCurrent = ([, sets]) =>
+      Object.entries(sets).every(([key, value]) => (parameters[key] ?? null) === value);
     const change = (event) => go({ ...resets, ...options[event.target.selectedIndex][1] });
     const items = options.map((option) => h("option", { selected: isCurrent(option) }, option[0]));
     return h("div", h("label", { for: label }, label), h("select", { id: label, change }, items));
@@ -141,17 +189,44 @@ function filters(parameters) {
       ? [`${title(line.name)} (group)`, { metric: null, group: line.name }]
       : [title(line.name), { metric: line.name, group: null }];
   const board = boardNamed(parameters.board);
-  const columns = parameters.metric ? ["raw_score", ...lineOf(board, parameters.metric).columns] : [];
+  const columns = parameters.metric
+    ? ["raw_score", ...lineOf(board, parameters.metric).columns]
+    : [];
   const causes = [...new Set(["error", "skipped", ...RUN.causes.map(({ cause }) => cause)])].sort();
-  const search = { id: "find", type: "search", value: parameters.find, change: (event) => go({ find: event.target.value }) };
+  const search = {
+    id: "find",
+    type: "search",
+    value: parameters.find,
+    change: (event) => go({ find: event.target.value }),
+  };
   return h(
     "div.filters",
-    menu("Metric", [["All metrics", { metric: null, group: null }], ...board.lines.map(scope)], { column: null }),
-    columns.length > 0 && menu("Figure", [["Score", { column: null }], ...columns.map((column) => [title(column), { column }])]),
-    menu("Model", [["All models", { model: null }], ...RUN.models.map((model) => [model, { model }])], { versus: null }),
-    RUN.boards.length > 1 && menu("Board", RUN.boards.map(({ name }) => [name || "All prompts", { board: name || null }])),
-    menu("Status", [["Any", { cause: null }], ...causes.map((cause) => [causeText(cause), { cause }])]),
-    menu("Order", [...ORDERS].map(([sort, { label }]) => [label, { sort }])),
+    menu("Metric", [["All metrics", { metric: null, group: null }], ...board.lines.map(scope)], {
+      column: null,
+    }),
+    columns.length > 0 &&
+      menu("Figure", [
+        ["Score", { column: null }],
+        ...columns.map((column) => [title(column), { column }]),
+      ]),
+    menu(
+      "Model",
+      [["All models", { model: null }], ...RUN.models.map((model) => [model, { model }])],
+      { versus: null },
+    ),
+    RUN.boards.length > 1 &&
+      menu(
+        "Board",
+        RUN.boards.map(({ name }) => [name || "All prompts", { board: name || null }]),
+      ),
+    menu("Status", [
+      ["Any", { cause: null }],
+      ...causes.map((cause) => [causeText(cause), { cause }]),
+    ]),
+    menu(
+      "Order",
+      [...ORDERS].map(([sort, { label }]) => [label, { sort }]),
+    ),
     h("div", h("label", { for: "find" }, "Sample id"), h("input", search)),
   );
 }

@@ -1,10 +1,17 @@
 // VGIF's failure trace: each question stands below those that it depends on.
 
-const NODE = { width: 62, height: 28, across: 72, down: 58, margin: 8 };
-const STATUS_SIGNS = new Map([["passed", "✓"], ["missed", "✕"], ["blocked", "⊘"]]);
+const NODE = { width: 62, height: 28, across: 72, lane: 14, down: 60 };
+const STATUS_SIGNS = new Map([
+  ["passed", "✓"],
+  ["missed", "✕"],
+  ["blocked", "⊘"],
+]);
 
 function isTrace(items) {
-  return items.length > 0 && items.every((item) => Array.isArray(item.parents) && STATUS_SIGNS.has(item.status));
+  return (
+    items.length > 0 &&
+    items.every((item) => Array.isArray(item.parents) && STATUS_SIGNS.has(item.status))
+  );
 }
 
 /** Layers of questions. Those of a cycle, which no valid graph has, share the last one. */
@@ -20,44 +27,66 @@ function traceLayers(items) {
   return layers;
 }
 
-/** Each question's centre by its id. A layer is ordered by its parents, so that few edges cross. */
-function tracePlaces(layers, width) {
-  const places = new Map();
-  const pull = (item) => {
-    const above = item.parents.filter((id) => places.has(id)).map((id) => places.get(id).x);
-    return above.length ? sum(above) / above.length : 0;
-  };
-  layers.forEach((layer, depth) => {
-    const y = NODE.margin + NODE.height / 2 + depth * NODE.down;
-    [...layer]
-      .sort((a, b) => pull(a) - pull(b))
-      .forEach((item, n) => places.set(item.id, { x: width / 2 + (n - (layer.length - 1) / 2) * NODE.across, y }));
-  });
-  return places;
+/**
+ * A slot for each question, and the slots that each edge joins. An edge gets a narrow slot of its
+ * own in each layer that it skips, or it would run behind a question and seem to start there.
+ */
+function traceSlots(items) {
+  const layers = traceLayers(items).map((layer, depth) =>
+    layer.map((item) => ({ item, depth, width: NODE.across, above: [] })),
+  );
+  const questions = items.map((item) => layers.flat().find((slot) => slot.item === item));
+  const edges = [];
+  for (const child of questions) {
+    for (const parent of questions.filter(({ item }) => child.item.parents.includes(item.id))) {
+      const slots = [parent];
+      for (let depth = parent.depth + 1; depth < child.depth; depth++) {
+        slots.push({ depth, width: NODE.lane, above: [slots.at(-1)] });
+        layers[depth].push(slots.at(-1));
+      }
+      child.above.push(slots.at(-1));
+      edges.push([...slots, child]);
+    }
+  }
+  return { layers, questions, edges };
 }
 
-function traceEdge(from, to, isBroken) {
-  const [top, bottom] = [from.y + NODE.height / 2, to.y - NODE.height / 2];
-  const bend = (bottom - top) / 2;
-  // An edge that skips a layer bows out, or it would hide behind the questions in between.
-  const bow = to.y - from.y > NODE.down && Math.abs(to.x - from.x) < NODE.across ? NODE.across * 0.75 : 0;
-  const d = `M${from.x},${top} C${from.x + bow},${top + bend} ${to.x + bow},${bottom - bend} ${to.x},${bottom}`;
-  return svg("path", { class: `edge ${isBroken ? "broken" : ""}`, d });
+/** Centres each layer on x = 0, ordered by what lies above it, so that few edges cross. */
+function placeSlots(layers) {
+  const pull = ({ above }) => sum(above.map(({ x = 0 }) => x)) / (above.length || 1);
+  for (const layer of layers) {
+    let left = -layerWidth(layer) / 2;
+    for (const slot of layer.sort((a, b) => pull(a) - pull(b))) {
+      slot.x = left + slot.width / 2;
+      slot.y = NODE.height / 2 + slot.depth * NODE.down;
+      left += slot.width;
+    }
+  }
+}
+
+function layerWidth(layer) {
+  return sum(layer.map((slot) => slot.width));
+}
+
+function traceEdge(slots) {
+  const half = NODE.height / 2;
+  const [{ x, y, item }, ...rest] = slots;
+  const curves = rest.map((to, number) => {
+    const from = slots[number];
+    const middle = (from.y + to.y) / 2;
+    return `V${from.y + half} C${from.x},${middle} ${to.x},${middle} ${to.x},${to.y - half}`;
+  });
+  const kind = item.status === "passed" ? "edge" : "edge broken";
+  return svg("path", { class: kind, d: `M${x},${y} ${curves.join(" ")}` });
 }
 
 /** `reveal(number)` shows a question's verdict. */
 function traceGraph(items, details, reveal) {
-  const layers = traceLayers(items);
-  const width = Math.max(2, ...layers.map((layer) => layer.length)) * NODE.across + 2 * NODE.margin;
-  const height = (layers.length - 1) * NODE.down + NODE.height + 2 * NODE.margin;
-  const places = tracePlaces(layers, width);
-  const edges = items.flatMap((item) =>
-    items
-      .filter((parent) => item.parents.includes(parent.id))
-      .map((parent) => traceEdge(places.get(parent.id), places.get(item.id), parent.status !== "passed")),
-  );
-  const nodes = items.map((item, number) => {
-    const { x, y } = places.get(item.id);
+  const { layers, questions, edges } = traceSlots(items);
+  placeSlots(layers);
+  const width = Math.max(...layers.map(layerWidth));
+  const height = (layers.length - 1) * NODE.down + NODE.height;
+  const nodes = questions.map(({ item, x, y }, number) => {
     const attributes = {
       class: `node ${item.status} ${item.id === details.first_failure ? "first" : ""}`,
       transform: `translate(${x},${y})`,
@@ -70,7 +99,13 @@ function traceGraph(items, details, reveal) {
       "g",
       attributes,
       svg("title", {}, `${plain(item.id)}, ${item.status}: ${plain(item.question)}`),
-      svg("rect", { x: -NODE.width / 2, y: -NODE.height / 2, width: NODE.width, height: NODE.height, rx: 8 }),
+      svg("rect", {
+        x: -NODE.width / 2,
+        y: -NODE.height / 2,
+        width: NODE.width,
+        height: NODE.height,
+        rx: 8,
+      }),
       svg("text", {}, `${STATUS_SIGNS.get(item.status)} ${plain(item.id).slice(0, 5)}`),
     );
   });
@@ -78,7 +113,17 @@ function traceGraph(items, details, reveal) {
   const first = plain(details.first_failure);
   return h(
     "figure.trace",
-    svg("svg", { viewBox: `0 0 ${width} ${height}`, width, role: "group", "aria-label": "Failure trace" }, edges, nodes),
+    svg(
+      "svg",
+      {
+        viewBox: `${-width / 2} 0 ${width} ${height}`,
+        width,
+        role: "group",
+        "aria-label": "Failure trace",
+      },
+      edges.map(traceEdge),
+      nodes,
+    ),
     h(
       "figcaption",
       first && h("b", `First failure: ${first}${blocked && `, which blocks ${blocked}`}.`),
