@@ -25,7 +25,8 @@ TEMPLATE = np.array(
         (56.0252, 71.7366),
         (41.5493, 92.3655),
         (70.7299, 92.2041),
-    ]
+    ],
+    dtype=np.float32,  # as upstream holds it; in float64 a pixel can round the other way
 )
 
 

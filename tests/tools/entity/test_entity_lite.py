@@ -154,6 +154,7 @@ def test_two_views_of_one_person_are_grouped(ask, folder, portraits, speakers):
     assert groups == [["@Image1", "@Image3"], ["@Image2"]]
 
 
+@pytest.mark.sweep
 def test_siglip_knows_a_shirt_from_a_person(ask, lawn_pictures):
     models = LITE["models"] | {"embedder": "google/siglip-base-patch16-224"}
     fetch_weights("entity", models)
