@@ -94,8 +94,6 @@ class LocalProvider(Provider):
     ) -> Reply:
         if schema is not None:
             task += f"\nReply with JSON alone, which fits this schema: {json.dumps(schema)}"
-        if not any(isinstance(part, Clip) for part in material):  # its pictures are frames
-            material = viewing.thinned(material, self._max_images)
         context = self._chat.read(self._chat.look(self._content(material)), task)
         limit = SMALL_REPLY_TOKENS if self._small else REPLY_TOKENS
         text, written = self._chat.reply(context, limit)
@@ -110,6 +108,8 @@ class LocalProvider(Provider):
         return tuple(part for part in material if not _is_reference(part))
 
     def _content(self, material: Sequence[Part]) -> viewing.Content:
+        if not any(isinstance(part, Clip) for part in material):  # its pictures are frames
+            material = viewing.thinned(material, self._max_images)
         if self._sheets:
             return viewing.as_sheets(material)
         return viewing.as_frames(material, self._fps, self._max_images)

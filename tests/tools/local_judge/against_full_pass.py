@@ -191,15 +191,17 @@ def provided(folder):
     writer = LocalProvider(model, fps=4, max_images=2)
     written = writer.write([*frames, Text("Why?")], "Answer.", None, seed=0)
     thinned = writer.write([frames[32], frames[96], Text("Why?")], "Answer.", None, seed=1)
+    questions = [Question("q", "Is it red?", {"5": "wholly", "1": "not", "N/A": "unasked"})]
+    answered = [writer.answer(shown, "", questions, seed=0) for shown in (frames, frames[32::64])]
 
     model.small = False  # no model of a billion parameters is quick enough for a test
     clip = [generated_clip(Sample(video_path=str(CLIP)))]
-    questions = [Question("q", "Is it red?", {"5": "wholly", "1": "not", "N/A": "unasked"})]
     large = [
         LocalProvider(model, fps=4, max_images=images).answer(clip, rubric, questions, seed=0)
         for images, rubric in [(2, ""), (2, "Be strict."), (6, "")]
     ]
-    return {"written": vars(written), "thinned": vars(thinned), "large": list(map(vars, large))}
+    replies = {"written": [written, thinned], "answered": answered, "large": large}
+    return {name: list(map(vars, group)) for name, group in replies.items()}
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -57,9 +57,14 @@ def test_more_than_the_model_can_read_is_refused(result):
 
 
 def test_free_text_is_bounded_and_sees_evenly_thinned_pictures(results):
-    written = results["provider"]["written"]
-    assert written == results["provider"]["thinned"]
-    assert 0 < written["output_tokens"] <= 128
+    of_all, of_two = results["provider"]["written"]
+    assert of_all == of_two
+    assert 0 < of_all["output_tokens"] <= 128
+
+
+def test_questions_on_a_long_video_see_evenly_thinned_pictures(results):
+    of_all, of_two = results["provider"]["answered"]
+    assert of_all == of_two
 
 
 def test_a_large_model_reads_the_rubric_and_as_many_frames_as_allowed(results):
