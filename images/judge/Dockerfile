@@ -7,5 +7,5 @@ COPY images/base/requirements.txt /opt/locks/base.txt
 RUN python3 -m venv /opt/env && pip install --no-cache-dir --require-hashes -r /opt/locks/base.txt
 COPY images/judge/requirements.txt /opt/locks/tool.txt
 RUN uv pip install --no-deps --require-hashes -r /opt/locks/tool.txt
-COPY metric_tools /opt/source/metric_tools
 ENTRYPOINT ["python", "-m", "metric_tools", "judge"]
+COPY metric_tools /opt/source/metric_tools

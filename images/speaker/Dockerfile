@@ -9,5 +9,5 @@ COPY images/torch/requirements.txt /opt/locks/torch.txt
 RUN uv pip install --no-deps --require-hashes -r /opt/locks/torch.txt
 COPY images/speaker/requirements.txt /opt/locks/tool.txt
 RUN uv pip install --no-deps --require-hashes -r /opt/locks/tool.txt
-COPY metric_tools /opt/source/metric_tools
 ENTRYPOINT ["python", "-m", "metric_tools", "speaker"]
+COPY metric_tools /opt/source/metric_tools

@@ -112,7 +112,13 @@ def choose_backends(
     """The back ends of these metrics, and then of their steps."""
     backends = {name: _backend(name, profile, settings) for name in names}
     steps = [step for b in backends.values() if b.program for step in b.metric.steps]
-    return backends | {step: _backend(step, profile, settings) for step in dict.fromkeys(steps)}
+    backends |= {step: _backend(step, profile, settings) for step in dict.fromkeys(steps)}
+    for backend in backends.values():
+        for step in backend.metric.steps if backend.program else ():
+            if backends[step].program is None:  # then neither is the metric covered
+                backend.program, backend.label = None, ""
+                backend.unavailable = backends[step].unavailable
+    return backends
 
 
 def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
@@ -127,7 +133,7 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     elif choice is not None and metric.judge:
         _use_judge(backend, choice, profile, settings)
     else:
-        reason = f"the profile {Path(settings.profile).stem} has no back end for this metric"
+        reason = f"the profile {Path(settings.profile).stem} has no back end for it"
         backend.unavailable = Response.unscored(Code.NOT_COVERED, reason)
     return backend
 
@@ -137,7 +143,7 @@ def _use_judge(backend: Backend, choice: Choice, profile: Profile, settings: Set
     assert judging is not None
     judge = choose_judge(settings.judge or profile.judge, judging, settings)
     if judging.hears and not judge.hears:
-        reason = f"{backend.task} needs a judge that hears, and {judge} does not"
+        reason = f"it needs a judge that hears, and {judge} does not"
         if backend.task == "stable_speaking_frontal_face":
             reason += "; --disable-stable-face-filter scores lip sync without it"
         backend.unavailable = Response.unscored(Code.NOT_COVERED, reason)
@@ -166,7 +172,7 @@ def _program(choice: Choice) -> Program | None:
 def _steps_turned_off(settings: Settings) -> list[str]:
     off = {
         "stable_speaking_frontal_face": settings.disable_stable_face_filter,
-        "paste_artifact": settings.disable_auto_paste,
+        "paste_artifact": settings.disable_auto_paste or settings.paste_per_sample,
     }
     return [step for step, is_off in off.items() if is_off]
 

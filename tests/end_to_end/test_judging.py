@@ -83,7 +83,7 @@ def test_fatal_fault_stops_judging_at_once_and_keeps_finished_work(evaluate, ser
     server.faults, server.fault = [None] * 3, fault
     output = evaluate("--judge-concurrency", "1", status=1)
     assert Counter(record["code"] for record in records(evaluate.folder)) == {None: 3, code: 6}
-    assert (len(server.requests), output.count("error: ")) == (4, 1)
+    assert (len(server.requests), output.count("\nerror: ")) == (4, 1)
     server.fault = None
     evaluate()
     assert len(server.requests) == 4 + 6

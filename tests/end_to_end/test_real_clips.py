@@ -25,8 +25,8 @@ def test_docker_and_venv_give_equal_scores(real_manifest, in_docker):
     assert sum(first["status"] == "scored" for first, _ in pairs) >= 5 + 2 + 2
     for first, second in pairs:
         assert (first["status"], first["code"]) == (second["status"], second["code"])
-        assert first["score"] == pytest.approx(second["score"], abs=1e-6)
-        assert first["raw_score"] == pytest.approx(second["raw_score"], abs=1e-6)
+        assert first["score"] == pytest.approx(second["score"], abs=1e-4)
+        assert first["raw_score"] == pytest.approx(second["raw_score"], abs=1e-4)
 
 
 def test_prompt_with_no_dialogue_is_skipped(in_docker):

@@ -15,8 +15,8 @@ from multiref_compass.errors import ExitStatus, InputError
 
 COMMANDS = (
     *("evaluate", "validate", "doctor", "manifest", "tools"),
-    *("compare", "agreement", "merge"),
-    *("vgif",),
+    *("report", "compare", "agreement", "merge"),
+    *("vgif", "autobench"),
 )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from multiref_compass.console import warn
 from multiref_compass.errors import ExitStatus
 from multiref_compass.ranking.standings import Standings
+from multiref_compass.report import write_report
 from multiref_compass.runs.output import write_config
 from multiref_compass.runs.record import RunConfig
 from multiref_compass.tables import write_tables
@@ -35,4 +36,5 @@ def finish(folder: Path, config: RunConfig) -> Finished:
             warn(f"{name} mixes versions of its judge: {', '.join(info.model_versions)}")
     write_config(folder, config)
     standings = write_tables(folder)
+    write_report(folder, standings)
     return Finished(folder, config, standings)

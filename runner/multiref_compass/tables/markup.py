@@ -67,7 +67,8 @@ def title(name: str) -> str:
 def source(info: MetricInfo) -> str:
     """The back end and judge behind a metric, as plain text."""
     backend = info.backend or "no back end"
-    return f"{backend}, judge {info.judge}" if info.judge else backend
+    judge = f"judge {info.judge}" if info.judge else ""
+    return judge if backend == "judge" else ", ".join(filter(None, [backend, judge]))
 
 
 def figure(value: float | None, decimals: int) -> str:
