@@ -3,23 +3,17 @@
 import tempfile
 from pathlib import Path
 
+from benchmarks.copies import MEDIA, distinct_copies
 from tests.commands import run, write_manifest
 from tests.judge_server import JudgeServer
-from tests.workers import ROOT
 
 CONCURRENCY, LATENCY, CLIPS = 32, 1.0, 160
 METRICS = "anatomical_consistency,detail_preservation,detail_binding,visual_event_sound_alignment"
-MEDIA = ROOT / "examples/media"
 
 
 def manifest(folder):
-    clip = (MEDIA / "faithful/demo_board1_001.mp4").read_bytes()
-    rows = []
-    for number in range(CLIPS):
-        # An MP4 may end with a "free" box, which makes each copy a new clip to the caches.
-        (folder / f"{number}.mp4").write_bytes(clip + b"\0\0\0\x0cfree" + number.to_bytes(4))
-        row = {"sample_id": number, "model_name": "a", "video_path": f"{number}.mp4"}
-        rows.append(row | {"reference_image_paths": MEDIA / "references/astronaut.jpg"})
+    row = {"model_name": "a", "reference_image_paths": MEDIA / "references/astronaut.jpg"}
+    rows = [row | {"sample_id": c.stem, "video_path": c} for c in distinct_copies(folder, CLIPS)]
     return write_manifest(folder / "m.csv", rows)
 
 
