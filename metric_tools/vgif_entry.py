@@ -47,6 +47,11 @@ def _without_chinese_gloss(domain: str) -> str:
     return name.strip() if re.search(r"[\u4e00-\u9fff]", gloss) else domain
 
 
+def _in_lower_case(word: object) -> object:
+    return word.strip().lower() if isinstance(word, str) else word
+
+
+_ANY_CASE = BeforeValidator(_in_lower_case)
 YesOrNo = Annotated[str, BeforeValidator(yes_or_no)]
 Domain = Annotated[str, AfterValidator(_without_chinese_gloss)]
 
@@ -67,10 +72,20 @@ class _Part(BaseModel):
 class Question(_Part):
     id: Text
     node_id: str = ""
-    type: NodeType
+    type: Annotated[NodeType, _ANY_CASE]
     question: Text
     expected_answer: YesOrNo = "Yes"
     dependency: str = "None"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_misspelt_dependency(cls, given: Any) -> Any:
+        """Ignored like any unknown key, it would turn propagation off."""
+        if isinstance(given, dict) and "dependency" not in given:
+            for key in given:
+                if "depend" in key.lower():
+                    raise ValueError(f"the key '{key}' is not read; did you mean 'dependency'?")
+        return given
 
     @cached_property
     def expression(self) -> vgif_dependency.Expression:
@@ -114,7 +129,7 @@ class AutoRubric(_Part):
 
 class Node(_Part):
     node_id: Text
-    type: NodeType
+    type: Annotated[NodeType, _ANY_CASE]
     label: str = ""
     parent_nodes: list[str] = []
 
@@ -122,7 +137,7 @@ class Node(_Part):
 class Edge(_Part):
     source: Text
     target: Text
-    relation: Literal["solid_dependency", "causal_dependency"]
+    relation: Annotated[Literal["solid_dependency", "causal_dependency"], _ANY_CASE]
 
 
 class Graph(_Part):
