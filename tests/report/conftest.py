@@ -9,18 +9,23 @@ from tests.report.runs import write_judged_run
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive these tests
-def browser():
+def _window():
     chromium = shutil.which("chromium") or unavailable("chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        yield Reader(browser.new_page())
+        browser.close()
 
 
 @pytest.fixture
-def reader(browser):
+def reader(_window):
     """Every test also shows that the page raises no error and asks for nothing but files."""
-    with browser.new_context(viewport={"width": 1360, "height": 900}) as context:
-        reader = Reader(context.new_page())
-        yield reader
+    reader = _window
+    reader.errors.clear()
+    reader.requests.clear()
+    reader.page.set_viewport_size({"width": 1360, "height": 900})
+    reader.page.emulate_media(color_scheme="light")
+    yield reader
     assert reader.errors == []
     assert [url for url in reader.requests if not url.startswith(("file:", "data:"))] == []
 

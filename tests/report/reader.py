@@ -1,5 +1,6 @@
 """Reads a report in Chromium, as a person does."""
 
+from itertools import count
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
@@ -14,13 +15,15 @@ class Reader:
     def __init__(self, page):
         self.page = page
         self.errors, self.requests = [], []
+        self._visits = count()
         page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("request", lambda request: self.requests.append(request.url))
 
     def open(self, folder, view="leaderboard", **parameters):
-        self.page.goto("about:blank")
-        self.page.goto(f"{(folder / 'report.html').as_uri()}#/{view}?{urlencode(parameters)}")
+        visit = next(self._visits)  # a new query loads the page afresh
+        address = f"{(folder / 'report.html').as_uri()}?{visit}#/{view}?{urlencode(parameters)}"
+        self.page.goto(address)
         self.page.wait_for_selector("main[aria-busy=false]")
 
     def after(self, action):

@@ -158,7 +158,7 @@ def test_cost_tells_this_run_from_its_results_and_unknown_from_free(reader, judg
 
 def test_media_with_awkward_names_plays_and_evidence_is_shown(reader, judged):
     reader.open(judged)
-    assert len(reader.requests) == 1  # no media before it is shown
+    assert reader.texts("video, audio, img") == []
     reader.open(judged, "sample", id="p0", metric="entity_fidelity", model="a")
     assert reader.loaded(".clip video, .references img, audio, .evidence img") == [True] * 5
 

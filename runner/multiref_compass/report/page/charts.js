@@ -2,10 +2,11 @@
 
 /** The part of 1 to 5 that holds these intervals: on all of it, a large run's would be specks. */
 function scaleOf(intervals) {
-  const given = intervals.filter(Boolean);
-  const low = Math.min(4, ...given.map((interval) => Math.floor(interval.low)));
-  const high = Math.max(low + 1, ...given.map((interval) => Math.ceil(interval.high)));
-  const step = high - low > 2 ? 1 : 0.5;
+  const ends = intervals.filter(Boolean).flatMap(({ low, high }) => [low, high]);
+  const [least, most] = ends.length ? [Math.min(...ends), Math.max(...ends)] : [1, 5];
+  const step = most - least > 2 ? 1 : 0.5;
+  const low = Math.floor(least / step) * step;
+  const high = Math.ceil(most / step) * step;
   return {
     ticks: Array.from({ length: (high - low) / step + 1 }, (_, number) => low + number * step),
     along: (score) => `${((score - low) / (high - low)) * 100}%`,

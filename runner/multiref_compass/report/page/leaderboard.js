@@ -34,6 +34,17 @@ function leaderboardView(parameters) {
       ),
       profiles(board),
     ),
+    scored.length === 1 && soleMetric(scored[0], board),
+  ];
+}
+
+/** A run of one metric, such as VGIF's, has room for that metric's details on its first page. */
+function soleMetric(line, board) {
+  const metric = metricNamed(line.name);
+  return [
+    section("Ranking", null, rankingTable(metric, line, board)),
+    breakdown(line, board),
+    byBoard(metric),
   ];
 }
 
@@ -143,7 +154,7 @@ function intervalsView(parameters) {
       lineChart(line, board),
     );
   const cards = (name, lines) =>
-    lines.length > 0 && section(name, null, h("div.cards", lines.map(card)));
+    lines.length > 0 && section(name, null, h("div.cards.wide", lines.map(card)));
   const lead =
     "Each stroke is a mean, on its 95% interval, and each percentage a coverage. The axes differ. " +
     "Intervals can overlap where one model always wins, so read differences from a metric's paired tests.";
