@@ -95,9 +95,20 @@ def load_profile(name: str) -> Profile:
     return profile
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML would let the last of two equal keys win, with no word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for key, _ in node.value:
+            if keys.count(key.value) > 1:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1}: '{key.value}' stands twice")
+        return super().construct_mapping(node, deep)
+
+
 def _parse(path: Path) -> Profile:
     try:
-        profile = Profile.model_validate(yaml.safe_load(read_text(path)))
+        profile = Profile.model_validate(yaml.load(read_text(path), _Loader))
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from None
     except (yaml.YAMLError, RecursionError) as error:

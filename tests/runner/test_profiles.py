@@ -1,0 +1,37 @@
+import pytest
+
+from multiref_compass import InputError
+from multiref_compass.profiles import load_profile
+
+
+def load(tmp_path, text, encoding="utf-8"):
+    path = tmp_path / "mine.yaml"
+    path.write_text(text, encoding=encoding, newline="\r\n")
+    return load_profile(str(path))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_profile_lays_its_entries_over_its_parents(tmp_path, encoding):
+    text = "extends: lite\nbackends:\n  visual_quality: {tool: dover}\n  entity_fidelity: null\n"
+    profile = load(tmp_path, text, encoding)
+    assert (profile.judge, profile.backends["audio_quality"].tool) == ("local", "audiobox")
+    assert profile.backends["entity_fidelity"] is None
+    assert profile.metric("visual_quality").paper_scale == "raw_score"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("judge: local\njudge: gemini", "line 1: 'judge' stands twice"),
+        ("backends: {audio_qualty: null}", "did you mean 'audio_quality'"),
+        ("backend: {}", "backend: Extra inputs"),
+        ("backends: {audio_quality: {tool: a, image: b}}", "only one of tool, image and command"),
+        ("backends: {audio_quality: {steps: [nap]}}", "there is no step 'nap'"),
+        ("metrics: {../up: {}}", "should match pattern"),
+        ("extends: heavy", "'extends' must be lite or reference"),
+        ("judge:\n\tlocal", "line 2"),
+    ],
+)
+def test_bad_profile_names_its_fault(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, text)
