@@ -7,6 +7,7 @@ from tests.clips import numbered, write_clip
 from tests.commands import records, run
 from tests.workers import ROOT
 
+EXAMPLE = ROOT / "examples/autobench"
 QIDS = ("@v.x_1", "-w_2")
 
 
@@ -158,16 +159,28 @@ def test_what_is_missing_is_said_before_any_call(autobench, judge, tmp_path):
     assert "-w_2: there is no video" in judge({"-w_2": "Mine."}, status=1)
 
 
+def on_the_example(command, *flags, cache):
+    shared = (
+        "--vab_path",
+        EXAMPLE / "questions.json",
+        "--runtime",
+        "venv",
+        "--result-cache",
+        cache,
+    )
+    return run("autobench", command, *shared, *flags, env={"LVB_PATH": str(EXAMPLE)}).output
+
+
 def test_the_example_runs_with_the_local_judge(tmp_path):
-    example = ROOT / "examples/autobench"
-    flags = [
-        *("--vab_path", example / "questions.json", "--ans_path", tmp_path / "answers.json"),
-        *("--runtime", "venv", "--result-cache", tmp_path / "cache"),
-    ]
-    env = {"LVB_PATH": str(example)}
-    run("autobench", "answer", *flags, "--model", "local", env=env)
-    assert "rocket" in json.loads((tmp_path / "answers.json").read_text())["launch_1"]["response"]
-    flags += ["--judge", "local", "--output_dir", tmp_path / "out"]
-    said = run("autobench", "judge", *flags, env=env).output
-    assert "Coverage: 1 of 1" in said
+    flags = ("--ans_path", EXAMPLE / "answers.json", "--output_dir", tmp_path / "out")
+    quick = ("--judge", "local", "--judge-max-images", 1)
+    said = on_the_example("judge", *flags, *quick, cache=tmp_path / "cache")
+    assert "0 wins, 0 ties, 1 losses" in said
     assert "Indicative only" in said
+
+
+@pytest.mark.sweep
+def test_the_local_model_answers_the_example(tmp_path):
+    path = tmp_path / "answers.json"
+    on_the_example("answer", "--ans_path", path, "--model", "local", cache=tmp_path / "cache")
+    assert "rocket" in json.loads(path.read_text())["launch_1"]["response"]

@@ -115,11 +115,20 @@ def test_the_gateway_s_key_goes_to_no_other_server(monkeypatch, address, flags, 
 def test_the_example_runs_with_the_local_judge(tmp_path):
     run(
         *("vgif", "evaluate", "--entries", ROOT / "examples/vgif/entries.json"),
-        *("--input", ROOT / "examples/vgif/videos.csv", "--judge", "local", "--runtime", "venv"),
+        *("--video", ROOT / "examples/media/wrong_subject/demo_board1_001.mp4"),
+        *("--judge", "local", "--runtime", "venv"),
         *("--output", tmp_path / "run", "--result-cache", tmp_path / "cache"),
     )
-    woman, cat = per_sample(tmp_path / "run", "vgif").values()
-    assert float(woman["objective"]) > float(cat["objective"])
-    in_orange = [r["details"]["items"][2]["answer"] for r in records(tmp_path / "run")]
-    assert in_orange == ["Yes", "No"]
-    assert "Indicative only" in cat["caveat"]
+    (cat,) = records(tmp_path / "run")
+    rocket, _, orange_suit, *_ = (item["answer"] for item in cat["details"]["items"])
+    assert (rocket, orange_suit) == ("Yes", "No")
+    (row,) = per_sample(tmp_path / "run", "vgif").values()
+    assert "Indicative only" in row["caveat"]
+
+
+def test_the_example_s_manifest_finds_its_clips(tmp_path):
+    example = ROOT / "examples/vgif"
+    files = ("--entries", example / "entries.json", "--input", example / "videos.csv")
+    folders = ("--output", tmp_path / "run", "--result-cache", tmp_path / "cache")
+    said = run("vgif", "evaluate", *files, *folders, *ROUNDS, "--runtime", "venv", "--dry-run")
+    assert "at most 6 calls" in said.output

@@ -84,7 +84,7 @@ def write_answers(
 ) -> None:
     """A second run may add to the file, but never replaces an answer."""
     earlier = _read(path, _Answer) if path.exists() else {}
-    if any(answer.response != responses.get(qid) for qid, answer in earlier.items()):
+    if any(a.response and a.response != responses.get(qid) for qid, a in earlier.items()):
         raise InputError(
             f"{path} holds other answers, which would be lost; "
             "run again with another --ans_path, which costs no call"
