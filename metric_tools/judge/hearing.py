@@ -113,7 +113,8 @@ def stable_speaking_frontal_face(judge: Judge, request: Request) -> Response:
         shown.append(Text("The quoted lines:\n" + "\n".join(line.text for line in lines)))
     rating, stable = verdicts = judge.ask(shown, face.text, face.questions())
     score = rule.points(rating.answer)
-    keep = rule.keeps_for_lip_sync(score, stable=stable.answer == "YES")
+    floor = float(request.options.get("min_face_score", rule.STABLE_FACE_FLOOR))
+    keep = rule.keeps_for_lip_sync(score, stable=stable.answer == "YES", floor=floor)
     reason = stable.reason if stable.answer == "NO" else rating.reason
     output = StableFace(keep=keep, score=score, reason=reason)
     details = {"items": [item(v) for v in verdicts]}

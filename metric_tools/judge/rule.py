@@ -82,8 +82,10 @@ def detail_total(sections: Points, *, object_failed: bool) -> Score | None:
     return Score(round(total, 3), raw)
 
 
-def keeps_for_lip_sync(score: int | None, *, stable: bool) -> bool:
-    return stable and score is not None and score >= STABLE_FACE_FLOOR
+def keeps_for_lip_sync(
+    score: int | None, *, stable: bool, floor: float = STABLE_FACE_FLOOR
+) -> bool:
+    return stable and score is not None and score >= floor
 
 
 def visual_following(by_category: Mapping[str, Sequence[float | None]]) -> Score | None:

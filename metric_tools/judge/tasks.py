@@ -15,6 +15,7 @@ from metric_tools.judge.checklists import ChecklistMaker, written_by_judge
 from metric_tools.judge.judge import Judge
 from metric_tools.judge.provider import Provider
 from metric_tools.judge.repeats import averaged
+from metric_tools.judge.rule import STABLE_FACE_FLOOR
 
 
 class JudgeOptions(Options):
@@ -22,6 +23,7 @@ class JudgeOptions(Options):
 
     rejudge: bool = False
     repeats: int = Field(1, ge=1)
+    min_face_score: float = Field(STABLE_FACE_FLOOR, ge=1, le=5)
 
 
 @dataclass(frozen=True)

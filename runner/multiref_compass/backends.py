@@ -22,6 +22,7 @@ from multiref_compass.runs.record import MetricInfo, WeightFile
 from multiref_compass.settings import Settings
 from multiref_compass.toolbox import Program, Tool, UserCommand, UserImage, tool
 
+STABLE_FACE = "stable_speaking_frontal_face"
 UNKEYED_OPTIONS = ("device", "timeout")  # they say where and how patiently, not what, to compute
 SMALL_JUDGE_GB = 6  # of weights, about 3B parameters; a smaller local judge is only indicative
 
@@ -144,12 +145,16 @@ def _use_judge(backend: Backend, choice: Choice, profile: Profile, settings: Set
     judge = choose_judge(settings.judge or profile.judge, judging, settings)
     if judging.hears and not judge.hears:
         reason = f"it needs a judge that hears, and {judge} does not"
-        if backend.task == "stable_speaking_frontal_face":
+        if backend.task == STABLE_FACE:
             reason += "; --disable-stable-face-filter scores lip sync without it"
         backend.unavailable = Response.unscored(Code.NOT_COVERED, reason)
         return
     backend.program, backend.label, backend.judge = judge.tool, choice.label or "judge", str(judge)
     options = judge_options(judge, judging, settings)
+    if backend.task == STABLE_FACE and (
+        floor := settings.number("STABLE_SPEAKING_FRONTAL_MIN_SCORE")
+    ):
+        options["min_face_score"] = floor
     backend.options = {"seed": settings.seed} | choice.options | options
     is_local = judge.provider == "local"
     backend.price = FREE if is_local else price_of(judge.model, settings.judge_price, date.today())
@@ -171,7 +176,7 @@ def _program(choice: Choice) -> Program | None:
 
 def _steps_turned_off(settings: Settings) -> list[str]:
     off = {
-        "stable_speaking_frontal_face": settings.disable_stable_face_filter,
+        STABLE_FACE: settings.disable_stable_face_filter,
         "paste_artifact": settings.disable_auto_paste or settings.paste_per_sample,
     }
     return [step for step, is_off in off.items() if is_off]

@@ -50,7 +50,7 @@ def test_nine_metrics_run_on_real_clips_from_a_container_and_never_pay_twice(
     assert {r["metric"] for r in records(evaluate.folder) if r["status"] == "scored"} == {*JUDGED}
     calls = len(server.requests)
     assert config(evaluate.folder)["work"]["usage"]["calls"] == calls
-    assert sum(not set(dict(call.parts)) - {"text"} for call in server.requests) <= 2 * 4
+    assert sum(not set(dict(call.parts)) - {"text"} for call in server.requests) == 4  # checklists
     assert not [c for c in server.requests if "wan26" in c.text or "/host" in c.text]
     written = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not [path for path in written if KEY.encode() in path.read_bytes()]
@@ -108,7 +108,7 @@ def test_max_cost_is_refused_without_a_price(evaluate):
 def test_dry_run_estimates_calls_and_cost_with_no_key_or_call(evaluate, server):
     flags = ("--metrics", "anatomical_consistency,visual_task_following", "--judge", "openai:own")
     output = evaluate(*flags, "--dry-run", "--judge-price", "own=0,1000", env={})
-    calls = 9 + 9 + 2 * 3
+    calls = 9 + 9 + 3
     assert f"at most {calls} calls" in output and f"${calls * 1.5:.2f}" in output
     assert not server.requests
 

@@ -23,7 +23,6 @@ CHARACTERS_A_TOKEN = 4
 TEXT_TOKENS = 1200
 REPLY_TOKENS = 1500
 ENTRY_TOKENS = 6000  # a reply that holds a whole VGIF entry
-CHECKLIST_CALLS = 2
 
 
 class _Call(NamedTuple):
@@ -68,7 +67,7 @@ def _autobench_calls(task: Task) -> list[_Call]:
 
 
 _CALLS: dict[str, Callable[[Task], list[_Call]]] = {
-    "checklist": lambda task: [_Call(_material_tokens(task))] * CHECKLIST_CALLS,
+    "checklist": lambda task: [_Call(_material_tokens(task))],
     "vgif": _vgif_calls,
     "vgif_compile": lambda task: [_Call(TEXT_TOKENS, ENTRY_TOKENS)],
     "autobench": _autobench_calls,

@@ -1,6 +1,6 @@
 import pytest
 
-from metric_tools.judge.tasks import TASKS
+from metric_tools.judge.tasks import MULTIREF_TASKS
 from tests.judge_server import JudgeServer
 from tests.workers import serving
 
@@ -18,7 +18,7 @@ def test_every_task_answers_on_every_real_clip(venv, data, judge):
     with JudgeServer(record=False) as server, serving(venv, "judge", [data]) as ask:
         options = {"judge": judge, "base_url": server.url, "hears": True}
         for path in paths:
-            for task in TASKS:
+            for task in MULTIREF_TASKS:
                 response = ask(task, options, video_path=path, **sample)
                 answered = response.status in ("scored", "done")
                 assert answered or response.reason == "the clip has no sound track", (path, task)

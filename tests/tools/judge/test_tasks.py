@@ -287,3 +287,9 @@ def test_a_failed_repeat_fails_the_row(judge, server):
     server.faults, server.fault = [None], "empty"
     response = judge("anatomical_consistency", options={"repeats": 2})
     assert (response.code, response.usage.calls) == ("judge_failed", 4)
+
+
+def test_the_face_steps_floor_is_an_option(gemini, server):
+    server.answers = lambda call: dict(zip(call.asked, ["4", "YES"], strict=True))
+    response = gemini("stable_speaking_frontal_face", options={"min_face_score": 5})
+    assert (response.output["keep"], response.output["score"]) == (False, 4)
