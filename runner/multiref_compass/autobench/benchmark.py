@@ -13,7 +13,7 @@ from metric_tools.contract import explain
 from metric_tools.store import write_text
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.vgif.documents import read_records
+from multiref_compass.sheets.documents import read_records
 
 Value = TypeVar("Value", bound=BaseModel)
 

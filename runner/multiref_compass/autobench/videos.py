@@ -15,7 +15,7 @@ from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.reader import resolve_path
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.settings import Settings
-from multiref_compass.vgif.documents import read_records
+from multiref_compass.sheets.documents import read_records
 
 INDEX = "lvb_test_wo_gt.json"
 LOCAL_FRAMES = 4  # what the default local model can take on a CPU

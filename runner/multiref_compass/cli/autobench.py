@@ -1,22 +1,19 @@
 """The flags keep the original's spelling, with underscores."""
 
 import sys
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from multiref_compass.cli import options
-from multiref_compass.cli.printing import describe_usage, print_preview
+from multiref_compass.cli.printing import print_causes, print_ending, print_preview
 from multiref_compass.errors import ExitStatus, InputError
 
 if TYPE_CHECKING:
     from metric_tools.autobench_rule import Mode
-    from multiref_compass.runs.record import Work
 
 _PATH = click.Path(path_type=Path)
-_CAUSES_SHOWN = 20
 _PROVIDERS = "gemini[:MODEL], openai:MODEL or local[:MODEL]"
 
 _questions_option = click.option(
@@ -143,30 +140,7 @@ def score(vab_path: Path, input_dir: Path, mode: "Mode") -> None:
     sheet = score_results(input_dir, read_questions(vab_path), mode)
     click.echo(summary(sheet))
     if sheet.errors:
-        _print_causes(
+        print_causes(
             f"\nFiles that do not count, to judge again: {len(sheet.errors)}", sheet.errors
         )
         sys.exit(ExitStatus.ERROR_ROWS)
-
-
-def print_ending(failures: Mapping[str, str], work: "Work", interrupted: bool) -> NoReturn:
-    """For a command whose product is not a table. Also exits, with its status."""
-    click.echo(f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}.")
-    if work.usage.calls:
-        click.echo(f"Used: {describe_usage(work.usage)}.")
-    if failures:
-        _print_causes(f"Failed: {len(failures)}; run again to retry only these.", failures)
-    if interrupted:
-        sys.exit(ExitStatus.INTERRUPTED)
-    sys.exit(ExitStatus.ERROR_ROWS if failures else ExitStatus.DONE)
-
-
-def _print_causes(heading: str, causes: Mapping[str, str]) -> None:
-    from multiref_compass.tables.markup import one_line
-
-    names: dict[str, list[str]] = {}
-    for name, cause in causes.items():
-        names.setdefault(cause, []).append(name)
-    click.echo(heading)
-    for cause, (first, *more) in list(names.items())[:_CAUSES_SHOWN]:
-        click.echo("  " + one_line(f"{first}{f' and {len(more)} more' if more else ''}: {cause}"))

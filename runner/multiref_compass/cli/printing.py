@@ -1,15 +1,20 @@
 """What the commands that run a study print at their end."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from multiref_compass.errors import ExitStatus
+
 if TYPE_CHECKING:
     from metric_tools.contract import Usage
     from multiref_compass.runs.finishing import Finished
+    from multiref_compass.runs.record import Work
     from multiref_compass.study import Study
+
+_CAUSES_SHOWN = 20
 
 
 def print_columns(rows: Sequence[Sequence[object]]) -> None:
@@ -69,3 +74,26 @@ def describe_usage(usage: "Usage") -> str:
     cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
     tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
     return f"{usage.calls} calls, {tokens}, {cost}"
+
+
+def print_ending(failures: Mapping[str, str], work: "Work", interrupted: bool) -> NoReturn:
+    """For a command whose product is not a table. Also exits, with its status."""
+    click.echo(f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}.")
+    if work.usage.calls:
+        click.echo(f"Used: {describe_usage(work.usage)}.")
+    if failures:
+        print_causes(f"Failed: {len(failures)}; run again to retry only these.", failures)
+    if interrupted:
+        sys.exit(ExitStatus.INTERRUPTED)
+    sys.exit(ExitStatus.ERROR_ROWS if failures else ExitStatus.DONE)
+
+
+def print_causes(heading: str, causes: Mapping[str, str]) -> None:
+    from multiref_compass.tables.markup import one_line
+
+    names: dict[str, list[str]] = {}
+    for name, cause in causes.items():
+        names.setdefault(cause, []).append(name)
+    click.echo(heading)
+    for cause, (first, *more) in list(names.items())[:_CAUSES_SHOWN]:
+        click.echo("  " + one_line(f"{first}{f' and {len(more)} more' if more else ''}: {cause}"))

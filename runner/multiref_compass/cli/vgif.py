@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from multiref_compass.cli import options
-from multiref_compass.cli.autobench import print_ending
-from multiref_compass.cli.printing import print_columns, print_preview, print_run
+from multiref_compass.cli.printing import print_columns, print_ending, print_preview, print_run
 
 if TYPE_CHECKING:
     from metric_tools.vgif_entry import QuestionMode

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from metric_tools.contract import explain
 from metric_tools.vgif_entry import Entry
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.vgif.documents import read_records
+from multiref_compass.sheets.documents import read_records
 
 PUBLISHED_FILE = "vgif_bench.jsonl"
 _DATA_SET = re.compile(

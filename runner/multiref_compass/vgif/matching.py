@@ -11,7 +11,7 @@ from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.builder import VIDEO_SUFFIXES
 from multiref_compass.manifest.reader import resolve_path
 from multiref_compass.sheets import read_sheet
-from multiref_compass.vgif.documents import read_records
+from multiref_compass.sheets.documents import read_records
 
 _HOW = "name a video SAMPLE_ID.mp4, or put its exact prompt in a NAME.json beside it"
 

@@ -23,7 +23,7 @@ from multiref_compass.runs import output
 from multiref_compass.runs.finishing import Finished, finish
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 from multiref_compass.runs.record import Record, RunConfig
-from multiref_compass.vgif.documents import read_records
+from multiref_compass.sheets.documents import read_records
 from multiref_compass.vgif.entries import read_entries
 from multiref_compass.vgif.metric import METRIC, NAME, caveat, sample_of
 
