@@ -82,7 +82,7 @@ function estimateCell(line, number, board) {
   if (mean === null) return h("a.estimate", { href }, h("b", NOTHING), h("small", "no score"));
   return h(
     `a.estimate.${rank === 1 ? "best" : ""}`,
-    { href, style: tint(mean), title: `${RUN.models[number]}: rank ${rank}` },
+    { href, style: !line.indicative && tint(mean), title: `${RUN.models[number]}: rank ${rank}` },
     h("b", figure(mean)),
     h(
       "small",

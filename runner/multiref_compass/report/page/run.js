@@ -73,10 +73,7 @@ function runView() {
     folded(
       [
         h("b", title(name)),
-        h(
-          "span.source",
-          [info.backend || "not covered", info.judge].filter(Boolean).join(", judge "),
-        ),
+        h("span.source", [info.backend || "not covered", info.judge].filter(Boolean).join(" · ")),
       ],
       () =>
         facts([
