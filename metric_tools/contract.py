@@ -1,9 +1,10 @@
 """The messages between the runner and a tool, as docs/contract.md describes them."""
 
+import base64
 from enum import StrEnum
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 VERSION = 1
 DESCRIBE = "describe"
@@ -11,6 +12,7 @@ LOWEST_SCORE, HIGHEST_SCORE = 1.0, 5.0
 
 Status = Literal["scored", "done", "skipped", "error"]  # "done" is a step's: output, no score
 Device = Literal["auto", "cpu", "cuda"]
+Output = TypeVar("Output", bound=BaseModel)
 
 
 class Code(StrEnum):
@@ -93,6 +95,11 @@ class Options(BaseModel):
     # Role -> model name, laid over the defaults in the tool's tool.toml. Null turns a role off.
     models: dict[str, str | None] = {}
 
+    def required_model(self, role: str) -> str:
+        if not (name := self.models.get(role)):
+            raise Unscored(Code.CANNOT_START, f"the role '{role}' cannot be turned off")
+        return name
+
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
@@ -103,6 +110,13 @@ class Request(BaseModel):
     options: dict[str, Any] = {}
     inputs: dict[str, dict[str, Any]] = {}  # step name -> that step's `output`
     secrets: dict[str, str] = Field({}, repr=False)
+
+    def input(self, step: str, shape: type[Output]) -> Output | None:
+        """A step's output, if the request has it."""
+        try:
+            return shape.model_validate(self.inputs[step]) if step in self.inputs else None
+        except ValidationError as error:
+            raise Unscored(Code.BAD_REQUEST, f"inputs.{step}.{explain(error)}") from None
 
 
 class Usage(BaseModel):
@@ -122,6 +136,12 @@ class Artifact(BaseModel):
     name: str
     media_type: Literal["image/jpeg", "image/png"] = "image/jpeg"
     data: str  # base64
+
+    @field_validator("data")
+    @classmethod
+    def _is_base64(cls, data: str) -> str:
+        base64.b64decode(data, validate=True)
+        return data
 
 
 class Response(BaseModel):

@@ -79,6 +79,7 @@ _NEXT_TO_VERB = _pattern(
     rf"({_REFERENCE}),? who (?:\w+ly )?$",
     rf"\b(?!{_PLACE} |[a-z]+ing )[a-z]+ ({_REFERENCE}) (?:\w+ly )?$",
 )
+_SAYS = _pattern(rf"(?:^|[,:] |\b(?!{_PLACE} )\w+ )({_REFERENCE}) says,$")
 _TOGETHER = _pattern(rf"(?:^|[,:，：] ?){_REFERENCE} ?(?:and|和|与) ?{_REFERENCE}")
 _SOMEONE_ELSE = _pattern(
     rf"{_CLAUSE}(?:an?|the|his|her|their|someone|they)\b(?![^,]*,\s*$)",
@@ -131,6 +132,8 @@ def _speech_tag(text: str, tail: str, *, leads_on: bool) -> str:
 
 def _speaker_if_spoken(lead: str, text: str, tail: str, tag: str) -> str | None:
     """None for a quotation that is not speech; empty for a line that no reference clearly says."""
+    if says := _SAYS.search(lead):  # the protocol's own form, whatever stands before it
+        return "" if _TOGETHER.search(lead) else says.group(1)
     if _NOT_SPEECH.search(lead) and not _READS_TO_BE_HEARD.search(lead):
         return None
     if _SEEN_NOT_HEARD.match(tail) or _NOT_SPEECH.search(tag.strip(" ,.")):

@@ -10,9 +10,7 @@ from metric_tools.weights import model_folder
 
 
 def load(options: Options) -> Aesthetics:
-    name = options.models.get("network")
-    if not name:
-        raise Unscored(Code.BAD_REQUEST, "the role 'network' cannot be turned off")
+    name = options.required_model("network")
     return Aesthetics(model_folder("audiobox", name), torch_device(options.device))
 
 

@@ -1,6 +1,6 @@
 """Cut three clips of mosaics from the video, run the network, average to t, map to 1-5."""
 
-from metric_tools.contract import Code, Options, Request, Response, Unscored
+from metric_tools.contract import Options, Request, Response
 from metric_tools.device import INFERENCE, torch_device
 from metric_tools.dover import rule
 from metric_tools.dover.mosaics import normalised, read_mosaics
@@ -14,9 +14,7 @@ CHECKPOINT = "DOVER_plus_plus.pth"
 
 
 def load(options: Options) -> Technical:
-    model = options.models.get("network")
-    if not model:
-        raise Unscored(Code.BAD_REQUEST, "dover cannot score with the role 'network' turned off")
+    model = options.required_model("network")
     device = torch_device(options.device)
     return load_network(model_folder(NAME, model) / CHECKPOINT, device)
 

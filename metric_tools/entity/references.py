@@ -1,8 +1,7 @@
 """Reads and embeds each reference once, however many rows use it."""
 
-import threading
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PIL import Image
@@ -14,6 +13,7 @@ from metric_tools.entity.boxes import Picture
 from metric_tools.entity.evidence import thumbnail
 from metric_tools.media import Video, read_image
 from metric_tools.media.container import require_file
+from metric_tools.memo import Memo
 from metric_tools.roles import placeholders
 from metric_tools.store import file_digest
 
@@ -35,33 +35,23 @@ class Reference:
     guess: inference.Guess  # counts only where no role is declared
 
 
-@dataclass(frozen=True)
-class _File:
-    sha256: str
-    is_video: bool
-    path: str = field(compare=False)
-
-
 class ReferenceLibrary:
     def __init__(self, networks: "Networks") -> None:
         self._networks = networks
-        self._cached = lru_cache(CACHED_REFERENCES)(self._read)
-        self._reading = threading.Lock()  # the rows of one prompt arrive together
+        self._cached: Memo[Reference] = Memo(CACHED_REFERENCES)
 
     def of(self, sample: Sample) -> dict[str, Reference]:
         """The sample's references by placeholder."""
         references = {}
         for name, path in placeholders(sample).items():
             require_file(path)
-            file = _File(file_digest(path), name.startswith("@Video"), path)
-            with self._reading:
-                references[name] = self._cached(file)
+            is_video = name.startswith("@Video")
+            key = (file_digest(path), is_video)
+            references[name] = self._cached.get(key, partial(self._read, path, is_video))
         return references
 
-    def _read(self, file: _File) -> Reference:
-        return (
-            self._video(Video(file.path)) if file.is_video else self._still(read_image(file.path))
-        )
+    def _read(self, path: str, is_video: bool) -> Reference:
+        return self._video(Video(path)) if is_video else self._still(read_image(path))
 
     def _still(self, picture: Picture) -> Reference:
         found = self._networks.detect(picture)

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import get_args
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from metric_tools.contract import Code, Options, Request, Response, Unscored, explain
+from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.device import torch_device
 from metric_tools.entity import findings, rule
 from metric_tools.entity.evidence import evidence, thumbnail
@@ -92,12 +92,8 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
 
 
 def _paste_penalty(request: Request) -> float | None:
-    if PASTE_STEP not in request.inputs:
-        return None
-    try:
-        return PasteOutput.model_validate(request.inputs[PASTE_STEP]).paste_penalty
-    except ValidationError as error:
-        raise Unscored(Code.BAD_REQUEST, f"inputs.{PASTE_STEP}.{explain(error)}") from None
+    paste = request.input(PASTE_STEP, PasteOutput)
+    return paste.paste_penalty if paste else None
 
 
 def _reason(tracks: Sequence[Track], penalty: float | None, doubts: Sequence[str]) -> str:

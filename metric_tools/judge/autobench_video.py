@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from metric_tools.autobench_rule import MAX_FRAMES
 from metric_tools.judge.autobench_sequence import Cue, frame_indices, interleave, read_cues
-from metric_tools.judge.material import DECODING
-from metric_tools.judge.memo import Memo
+from metric_tools.judge.material import DECODING, file_state
 from metric_tools.judge.provider import Part, Picture, Text
 from metric_tools.media import Video, encode_jpeg
 from metric_tools.media.container import bad_media, require_file
+from metric_tools.memo import Memo
 
 MAX_SECONDS = 4 * 3600  # LongVideoBench's longest videos last an hour
 FRAME_SIDE = 512  # pixels
@@ -41,9 +41,7 @@ _frames: Memo[_Frames] = Memo(128 * 2**20, lambda f: sum(len(p.jpeg) for p in f.
 
 def shown(video: LongVideo) -> list[Part]:
     cues = _cues(video)
-    require_file(video.video_path)
-    file = Path(video.video_path).stat()
-    key = (video.model_dump_json(), file.st_size, file.st_mtime_ns, file.st_ctime_ns)
+    key = (video.model_dump_json(), file_state(video.video_path))
     frames = _frames.get(key, lambda: _decoded(video))
     sequence = interleave(frames.times, cues, video.duration, whole=video.whole_video)
     return [Text(part) if isinstance(part, str) else frames.pictures[part] for part in sequence]

@@ -5,6 +5,7 @@ import contextlib
 import io
 import json
 import re
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -16,11 +17,11 @@ from google.genai import errors, types
 from google.oauth2.service_account import Credentials
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judge.memo import Memo
 from metric_tools.judge.mp4 import anonymous_mp4
 from metric_tools.judge.provider import Clip, Part, Picture, Reply, Text, Transient
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judge.splicing import SplicingClient
+from metric_tools.memo import Memo
 
 UPLOAD_ABOVE = 8 * 2**20  # bytes of base64; two such clips still fit a gateway's 20 MB
 UPLOADS_KEPT = 256  # older ones are deleted, since a project may store only 20 GB
@@ -112,6 +113,7 @@ class Gemini(Remote):
         pinned = any(part.media_processing for part in parts)
         if error.code == 400 and pinned and re.search(r"media_?processing", message, re.I):
             self._processing = None  # an older API, which has no other mode
+            print(f"{self.name} refuses media_processing; leaving it out", file=sys.stderr)
             return Transient(self.quoted(message), 0)
         return self.failure(error.code, error.details, error.response.headers)
 

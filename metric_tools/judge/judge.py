@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from metric_tools.contract import Usage
-from metric_tools.judge.memo import Turns
 from metric_tools.judge.provider import (
     ANSWERS,
     Answer,
@@ -23,6 +22,7 @@ from metric_tools.judge.provider import (
 from metric_tools.judge.retries import flaw_in, note_version, valid_reply
 from metric_tools.judge.rubric import rubric as load_rubric
 from metric_tools.judge.schema import model_schema
+from metric_tools.memo import Turns
 from metric_tools.store import Store, digest
 
 Shape = TypeVar("Shape", bound=BaseModel)

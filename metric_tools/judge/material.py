@@ -6,10 +6,16 @@ from collections.abc import Collection
 from pathlib import Path
 
 from metric_tools.contract import Sample
-from metric_tools.judge.memo import Memo
 from metric_tools.judge.provider import Clip, Part, Picture, Text
 from metric_tools.media import Video, encode_jpeg, has_sound, read_image
-from metric_tools.media.container import bad_media, opened, picture_stream, require_file
+from metric_tools.media.container import (
+    DECODER_OPTIONS,
+    bad_media,
+    opened,
+    picture_stream,
+    require_file,
+)
+from metric_tools.memo import Memo
 from metric_tools.roles import declared_entities, placeholders
 from metric_tools.store import file_digest
 
@@ -61,7 +67,7 @@ def _clip(path: str) -> Clip:
             _decode_keyframes(path)
             return Clip(path, file_digest(path), has_sound(path))
 
-    return _clips.get(_file_state(path), checked)
+    return _clips.get(file_state(path), checked)
 
 
 def _decode_keyframes(path: str) -> None:
@@ -69,6 +75,7 @@ def _decode_keyframes(path: str) -> None:
     with opened(path) as container:
         stream = picture_stream(container)
         assert stream is not None
+        stream.codec_context.options = dict(DECODER_OPTIONS)
         stream.codec_context.skip_frame = "NONKEY"
         if any(frame.is_corrupt for frame in container.decode(stream)):
             raise bad_media(path, "its picture is damaged or cut short")
@@ -79,10 +86,10 @@ def _jpeg(path: str) -> bytes:
         with DECODING:
             return encode_jpeg(read_image(path), REFERENCE_SIDE, REFERENCE_QUALITY)
 
-    return _pictures.get(_file_state(path), encoded)
+    return _pictures.get(file_state(path), encoded)
 
 
-def _file_state(path: str) -> tuple[object, ...]:
+def file_state(path: str) -> tuple[object, ...]:
     require_file(path)
     status = Path(path).stat()
     return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -43,6 +44,7 @@ class OpenAICompatible(Remote):
         except openai.APIStatusError as error:
             if error.status_code == 400 and "temperature" in body and error.param == "temperature":
                 self._takes_temperature = False  # reasoning models allow only their default
+                print(f"{self.name} refuses temperature 0; using its default", file=sys.stderr)
                 raise Transient("the model takes no temperature", 0) from None
             raise self.failure(error.status_code, error.body, error.response.headers) from None
         except openai.APIConnectionError as error:

@@ -10,9 +10,9 @@ import numpy as np
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.judge.material import DECODING
-from metric_tools.judge.memo import Memo
 from metric_tools.judge.provider import Clip, Part, Picture, Text
 from metric_tools.media import SAMPLE_RATE, Video, encode_jpeg, read_sound
+from metric_tools.memo import Memo
 
 FRAME_SIDE = 768  # pixels
 MAX_FRAMES = 64  # of a clip, where no image limit is given

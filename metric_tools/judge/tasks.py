@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from metric_tools.checklist import Checklist
-from metric_tools.contract import Code, Options, Request, Response, Unscored, Usage, explain
+from metric_tools.contract import Code, Options, Request, Response, Unscored, Usage
 from metric_tools.dialogue import has_quotation
 from metric_tools.judge import autobench, fidelity, following, hearing, material, vgif, vgif_compile
 from metric_tools.judge.checklists import ChecklistMaker, written_by_judge
@@ -103,11 +103,7 @@ def _repeated(task: Task, judge: Judge, request: Request, repeats: int) -> Respo
 
 
 def _with_checklist(judge: Judge, request: Request, make_checklist: ChecklistMaker) -> Request:
-    if "checklist" in request.inputs:
-        try:
-            Checklist.model_validate(request.inputs["checklist"])
-        except ValidationError as error:
-            raise Unscored(Code.BAD_REQUEST, f"the checklist: {explain(error)}") from None
+    if request.input("checklist", Checklist):
         return request
     if request.task == "speech_content_accuracy" and not has_quotation(request.sample.prompt):
         raise Unscored(Code.NOT_APPLICABLE, "the prompt quotes nothing")

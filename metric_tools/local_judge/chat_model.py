@@ -12,12 +12,12 @@ from typing import Any
 import torch
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
-from transformers.utils import logging
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judge.memo import Memo
 from metric_tools.judge.provider import Picture
 from metric_tools.local_judge.features import Features, joined
+from metric_tools.memo import Memo
+from metric_tools.pretrained import load_model
 
 KEPT_FEATURE_BYTES = 256 * 2**20
 KEPT_TOKENS = 2048  # of contexts that later requests may share; the latest is always kept
@@ -40,21 +40,11 @@ class ChatModel:
     """Not thread-safe."""
 
     def __init__(self, folder: Path, device: torch.device) -> None:
-        logging.disable_progress_bar()
         self.device = device
         self.processor = AutoProcessor.from_pretrained(folder, local_files_only=True)
         _without_tiles(self.processor.image_processor)
-        self.network, report = AutoModelForImageTextToText.from_pretrained(
-            folder,
-            dtype=torch.float32 if device.type == "cpu" else "auto",
-            local_files_only=True,
-            use_safetensors=True,
-            output_loading_info=True,
-        )
-        if missing := sorted(report["missing_keys"]):  # Transformers would fill them at random
-            reason = f"the weights in {folder} lack {missing[0]}; delete the folder and run again"
-            raise Unscored(Code.WEIGHTS_MISSING, reason)
-        self.network.to(device)
+        dtype = torch.float32 if device.type == "cpu" else "auto"
+        self.network = load_model(AutoModelForImageTextToText, folder, device, dtype)
         self._tokenizer = self.processor.tokenizer
         self._features: Memo[Features] = Memo(KEPT_FEATURE_BYTES, Features.bytes)
         self._contexts: Memo[Context] = Memo(KEPT_TOKENS, lambda context: context.tokens)
@@ -186,7 +176,10 @@ class ChatModel:
         extended = Context(
             context.closing, context.tokens + longest, output.cache, body.rope_deltas
         )
-        return extended, output.logits.diagonal().T.float()
+        logits = output.logits.diagonal().T.float()
+        if not logits.amax(dim=1).isfinite().all():  # or the first choice, the best, would win
+            raise Unscored(Code.TOOL_FAILED, "the model's output is not a number")
+        return extended, logits
 
     def _require_room(self, tokens: int) -> None:
         room = getattr(self.network.config.get_text_config(), "max_position_embeddings", tokens)

@@ -24,9 +24,7 @@ class LocalOptions(JudgeOptions):
 
 
 def load(options: LocalOptions) -> LocalModel:
-    name = options.models.get("judge")
-    if not name:
-        raise Unscored(Code.BAD_REQUEST, "the role 'judge' cannot be turned off")
+    name = options.required_model("judge")
     return LocalModel(name, model_folder(NAME, name), torch_device(options.device))
 
 

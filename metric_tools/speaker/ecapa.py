@@ -7,6 +7,8 @@ from speechbrain.lobes.features import Fbank
 from speechbrain.lobes.models.ECAPA_TDNN import ECAPA_TDNN
 from speechbrain.processing.features import InputNormalization
 
+from metric_tools.checkpoints import load_state_dict
+
 MEL_BANDS = 80
 
 
@@ -18,8 +20,7 @@ class Ecapa(torch.nn.Module):
         self.features = Fbank(n_mels=MEL_BANDS)
         self.centre = InputNormalization(norm_type="sentence", std_norm=False)
         self.network = ECAPA_TDNN(MEL_BANDS, channels=[1024, 1024, 1024, 1024, 3072])
-        state = torch.load(folder / "embedding_model.ckpt", map_location="cpu", weights_only=True)
-        self.network.load_state_dict(state)
+        self.network.load_state_dict(load_state_dict(folder / "embedding_model.ckpt"))
 
     def forward(self, speech: torch.Tensor) -> torch.Tensor:
         whole = torch.ones(1, device=speech.device)  # SpeechBrain's lengths are relative

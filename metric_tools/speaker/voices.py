@@ -1,7 +1,6 @@
 """Finds the speech in a sound and embeds it."""
 
 import math
-import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +11,13 @@ from torch.nn.functional import normalize
 from metric_tools.device import INFERENCE
 from metric_tools.media import SAMPLE_RATE, read_sound
 from metric_tools.media.container import require_file
+from metric_tools.memo import Memo
 from metric_tools.speech import Span, SpeechDetector
 from metric_tools.store import file_digest
 
 # Longer speech is embedded in equal parts, since an encoder's memory grows with its input.
 MAX_PART = 30 * SAMPLE_RATE
+CACHED_REFERENCES = 4096
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ class Voices:
         self.device = device
         self._encoder = encoder.to(device).eval()
         self._detector = SpeechDetector()
-        self._references: dict[str, Voice] = {}  # by the file's digest
-        self._remembering = threading.Lock()
+        self._references: Memo[Voice] = Memo(CACHED_REFERENCES)
 
     def of_clip(self, path: str) -> Voice:
         return self._voice(read_sound(path))
@@ -47,11 +47,9 @@ class Voices:
     def of_reference(self, path: str) -> Voice:
         """Every generator's clip is compared with the same reference, so it is embedded once."""
         require_file(path)
-        digest = file_digest(path)
-        with self._remembering:
-            if digest not in self._references:
-                self._references[digest] = self._voice(read_sound(path, generated=False))
-            return self._references[digest]
+        return self._references.get(
+            file_digest(path), lambda: self._voice(read_sound(path, generated=False))
+        )
 
     def _voice(self, samples: NDArray[np.float32]) -> Voice:
         with INFERENCE, torch.inference_mode():

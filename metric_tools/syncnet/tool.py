@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from metric_tools.contract import Code, Options, Request, Response, Unscored, explain
+from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.device import INFERENCE, torch_device
 from metric_tools.media import Video, read_sound
 from metric_tools.serve import Service
@@ -64,7 +64,7 @@ def load(options: SyncNetOptions) -> Models:
 
 
 def lip_sync(models: Models, request: Request, options: SyncNetOptions) -> Response:
-    judged = _stable_face(request)
+    judged = request.input(STABLE_FACE_STEP, StableFace)
     video = Video(request.sample.video_path)
     sound = read_sound(video.path)
     # Speech comes first: the judge also rejects a silent clip, which would hide missing output.
@@ -140,15 +140,6 @@ def _speaker(
     ]
     chosen = rule.speaker(syncs)
     return Speaker(faces[chosen], syncs[chosen], faces_camera(crops[chosen]))
-
-
-def _stable_face(request: Request) -> StableFace | None:
-    if STABLE_FACE_STEP not in request.inputs:
-        return None
-    try:
-        return StableFace.model_validate(request.inputs[STABLE_FACE_STEP])
-    except ValidationError as error:
-        raise Unscored(Code.BAD_REQUEST, f"inputs.{STABLE_FACE_STEP}: {explain(error)}") from None
 
 
 def _checkpoint(options: SyncNetOptions, role: str) -> Path:

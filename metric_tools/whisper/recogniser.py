@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
-from transformers.utils import logging
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import SAMPLE_RATE
+from metric_tools.pretrained import load_model
 from metric_tools.speech import Span, SpeechDetector
 from metric_tools.whisper.utterances import utterances
 from metric_tools.whisper.words import Words
@@ -28,14 +28,10 @@ class Utterance:
 
 class Recogniser:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        logging.disable_progress_bar()
-        logging.set_verbosity_error()
         self.device = device
         self._detector = SpeechDetector()
         self._processor = WhisperProcessor.from_pretrained(folder, local_files_only=True)
-        self._network = WhisperForConditionalGeneration.from_pretrained(
-            folder, local_files_only=True, use_safetensors=True, dtype=torch.float32
-        ).to(device)
+        self._network = load_model(WhisperForConditionalGeneration, folder, device)
         if not getattr(self._network.generation_config, "is_multilingual", False):
             reason = "the recogniser must be multilingual, or it hears every language as English"
             raise Unscored(Code.CANNOT_START, reason)

@@ -11,9 +11,7 @@ from metric_tools.whisper.recogniser import Recogniser, Utterance
 
 
 def load(options: Options) -> Recogniser:
-    name = options.models.get("recogniser")
-    if not name:
-        raise Unscored(Code.BAD_REQUEST, "the role 'recogniser' cannot be turned off")
+    name = options.required_model("recogniser")
     return Recogniser(model_folder("whisper", name), torch_device(options.device))
 
 

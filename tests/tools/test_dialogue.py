@@ -160,3 +160,16 @@ def test_any_line_is_a_quoted_part_of_the_prompt(prompt):
     for line in spoken_lines(prompt):
         assert line.text in prompt
         assert has_quotation(prompt)
+
+
+@pytest.mark.parametrize(
+    ("opening", "speaker"),
+    [
+        ("As the screen behind her fades @Image1", "@Image1"),
+        ("Smiling, mug in hand @Image1", "@Image1"),
+        ("@Image1 waves, smiling @Image2", "@Image2"),
+    ],
+)
+def test_the_protocols_form_is_a_line_whatever_stands_before_it(opening, speaker):
+    [line] = spoken_lines(f'{opening} says, "Good morning."')
+    assert (line.speaker, line.text) == (speaker, "Good morning.")

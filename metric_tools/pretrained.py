@@ -1,4 +1,4 @@
-"""Loads a Transformers model from its folder, whole or not at all."""
+"""Loads a Transformers model from its folder, whole or not at all. Needs Transformers."""
 
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,14 @@ def model_type(folder: Path) -> str:
     return str(transformers.AutoConfig.from_pretrained(folder, local_files_only=True).model_type)
 
 
-def load_model(architecture: Any, folder: Path, device: torch.device) -> Any:
+def load_model(
+    architecture: Any, folder: Path, device: torch.device, dtype: Any = torch.float32
+) -> Any:
     model, report = architecture.from_pretrained(
         folder,
         local_files_only=True,
         use_safetensors=True,
-        dtype=torch.float32,
+        dtype=dtype,
         output_loading_info=True,
     )
     if missing := sorted(report["missing_keys"]):  # the library would fill them at random

@@ -1,4 +1,4 @@
-"""Keeps what is costly to prepare, so that the calls about one clip prepare it once."""
+"""Keeps what is costly to prepare, so that the requests that share it prepare it once."""
 
 import threading
 from collections import OrderedDict
