@@ -16,6 +16,6 @@ fi
 exec "$PYTHON_BIN" -m multiref_compass evaluate \
   --input "$1" --output "${2:-$root/outputs/${name%.*}}" \
   --metrics "${MULTIREF_COMPASS_METRICS:-${FINALEVAL_METRICS:-all}}" \
-  --voice-timbre-min-speech-sec "${VOICE_TIMBRE_MIN_SPEECH_SEC:-2.5}" \
-  --voice-timbre-device "${VOICE_TIMBRE_DEVICE:-auto}" \
+  ${VOICE_TIMBRE_MIN_SPEECH_SEC:+--voice-timbre-min-speech-sec "$VOICE_TIMBRE_MIN_SPEECH_SEC"} \
+  ${VOICE_TIMBRE_DEVICE:+--voice-timbre-device "$VOICE_TIMBRE_DEVICE"} \
   "${@:3}"

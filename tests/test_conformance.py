@@ -18,13 +18,12 @@ SAMPLE = {
     "reference_audio_path": MEDIA / "references/woman.wav",
 }
 SYNTHETIC = ("dover", "entity", "speaker", "syncnet")
-WITHOUT_TORCH = ("brisque", "judge")
-# Converting a 7 GB image for Apptainer takes many minutes.
+# Converting an image for Apptainer takes minutes.
 PAIRS = [
     pytest.param(
         (name, runtime),
         id=f"{name}-{runtime}",
-        marks=[pytest.mark.sweep] * (runtime == "apptainer" and name not in WITHOUT_TORCH),
+        marks=[pytest.mark.sweep] * (runtime == "apptainer" and name != "brisque"),
     )
     for name in tool_names()
     for runtime in ("venv", "docker", "apptainer")

@@ -129,8 +129,9 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     choice = profile.backends.get(name, Choice())
     if choice is not None and (program := _program(choice)):
         backend.program, backend.label = program, choice.label or program.name
-        flags = _flag_options(program, settings)
-        backend.options = {"seed": settings.seed} | choice.options | flags
+        backend.options = (
+            {"seed": settings.seed} | choice.options | _flag_options(program, settings)
+        )
     elif choice is not None and metric.judge:
         _use_judge(backend, choice, profile, settings)
     else:
@@ -185,10 +186,11 @@ def _steps_turned_off(settings: Settings) -> list[str]:
 def _flag_options(program: Program, settings: Settings) -> dict[str, Any]:
     """The original's flags and variables that belong to one tool."""
     if program.name == "speaker":
-        seconds = settings.voice_timbre_min_speech_sec
-        return {"min_speech_sec": seconds, "device": settings.voice_timbre_device}
-    if program.name == "syncnet" and (device := settings.variables.get("VSLS_DEVICE")):
-        if device not in ("auto", "cpu", "cuda"):
-            raise InputError(f"VSLS_DEVICE is '{device}'; write auto, cpu or cuda, and use --gpus")
-        return {"device": device}
+        seconds, device = settings.voice_timbre_min_speech_sec, settings.voice_timbre_device
+        flags = {"min_speech_sec": seconds, "device": device}
+        return {name: value for name, value in flags.items() if value is not None}
+    if program.name == "syncnet" and (named := settings.variables.get("VSLS_DEVICE")):
+        if named not in ("auto", "cpu", "cuda"):
+            raise InputError(f"VSLS_DEVICE is '{named}'; write auto, cpu or cuda, and use --gpus")
+        return {"device": named}
     return {}

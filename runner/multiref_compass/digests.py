@@ -5,6 +5,7 @@ import stat
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -30,7 +31,11 @@ class FileDigests:
         return self._known[path][0]
 
     def exists(self, path: str) -> bool:
-        return self.of(path) is not None or self._known[path][1] is not None
+        """A file that cannot be reached or read is not known to be absent."""
+        try:
+            return self.of(path) is not None or stat.S_ISREG(Path(path).stat().st_mode)
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError | NotADirectoryError)
 
     def load(self, paths: Iterable[str]) -> None:
         """Hash the files that are new, several at a time."""

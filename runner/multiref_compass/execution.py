@@ -5,7 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from metric_tools.contract import STOP_CODES, Code, Response, Usage
+from pydantic import ValidationError
+
+from metric_tools.checklist import Checklist
+from metric_tools.contract import STOP_CODES, Code, Response, Usage, explain
 from multiref_compass.cache import Result, result_store, task_key
 from multiref_compass.digests import FileDigests
 from multiref_compass.judges.prices import total
@@ -147,7 +150,10 @@ class Execution:
     def _keep(self, key: str, result: Result) -> Outcome:
         if result.response.status == "error":
             return result.response
-        for path in self._asking[key][0].files():
+        task = self._asking[key][0]
+        if fault := _misfit(task, result.response):
+            return Response.unscored(Code.TOOL_FAILED, fault)
+        for path in task.files():
             if self._digests.has_changed(path):
                 return Response.unscored(
                     Code.BAD_MEDIA, f"{path} changed during the run; run again"
@@ -167,3 +173,13 @@ class Execution:
         if limit is not None and (self.work.usage.cost_usd or 0) >= limit:
             reason = f"--max-cost {limit:g} was reached; run again to go on"
             pool.stop_remote_judges(Response.unscored(Code.COST_LIMIT, reason))
+
+
+def _misfit(task: Task, response: Response) -> str:
+    """Why a response that keeps the contract is still no answer to this task; or nothing."""
+    if task.backend.task == "checklist" and response.status != "skipped":
+        try:
+            Checklist.model_validate(response.output)
+        except ValidationError as error:
+            return f"the tool's checklist is malformed: {explain(error)}"
+    return ""

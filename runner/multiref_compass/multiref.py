@@ -31,7 +31,10 @@ def multiref_study(options: Mapping[str, Any], *, dry: bool = False) -> Study:
     samples = select(select(samples, "model_name", settings.models), "board", settings.boards)
     for warning in check_samples(samples, settings.input):
         warn(warning)
-    paste = read_paste_penalties(settings.paste_per_sample) if settings.paste_per_sample else None
+    given = settings.paste_per_sample
+    if given and given.resolve().is_relative_to(settings.output.resolve() / "metrics"):
+        raise InputError(f"this run would replace {given}; copy it out of the output folder first")
+    paste = read_paste_penalties(given) if given else None
     return _study(samples, settings, paste, dry)
 
 
@@ -54,6 +57,10 @@ def _study(
 
 def _repeated(run: Run, options: dict[str, Any], dry: bool) -> Study:
     """The earlier run's rows, options, checklists and paste penalties, on this machine."""
+    address = run.config.settings.get("judge_base_url") or ""
+    if options.pop("judge_base_url", "") != address:  # a folder must not choose who gets a key
+        cure = f"add --judge-base-url {address} to send your key and clips there"
+        raise InputError(f"{run.folder}: {cure if address else 'it used no --judge-base-url'}")
     if fixed := sorted(options.keys() - OPERATIONAL):
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
         raise InputError(f"--repeat uses the earlier run's options, so it cannot take {flags}")

@@ -94,7 +94,7 @@ def plan_tasks(
         for index in indices:
             for name in metrics:
                 skip = _skip(backends[name], samples[index], digests, given)
-                needed = () if skip else backends[name].metric.steps
+                needed = () if skip or backends[name].unavailable else backends[name].metric.steps
                 add(name, index, tuple(step_task(step, index, shared) for step in needed), skip)
     return plan
 

@@ -10,9 +10,12 @@ from metric_tools.contract import explain
 from multiref_compass.catalogue import Entry, Metric, SkipRule, catalogue
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.locations import MANIFESTS
+from multiref_compass.manifest.sample import COLUMNS
 from multiref_compass.sheets import read_text
 from multiref_compass.sheets.reading import did_you_mean
 
+# No id or name, which must not move a score and are not in a cache key.
+TASK_FIELDS = [column for column in COLUMNS if column not in ("sample_id", "model_name")]
 # A metric's name becomes a folder's.
 MetricName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
 
@@ -92,6 +95,11 @@ def load_profile(name: str) -> Profile:
     refuse(path, [f"there is no metric '{name}'{did_you_mean(name, known)}" for name in unknown])
     used = {step for name in profile.all_metrics() for step in profile.metric(name).steps}
     refuse(path, [f"there is no step '{step}'" for step in sorted(used - steps.keys())])
+    fields = {field for name in known for field in profile.metric(name).fields}
+    wrong = sorted(fields - set(TASK_FIELDS))
+    refuse(
+        path, [f"a task cannot have the field '{f}'{did_you_mean(f, TASK_FIELDS)}" for f in wrong]
+    )
     return profile
 
 

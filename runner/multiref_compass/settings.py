@@ -70,8 +70,8 @@ class Settings(BaseModel):
     profile: str = "reference"
     seed: int = Field(0, ge=0)
 
-    voice_timbre_min_speech_sec: float = Field(2.5, gt=0)
-    voice_timbre_device: Device = "auto"
+    voice_timbre_min_speech_sec: float | None = Field(None, gt=0)  # None: the profile's, or 2.5
+    voice_timbre_device: Device | None = None
     disable_stable_face_filter: bool = False
     paste_per_sample: FullPath | None = None
     disable_auto_paste: bool = False

@@ -59,6 +59,9 @@ class Study:
                 _identify_image(backend, machine)
             if problem := backend.unavailable or (backend.blocked if backend in needed else None):
                 notices[problem.reason].append(name)
+        if not self.dry and any(backend.unavailable and backend.metric.steps for backend in needed):
+            # Again, so that no step is paid for whose metric is bound to fail.
+            plan = plan_tasks(samples, self.metrics, self.backends, self.digests, self.given)
         for reason, names in notices.items():
             warn(f"{', '.join(names)}: {reason}")
         return plan

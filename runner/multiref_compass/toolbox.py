@@ -1,5 +1,6 @@
 """The programs that answer requests: our own tools, and a user's image or command."""
 
+import hashlib
 import shutil
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -21,26 +22,26 @@ class Tool:
     def spec(self) -> ToolSpec:
         return tool_spec(self.name)
 
-    @property
-    def lock(self) -> Path:
-        return IMAGES / self.name / "requirements.txt"
-
     @cached_property
-    def sources(self) -> dict[str, Path]:
-        """The files that its worker runs, by their place in a checkout."""
+    def build_context(self) -> dict[str, bytes]:
+        """Its files by their place in a checkout. Read once, so that an edit or an upgrade during
+        a run cannot put new code under the old code's cache keys."""
         folders = ["media", self.name, *self.spec.uses]
-        files = [*SOURCE.glob("*.py"), *(p for f in folders for p in (SOURCE / f).rglob("*"))]
-        return {
-            path.relative_to(SOURCE.parent).as_posix(): path
-            for path in sorted(files)
-            if path.is_file() and "__pycache__" not in path.parts
-        }
-
-    @cached_property
-    def build_context(self) -> dict[str, Path]:
+        sources = [*SOURCE.glob("*.py"), *(p for f in folders for p in (SOURCE / f).rglob("*"))]
         locks = [f"{name}/requirements.txt" for name in ("base", "torch", self.name)]
-        recipes = {f"images/{name}": IMAGES / name for name in [*locks, f"{self.name}/Dockerfile"]}
-        return recipes | self.sources
+        paths = {f"images/{name}": IMAGES / name for name in [*locks, f"{self.name}/Dockerfile"]}
+        for path in sorted(sources):
+            if path.is_file() and "__pycache__" not in path.parts:
+                paths[path.relative_to(SOURCE.parent).as_posix()] = path
+        return {name: path.read_bytes() for name, path in paths.items()}
+
+    @property
+    def sources(self) -> dict[str, bytes]:
+        return {n: c for n, c in self.build_context.items() if n.startswith("metric_tools/")}
+
+    @property
+    def lock(self) -> bytes:
+        return self.build_context[f"images/{self.name}/requirements.txt"]
 
     @cached_property
     def code_sha256(self) -> str:
@@ -48,7 +49,7 @@ class Tool:
 
     @cached_property
     def lock_sha256(self) -> str:
-        return file_digest(self.lock)
+        return hashlib.sha256(self.lock).hexdigest()
 
     @cached_property
     def image(self) -> str:
@@ -102,5 +103,5 @@ def tool(name: str) -> Tool:
     return Tool(name)
 
 
-def _tree_digest(files: dict[str, Path]) -> str:
-    return digest({name: file_digest(path) for name, path in files.items()})
+def _tree_digest(files: dict[str, bytes]) -> str:
+    return digest({name: hashlib.sha256(content).hexdigest() for name, content in files.items()})

@@ -152,7 +152,7 @@ def test_every_image_begins_with_the_same_layers_and_no_lock_names_an_address():
     shared = (ROOT / "images/audiobox/Dockerfile").read_text().partition("COPY images/audiobox")[0]
     torch_pins = set((ROOT / "images/torch/requirements.txt").read_text().splitlines())
     for name in tool_names():
-        recipe, lock = (ROOT / f"images/{name}/Dockerfile").read_text(), tool(name).lock.read_text()
+        recipe, lock = (ROOT / f"images/{name}/Dockerfile").read_text(), tool(name).lock.decode()
         assert shared.startswith(recipe.partition(f"COPY images/{name}")[0]), name
         assert "://" not in lock, name
         if "torch==" in lock:

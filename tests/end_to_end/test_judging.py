@@ -50,7 +50,9 @@ def test_nine_metrics_run_on_real_clips_from_a_container_and_never_pay_twice(
     assert {r["metric"] for r in records(evaluate.folder) if r["status"] == "scored"} == {*JUDGED}
     calls = len(server.requests)
     assert config(evaluate.folder)["work"]["usage"]["calls"] == calls
-    assert sum(not set(dict(call.parts)) - {"text"} for call in server.requests) == 4  # checklists
+    assert (
+        sum(not set(dict(call.parts)) - {"text"} for call in server.requests) == 3
+    )  # one a prompt
     assert not [c for c in server.requests if "wan26" in c.text or "/host" in c.text]
     written = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not [path for path in written if KEY.encode() in path.read_bytes()]

@@ -6,12 +6,15 @@ import pytest
 
 from multiref_compass import locations
 from multiref_compass.catalogue import catalogue
+from multiref_compass.profiles import load_profile
 from tests import commands
 from tests.commands import config, records, run, table, write_manifest
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, fetch_weights
 
 DEMO = ROOT / "examples/demo.csv"
+LITE = ("evaluate", "--input", DEMO, "--profile", "lite")
+KEY = {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}
 NOT_IN_LITE = {
     *("speech_lip_synchronization", "visual_event_sound_alignment"),
     *("source_correctness", "audio_task_following"),
@@ -19,18 +22,32 @@ NOT_IN_LITE = {
 
 
 @pytest.fixture(scope="module")
-def lite(tmp_path_factory):
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="module")
+def lite(tmp_path_factory, cache):
+    """Without the judge, which takes most of the demo's time."""
     folder = tmp_path_factory.mktemp("lite")
-    places = ("--output", folder / "run", "--result-cache", folder / "cache")
-    run("evaluate", "--input", DEMO, "--profile", "lite", *places)
-    return folder / "run"
+    metrics = ("--metrics", ",".join(load_profile("lite").backends))
+    run(*LITE, *metrics, "--output", folder, "--result-cache", cache)
+    return folder
 
 
 def scores(folder, metric, model):
     return [r["score"] for r in records(folder, metric) if r["model_name"] == model]
 
 
-def test_lite_scores_all_that_it_covers_with_no_key(lite):
+@pytest.mark.parametrize(
+    "rows",
+    [("--models", "faithful", "--boards", "board2"), pytest.param((), marks=pytest.mark.sweep)],
+    ids=["one row", "all rows"],
+)
+@pytest.mark.usefixtures("lite")
+def test_lite_scores_all_that_it_covers_with_no_key(cache, tmp_path, rows):
+    lite = tmp_path / "run"
+    run(*LITE, *rows, "--output", lite, "--result-cache", cache)
     scored = {record["metric"] for record in records(lite) if record["status"] == "scored"}
     assert scored == catalogue().metrics.keys() - NOT_IN_LITE
     assert {r["code"] for r in records(lite) if r["metric"] in NOT_IN_LITE} == {"not_covered"}
@@ -74,9 +91,6 @@ def test_reference_scores_all_fourteen(one_row, reference_models, tmp_path):
         catalogue().steps, "done"
     )
     assert config(tmp_path / "run")["metrics"] == sorted(catalogue().metrics)
-
-
-KEY = {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}
 
 
 def test_missing_weights_and_key_are_said_first_and_the_other_metrics_run(one_row, tmp_path):

@@ -194,3 +194,19 @@ def test_gate_knows_references_by_content_and_rows_by_id(toy):
     gate(status=0)
     evaluate("new", "another face", "a")
     assert "reference_image_paths differs" in gate(status=2)
+
+
+def test_video_that_cannot_be_reached_is_an_error_not_the_generators_fault(toy):
+    toy.clips(a=["score 4", None])
+    toy.clip("p1", "a").symlink_to("p1.mp4")  # a loop: even root cannot open it
+    toy.run(status=1)
+    assert toy.outcomes() == [4, "bad_media"]
+
+
+def test_repeat_sends_no_key_to_an_address_that_only_the_folder_names(toy):
+    toy.clips(a=["score 4"])
+    address = ("--judge-base-url", "http://127.0.0.1:9/v1")
+    toy.run(*address)
+    repeat = ("evaluate", "--repeat", toy.output, "--output", toy.folder / "again")
+    assert " ".join(address) in run(*repeat, status=2).output
+    run(*repeat, *address, "--result-cache", toy.cache)

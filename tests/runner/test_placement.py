@@ -55,3 +55,17 @@ def test_results_are_the_same_for_any_number_of_workers(toy):
         toy.run("--workers", workers, "--output", folder, "--result-cache", folder / "cache")
         assert config(folder)["work"]["workers_started"] == workers
     assert tables(toy.folder / "1") == tables(toy.folder / "2")
+
+
+def test_extra_worker_that_cannot_start_costs_no_row(toy):
+    toy.profile(memory_gb=0.1, options={"only_once": str(toy.folder / "started")})
+    toy.clips(a=[f"slow {1 + n / 10}" for n in range(24)])
+    assert "going on with the workers that started" in toy.run("--workers", 2).output
+    assert toy.work["workers_started"] == 2
+
+
+def test_tool_that_only_waits_gets_one_worker(toy):
+    toy.profile(threads=0)
+    toy.clips(a=[f"score {1 + n / 10}" for n in range(40)])
+    toy.run()
+    assert toy.work["workers_started"] == 1

@@ -1,7 +1,9 @@
 import pytest
 
 from multiref_compass import InputError
+from multiref_compass.backends import choose_backends
 from multiref_compass.profiles import load_profile
+from multiref_compass.settings import Settings
 
 
 def load(tmp_path, text, encoding="utf-8"):
@@ -28,6 +30,7 @@ def test_profile_lays_its_entries_over_its_parents(tmp_path, encoding):
         ("backends: {audio_quality: {tool: a, image: b}}", "only one of tool, image and command"),
         ("backends: {audio_quality: {steps: [nap]}}", "there is no step 'nap'"),
         ("metrics: {../up: {}}", "should match pattern"),
+        ("metrics: {own: {fields: [video]}}", "the field 'video' .did you mean 'video_path'"),
         ("extends: heavy", "'extends' must be lite or reference"),
         ("judge:\n\tlocal", "line 2"),
     ],
@@ -35,3 +38,13 @@ def test_profile_lays_its_entries_over_its_parents(tmp_path, encoding):
 def test_bad_profile_names_its_fault(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path, text)
+
+
+def test_flag_wins_over_the_profile_only_when_it_is_given(tmp_path):
+    name = "voice_timbre_similarity"
+    profile = load(
+        tmp_path, f"backends: {{{name}: {{tool: speaker, options: {{min_speech_sec: 1}}}}}}"
+    )
+    for flag, seconds in ((None, 1), (2.5, 2.5)):
+        settings = Settings.without_run(voice_timbre_min_speech_sec=flag)
+        assert choose_backends([name], profile, settings)[name].options["min_speech_sec"] == seconds

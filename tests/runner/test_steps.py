@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 
 from tests.commands import records, run, table, write_manifest
 
@@ -80,3 +81,40 @@ def test_given_paste_penalties_win_and_a_row_without_one_is_an_error(pasted):
     places = ("--output", pasted.output, "--result-cache", pasted.cache)
     run("evaluate", "--repeat", earlier, *places, status=1)
     assert inputs(pasted, "entity_fidelity") == expected
+
+
+def test_rerun_never_deletes_edited_checklists(listed):
+    listed.run()
+    listed.run()
+    path = listed.output / "checklists.json"
+    path.write_text(path.read_text().replace('"Prompt 0."\n', '"Is there thunder?"\n'))
+    assert "has been edited" in listed.run(status=2).output
+    listed.run("--checklists", path)
+    assert "has been edited" in listed.run(status=2).output
+    assert "thunder" in path.read_text()
+
+
+def test_paste_file_that_the_run_would_replace_is_refused(pasted):
+    pasted.run("--metrics", "entity_fidelity")
+    path = pasted.output / "metrics/entity_fidelity/paste_artifact_per_sample.csv"
+    assert "copy it out" in pasted.run("--paste-per-sample", path, status=2).output
+    assert path.exists()
+
+
+def test_malformed_checklist_is_an_error_and_is_not_cached(listed):
+    listed.clips({"prompt": " "}, a=["score 5"])  # the toy lists its prompt, and a blank is no item
+    listed.run(status=1)
+    assert (listed.outcomes(), listed.cached_results()) == (["tool_failed"], [])
+
+
+def test_no_step_is_paid_for_a_metric_whose_weights_are_missing(toy):
+    profile = toy.folder / "toy.yaml"
+    content = yaml.safe_load(profile.read_text())
+    content["backends"]["entity_fidelity"] = {
+        "tool": "dover",
+        "options": {"models": {"network": "?"}},
+    }
+    profile.write_text(yaml.safe_dump(content))
+    toy.clips({"reference_image_paths": "toy.yaml"}, a=["score 1"])
+    toy.run("--metrics", "entity_fidelity", status=1)
+    assert (toy.outcomes("entity_fidelity"), toy.work["tasks_run"]) == (["weights_missing"], 0)

@@ -65,6 +65,8 @@ for line in sys.stdin:
     if request["task"] == "describe":
         if request["options"].get("broken"):
             sys.exit("libtoy.so: cannot open shared object file")
+        if marker := request["options"].get("only_once"):
+            Path(marker).touch(exist_ok=False)
         output = {"contract": 1, "tasks": TASKS, "max_in_flight": 3}
         response = {"status": "done", "output": output}
     elif request["task"] == "checklist":

@@ -23,10 +23,12 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
             f"'{samples[0].video_path}'. Relative paths start at the manifest's folder"
         )
     lost = {p: s for s in reversed(samples) for p in s.files() if p != s.video_path}
-    prompts: dict[str, set[str]] = defaultdict(set)
+    prompts: dict[str, set[object]] = defaultdict(set)
     covered: dict[str, int] = defaultdict(int)
     for sample in samples:
-        prompts[sample.sample_id].add(sample.prompt)
+        prompts[sample.sample_id].add(
+            (sample.prompt, sample.has_speech, sample.has_sound, sample.has_music)
+        )
         covered[sample.model_name] += sample.video_path in present
     findings = {
         "no video, so skipped": [f"row {s.row} ({s.video_path})" for s in no_video],
@@ -37,7 +39,7 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
         "the prompt names a reference that the row lacks": [
             f"row {s.row} ({name})" for s in samples for name in _unmet_mentions(s)
         ],
-        "prompts differ between models under one id": [
+        "prompts or has_* flags differ between models under one id": [
             sample_id for sample_id, texts in prompts.items() if len(texts) > 1
         ],
         f"coverage is unequal; of {len(prompts)} prompts, these models have videos for fewer": [

@@ -43,6 +43,7 @@ class Lane:
     backend: Backend  # the first of those that share it
     need: Need
     concurrency: int | None  # of requests to a remote judge, over the whole run
+    most_seats: int
     stopped: Response | None = None  # the answer to all that is left
     failed_starts: int = 0
     has_started: bool = False

@@ -89,6 +89,10 @@ class Pool:
         lane = seat.lane
         if seat.start_failure:
             self._remove(seat)
+            if working := [other for other in self._seats_of(lane) if other.description]:
+                lane.most_seats = len(working)
+                say(f"{seat.start_failure.reason}; going on with the workers that started")
+                return
             lane.failed_starts += 1
             if not lane.has_started or lane.failed_starts >= MAX_FAILED_STARTS:
                 self._stop(lane, seat.start_failure)
@@ -132,9 +136,9 @@ class Pool:
         waiting = [lane for lane in self._lanes.values() if len(lane) and not self._stopped(lane)]
         for lane in sorted(waiting, key=lambda lane: (len(self._seats_of(lane)), lane.peek())):
             seats = self._seats_of(lane)
-            # The first worker builds the image and shows that it starts; a judge needs only one.
-            more_help = lane.has_started and not lane.concurrency
-            if seats and not (more_help and len(lane) > JOBS_WORTH_A_WORKER * len(seats)):
+            # The first worker builds the image, and shows that it starts.
+            has_room = lane.has_started and len(seats) < lane.most_seats
+            if seats and not (has_room and len(lane) > JOBS_WORTH_A_WORKER * len(seats)):
                 continue
             if place := self._find_place(lane.need):
                 self._seat(lane, place)
@@ -194,8 +198,9 @@ class Pool:
             # Always the same number of threads, since it moves the last digits of a score.
             threads = min(spec.threads, self._capacity.node_cores or self._capacity.cores)
             gpu_memory = max(spec.gpu_memory_gb, loaded) if uses_gpu else 0
+            most_seats = self._capacity.cores if threads else 1  # one can wait for many
             need = Need(threads, max(spec.memory_gb, loaded), gpu_memory)
-            self._lanes[key] = Lane(backend, need, self._concurrency(backend))
+            self._lanes[key] = Lane(backend, need, self._concurrency(backend), most_seats)
         return self._lanes[key]
 
     def _concurrency(self, backend: Backend) -> int | None:

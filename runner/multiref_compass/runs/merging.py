@@ -90,6 +90,7 @@ def _config(runs: Sequence[Run], merged: Path) -> RunConfig:
             "output": place,
             "started": min(config.started for config in configs),
             "settings": first.settings | {"shard": "", "output": place},
+            "checklists_sha256": "",
             "provenance": {n: _info([c.provenance[n] for c in configs]) for n in first.provenance},
             "work": work,
         }

@@ -11,15 +11,17 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from metric_tools.contract import Artifact
-from metric_tools.store import replacing, write_text
+from metric_tools.store import file_digest, replacing, write_text
 from multiref_compass.errors import InputError
 from multiref_compass.runs.folder import CONFIG, RESULTS, SAMPLES
 from multiref_compass.runs.record import RunConfig
 
 MANIFEST = "input_manifest.csv"
 CHECKLISTS = "checklists.json"
+EDITED = "edited"  # in place of the hash of checklists that are the user's own
 _OURS = (
-    *(SAMPLES, RESULTS, MANIFEST, CHECKLISTS, "metrics", "artifacts", "logs", "report.html"),
+    *(SAMPLES, RESULTS, MANIFEST, CHECKLISTS, "metrics", "artifacts", "logs"),
+    *("report.html", "report_data"),
     *("leaderboard.csv", "leaderboard.md", "leaderboard.tex"),
 )
 
@@ -34,11 +36,16 @@ def claimed(folder: Path, config: RunConfig, inputs: Sequence[Path] = ()) -> Ite
     except Timeout:
         raise InputError(f"another run is writing to {folder}; choose another --output") from None
     try:
-        _refuse_foreign_files(folder)
-        write_config(folder, config.model_copy(update={"state": "running"}))
+        earlier = _earlier_run(folder)
         kept = {path.resolve() for path in inputs}
+        if (folder / CHECKLISTS).resolve() in kept:
+            config.checklists_sha256 = EDITED
+        elif earlier:
+            _refuse_to_lose_edits(folder, earlier)
+        write_config(folder, config.model_copy(update={"state": "running"}))
         for path in [*(folder / name for name in _OURS), *folder.glob(".*.partial")]:
-            _remove(path, kept)
+            if path.resolve() not in kept:
+                _remove(path)
         yield
     finally:
         lock.release()
@@ -63,11 +70,12 @@ def save_artifact(folder: Path, artifact: Artifact) -> str:
     return name
 
 
-def _refuse_foreign_files(folder: Path) -> None:
+def _earlier_run(folder: Path) -> RunConfig | None:
+    """Refuses a folder in which files with our names are not ours."""
     try:
         earlier = RunConfig.model_validate_json((folder / CONFIG).read_bytes())
         if earlier.model_fields_set >= {"format_version"}:
-            return
+            return earlier
     except (FileNotFoundError, ValidationError):
         pass
     if found := [name for name in (CONFIG, *_OURS) if (folder / name).exists()]:
@@ -75,14 +83,19 @@ def _refuse_foreign_files(folder: Path) -> None:
             f"{folder} holds {', '.join(found)}, which this tool did not write and would replace; "
             "choose another --output"
         )
+    return None
 
 
-def _remove(path: Path, kept: set[Path]) -> None:
-    if path.is_symlink() or not path.is_dir():
-        if path.resolve() not in kept:
-            path.unlink(missing_ok=True)
-    elif any(keep.is_relative_to(path.resolve()) for keep in kept):
-        for child in list(path.iterdir()):
-            _remove(child, kept)
-    else:
+def _refuse_to_lose_edits(folder: Path, earlier: RunConfig) -> None:
+    path = folder / CHECKLISTS
+    if path.is_file() and earlier.checklists_sha256 not in ("", file_digest(path)):
+        raise InputError(
+            f"{path} has been edited; add --checklists {path} to use it, or move it away"
+        )
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

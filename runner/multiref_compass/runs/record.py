@@ -92,5 +92,6 @@ class RunConfig(BaseModel):
     seed: int = 0
     settings: dict[str, Any] = {}  # every option of `evaluate`, for --repeat
     manifest_sha256: str = ""  # of the selected rows, before sharding
+    checklists_sha256: str = ""  # of checklists.json as a judge made it, to notice edits
     provenance: dict[str, MetricInfo] = {}  # the metrics, then their steps
     work: Work = Work()

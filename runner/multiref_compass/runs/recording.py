@@ -13,7 +13,7 @@ from multiref_compass.runs.record import MetricInfo, Record
 def provenance(plan: Plan) -> dict[str, MetricInfo]:
     infos = {name: backend.info() for name, backend in plan.backends.items()}
     for info in infos.values():
-        for step in (infos[name] for name in info.steps if name in infos):
+        for step in (infos[name] for name in info.steps if info.backend):
             info.judge = info.judge or step.judge
             info.indicative |= step.indicative
     return infos

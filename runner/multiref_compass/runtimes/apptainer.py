@@ -48,6 +48,8 @@ class ApptainerRuntime:
     def start(self, launch: Launch) -> Channel:
         program = launch.program
         options = ["--containall", "--no-eval", "--home", "/tmp", "--pwd", "/"]
+        if os.getuid() == 0:  # or the container would have root's capabilities on the host
+            options.append("--userns")
         if not program.spec.network:
             options += ["--net", "--network", "none"]
         for folder, writable in launch_mounts(launch):
@@ -83,7 +85,8 @@ def _convert(tool: Tool, path: Path) -> None:
     docker.prepare(tool)
     say(f"{tool.name}: converting its image to {path}")
     partial = path.with_name(f".{path.name}")
-    command = ["apptainer", "build", "--force", "--disable-cache", str(partial)]
+    quickly = ["--mksquashfs-args", "-Xcompression-level 1"]
+    command = ["apptainer", "build", "--force", "--disable-cache", *quickly, str(partial)]
     shown = None if sys.stderr.isatty() else subprocess.PIPE
     source = f"docker-daemon:{tool.image}"
     done = subprocess.run([*command, source], stdout=shown, stderr=shown, text=True, check=False)

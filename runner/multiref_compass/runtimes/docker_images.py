@@ -92,8 +92,7 @@ def _context(tool: Tool) -> io.BytesIO:
     """Fixed owners and modes let a wheel and a checkout share the engine's build cache."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, path in tool.build_context.items():
-            content = path.read_bytes()
+        for name, content in tool.build_context.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content))

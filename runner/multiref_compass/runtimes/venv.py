@@ -79,9 +79,9 @@ def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
 
 
 def _copy_sources(tool: Tool, folder: Path) -> None:
-    for name, path in tool.sources.items():
+    for name, content in tool.sources.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, folder / name)
+        (folder / name).write_bytes(content)
 
 
 def _install(tool: Tool, folder: Path) -> None:
@@ -90,11 +90,13 @@ def _install(tool: Tool, folder: Path) -> None:
     python = str(folder / "bin/python")
     for arguments in (
         ["venv", "--quiet", "--python", sys.executable, str(folder)],
-        ["pip", "sync", "--require-hashes", "--python", python, str(tool.lock)],
+        ["pip", "sync", "--require-hashes", "--python", python, "-"],
     ):
         # On a terminal uv draws its own progress; elsewhere its output is kept for a failure.
         shown = None if sys.stderr.isatty() else subprocess.PIPE
-        done = subprocess.run([*uv, *arguments], stderr=shown, text=True, check=False)
+        done = subprocess.run(
+            [*uv, *arguments], input=tool.lock.decode(), stderr=shown, text=True, check=False
+        )
         if done.returncode:
             cause = " ".join((done.stderr or "see uv's message above").split()[-80:])
             raise StartError(f"cannot install the environment of {tool.name}: {cause}")
