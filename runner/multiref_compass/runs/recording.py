@@ -32,7 +32,7 @@ def records(
             result = execution.result(task)
             _note_origin(info, result)
             response, origin = result.response, execution.origin(task)
-            yield Record.model_construct(
+            yield Record(
                 metric=name,
                 sample_id=sample.sample_id,
                 model_name=sample.model_name,

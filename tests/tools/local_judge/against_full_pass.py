@@ -152,6 +152,14 @@ def published(folder):
     }
 
 
+def refusal(attempt):
+    try:
+        attempt()
+    except Unscored as unscored:
+        return [unscored.code, unscored.reason]
+    return None
+
+
 def synthetic(folder):
     model = ChatModel(folder, torch.device("cpu"))
     clip, reference, other = picture(0, 64, 128), picture(1, 128, 96), picture(2, 256, 256)
@@ -166,11 +174,8 @@ def synthetic(folder):
 
     inputs = whole(model, content, RUBRIC)
     generated = model.network.generate(**inputs, max_new_tokens=6, do_sample=False)
-    try:
-        model.read(model.look(content), "long " * 300)
-        too_long = None
-    except Unscored as refusal:
-        too_long = [refusal.code, refusal.reason]
+    broken = ChatModel(folder, torch.device("cpu"))
+    broken.network.get_output_embeddings().weight.data[-1] = torch.nan
     return {
         "cached": first,
         "full": [full_pass(model, content, *question, gap="") for question in QUESTIONS],
@@ -181,7 +186,8 @@ def synthetic(folder):
         "generated": model.processor.decode(generated[0, -6:], skip_special_tokens=True).strip(),
         "with_markup": cached(model, ["<image><end>", clip]),
         "without_markup": cached(model, ["imageend", clip]),
-        "too_long": too_long,
+        "too_long": refusal(lambda: model.read(model.look(content), "long " * 300)),
+        "not_a_number": refusal(lambda: cached(broken, content)),
     }
 
 

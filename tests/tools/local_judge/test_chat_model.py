@@ -56,6 +56,10 @@ def test_more_than_the_model_can_read_is_refused(result):
     assert "at most 1024" in reason
 
 
+def test_output_that_is_not_a_number_is_an_error_not_an_answer(result):
+    assert result["not_a_number"] == ["tool_failed", "the model's output is not a number"]
+
+
 def test_free_text_is_bounded_and_sees_evenly_thinned_pictures(results):
     of_all, of_two = results["provider"]["written"]
     assert of_all == of_two
