@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from metric_tools.contract import Code, Response
 from multiref_compass.backends import Backend
@@ -20,9 +21,20 @@ from multiref_compass.planner import Given, Plan, plan_tasks
 from multiref_compass.pool.machine import Machine
 from multiref_compass.pool.pool import Pool
 from multiref_compass.progress import progress
+from multiref_compass.runs.record import Work
 from multiref_compass.runtimes import StartError
 from multiref_compass.settings import Settings
 from multiref_compass.toolbox import UserImage
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a study of steps made, for a command whose product is not a run folder."""
+
+    made: list[tuple[Sample, dict[str, Any]]]
+    failures: dict[str, str]  # sample_id -> why it has no output
+    work: Work
+    interrupted: bool
 
 
 @dataclass(frozen=True)
@@ -93,6 +105,14 @@ class Study:
         finally:
             execution.work.workers_started = pool.workers_started
         return True
+
+    def outputs(self) -> Outputs:
+        with self.consulted() as execution:
+            finished = self.execute(execution)
+            answers = [(t.sample, execution.result(t).response) for t in self.plan.tasks]
+        made = [(sample, r.output) for sample, r in answers if r.output is not None]
+        failures = {sample.sample_id: r.reason for sample, r in answers if r.output is None}
+        return Outputs(made, failures, execution.work, not finished)
 
 
 def _identify_image(backend: Backend, machine: Machine) -> None:

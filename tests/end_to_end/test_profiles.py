@@ -3,10 +3,12 @@
 import shutil
 
 import pytest
+import yaml
 
 from multiref_compass import locations
 from multiref_compass.catalogue import catalogue
 from multiref_compass.profiles import load_profile
+from multiref_compass.toolbox import tool
 from tests import commands
 from tests.commands import config, records, run, table, write_manifest
 from tests.judge_server import JudgeServer
@@ -82,7 +84,20 @@ def test_reference_scores_all_fourteen(one_row, reference_models, tmp_path):
     fetch_weights("audiobox")
     audiobox = "facebook/audiobox-aesthetics"
     shutil.copytree(locations.model_cache() / audiobox, reference_models / audiobox)
+    # The runner refuses synthetic weights under a name whose published file has a pinned hash.
+    spec, renamed = tool("entity").spec, {}
+    for role, name in spec.models.items():
+        if spec.weights_of(name).sha256:
+            renamed[role] = f"synthetic/{role}"
+            shutil.copytree(reference_models / name, reference_models / renamed[role])
+    backends = {
+        "entity_fidelity": {"tool": "entity", "options": {"models": renamed, "frames": 4}},
+        "speech_lip_synchronization": {"tool": "syncnet", "options": {"detect_every": 5}},
+    }
+    profile = tmp_path / "synthetic.yaml"
+    profile.write_text(yaml.safe_dump({"extends": "reference", "backends": backends}))
     places = ("--output", tmp_path / "run", "--result-cache", tmp_path / "cache")
+    places += ("--profile", profile)
     with JudgeServer() as server:
         flags = ("--model-cache", reference_models, "--judge-base-url", server.url)
         run("evaluate", "--input", one_row, *places, *flags, "--runtime", "venv", env=KEY)

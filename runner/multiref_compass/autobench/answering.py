@@ -1,7 +1,6 @@
 """`autobench answer`: the tested model answers each question. It is never sent the persona."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from multiref_compass.autobench.benchmark import Question, write_answers
@@ -9,20 +8,11 @@ from multiref_compass.autobench.videos import FIELDS, Viewing, question_samples
 from multiref_compass.backends import choose_backends
 from multiref_compass.catalogue import Judging, Metric
 from multiref_compass.profiles import Profile
-from multiref_compass.runs.record import Work
 from multiref_compass.settings import Settings
-from multiref_compass.study import Study
+from multiref_compass.study import Outputs, Study
 
 TASK = "autobench_answer"
 METRIC = Metric(fields=[*FIELDS, "prompt"], judge=Judging(tier="pro", family="AUTOBENCH"))
-
-
-@dataclass(frozen=True)
-class Answered:
-    responses: dict[str, str]  # by qid
-    failures: dict[str, str]  # qid -> why it has no answer
-    work: Work
-    interrupted: bool
 
 
 def answer_study(
@@ -35,17 +25,8 @@ def answer_study(
     return Study(samples, [TASK], backends, settings, protocol="autobench", dry=dry)
 
 
-def answer_questions(study: Study, questions: Mapping[str, Question], path: Path) -> Answered:
-    responses: dict[str, str] = {}
-    failures = {}
-    with study.consulted() as execution:
-        finished = study.execute(execution)
-        for task in study.plan.tasks:
-            response = execution.result(task).response
-            if response.output is None:
-                failures[task.sample.sample_id] = response.reason
-            else:
-                responses[task.sample.sample_id] = response.output["response"]
-    if responses:
+def answer_questions(study: Study, questions: Mapping[str, Question], path: Path) -> Outputs:
+    outputs = study.outputs()
+    if responses := {sample.sample_id: made["response"] for sample, made in outputs.made}:
         write_answers(path, questions, responses)
-    return Answered(responses, failures, execution.work, not finished)
+    return outputs

@@ -71,10 +71,10 @@ def answer(
     if dry_run:
         print_preview(study)
         return
-    made = answer_questions(study, questions, ans_path)
-    if made.responses:
-        click.echo(f"{ans_path}: {len(made.responses)} answers to {len(questions)} questions")
-    print_ending(made.failures, made.work, made.interrupted)
+    outputs = answer_questions(study, questions, ans_path)
+    if outputs.made:
+        click.echo(f"{ans_path}: {len(outputs.made)} answers to {len(questions)} questions")
+    print_ending(outputs.failures, outputs.work, outputs.interrupted)
 
 
 @command.command()

@@ -121,10 +121,10 @@ def compile_prompts(prompts: Path, output: Path, dry_run: bool, **flags: Any) ->
     if dry_run:
         print_preview(study)
         return
-    made = compile_entries(study, output)
-    if made.entries:
-        click.echo(f"{output}: {len(made.entries)} model-written entries; read them before use.")
-    print_ending(made.failures, made.work, made.interrupted)
+    outputs = compile_entries(study, output)
+    if outputs.made:
+        click.echo(f"{output}: {len(outputs.made)} model-written entries; read them before use.")
+    print_ending(outputs.failures, outputs.work, outputs.interrupted)
 
 
 def _close(run: "Finished") -> NoReturn:

@@ -1,7 +1,6 @@
 """`vgif compile`: a model turns the user's own prompts into entries."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +9,12 @@ from metric_tools.vgif_entry import Domains, Entry
 from multiref_compass.catalogue import Metric
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.runs.record import Work
 from multiref_compass.sheets import Row, read_sheet, read_text
-from multiref_compass.study import Study
+from multiref_compass.study import Outputs, Study
 from multiref_compass.vgif.gateway import judged
 from multiref_compass.vgif.metric import METRIC
 
 TASK = "vgif_compile"
-
-
-@dataclass(frozen=True)
-class Compiled:
-    entries: list[Entry]
-    failures: dict[str, str]  # sample_id -> why it has no entry
-    work: Work
-    interrupted: bool
 
 
 def compile_study(
@@ -42,19 +32,11 @@ def compile_study(
     return Study(_read_prompts(prompts), [TASK], backends, settings, protocol="vgif", dry=dry)
 
 
-def compile_entries(study: Study, output: Path) -> Compiled:
-    entries, failures = [], {}
-    with study.consulted() as execution:
-        finished = study.execute(execution)
-        for task in study.plan.tasks:
-            response = execution.result(task).response
-            if response.output is None:
-                failures[task.sample.sample_id] = response.reason
-            else:
-                entries.append(_named(Entry.model_validate(response.output), task.sample))
-    if entries:
+def compile_entries(study: Study, output: Path) -> Outputs:
+    outputs = study.outputs()
+    if entries := [_named(Entry.model_validate(made), sample) for sample, made in outputs.made]:
         _write(output, [entry.model_dump_json(exclude={"index"}) for entry in entries])
-    return Compiled(entries, failures, execution.work, not finished)
+    return outputs
 
 
 def _named(entry: Entry, sample: Sample) -> Entry:
