@@ -61,4 +61,4 @@ def test_frames_smaller_than_a_patch_are_an_error(rate, folder):
 
 
 def test_turning_the_network_off_is_refused(rate, data):
-    assert rate(data / "ugc/1724.mp4", models={"network": None}).code == "bad_request"
+    assert rate(data / "ugc/1724.mp4", models={"network": None}).code == "cannot_start"
