@@ -4,34 +4,46 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.copies import MEDIA, distinct_copies
-from tests.commands import run, write_manifest
+from multiref_compass.catalogue import catalogue
+from tests.commands import start, write_manifest
 from tests.judge_server import JudgeServer
 
-CONCURRENCY, LATENCY, CLIPS = 32, 1.0, 160
-METRICS = "anatomical_consistency,detail_preservation,detail_binding,visual_event_sound_alignment"
+CONCURRENCY, LATENCY = 32, 1.0
+JUDGED = ",".join(name for name, metric in catalogue().metrics.items() if metric.judge)
+ROW = {"model_name": "a", "reference_image_paths": MEDIA / "references/astronaut.jpg"}
+PROMPT = '@Image1 says, "Test reply."'
 
 
-def manifest(folder):
-    row = {"model_name": "a", "reference_image_paths": MEDIA / "references/astronaut.jpg"}
-    rows = [row | {"sample_id": c.stem, "video_path": c} for c in distinct_copies(folder, CLIPS)]
-    return write_manifest(folder / "m.csv", rows)
+def calls_alone(folder):
+    """One clip under many prompts, so that it is decoded once."""
+    row = ROW | {"video_path": distinct_copies(folder, 1)[0]}
+    return "detail_binding", [row | {"sample_id": n, "prompt": f"Take {n}."} for n in range(480)]
 
 
-def main():
-    for judge in ("gemini:any", "openai:any"):
-        with tempfile.TemporaryDirectory() as scratch, JudgeServer(LATENCY, record=False) as server:
-            run(
-                *("evaluate", "--input", manifest(Path(scratch)), "--metrics", METRICS),
-                *("--output", f"{scratch}/run", "--result-cache", f"{scratch}/cache"),
-                *("--judge", judge, "--judge-hears", "--judge-base-url", server.url),
-                *("--judge-concurrency", CONCURRENCY),
-                env={"GEMINI_API_KEY": "any", "OPENAI_API_KEY": "any"},
-            )
-        times = [call.time for call in server.requests]
-        seconds = max(times) - min(times) + LATENCY
-        share = len(times) * LATENCY / CONCURRENCY / seconds
-        print(f"{judge}: {len(times)} calls at {share:.0%} of the ideal throughput (target 80%)")
+def new_clips(folder):
+    """Each clip is decoded and prepared for its calls, on the cores that also run the server."""
+    clips = enumerate(distinct_copies(folder, 64))
+    return JUDGED, [ROW | {"sample_id": n, "prompt": PROMPT, "video_path": c} for n, c in clips]
+
+
+def measure(judge, workload):
+    with tempfile.TemporaryDirectory() as scratch, JudgeServer(LATENCY, record=False) as server:
+        metrics, rows = workload(Path(scratch))
+        process = start(
+            *("evaluate", "--input", write_manifest(Path(scratch, "m.csv"), rows)),
+            *("--output", f"{scratch}/run", "--result-cache", f"{scratch}/cache"),
+            *("--judge", judge, "--judge-hears", "--judge-base-url", server.url),
+            *("--metrics", metrics, "--judge-concurrency", CONCURRENCY),
+            variables={"GEMINI_API_KEY": "any", "OPENAI_API_KEY": "any"},
+        )
+        output = process.communicate()[0]
+        assert process.returncode == 0, output
+    times = [call.time for call in server.requests]
+    share = len(times) * LATENCY / CONCURRENCY / (max(times) - min(times) + LATENCY)
+    print(f"{judge}, {workload.__name__}: {len(times)} calls at {share:.0%} of ideal (target 80%)")
 
 
 if __name__ == "__main__":
-    main()
+    for workload in (calls_alone, new_clips):
+        for judge in ("gemini:any", "openai:any"):
+            measure(judge, workload)

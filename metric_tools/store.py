@@ -5,6 +5,7 @@ system need no lock. Its first line is a checksum: a damaged entry reads as abse
 """
 
 import hashlib
+import io
 import json
 import uuid
 from collections.abc import Iterator
@@ -13,12 +14,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 FORMAT = "v1"
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
 
 
 def digest(value: Any) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()
 
 
 def file_digest(path: str | Path) -> str:
@@ -50,7 +51,7 @@ class Store:
 
     def get(self, key: str) -> bytes | None:
         try:
-            with open(self._path(key), "rb") as file:  # noqa: PTH123 - pathlib doubles the time
+            with io.FileIO(self._path(key)) as file:  # a buffer, or pathlib, would double the time
                 checksum, _, value = file.read().partition(b"\n")
         except OSError:
             return None

@@ -34,5 +34,5 @@ def task_key(task: Task, inputs: Mapping[str, Any], digests: FileDigests) -> str
     content = {}
     for name in task.backend.metric.fields:
         value = task.sample.field(name)
-        content[name] = [digests.of(p) for p in as_list(value)] if names_files(name) else value
+        content[name] = list(map(digests.of, as_list(value))) if names_files(name) else value
     return digest([task.backend.identity, content, inputs])

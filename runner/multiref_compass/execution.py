@@ -39,6 +39,7 @@ class Execution:
         self._step_responses: dict[Task, Response] = {}
         self._asking: dict[str, list[Task]] = {}  # by key: identical tasks share one request
         self._kept: dict[str, Outcome] = {}
+        self._flushed = 0  # how much of the spool can be read
         self._unsent: list[str] = []
         self._keys: dict[Task, str] = {}  # of the requests in the pool
         self._on_answer: Callable[[Task], None] = lambda task: None
@@ -78,6 +79,9 @@ class Execution:
         if isinstance(outcome, Response):
             return Result(response=outcome)
         offset, length = outcome
+        if offset + length > self._flushed:
+            self._spool.flush()
+            self._flushed = self._spool.tell()
         return Result.model_validate_json(os.pread(self._spool.fileno(), length, offset))
 
     def origin(self, task: Task) -> object:
@@ -165,7 +169,6 @@ class Execution:
     def _spooled(self, key: str, stored: bytes) -> Outcome:
         self._kept[key] = (self._spool.tell(), len(stored))
         self._spool.write(stored)
-        self._spool.flush()
         return self._kept[key]
 
     def _keep_to_budget(self, pool: Pool) -> None:

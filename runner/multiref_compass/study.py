@@ -86,7 +86,7 @@ class Study:
     @contextmanager
     def consulted(self) -> Iterator[Execution]:
         """An execution that has taken what it can from the cache."""
-        with tempfile.TemporaryFile() as spool:
+        with tempfile.TemporaryFile(buffering=2**20) as spool:
             execution = Execution(self.plan, self.settings, self.digests, spool)
             execution.consult_cache()
             yield execution
