@@ -31,10 +31,7 @@ def multiref_study(options: Mapping[str, Any], *, dry: bool = False) -> Study:
     samples = select(select(samples, "model_name", settings.models), "board", settings.boards)
     for warning in check_samples(samples, settings.input):
         warn(warning)
-    given = settings.paste_per_sample
-    if given and given.resolve().is_relative_to(settings.output.resolve() / "metrics"):
-        raise InputError(f"this run would replace {given}; copy it out of the output folder first")
-    paste = read_paste_penalties(given) if given else None
+    paste = read_paste_penalties(settings.paste_per_sample) if settings.paste_per_sample else None
     return _study(samples, settings, paste, dry)
 
 

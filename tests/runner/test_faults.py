@@ -150,3 +150,11 @@ def test_folder_with_someone_elses_metrics_is_refused(toy):
     (toy.output / "metrics/results.csv").write_text("mine")
     assert "did not write" in toy.run(status=2).output
     assert (toy.output / "metrics/results.csv").exists()
+
+
+def test_input_inside_a_folder_that_the_run_clears_is_refused(toy):
+    toy.clips(a=["score 1"])
+    toy.run()
+    toy.manifest = toy.manifest.rename(toy.output / "logs/mine.csv")
+    assert "copy it out" in toy.run(status=2).output
+    assert toy.manifest.exists()

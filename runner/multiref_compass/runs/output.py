@@ -38,6 +38,9 @@ def claimed(folder: Path, config: RunConfig, inputs: Sequence[Path] = ()) -> Ite
     try:
         earlier = _earlier_run(folder)
         kept = {path.resolve() for path in inputs}
+        for path in kept:
+            if any((folder / name).resolve() in path.parents for name in _OURS):
+                raise InputError(f"this run would delete {path}; copy it out of {folder} first")
         if (folder / CHECKLISTS).resolve() in kept:
             config.checklists_sha256 = EDITED
         elif earlier:
