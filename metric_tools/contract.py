@@ -152,7 +152,7 @@ class Response(BaseModel):
     score: float | None = Field(None, ge=LOWEST_SCORE, le=HIGHEST_SCORE)
     raw_score: float | None = None
     reason: str = ""
-    details: dict[str, Any] = {}
+    details: dict[str, Any] = Field(default_factory=dict)  # a literal would be deep-copied
     code: Code | None = None
     usage: Usage | None = None
     output: dict[str, Any] | None = None

@@ -5,8 +5,8 @@ system need no lock. Its first line is a checksum: a damaged entry reads as abse
 """
 
 import hashlib
-import io
 import json
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,8 +51,7 @@ class Store:
 
     def get(self, key: str) -> bytes | None:
         try:
-            with io.FileIO(self._path(key)) as file:  # a buffer, or pathlib, would double the time
-                checksum, _, value = file.read().partition(b"\n")
+            checksum, _, value = _read(self._path(key)).partition(b"\n")
         except OSError:
             return None
         return value if checksum == _checksum(key, value) else None
@@ -63,6 +62,17 @@ class Store:
 
     def _path(self, key: str) -> str:
         return f"{self._folder}/{key[:2]}/{key}"
+
+
+def _read(path: str) -> bytes:
+    """A file object would make twice the system calls, which are most of a cached task's time."""
+    descriptor, content = os.open(path, os.O_RDONLY), b""
+    try:
+        while chunk := os.read(descriptor, 2**16):
+            content += chunk
+    finally:
+        os.close(descriptor)
+    return content
 
 
 def _checksum(key: str, value: bytes) -> bytes:

@@ -1,15 +1,15 @@
 """The result cache. Its keys cover content alone: never a path, an id or a model's name."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
 from metric_tools.contract import Response
 from metric_tools.store import Store, digest
 from multiref_compass.digests import FileDigests
-from multiref_compass.manifest.sample import as_list, names_files
+from multiref_compass.manifest.sample import Sample, as_list, names_files
 from multiref_compass.planner import Task
 
 
@@ -30,9 +30,29 @@ def reply_folder(folder: Path) -> Path:
     return folder.resolve() / "replies"
 
 
-def task_key(task: Task, inputs: Mapping[str, Any], digests: FileDigests) -> str:
-    content = {}
-    for name in task.backend.metric.fields:
-        value = task.sample.field(name)
-        content[name] = list(map(digests.of, as_list(value))) if names_files(name) else value
-    return digest([task.backend.identity, content, inputs])
+class TaskKeys:
+    """A key is a hash of hashes, so that the tasks of one row encode each of its fields once."""
+
+    def __init__(self, files: FileDigests) -> None:
+        self._files = files
+        self._sample: Sample | None = None
+        self._fields: dict[str, str] = {}  # of that sample
+
+    def of(self, task: Task, inputs: Iterable[str]) -> str:
+        """`inputs` holds the `input_digest` of each of the task's steps."""
+        if task.sample is not self._sample:
+            self._sample, self._fields = task.sample, {}
+        fields = [self._field(task.sample, name) for name in task.backend.metric.fields]
+        parts = task.backend.identity + "".join(sorted([*fields, *inputs]))
+        return hashlib.sha256(parts.encode()).hexdigest()
+
+    def _field(self, sample: Sample, name: str) -> str:
+        if name not in self._fields:
+            value = sample.field(name)
+            content = list(map(self._files.of, as_list(value))) if names_files(name) else value
+            self._fields[name] = digest(["field", name, content])
+        return self._fields[name]
+
+
+def input_digest(step: str, response: Response) -> str:
+    return digest(["input", step, response.output])

@@ -3,13 +3,13 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from pydantic import ValidationError
 
 from metric_tools.checklist import Checklist
 from metric_tools.contract import STOP_CODES, Code, Response, Usage, explain
-from multiref_compass.cache import Result, result_store, task_key
+from multiref_compass.cache import Result, TaskKeys, input_digest, result_store
 from multiref_compass.digests import FileDigests
 from multiref_compass.judges.prices import total
 from multiref_compass.planner import Plan, Task
@@ -25,6 +25,11 @@ _INTERRUPTED = Response.unscored(
 Outcome = Response | tuple[int, int]
 
 
+class _StepAnswer(NamedTuple):
+    response: Response
+    digest: str
+
+
 class Execution:
     """Results wait in a file, not in memory, since a large run has millions."""
 
@@ -36,10 +41,11 @@ class Execution:
         self._store = result_store(settings.result_cache)
         self._outcomes: list[Outcome | None] = [None] * len(plan.tasks)
         self._fed_by: dict[Task, list[Task]] = defaultdict(list)
-        self._step_responses: dict[Task, Response] = {}
+        self._task_keys = TaskKeys(digests)
+        self._step_answers: dict[Task, _StepAnswer] = {}
         self._asking: dict[str, list[Task]] = {}  # by key: identical tasks share one request
         self._kept: dict[str, Outcome] = {}
-        self._flushed = 0  # how much of the spool can be read
+        self._written = self._flushed = 0  # bytes of the spool; those flushed can be read
         self._unsent: list[str] = []
         self._keys: dict[Task, str] = {}  # of the requests in the pool
         self._on_answer: Callable[[Task], None] = lambda task: None
@@ -81,7 +87,7 @@ class Execution:
         offset, length = outcome
         if offset + length > self._flushed:
             self._spool.flush()
-            self._flushed = self._spool.tell()
+            self._flushed = self._written
         return Result.model_validate_json(os.pread(self._spool.fileno(), length, offset))
 
     def origin(self, task: Task) -> object:
@@ -95,7 +101,7 @@ class Execution:
         if decided := task.decided or backend.unavailable or self._failed_step(task):
             self._answer(task, decided)
             return
-        key = task_key(task, self._inputs(task), self._digests)
+        key = self._task_keys.of(task, [self._step_answer(step).digest for step in task.steps])
         if key in self._asking:
             self._asking[key].append(task)
         elif key in self._kept:
@@ -116,20 +122,22 @@ class Execution:
             if all(self._outcomes[step.order] is not None for step in fed.steps):
                 self._advance(fed)
 
-    def _step_response(self, step: Task) -> Response:
-        if step not in self._step_responses:
-            if len(self._step_responses) > 64:  # a step's tasks are close together
-                self._step_responses.clear()
-            self._step_responses[step] = self.result(step).response
-        return self._step_responses[step]
+    def _step_answer(self, step: Task) -> _StepAnswer:
+        if step not in self._step_answers:
+            if len(self._step_answers) > 64:  # a step's tasks are close together
+                self._step_answers.clear()
+            response = self.result(step).response
+            digest = input_digest(step.backend.task, response)
+            self._step_answers[step] = _StepAnswer(response, digest)
+        return self._step_answers[step]
 
     def _inputs(self, task: Task) -> dict[str, Any]:
-        return {step.backend.task: self._step_response(step).output for step in task.steps}
+        return {step.backend.task: self._step_answer(step).response.output for step in task.steps}
 
     def _failed_step(self, task: Task) -> Response | None:
         """A step's skip or error is that of the tasks that it feeds."""
         for step in task.steps:
-            response = self._step_response(step)
+            response = self._step_answer(step).response
             if response.output is None:
                 reason = f"the step {step.backend.task}: {response.reason}"
                 code = response.code or Code.TOOL_FAILED
@@ -167,8 +175,8 @@ class Execution:
         return self._spooled(key, stored)
 
     def _spooled(self, key: str, stored: bytes) -> Outcome:
-        self._kept[key] = (self._spool.tell(), len(stored))
-        self._spool.write(stored)
+        self._kept[key] = (self._written, len(stored))
+        self._written += self._spool.write(stored)
         return self._kept[key]
 
     def _keep_to_budget(self, pool: Pool) -> None:

@@ -72,10 +72,13 @@ def plan_tasks(
     by_prompt: dict[tuple[str, str], list[int]] = {}
     for index, sample in enumerate(samples):
         by_prompt.setdefault((sample.sample_id, sample.prompt), []).append(index)
+    intact = [all(map(digests.of, sample.files())) for sample in samples]
 
     def add(name: str, index: int, steps: tuple[Task, ...], decided: Response | None) -> Task:
         task = Task(backends[name], samples[index], len(plan.tasks), steps)
-        task.decided = decided or backends[name].unavailable or _lost_file(task, digests)
+        task.decided = decided or backends[name].unavailable
+        if not (task.decided or intact[index]):
+            task.decided = _lost_file(task, digests)
         plan.tasks.append(task)
         plan.rows[name][index] = task
         return task

@@ -3,6 +3,8 @@ import shutil
 import sys
 import time
 
+import psutil
+
 from multiref_compass.digests import SETTLED_SECONDS
 from tests.commands import tables
 from tests.runner.toys import TOOL, Toy
@@ -44,6 +46,19 @@ def test_overwritten_clip_is_scored_again_even_with_its_size_and_time_kept(toy):
     os.utime(clip, ns=(before.st_atime_ns, before.st_mtime_ns))
     toy.run()
     assert (toy.work["tasks_run"], toy.outcomes()) == (1, [1, 5])
+
+
+def test_unchanged_clip_is_not_read_again(toy):
+    size = 2**26
+    toy.clips(a=["score 4" + " " * size])
+    time.sleep(SETTLED_SECONDS + 0.1)
+
+    def bytes_read():
+        before = psutil.Process().io_counters().read_chars
+        toy.run()
+        return psutil.Process().io_counters().read_chars - before
+
+    assert bytes_read() > size > 2 * bytes_read()
 
 
 def test_clip_that_changes_while_it_is_scored_is_not_cached(toy):

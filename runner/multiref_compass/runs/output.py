@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from metric_tools.contract import Artifact
 from metric_tools.store import file_digest, replacing, write_text
@@ -60,7 +61,7 @@ def write_config(folder: Path, config: RunConfig) -> None:
 
 def write_lines(path: Path, lines: Iterable[BaseModel]) -> None:
     with replacing(path) as file:
-        file.writelines(line.model_dump_json().encode() + b"\n" for line in lines)
+        file.writelines(to_json(line) + b"\n" for line in lines)
 
 
 def save_artifact(folder: Path, artifact: Artifact) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from metric_tools.store import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SUSPECT = frozenset({*_FORMULA_STARTS, "'"})  # spares most cells a call
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -15,7 +16,10 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     with replacing(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
         writer = csv.writer(text)
         writer.writerow(map(neutralise, header))
-        writer.writerows([neutralise(c) if isinstance(c, str) else c for c in row] for row in rows)
+        writer.writerows(
+            [neutralise(c) if isinstance(c, str) and c[:1] in _SUSPECT else c for c in row]
+            for row in rows
+        )
 
 
 def neutralise(text: str) -> str:
