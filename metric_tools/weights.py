@@ -6,6 +6,8 @@ The layout is `CACHE/OWNER/REPO/FILE` with no links, so a file placed there by h
 import json
 import os
 import shutil
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 from filelock import FileLock
@@ -38,10 +40,11 @@ def fetch(weights: Weights, cache: Path) -> Path:
                 _download(weights, folder)
     except Exception as error:  # the hub's client raises many kinds, and the cure is the same
         wanted = ", ".join(weights.files) or "its configuration and safetensors files"
-        cause = str(error).strip().partition("\n")[0]
+        root = error.__cause__ or error  # the client words a refusal as a lost connection
+        cause = str(root).strip().partition("\n")[0]
         raise Unscored(
             Code.WEIGHTS_MISSING,
-            f"cannot download {weights.repo} ({type(error).__name__}: {cause}); "
+            f"cannot download {weights.repo} ({type(root).__name__}: {cause}); "
             f"get {wanted} from https://huggingface.co/{weights.repo} and put them in {folder}",
         ) from None
     return folder
@@ -74,23 +77,12 @@ def downloads(folder: Path) -> dict[str, dict[str, str]]:
 
 def _download(weights: Weights, folder: Path) -> None:
     """Download beside the folder and move in afterwards, so that no half file is ever loaded."""
-    import huggingface_hub  # slow to import, and most runs download nothing
-
     staging = folder.with_name(f".{folder.name}.partial")
-    if weights.files:
-        names = [name for name in weights.files if not (folder / name).is_file()]
-        for name in names:
-            huggingface_hub.hf_hub_download(weights.repo, name, local_dir=staging)
-    else:
-        huggingface_hub.snapshot_download(
-            weights.repo,
-            local_dir=staging,
-            allow_patterns=REPOSITORY_PATTERNS,
-            ignore_patterns=["*/*"],
-        )
-        names = files_of(weights, staging)
-        if not any(staging.glob("*.safetensors")):
-            raise FileNotFoundError("the repository has no safetensors file")
+    absent = [name for name in weights.files if not (folder / name).is_file()]
+    _from_hub(weights.repo, absent, staging)
+    names = absent or files_of(weights, staging)
+    if not absent and not any(staging.glob("*.safetensors")):
+        raise FileNotFoundError("the repository has no safetensors file")
 
     record = downloads(folder)
     for name in names:
@@ -106,3 +98,16 @@ def _download(weights: Weights, folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).replace(folder / name)
     shutil.rmtree(staging)
+
+
+def _from_hub(repo: str, names: list[str], folder: Path) -> None:
+    """The named files; with none named, the repository's configuration and safetensors files."""
+    import huggingface_hub as hub  # slow to import, and most runs download nothing
+
+    with nullcontext() if sys.stderr.isatty() else hub.utils.disable_progress_bars():
+        for name in names:
+            hub.hf_hub_download(repo, name, local_dir=folder)
+        if not names:
+            hub.snapshot_download(
+                repo, local_dir=folder, allow_patterns=REPOSITORY_PATTERNS, ignore_patterns=["*/*"]
+            )
