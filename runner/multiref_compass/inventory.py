@@ -12,7 +12,7 @@ from multiref_compass.console import say
 from multiref_compass.errors import InputError
 from multiref_compass.locations import cache_root
 from multiref_compass.manifest.sample import as_list, names_files
-from multiref_compass.pool.capacity import choose_gpus
+from multiref_compass.pool.gpus import choose_gpus
 from multiref_compass.pool.worker import Worker, WorkerLost
 from multiref_compass.profiles import load_profile
 from multiref_compass.runtimes import Launch, Runtime, StartError

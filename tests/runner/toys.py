@@ -1,5 +1,6 @@
 """A folder with a manifest of toy clips, and a profile whose back end is toy_tool.py."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -40,6 +41,13 @@ class Toy:
                 row = {"sample_id": f"p{number}", "model_name": model, "video_path": clip}
                 rows.append(row | {"prompt": f"Prompt {number}."} | (columns or {}))
         commands.write_manifest(self.manifest, rows)
+
+    def nvidia_smi(self, script):
+        """The variables under which this shell script stands in for that program."""
+        program = self.folder / "nvidia-smi"
+        program.write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+        return {"PATH": f"{self.folder}:{os.environ['PATH']}"}
 
     def arguments(self, *extra):
         return [

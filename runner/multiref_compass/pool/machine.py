@@ -1,6 +1,7 @@
 """Where a run's workers go: which runtime starts them, and how many fit."""
 
 import importlib.util
+import sys
 from functools import cached_property
 
 from multiref_compass.backends import Backend
@@ -20,7 +21,7 @@ class Machine:
         self.runtime_name = ""  # empty until a runtime is needed
         if settings.executor == "ray":
             if not importlib.util.find_spec("ray"):
-                raise InputError("--executor ray needs: pip install 'multiref-compass[ray]'")
+                raise InputError(f"--executor ray needs Ray: {sys.executable} -m pip install ray")
             from multiref_compass.runtimes.cluster import cluster_capacity
 
             self.capacity = cluster_capacity(settings.ray_address, settings.gpus, settings.workers)

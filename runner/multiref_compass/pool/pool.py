@@ -23,7 +23,7 @@ from multiref_compass.settings import Settings
 
 JOBS_WORTH_A_WORKER = 8  # fewer do not repay loading the model once more
 DEFAULT_JUDGE_CONCURRENCY = 8
-JUDGE_ATTEMPTS = 12
+JUDGE_ATTEMPTS = 12  # the most that the judge tool makes to deliver one call
 IDLE_SECONDS = 120  # then a worker gives its memory and its GPU back
 MAX_FAILED_STARTS = 3  # in a row, of a kind of worker that has started before
 MEMORY_PER_WEIGHT_GB = 1.5  # for a model that is larger than the one a tool declared its needs for

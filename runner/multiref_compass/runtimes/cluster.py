@@ -15,7 +15,8 @@ from ray.exceptions import RayError
 
 from multiref_compass.errors import InputError
 from multiref_compass.locations import cache_root
-from multiref_compass.pool.capacity import Capacity, Gpu, choose_gpus
+from multiref_compass.pool.capacity import Capacity
+from multiref_compass.pool.gpus import Gpu, choose_gpus
 from multiref_compass.runtimes import choose_runtime
 from multiref_compass.runtimes.interface import Channel, Launch, Runtime, StartError
 from multiref_compass.toolbox import Program, Tool, tool
