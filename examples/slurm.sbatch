@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# sbatch examples/slurm.sbatch clips.csv
+# sbatch examples/slurm.sbatch --input clips.csv [any other flag of evaluate]
 # When every task is done: multiref-compass merge shards/* --output run
 #SBATCH --job-name=multiref-compass
 #SBATCH --array=1-8
@@ -14,5 +14,5 @@
 : "${MULTIREF_COMPASS_CACHE_ROOT:?}"
 shards=8  # as in --array; keep it when you submit only some tasks again
 
-exec multiref-compass evaluate --input "$1" --output "shards/$SLURM_ARRAY_TASK_ID" \
-  --shard "$SLURM_ARRAY_TASK_ID/$shards" --runtime apptainer --gpus all
+exec multiref-compass evaluate --runtime apptainer --gpus all "$@" \
+  --shard "$SLURM_ARRAY_TASK_ID/$shards" --output "shards/$SLURM_ARRAY_TASK_ID"

@@ -1,6 +1,6 @@
 """Score generated audio-video and rank the generators.
 
-The names in `__all__` are the Python API (docs/python.md); every submodule is private.
+The names in `__all__` are the Python API (docs/running.md); every submodule is private.
 """
 
 from multiref_compass.api import Evaluation, evaluate

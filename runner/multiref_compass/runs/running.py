@@ -50,14 +50,17 @@ def _config(study: Study) -> RunConfig:
     paste = settings.paste_per_sample
     speaker = study.backends.get("voice_timbre_similarity")
     timbre = speaker.options if speaker else {}
+    flags = {
+        "voice_timbre_min_speech_sec": timbre.get(
+            "min_speech_sec", settings.voice_timbre_min_speech_sec
+        ),
+        "voice_timbre_device": timbre.get("device", settings.voice_timbre_device),
+    }
     return RunConfig(
         input=str(settings.input),
         output=str(settings.output),
         metrics=study.metrics,
-        voice_timbre_min_speech_sec=timbre.get(
-            "min_speech_sec", settings.voice_timbre_min_speech_sec or 2.5
-        ),
-        voice_timbre_device=timbre.get("device", settings.voice_timbre_device or "auto"),
+        **{name: value for name, value in flags.items() if value is not None},
         model_cache=str(settings.model_cache),
         paste_per_sample=str(paste) if paste else None,
         auto_paste=not settings.disable_auto_paste,
