@@ -14,6 +14,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from multiref_compass.runtimes.docker import LABEL
 from tests.commands import records, tables, wait_until
 from tests.conftest import unavailable
 from tests.runner.toys import Toy
@@ -25,48 +26,60 @@ SET_INTERFACE_FLAGS, UP = 0x8914, 1
 
 
 def test_run_that_loses_a_node_equals_a_local_run(toy):
+    toy.profile(memory_gb=0.1, gpu_memory_gb=1)
+    spread = compared_with_a_local_run(toy)
+    assert records(spread)[0]["details"]["variables"]["CUDA_VISIBLE_DEVICES"] == "GPU-aaa"
+
+
+def test_lost_node_leaves_no_container(contained_toy, docker):
+    def containers():
+        return docker.client.api.containers(all=True, quiet=True, filters={"label": LABEL})
+
+    before = containers()
+    contained_toy.profile(memory_gb=0.1)
+    compared_with_a_local_run(contained_toy)
+    wait_until(lambda: all(container in before for container in containers()), seconds=60)
+
+
+def compared_with_a_local_run(toy):
     if not importlib.util.find_spec("ray"):
         unavailable("ray is not installed")
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
         unavailable("a network namespace cannot be made")
-    lister = toy.folder / "nvidia-smi"
-    lister.write_text("#!/bin/sh\necho '0, GPU-aaa, 16000'\n")
-    lister.chmod(0o755)
+    toy.clips(a=["inspect", *(f"wait {1 + n / 10}" for n in range(30))])
     variables = os.environ | {
-        "PATH": f"{toy.folder}:{os.environ['PATH']}",
+        **toy.nvidia_smi("echo '0, GPU-aaa, 16000'"),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes Ray use the loopback address
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_raylet_start_wait_time_s": "120",
     }
-    script = [sys.executable, "-m", "tests.runner.test_cluster", toy.folder]
+    script = [sys.executable, "-m", "tests.runner.test_cluster", toy.folder, toy.runtime]
     subprocess.run([*ISOLATED, *script], cwd=ROOT, env=variables, check=True, timeout=600)
 
     spread = toy.folder / "spread"
-    assert records(spread)[0]["details"]["variables"]["CUDA_VISIBLE_DEVICES"] == "GPU-aaa"
     toy.run("--gpus", "none")
     assert toy.work["tasks_run"] == 31
     assert tables(spread) == tables(toy.output)
+    return spread
 
 
 def run_and_lose_a_node(toy, cluster):
     cluster.add_node(**NODE)
     doomed = cluster.add_node(**NODE)
     cluster.wait_for_nodes()
-    toy.profile(memory_gb=0.1, gpu_memory_gb=1)
-    gate, spread = toy.folder / "gate", toy.folder / "spread"
-    toy.clips(a=["inspect", *(f"wait {1 + n / 10} {gate}" for n in range(30))])
+    spread = toy.folder / "spread"
     places = ("--output", spread, "--result-cache", spread / "cache")
     process = toy.start("--executor", "ray", "--ray-address", cluster.address, *places)
 
     def both_nodes_hold_rows():
         assert process.poll() is None, process.communicate()[0]
-        return len(list(toy.folder.glob("gate.*"))) == 2
+        return sum("waiting" in log.read_text() for log in spread.glob("logs/*")) == 2
 
     try:
         wait_until(both_nodes_hold_rows)
         cluster.remove_node(doomed, allow_graceful=False)
         wait_until(lambda: "was lost with its node" in (process.stdout.readline() or sys.exit(1)))
-        gate.touch()
+        toy.clip("p0", "a").with_name("gate").touch()
         output = process.communicate()[0]
         assert process.returncode == 0, output
     finally:
@@ -80,6 +93,6 @@ if __name__ == "__main__":
         fcntl.ioctl(handle, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
     nodes = Cluster()
     try:
-        run_and_lose_a_node(Toy(Path(sys.argv[1])), nodes)
+        run_and_lose_a_node(Toy(Path(sys.argv[1]), runtime=sys.argv[2]), nodes)
     finally:
         nodes.shutdown()

@@ -29,7 +29,7 @@ def surroundings():
     }
 
 
-def act(word, value="3", gate=""):
+def act(word, value="3", *_):
     if word == "crash":
         os._exit(7)
     if word == "killed":  # as the kernel ends a process that runs out of memory
@@ -43,8 +43,8 @@ def act(word, value="3", gate=""):
     if word == "slow":
         time.sleep(0.1)
     if word == "wait":
-        Path(f"{gate}.{os.getpid()}").touch()
-        while not Path(gate).exists():
+        print("waiting", file=sys.stderr, flush=True)
+        while not clip.with_name("gate").exists():
             time.sleep(0.05)
     if word == "fail":
         return {"status": "error", "code": "bad_media", "reason": "it is not a clip"}

@@ -17,7 +17,8 @@ class Toy:
         self.folder, self.program, self.runtime = folder, program, runtime
         self.manifest, self.output = folder / "toy.csv", folder / "run"
         self.cache = folder / "cache"
-        self.profile()
+        if not (folder / "toy.yaml").exists():
+            self.profile()
 
     def profile(self, steps=(), **backend):
         own = {"summary": "Toy", "fields": ["video_path"], "steps": list(steps)}

@@ -66,5 +66,6 @@ def _reap() -> None:
                     api.remove_container(name, force=True)
 
 
-if __name__ == "__main__":
+# It goes on as an orphan, since Ray kills the children of an actor that has lost its node.
+if __name__ == "__main__" and os.fork() == 0:
     _reap()
