@@ -1,6 +1,12 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from tests.commands import config, records, run, tables
+from tests.workers import ROOT
 
 
 @pytest.fixture
@@ -21,6 +27,20 @@ def test_merged_shards_equal_one_run(toy, shards):
     for name in ("results.jsonl", "samples.jsonl", "input_manifest.csv", "checklists.json"):
         assert (merged / name).read_text() == (toy.output / name).read_text()
     assert config(merged)["work"]["tasks_run"] == toy.work["tasks_run"]
+
+
+def test_slurm_job_file_makes_shards_that_merge_even_if_some_are_empty(toy):
+    toy.clips(a=[f"score {n}" for n in range(1, 6)])
+    variables = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "MULTIREF_COMPASS_CACHE_ROOT": str(toy.folder / "shared"),
+    }
+    job = ["bash", ROOT / "examples/slurm.sbatch", *toy.arguments("--gpus", "none")[1:]]
+    for task in range(1, 9):
+        task_variables = variables | {"SLURM_ARRAY_TASK_ID": str(task)}
+        subprocess.run(job, cwd=toy.folder, env=task_variables, check=True)
+    run("merge", *toy.folder.glob("shards/*"), "--output", toy.output)
+    assert toy.outcomes() == [1, 2, 3, 4, 5]
 
 
 def test_all_models_of_a_prompt_share_a_shard(shards):
