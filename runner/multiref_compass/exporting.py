@@ -9,7 +9,7 @@ from multiref_compass import inventory
 from multiref_compass.console import say
 from multiref_compass.errors import refuse
 from multiref_compass.runtimes import choose_runtime
-from multiref_compass.runtimes.apptainer import image_file
+from multiref_compass.runtimes.apptainer_images import image_file
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.settings import Settings
 from multiref_compass.toolbox import Tool

@@ -4,16 +4,10 @@ import csv
 import io
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
-from filelock import FileLock
-
 from metric_tools.store import file_digest
-from multiref_compass.console import say
-from multiref_compass.locations import cache_root
-from multiref_compass.runtimes.docker import DockerRuntime
+from multiref_compass.runtimes.apptainer_images import ensure_image_file, image_file
 from multiref_compass.runtimes.interface import Channel, Launch, StartError
 from multiref_compass.runtimes.mounts import HOST, launch_mounts
 from multiref_compass.runtimes.process import ProcessChannel
@@ -37,12 +31,7 @@ class ApptainerRuntime:
             if not path.is_file():
                 raise StartError(f"under Apptainer, the image {program.name} must be a .sif file")
             return f"sha256:{file_digest(path)}"
-        self._images[program] = path = image_file(program)
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.parent / f".{program.name}.lock"):
-                if not path.exists():
-                    _convert(program, path)
+        self._images[program] = path = ensure_image_file(program)
         return path.name
 
     def start(self, launch: Launch) -> Channel:
@@ -68,35 +57,6 @@ class ApptainerRuntime:
 
     def visible(self, path: str) -> str:
         return HOST + path
-
-
-def image_file(tool: Tool) -> Path:
-    return cache_root() / "images" / f"{tool.name}-{tool.image.partition(':')[2]}.sif"
-
-
-def _convert(tool: Tool, path: Path) -> None:
-    try:
-        docker = DockerRuntime()
-    except StartError:
-        raise StartError(
-            f"{path} is missing, and making it needs Docker; on a machine that has Docker, run "
-            "`multiref-compass tools export --runtime apptainer`"
-        ) from None
-    docker.prepare(tool)
-    say(f"{tool.name}: converting its image to {path}")
-    partial = path.with_name(f".{path.name}")
-    quickly = ["--mksquashfs-args", "-Xcompression-level 1"]
-    command = ["apptainer", "build", "--force", "--disable-cache", *quickly, str(partial)]
-    shown = None if sys.stderr.isatty() else subprocess.PIPE
-    source = f"docker-daemon:{tool.image}"
-    done = subprocess.run([*command, source], stdout=shown, stderr=shown, text=True, check=False)
-    if done.returncode:
-        partial.unlink(missing_ok=True)
-        cause = (done.stderr or "see its message above").strip().rpartition("\n")[2]
-        raise StartError(f"Apptainer cannot convert {tool.image}: {cause}")
-    for superseded in path.parent.glob(f"{tool.name}-*.sif"):
-        superseded.unlink()
-    partial.replace(path)
 
 
 def _mount(folder: Path, writable: bool) -> str:

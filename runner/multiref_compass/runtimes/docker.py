@@ -62,7 +62,7 @@ class DockerRuntime:
         return self._images[program]
 
     def start(self, launch: Launch) -> Channel:
-        name = f"multiref-compass-{uuid.uuid4().hex[:12]}"
+        name = container_name()
         reaper.watch("container", name)
         try:
             settings = self._settings(launch)
@@ -111,6 +111,11 @@ class DockerRuntime:
         if launch.python_arguments:
             settings["entrypoint"] = ["python", *launch.python_arguments]
         return settings
+
+
+def container_name() -> str:
+    """Chosen beforehand, so that the reaper knows of a container that is still being made."""
+    return f"multiref-compass-{uuid.uuid4().hex[:12]}"
 
 
 def _proxies() -> dict[str, str]:
