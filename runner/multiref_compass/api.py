@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from multiref_compass.errors import ExitStatus
+from multiref_compass.errors import ExitStatus, InputError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -26,13 +26,15 @@ def evaluate(
 ) -> Evaluation:
     """Score a manifest and write a run folder, as `multiref-compass evaluate` does.
 
-    Options are that command's flags, with underscores; a comma list may be a Python list. Bad
-    input raises InputError. Ctrl-C writes partial tables, then raises KeyboardInterrupt.
+    Options are that command's flags but --dry-run, with underscores; a comma list may be a Python
+    list. Bad input raises InputError. Ctrl-C writes partial tables, then raises KeyboardInterrupt.
     """
     from multiref_compass.multiref import multiref_study
     from multiref_compass.runs.frames import per_sample_frame, summary_frame
     from multiref_compass.runs.running import run_study
 
+    if "variables" in options:  # a field of Settings that is no flag
+        raise InputError("there is no option `variables`; set them in os.environ")
     run = run_study(multiref_study({"input": input, "output": output, **options}))
     if run.exit_status == ExitStatus.INTERRUPTED:
         raise KeyboardInterrupt
