@@ -37,15 +37,9 @@ judge_option = click.option(
     "--judge", metavar="PROVIDER:MODEL", help="gemini[:MODEL], openai:MODEL or local[:MODEL]."
 )
 
-judge_options = _together(
+text_judge_options = _together(
     judge_option,
     click.option("--judge-base-url", metavar="URL", help="A gateway or a self-hosted server."),
-    click.option(
-        "--judge-hears/--judge-deaf",
-        default=None,
-        help="Whether the judge takes sound. By default only Gemini does.",
-    ),
-    click.option("--judge-max-images", type=int, help="The most pictures to send in one call."),
     click.option("--judge-concurrency", type=int, help="Calls in flight at once. Default: 8."),
     click.option(
         "--judge-price",
@@ -57,23 +51,37 @@ judge_options = _together(
     click.option("--max-cost", type=float, metavar="USD", help="Stop judging at this cost."),
 )
 
+judge_options = _together(
+    text_judge_options,
+    click.option(
+        "--judge-hears/--judge-deaf",
+        default=None,
+        help="Whether the judge takes sound. By default only Gemini does.",
+    ),
+    click.option("--judge-max-images", type=int, help="The most pictures to send in one call."),
+)
+
 second_opinion_options = _together(
     click.option("--judge-repeats", type=int, help="Ask this many times, and report the spread."),
     switch("--rejudge", "Have a second pass audit doubtful verdicts."),
 )
 
-machine_options = _together(
+worker_options = _together(
     click.option("--seed", type=int, help="Default: 0."),
     runtime_option,
-    click.option("--gpus", metavar="LIST", help="Indices, all or none. Default: those present."),
-    click.option("--workers", type=int, help="The most local workers. Default: as many as fit."),
     click.option(
         "--timeout", type=float, help="Seconds of silence that end a worker. Default: 1800."
     ),
+    click.option("--result-cache", metavar="DIR", help="Where results are kept between runs."),
+)
+
+machine_options = _together(
+    worker_options,
+    model_cache_option,
+    click.option("--gpus", metavar="LIST", help="Indices, all or none. Default: those present."),
+    click.option("--workers", type=int, help="The most local workers. Default: as many as fit."),
     click.option("--executor", type=click.Choice(["local", "ray"]), help="Default: local."),
     click.option("--ray-address", metavar="ADDRESS", help="Of a running cluster. Default: auto."),
-    model_cache_option,
-    click.option("--result-cache", metavar="DIR", help="Where results are kept between runs."),
 )
 
 shard_option = click.option(

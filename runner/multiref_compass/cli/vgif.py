@@ -111,8 +111,8 @@ def score(entries: str, answers: Path, output: Path) -> None:
 )
 @click.option("--output", metavar="FILE", required=True, type=_PATH, help="The JSONL to write.")
 @options.dry_run_option
-@options.judge_options
-@options.machine_options
+@options.text_judge_options
+@options.worker_options
 def compile_prompts(prompts: Path, output: Path, dry_run: bool, **flags: Any) -> None:
     """Have a model write entries for prompts of your own."""
     from multiref_compass.vgif.compiling import compile_entries, compile_study
