@@ -9,6 +9,7 @@ from multiref_compass.runtimes import StartError
 from multiref_compass.runtimes.apptainer import ApptainerRuntime
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.venv import VenvRuntime
+from tests.workers import SYNTHETIC
 
 
 def unavailable(what):
@@ -72,6 +73,6 @@ def runtime(request):
 def reference_models(venv, shared, tmp_path_factory):
     """A model cache with synthetic checkpoints for the weights that tests cannot download."""
     folder = tmp_path_factory.mktemp("reference-models")
-    for name in ("dover", "entity", "speaker", "syncnet"):
+    for name in SYNTHETIC:
         importlib.import_module(f"tests.tools.{name}.synthetic").install(venv, shared, folder)
     return folder

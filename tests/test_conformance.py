@@ -8,7 +8,7 @@ import pytest
 from metric_tools.contract import VERSION, Description
 from multiref_compass.toolbox import tool_names
 from tests.judge_server import JudgeServer
-from tests.workers import ROOT, fetch_weights, serving
+from tests.workers import ROOT, SYNTHETIC, fetch_weights, serving
 
 MEDIA = ROOT / "examples/media"
 SAMPLE = {
@@ -17,7 +17,6 @@ SAMPLE = {
     "reference_image_paths": [MEDIA / "references/astronaut.jpg"],
     "reference_audio_path": MEDIA / "references/woman.wav",
 }
-SYNTHETIC = ("dover", "entity", "speaker", "syncnet")
 # Converting an image for Apptainer takes minutes.
 PAIRS = [
     pytest.param(

@@ -12,6 +12,7 @@ from multiref_compass.runtimes import Launch
 from multiref_compass.toolbox import tool
 
 ROOT = Path(__file__).parents[1]
+SYNTHETIC = ("dover", "entity", "speaker", "syncnet")  # tests cannot download their weights
 
 
 def fetch_weights(name, models=None):

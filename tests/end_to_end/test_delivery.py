@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,10 +10,12 @@ import sys
 import pytest
 from uv import find_uv_bin
 
+from multiref_compass import locations
 from multiref_compass.toolbox import tool, tool_names
 from tests.commands import config, records, run
 from tests.conftest import unavailable
-from tests.workers import ROOT
+from tests.judge_server import JudgeServer
+from tests.workers import ROOT, SYNTHETIC, fetch_weights
 
 DEMO = ROOT / "examples/demo.csv"
 CLIP = "media/faithful/demo_board1_001.mp4"
@@ -97,6 +100,31 @@ def test_image_by_itself_prints_one_line_of_json(docker, expected):
     command = ("docker", "run", "-i", "--rm", "-v", f"{DEMO.parent}:/data:ro")
     printed = shell(*command, "multiref-compass/brisque", input=REQUEST)
     assert json.loads(printed)["score"] == first_score(expected)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", tool_names())
+def test_image_runs_by_itself_as_its_page_says(request, docker, tmp_path, name):
+    page = (ROOT / f"docs/backends/{name}.md").read_text()
+    script = re.search(r"## Run it by itself.*?```sh\n(.*?)```", page, re.DOTALL)[1]
+    media = {"clip.mp4": CLIP, "voice.wav": "media/references/woman.wav"}
+    for copy, source in (media | {"person.png": "media/references/astronaut.jpg"}).items():
+        shutil.copy(DEMO.parent / source, tmp_path / copy)
+    models = locations.model_cache()
+    if name in SYNTHETIC:
+        models = request.getfixturevalue("reference_models")
+    else:
+        fetch_weights(name)
+    script = script.replace("multiref-models:/models", f"{models}:/models:ro")
+    docker.prepare(tool(name))
+    with JudgeServer() as server:
+        if name == "judge":
+            options = json.dumps({"base_url": server.url})
+            script = script.replace('"sample"', f'"options": {options}, "sample"')
+            script = script.replace("docker run", "docker run --network host")
+        variables = os.environ | {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}
+        response = json.loads(shell("sh", "-e", "-c", script, cwd=tmp_path, env=variables))
+    assert response["status"] == "scored", response["reason"]
 
 
 def test_tools_call_takes_the_hosts_paths(docker, expected):
