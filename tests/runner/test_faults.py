@@ -34,7 +34,7 @@ def test_worker_that_cannot_start_fails_its_metric_once(any_toy):
     [log] = (any_toy.output / "logs").iterdir()
     assert any_toy.outcomes() == ["cannot_start"] * 3
     assert output.count("cannot start") == 1
-    assert str(log) in output and "libtoy.so" in log.read_text()
+    assert str(log) in output and "(libtoy.so: cannot open shared object file)" in output
 
 
 def test_ctrl_c_writes_partial_tables_and_the_next_run_finishes(any_toy):

@@ -1,8 +1,10 @@
 """One worker's life in the pool: its start, its handshake, and the requests that it holds."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -15,6 +17,7 @@ from multiref_compass.pool.worker import Worker, WorkerLost
 from multiref_compass.runtimes import Launch, Runtime, StartError
 
 MIN_START_SECONDS = 600  # loading a model from a cold network disk is slow
+LAST_WORDS = 300  # characters
 
 
 class Seat:
@@ -84,8 +87,9 @@ class Seat:
             self.description = self._handshake(self._worker, max(timeout, MIN_START_SECONDS))
         except Exception as error:  # whatever it is, the pool must hear that no worker is coming
             known = isinstance(error, StartError | WorkerLost | Unscored)
-            cause = f"it {error}" if isinstance(error, WorkerLost) else str(error)
-            cause = cause if known else f"{type(error).__name__}: {error}"
+            cause = str(error) if known else f"{type(error).__name__}: {error}"
+            if isinstance(error, WorkerLost):
+                cause = f"it {error}{_last_words(self.log)}"
             code = getattr(error, "code", None)
             where = f"; its log is {self.log}" if self.log.exists() else ""
             self.start_failure = Response.unscored(
@@ -109,3 +113,13 @@ class Seat:
         if backend.task not in description.tasks:
             raise StartError(f"it has no task {backend.task}")
         return description
+
+
+def _last_words(log: Path) -> str:
+    """A worker that dies before it is sent any secret usually ends its log with the cause."""
+    try:
+        uncoloured = re.sub(r"\x1b\[[\d;]*m", "", log.read_text(errors="replace"))
+    except OSError:
+        return ""
+    last = uncoloured.strip().rpartition("\n")[2]
+    return f" ({last[-LAST_WORDS:]})" if last else ""
