@@ -53,7 +53,10 @@ class ApptainerRuntime:
             command = ["apptainer", "--quiet", "exec", *options, image, "python"]
         passed = {f"APPTAINERENV_{name}": value for name, value in variables.items()}
         command += launch.python_arguments
-        return ProcessChannel(command, os.environ | passed, launch.log, Path(image).name)
+        # Killed outright, Apptainer would leave its FUSE helper, or the image that it unpacked.
+        return ProcessChannel(
+            command, os.environ | passed, launch.log, Path(image).name, clears_up=True
+        )
 
     def visible(self, path: str) -> str:
         return HOST + path

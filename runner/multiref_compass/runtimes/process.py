@@ -14,9 +14,16 @@ from multiref_compass.runtimes.interface import MAX_LINE_BYTES, StartError, desc
 
 class ProcessChannel:
     def __init__(
-        self, command: Sequence[str], variables: Mapping[str, str], log: Path, environment: str
+        self,
+        command: Sequence[str],
+        variables: Mapping[str, str],
+        log: Path,
+        environment: str,
+        *,
+        clears_up: bool = False,  # it gets SIGTERM, and some time, before it is killed
     ) -> None:
         self.environment = environment
+        self._clears_up = clears_up
         try:
             with log.open("ab") as stderr:
                 self._process = subprocess.Popen(
@@ -54,6 +61,10 @@ class ProcessChannel:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     self._process.wait(2 if self._output_ended else 0)
                 self._ending = describe_exit(self._process.returncode)
+                if self._clears_up:
+                    self._process.terminate()
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        self._process.wait(reaper.SECONDS_TO_CLEAR_UP)
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(self._process.pid, signal.SIGKILL)
                 self._process.wait()

@@ -11,10 +11,12 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
 Kind = Literal["container", "group"]
+SECONDS_TO_CLEAR_UP = 30
 
 _telling = threading.Lock()
 
@@ -52,9 +54,7 @@ def _reap() -> None:
     for line in sys.stdin:
         sign, kind, name = line.split()
         (alive[kind].add if sign == "+" else alive[kind].discard)(name)
-    for group in alive["group"]:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(int(group), signal.SIGKILL)
+    groups = _signalled(map(int, alive["group"]), signal.SIGTERM)
     if alive["container"]:
         import docker
 
@@ -64,6 +64,20 @@ def _reap() -> None:
             for name in alive["container"]:
                 with contextlib.suppress(docker.errors.APIError):
                     api.remove_container(name, force=True)
+    deadline = time.monotonic() + SECONDS_TO_CLEAR_UP
+    while (groups := _signalled(groups, 0)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    _signalled(groups, signal.SIGKILL)
+
+
+def _signalled(groups: Iterable[int], number: int) -> list[int]:
+    """Those that still exist."""
+    reached = []
+    for group in groups:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+            reached.append(group)
+    return reached
 
 
 # It goes on as an orphan, since Ray kills the children of an actor that has lost its node.
