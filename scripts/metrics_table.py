@@ -35,7 +35,9 @@ def cells(profile):
             continue
         tool = backend.program.name
         label = "Small local judge" if tool == "local_judge" else backend.judge or backend.label
-        checked = CHECKED.get(tool) or CHECKED[f"{tool} {profile}"]
+        checked = CHECKED.get(tool) or CHECKED.get(f"{tool} {profile}")
+        if not checked:
+            raise LookupError(f"say how {tool} was checked, in CHECKED of {__file__}")
         yield f"[{label}](backends/{tool}.md): {checked}"
 
 
