@@ -52,9 +52,9 @@ base-image:
 	scripts/base_image.sh
 
 bench: .venv/.installed-dev
-	@for path in benchmarks/speed_*.py; do \
-		echo "== $$path"; $(BIN)/python -m benchmarks.$$(basename $$path .py) || exit; \
-	done
+	@status=0; for path in benchmarks/speed_*.py; do \
+		echo "== $$path"; $(BIN)/python -m benchmarks.$$(basename $$path .py) || status=1; \
+	done; exit $$status
 
 locks: | $(BIN)/uv
 	scripts/lock.sh base torch $(filter-out base torch,$(notdir $(wildcard images/*)))

@@ -1,9 +1,9 @@
 """Audio quality of the real clips: against the library's own result, and with noise added."""
 
-import os
 import tempfile
 from pathlib import Path
 
+from benchmarks.material import shared_folder
 from metric_tools.media import read_sound
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.tools.audiobox.tracks import REAL_CLIPS, clip_with, with_noise
@@ -13,7 +13,7 @@ SNR_DB = 20
 
 
 def main() -> None:
-    data = Path(os.environ["MULTIREF_COMPASS_TEST_DATA"], "data")
+    data = shared_folder() / "data"
     clips, runtime = [data / name for name in REAL_CLIPS], VenvRuntime()
     fetch_weights("audiobox")
     script = ROOT / "tests/tools/audiobox/library.py"

@@ -1,11 +1,11 @@
 """How often blur, heavy compression and noise lower the BRISQUE tool's score on real clips."""
 
-import os
 import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import median
 
+from benchmarks.material import shared_folder
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.tools.brisque import clips
 from tests.workers import serving
@@ -27,7 +27,7 @@ def score(ask, path):
 
 
 def main():
-    data = Path(os.environ["MULTIREF_COMPASS_TEST_DATA"], "data")
+    data = shared_folder() / "data"
     changes = {name: [] for name, *_ in DAMAGES}
     with tempfile.TemporaryDirectory() as folder, serving(VenvRuntime(), "brisque") as ask:
         copy = Path(folder, "excerpt.mp4")

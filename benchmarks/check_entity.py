@@ -1,9 +1,9 @@
 """Entity fidelity with the `lite` models, over every clip in the test data."""
 
 import json
-import os
 from pathlib import Path
 
+from benchmarks.material import shared_folder
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.tools.entity.rows import LAWN_REFERENCES, LITE
 from tests.workers import fetch_weights, run_script
@@ -32,7 +32,7 @@ MIN_PICKED = 0.9
 
 
 def main():
-    data = Path(os.environ["MULTIREF_COMPASS_TEST_DATA"]).resolve() / "data"
+    data = shared_folder() / "data"
     plan = {
         "options": LITE,
         "lawn": {f"s2v/lawn_refs/{name}": role for name, role in LAWN_REFERENCES.items()},

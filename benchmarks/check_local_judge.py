@@ -3,14 +3,13 @@
 Takes the names of models; with none, it measures the default.
 """
 
-import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.material import shared_folder
 from multiref_compass.runtimes.venv import VenvRuntime
 from multiref_compass.toolbox import tool
 from tests.workers import ROOT, fetch_weights, run_script
@@ -33,7 +32,7 @@ def interval(values: np.ndarray) -> str:
 
 
 def main() -> None:
-    folder = Path(os.environ["MULTIREF_COMPASS_TEST_DATA"], "data/vgif")
+    folder = shared_folder() / "data/vgif"
     script, first = ROOT / "benchmarks/inside/local_judge_answers.py", None
     for model in sys.argv[1:] or [tool("local_judge").spec.models["judge"]]:
         fetch_weights("local_judge", {"judge": model})

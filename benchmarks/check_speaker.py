@@ -1,11 +1,9 @@
 """How well GE2E tells the speakers of data/speakers apart, and the thresholds that follow."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.material import shared_folder
 from metric_tools.speaker import rule
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.tools.speaker.pairs import auc, pair_cosines
@@ -19,7 +17,7 @@ def equal_error_cosine(same: NDArray[np.float64], other: NDArray[np.float64]) ->
 
 
 def main() -> None:
-    data = Path(os.environ["MULTIREF_COMPASS_TEST_DATA"], "data")
+    data = shared_folder() / "data"
     same, other = pair_cosines(VenvRuntime(), data, rule.GE2E)
     print(f"AUC {auc(same, other):.4f} (target 0.98)")
     for name, cosines in (("one speaker", same), ("two speakers", other)):

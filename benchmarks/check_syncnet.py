@@ -4,11 +4,11 @@ The boxes come from OpenCV's Haar cascade, since synthetic S3FD finds no face. T
 track from every frame, so the errors include that detector's own jitter.
 """
 
-import os
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.material import shared_folder
 from metric_tools.syncnet.tracks import candidates, iou, link
 from metric_tools.syncnet.windows import detection_frames, speech_windows
 from multiref_compass.runtimes.venv import VenvRuntime
@@ -33,7 +33,7 @@ def tracked(clips, every):
 
 
 def main():
-    talking = Path(os.environ["MULTIREF_COMPASS_TEST_DATA"]).resolve() / "data/talking"
+    talking = shared_folder() / "data/talking"
     script = Path(__file__).parent / "inside/syncnet_faces.py"
     clips = run_script(VenvRuntime(), "syncnet", script, *sorted(talking.glob("*_video.mp4")))
     dense = tracked(clips, 1)

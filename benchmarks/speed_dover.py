@@ -3,13 +3,13 @@
 The weights are synthetic, which changes neither figure. Linux only.
 """
 
-import os
 import re
 import tempfile
 from pathlib import Path
 
 import psutil
 
+from benchmarks.material import shared_folder
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.tools.dover import synthetic
 from tests.workers import run_script, serving
@@ -34,7 +34,7 @@ def peak_gb(venv, clip, models):
 
 
 def main():
-    shared, venv = Path(os.environ["MULTIREF_COMPASS_TEST_DATA"]).resolve(), VenvRuntime()
+    shared, venv = shared_folder(), VenvRuntime()
     clip, script = shared / CLIP, Path(__file__).parent / "inside/dover_floor.py"
     with tempfile.TemporaryDirectory() as models:
         synthetic.install(venv, shared, models)

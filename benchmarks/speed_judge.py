@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.copies import MEDIA, distinct_copies
+from benchmarks.material import MEDIA, distinct_copies
 from multiref_compass.catalogue import catalogue
 from tests.commands import start, write_manifest
 from tests.judge_server import JudgeServer

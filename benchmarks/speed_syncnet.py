@@ -4,12 +4,12 @@ The weights are synthetic and find one face, placed on the real one, so the work
 clip with one speaker.
 """
 
-import os
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.material import shared_folder
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.clips import write_clip
 from tests.tools.syncnet import synthetic
@@ -23,7 +23,7 @@ SILENT_SECONDS, SPOKEN_SECONDS = 1, 1.6
 
 
 def main():
-    shared, venv = Path(os.environ["MULTIREF_COMPASS_TEST_DATA"]).resolve(), VenvRuntime()
+    shared, venv = shared_folder(), VenvRuntime()
     data, script = shared / "data", Path(__file__).parent / "inside/syncnet_timing.py"
     with tempfile.TemporaryDirectory() as models:
         synthetic.install(venv, shared, models, FACE)

@@ -4,7 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.copies import distinct_copies
+from benchmarks.material import distinct_copies
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.venv import VenvRuntime
 from multiref_compass.toolbox import tool

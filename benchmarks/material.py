@@ -1,8 +1,19 @@
-"""Many clips from one."""
+"""The clips that benchmarks run on."""
+
+import os
+import sys
+from pathlib import Path
 
 from tests.workers import ROOT
 
 MEDIA = ROOT / "examples/media"
+
+
+def shared_folder():
+    folder = os.environ.get("MULTIREF_COMPASS_TEST_DATA")
+    if not folder or not Path(folder, "data").is_dir():
+        sys.exit("not run: MULTIREF_COMPASS_TEST_DATA does not name a folder with data/")
+    return Path(folder).resolve()
 
 
 def distinct_copies(folder, count):
