@@ -39,7 +39,7 @@ def _tell(line: str) -> None:
 
 @cache
 def _child() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
+    child = subprocess.Popen(
         [sys.executable, "-P", __file__],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -47,6 +47,8 @@ def _child() -> subprocess.Popen[bytes]:
         bufsize=0,
         start_new_session=True,  # out of reach of Ctrl-C
     )
+    child.wait()  # it forks, and the fork keeps the pipe
+    return child
 
 
 def _reap() -> None:
