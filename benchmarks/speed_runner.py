@@ -57,10 +57,20 @@ def timed(arguments, cache):
     return time.perf_counter() - started, usage.ru_maxrss / 2**20
 
 
+def evict(folder):
+    """Drops the files from the kernel's cache, as a day's wait would, whatever the run's size."""
+    os.sync()
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with Path(parent, name).open("rb", buffering=0) as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def measure(folder, prompts):
     arguments = prepare(folder, prompts)
     first, first_peak = timed(arguments, folder)
     tasks = config(folder / "run")["work"]["tasks_run"]
+    evict(folder)
     cached, cached_peak = timed(arguments, folder)
     assert config(folder / "run")["work"]["workers_started"] == 0
     print(

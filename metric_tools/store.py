@@ -8,12 +8,13 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 FORMAT = "v1"
+READ_AHEAD = 64  # entries, each of which takes a file descriptor
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
 
 
@@ -50,11 +51,17 @@ class Store:
         self._folder = str(folder / FORMAT)
 
     def get(self, key: str) -> bytes | None:
-        try:
-            checksum, _, value = _read(self._path(key)).partition(b"\n")
-        except OSError:
-            return None
-        return value if checksum == _checksum(key, value) else None
+        return self.get_many([key])[0]
+
+    def get_many(self, keys: Sequence[str]) -> list[bytes | None]:
+        """The disk is asked for several entries at once, which is much faster when it is cold."""
+        values = []
+        for start in range(0, len(keys), READ_AHEAD):
+            opened = [(key, _open(self._path(key))) for key in keys[start : start + READ_AHEAD]]
+            for key, descriptor in opened:
+                checksum, _, value = _read_and_close(descriptor).partition(b"\n")
+                values.append(value if checksum and checksum == _checksum(key, value) else None)
+        return values
 
     def put(self, key: str, value: bytes) -> None:
         with replacing(Path(self._path(key))) as file:
@@ -64,13 +71,22 @@ class Store:
         return f"{self._folder}/{key[:2]}/{key}"
 
 
-def _read(path: str) -> bytes:
+def _open(path: str) -> int | None:
     """A file object would make twice the system calls, which are most of a cached task's time."""
-    descriptor, content = os.open(path, os.O_RDONLY), b""
-    try:
-        while chunk := os.read(descriptor, 2**16):
-            content += chunk
-    finally:
+    descriptor = None
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        if hasattr(os, "posix_fadvise"):
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_WILLNEED)
+    return descriptor
+
+
+def _read_and_close(descriptor: int | None) -> bytes:
+    content = b""
+    if descriptor is not None:
+        with suppress(OSError):  # what was read then fails its checksum
+            while chunk := os.read(descriptor, 2**16):
+                content += chunk
         os.close(descriptor)
     return content
 

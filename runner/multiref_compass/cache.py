@@ -35,23 +35,23 @@ class TaskKeys:
 
     def __init__(self, files: FileDigests) -> None:
         self._files = files
-        self._sample: Sample | None = None
-        self._fields: dict[str, str] = {}  # of that sample
+        self._fields: dict[tuple[int, str], str] = {}  # by the row's id() and the field's name
 
     def of(self, task: Task, inputs: Iterable[str]) -> str:
         """`inputs` holds the `input_digest` of each of the task's steps."""
-        if task.sample is not self._sample:
-            self._sample, self._fields = task.sample, {}
+        if len(self._fields) > 4096:  # a row's tasks are close together
+            self._fields.clear()
         fields = [self._field(task.sample, name) for name in task.backend.metric.fields]
         parts = task.backend.identity + "".join(sorted([*fields, *inputs]))
         return hashlib.sha256(parts.encode()).hexdigest()
 
     def _field(self, sample: Sample, name: str) -> str:
-        if name not in self._fields:
+        place = id(sample), name
+        if place not in self._fields:
             value = sample.field(name)
             content = list(map(self._files.of, as_list(value))) if names_files(name) else value
-            self._fields[name] = digest(["field", name, content])
-        return self._fields[name]
+            self._fields[place] = digest(["field", name, content])
+        return self._fields[place]
 
 
 def input_digest(step: str, response: Response) -> str:

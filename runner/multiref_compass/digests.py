@@ -27,7 +27,8 @@ class FileDigests:
     def of(self, path: str) -> str | None:
         """None if there is no file that can be read."""
         if path not in self._known:
-            self._known[path] = self._recall(path) or self._compute(path)
+            for new in self._recall([path]):
+                self._known[new] = self._compute(new)
         return self._known[path][0]
 
     def exists(self, path: str) -> bool:
@@ -39,12 +40,7 @@ class FileDigests:
 
     def load(self, paths: Iterable[str]) -> None:
         """Hash the files that are new, several at a time."""
-        new = []
-        for path in set(paths) - self._known.keys():
-            if recalled := self._recall(path):
-                self._known[path] = recalled
-            else:
-                new.append(path)
+        new = self._recall([path for path in dict.fromkeys(paths) if path not in self._known])
         with ThreadPoolExecutor(8) as threads:
             hashed = threads.map(self.of, new)
             for _ in tqdm(hashed, "hashing files", len(new), leave=False, disable=None, delay=1):
@@ -54,10 +50,14 @@ class FileDigests:
         """Since it was hashed."""
         return _signature(path) != self._known[path][1]
 
-    def _recall(self, path: str) -> tuple[str, Signature | None] | None:
-        signature = _signature(path)
-        stored = self._store.get(digest([path, signature]))
-        return (stored.decode(), signature) if stored else None
+    def _recall(self, paths: list[str]) -> list[str]:
+        """Takes the digests that are stored, and returns the paths that have none."""
+        states = [(path, _signature(path)) for path in paths]
+        found = self._store.get_many([digest(state) for state in states])
+        for (path, signature), stored in zip(states, found, strict=True):
+            if stored:
+                self._known[path] = stored.decode(), signature
+        return [path for path in paths if path not in self._known]
 
     def _compute(self, path: str) -> tuple[str | None, Signature | None]:
         signature = _signature(path)

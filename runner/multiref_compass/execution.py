@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
 from pydantic import ValidationError
@@ -17,6 +17,7 @@ from multiref_compass.pool.pool import Pool
 from multiref_compass.runs.record import Work
 from multiref_compass.settings import Settings
 
+LOOKUPS_AT_ONCE = 256
 _INTERRUPTED = Response.unscored(
     Code.INTERRUPTED, "the run was interrupted; run it again to resume"
 )
@@ -41,6 +42,7 @@ class Execution:
         self._store = result_store(settings.result_cache)
         self._outcomes: list[Outcome | None] = [None] * len(plan.tasks)
         self._fed_by: dict[Task, list[Task]] = defaultdict(list)
+        self._ready: list[Task] = []  # their steps are answered
         self._task_keys = TaskKeys(digests)
         self._step_answers: dict[Task, _StepAnswer] = {}
         self._asking: dict[str, list[Task]] = {}  # by key: identical tasks share one request
@@ -56,7 +58,10 @@ class Execution:
             for step in waits_for:
                 self._fed_by[step].append(task)
             if not waits_for:
-                self._advance(task)
+                self._ready.append(task)
+            if len(self._ready) >= LOOKUPS_AT_ONCE:
+                self._advance()
+        self._advance()
 
     def unanswered(self) -> Iterator[Task]:
         """The tasks that still need a tool, less those known to be twins of another."""
@@ -77,6 +82,7 @@ class Execution:
             outcome = self._keep(key, result)
             for twin in self._asking.pop(key):
                 self._answer(twin, outcome)
+            self._advance()
             self._keep_to_budget(pool)
             self._submit(pool)
 
@@ -95,22 +101,32 @@ class Execution:
         outcome = self._outcomes[task.order]
         return id(outcome) if isinstance(outcome, Response) else outcome
 
-    def _advance(self, task: Task) -> None:
-        """Take a task whose steps are answered as far as it can go without a tool."""
-        backend = task.backend
-        if decided := task.decided or backend.unavailable or self._failed_step(task):
-            self._answer(task, decided)
-            return
-        key = self._task_keys.of(task, [self._step_answer(step).digest for step in task.steps])
+    def _advance(self) -> None:
+        """Take the tasks whose steps are answered as far as they can go without a tool."""
+        while self._ready:
+            ready, self._ready, keys = self._ready, [], {}
+            for task in ready:
+                if decided := task.decided or task.backend.unavailable or self._failed_step(task):
+                    self._answer(task, decided)
+                else:
+                    inputs = [self._step_answer(step).digest for step in task.steps]
+                    keys[task] = self._task_keys.of(task, inputs)
+            self._recall(keys.values())
+            for task, key in keys.items():
+                self._answer_or_ask(task, key)
+
+    def _recall(self, keys: Iterable[str]) -> None:
+        new = [k for k in dict.fromkeys(keys) if k not in self._asking and k not in self._kept]
+        for key, cached in zip(new, self._store.get_many(new), strict=True):
+            if cached:
+                self.work.tasks_cached += 1
+                self._spooled(key, cached)
+
+    def _answer_or_ask(self, task: Task, key: str) -> None:
         if key in self._asking:
             self._asking[key].append(task)
-        elif key in self._kept:
-            self._answer(task, self._kept[key])
-        elif cached := self._store.get(key):
-            self.work.tasks_cached += 1
-            self._answer(task, self._spooled(key, cached))
-        elif backend.blocked:
-            self._answer(task, backend.blocked)
+        elif outcome := self._kept.get(key) or task.backend.blocked:
+            self._answer(task, outcome)
         else:
             self._asking[key] = [task]
             self._unsent.append(key)
@@ -120,7 +136,7 @@ class Execution:
         self._on_answer(task)
         for fed in self._fed_by.pop(task, ()):
             if all(self._outcomes[step.order] is not None for step in fed.steps):
-                self._advance(fed)
+                self._ready.append(fed)
 
     def _step_answer(self, step: Task) -> _StepAnswer:
         if step not in self._step_answers:
