@@ -134,6 +134,14 @@ def test_python_api_returns_frames(toy):
     assert found.summary.set_index("model_name").mean_score.to_dict() == {"a": 4, "b": 2.5}
     with pytest.raises(multiref_compass.InputError, match="--metrcs"):
         multiref_compass.evaluate(toy.manifest, toy.output, metrcs="toy")
+    with pytest.raises(multiref_compass.InputError, match="no option `variables`"):
+        multiref_compass.evaluate(toy.manifest, toy.output, variables={})
+
+
+def test_log_shows_progress_before_a_metric_ends(toy, monkeypatch):
+    toy.clips(a=["score 1", "score 2", "score 3"])
+    monkeypatch.setattr("multiref_compass.progress.SECONDS_BETWEEN_LINES", -1)
+    assert "toy: 1 of 3 (1 of 3 tasks in all)" in toy.run().output
 
 
 def test_repeat_needs_no_manifest_and_keeps_the_options(toy):
