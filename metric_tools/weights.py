@@ -103,8 +103,9 @@ def _download(weights: Weights, folder: Path) -> None:
 def _from_hub(repo: str, names: list[str], folder: Path) -> None:
     """The named files; with none named, the repository's configuration and safetensors files."""
     import huggingface_hub as hub  # slow to import, and most runs download nothing
+    from huggingface_hub.utils import disable_progress_bars
 
-    with nullcontext() if sys.stderr.isatty() else hub.utils.disable_progress_bars():
+    with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
         for name in names:
             hub.hf_hub_download(repo, name, local_dir=folder)
         if not names:

@@ -64,10 +64,16 @@ class Study:
         plan = plan_tasks(samples, self.metrics, self.backends, self.digests, self.given)
         needed = {task.backend for task in plan.tasks if not task.decided}
         notices: dict[str, list[str]] = defaultdict(list)
+        lacking: dict[tuple[str, ...], Response | None] = {}  # so that no download fails twice
         for name, backend in self.backends.items():
             if backend in needed:
                 _check_price(backend, self.settings)
-                backend.find_weights(self.settings.model_cache, self.digests, download=not self.dry)
+                models = tuple(model.name for model in backend.downloads)
+                backend.unavailable = lacking.get(models)
+                if not backend.unavailable:
+                    cache = self.settings.model_cache
+                    backend.find_weights(cache, self.digests, download=not self.dry)
+                    lacking[models] = backend.unavailable
                 _identify_image(backend, machine)
             if problem := backend.unavailable or (backend.blocked if backend in needed else None):
                 notices[problem.reason].append(name)

@@ -127,6 +127,25 @@ def test_missing_weights_and_key_are_said_first_and_the_other_metrics_run(one_ro
     assert "set GEMINI_API_KEY" in before_the_run
 
 
+def test_first_fetch_fills_an_empty_cache_and_keeps_bars_out_of_the_log(tmp_path):
+    chosen = ("--profile", "lite", "--metrics", "entity_fidelity,audio_quality")
+    process = commands.start("tools", "fetch", *chosen, "--model-cache", tmp_path)
+    output = process.communicate()[0]
+    assert process.returncode == 0, output
+    assert len(list(tmp_path.glob("facebook/*/model.safetensors"))) == 3
+    assert "%|" not in output
+
+
+def test_model_that_several_metrics_share_is_asked_for_once(one_row, tmp_path):
+    process = commands.start(
+        *("evaluate", "--input", one_row, "--output", tmp_path / "run", "--profile", "lite"),
+        *("--metrics", "detail_binding,detail_preservation", "--model-cache", tmp_path / "empty"),
+        variables={"HF_HUB_OFFLINE": "1"},
+    )
+    assert process.communicate()[0].count("downloading") == 1
+    assert [record["code"] for record in records(tmp_path / "run")] == ["weights_missing"] * 2
+
+
 def test_half_downloaded_weights_are_refused(one_row, tmp_path):
     fetch_weights("audiobox")
     audiobox = "facebook/audiobox-aesthetics"
