@@ -42,9 +42,10 @@ class FileDigests:
         """Hash the files that are new, several at a time."""
         new = self._recall([path for path in dict.fromkeys(paths) if path not in self._known])
         with ThreadPoolExecutor(8) as threads:
-            hashed = threads.map(self.of, new)
-            for _ in tqdm(hashed, "hashing files", len(new), leave=False, disable=None, delay=1):
-                pass
+            hashed = zip(new, threads.map(self._compute, new), strict=True)
+            self._known.update(
+                tqdm(hashed, "hashing files", len(new), leave=False, disable=None, delay=1)
+            )
 
     def has_changed(self, path: str) -> bool:
         """Since it was hashed."""
