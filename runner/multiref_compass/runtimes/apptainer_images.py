@@ -14,7 +14,7 @@ from filelock import FileLock
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes import reaper
-from multiref_compass.runtimes.docker import ENGINE_ERRORS, DockerRuntime, container_name
+from multiref_compass.runtimes.docker import ENGINE_ERRORS, DockerRuntime, watched_name
 from multiref_compass.runtimes.interface import StartError
 from multiref_compass.toolbox import Tool
 
@@ -71,8 +71,7 @@ def _write_layout(docker: DockerRuntime, image: str, layout: Path) -> None:
     Apptainer can read from the engine itself, but then spends most of its time on compressing each
     layer, only to unpack it again.
     """
-    facts, name = docker.client.images.get(image).attrs, container_name()
-    reaper.watch("container", name)
+    facts, name = docker.client.images.get(image).attrs, watched_name()
     container = docker.client.containers.create(image, name=name)
     try:
         layer = _add_blob(layout, "layer.v1.tar", container.export())

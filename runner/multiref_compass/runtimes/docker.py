@@ -62,8 +62,7 @@ class DockerRuntime:
         return self._images[program]
 
     def start(self, launch: Launch) -> Channel:
-        name = container_name()
-        reaper.watch("container", name)
+        name = watched_name()
         try:
             settings = self._settings(launch)
             container = self.client.containers.create(
@@ -113,9 +112,11 @@ class DockerRuntime:
         return settings
 
 
-def container_name() -> str:
-    """Chosen beforehand, so that the reaper knows of a container that is still being made."""
-    return f"multiref-compass-{uuid.uuid4().hex[:12]}"
+def watched_name() -> str:
+    """For a new container, so that the reaper knows of it while it is still being made."""
+    name = f"multiref-compass-{uuid.uuid4().hex[:12]}"
+    reaper.watch("container", name)
+    return name
 
 
 def _proxies() -> dict[str, str]:
