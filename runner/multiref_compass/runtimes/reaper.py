@@ -57,19 +57,25 @@ def _reap() -> None:
         sign, kind, name = line.split()
         (alive[kind].add if sign == "+" else alive[kind].discard)(name)
     groups = _signalled(map(int, alive["group"]), signal.SIGTERM)
-    if alive["container"]:
-        import docker
+    try:
+        if alive["container"]:
+            _remove_containers(alive["container"])
+    finally:  # even if the engine is gone
+        deadline = time.monotonic() + SECONDS_TO_CLEAR_UP
+        while (groups := _signalled(groups, 0)) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        _signalled(groups, signal.SIGKILL)
 
-        api = docker.from_env().api
-        for pause in (0, 3):  # twice: the engine may still be creating a container
-            time.sleep(pause)
-            for name in alive["container"]:
-                with contextlib.suppress(docker.errors.APIError):
-                    api.remove_container(name, force=True)
-    deadline = time.monotonic() + SECONDS_TO_CLEAR_UP
-    while (groups := _signalled(groups, 0)) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    _signalled(groups, signal.SIGKILL)
+
+def _remove_containers(names: set[str]) -> None:
+    import docker
+
+    api = docker.from_env().api
+    for pause in (0, 3):  # twice: the engine may still be creating a container
+        time.sleep(pause)
+        for name in names:
+            with contextlib.suppress(docker.errors.APIError):
+                api.remove_container(name, force=True)
 
 
 def _signalled(groups: Iterable[int], number: int) -> list[int]:
