@@ -10,6 +10,7 @@ import torch
 import transformers
 
 from metric_tools.contract import Code, Unscored
+from metric_tools.device import INFERENCE
 from metric_tools.judge.provider import (
     ANSWERS,
     Answer,
@@ -80,11 +81,13 @@ class LocalProvider(Provider):
         answers: dict[str, Answer] = {}
         tokens = 0
         for shown, group in groups.items():
-            context = self._chat.look(self._content(shown))
-            if rubric and not self._small:
-                context = self._chat.read(context, f"{rubric}\n")
+            content = self._content(shown)
             posed = [rule.posed(question, small=self._small) for question in group]
-            rows, read = self._chat.choose(context, [(p.text, p.labels) for p in posed])
+            with INFERENCE:
+                context = self._chat.look(content)
+                if rubric and not self._small:
+                    context = self._chat.read(context, f"{rubric}\n")
+                rows, read = self._chat.choose(context, [(p.text, p.labels) for p in posed])
             answers |= {q.id: p.answer(row) for q, p, row in zip(group, posed, rows, strict=True)}
             tokens += context.tokens + read
         return Reply(ANSWERS.dump_json(answers).decode(), self._version, input_tokens=tokens)
@@ -94,9 +97,11 @@ class LocalProvider(Provider):
     ) -> Reply:
         if schema is not None:
             task += f"\nReply with JSON alone, which fits this schema: {json.dumps(schema)}"
-        context = self._chat.read(self._chat.look(self._content(material)), task)
+        content = self._content(material)
         limit = SMALL_REPLY_TOKENS if self._small else REPLY_TOKENS
-        text, written = self._chat.reply(context, limit)
+        with INFERENCE:
+            context = self._chat.read(self._chat.look(content), task)
+            text, written = self._chat.reply(context, limit)
         if schema is not None and written == limit:  # another attempt would write the same
             raise Unscored(Code.JUDGE_FAILED, f"{self.name} did not finish within {limit} tokens")
         return Reply(text, self._version, input_tokens=context.tokens, output_tokens=written)

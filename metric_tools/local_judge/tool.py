@@ -43,4 +43,5 @@ service = Service(
     options=LocalOptions,
     load=load,
     tasks=service_tasks(provider_for, lambda _, sample: checklist_by_rules(sample.prompt)),
+    max_in_flight=2,
 )
