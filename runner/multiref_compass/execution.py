@@ -38,6 +38,7 @@ class Execution:
         self, plan: Plan, settings: Settings, digests: FileDigests, spool: IO[bytes]
     ) -> None:
         self.work = Work(usage=Usage(cost_usd=0))
+        self.logs: list[str] = []
         self._plan, self._settings, self._digests, self._spool = plan, settings, digests, spool
         self._store = result_store(settings.result_cache)
         self._outcomes: list[Outcome | None] = [None] * len(plan.tasks)

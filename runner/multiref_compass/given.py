@@ -8,10 +8,11 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from metric_tools.checklist import Checklist
 from metric_tools.contract import Code, Response, explain
-from metric_tools.store import write_text
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs.folder import Run
+from multiref_compass.runs.output import write_checklists
+from multiref_compass.runs.record import RunConfig
 from multiref_compass.sheets import read_sheet, read_text
 
 
@@ -42,10 +43,11 @@ class Checklists:
         )
         self._saved[sample.sample_id, sample.prompt] = entry
 
-    def write(self, path: Path) -> None:
+    def write(self, folder: Path, config: RunConfig) -> None:
         if self._saved:
             entries = [entry.model_dump() for entry in self._saved.values()]
-            write_text(path, json.dumps(entries, indent=2, ensure_ascii=False) + "\n")
+            text = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
+            write_checklists(folder, config, text)
 
 
 def read_checklists(path: Path, samples: Iterable[Sample]) -> Checklists:

@@ -13,8 +13,8 @@ from multiref_compass.manifest.checks import check_samples, select
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.profiles import load_profile
+from multiref_compass.runs.contents import CHECKLISTS
 from multiref_compass.runs.folder import Run, open_run
-from multiref_compass.runs.output import CHECKLISTS
 from multiref_compass.settings import OPERATIONAL, Settings
 from multiref_compass.study import Study
 

@@ -109,7 +109,8 @@ class Study:
             say("interrupted: saving what is finished")
             return False
         finally:
-            execution.work.workers_started = pool.workers_started
+            execution.logs = [log.name for log in pool.logs]
+            execution.work.workers_started = len(pool.logs)
         return True
 
     def outputs(self) -> Outputs:

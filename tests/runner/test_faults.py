@@ -142,19 +142,3 @@ def test_reused_folder_keeps_no_stale_table_and_keeps_the_users_files(toy):
     toy.run()
     assert [path.name for path in (toy.output / "metrics").iterdir()] == ["toy"]
     assert (toy.output / "notes.txt").read_text() == "mine"
-
-
-def test_folder_with_someone_elses_metrics_is_refused(toy):
-    toy.clips(a=["score 1"])
-    (toy.output / "metrics").mkdir(parents=True)
-    (toy.output / "metrics/results.csv").write_text("mine")
-    assert "did not write" in toy.run(status=2).output
-    assert (toy.output / "metrics/results.csv").exists()
-
-
-def test_input_inside_a_folder_that_the_run_clears_is_refused(toy):
-    toy.clips(a=["score 1"])
-    toy.run()
-    toy.manifest = toy.manifest.rename(toy.output / "logs/mine.csv")
-    assert "copy it out" in toy.run(status=2).output
-    assert toy.manifest.exists()

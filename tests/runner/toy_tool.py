@@ -56,6 +56,7 @@ def act(word, value="3", *_):
         "score": float(value),
         "raw_score": 2 * float(value),
         "details": details,
+        "artifacts": [{"name": "frame", "data": f"AAA{value}"}] if word == "draw" else None,
     }
 
 

@@ -1,7 +1,6 @@
 """Starts, feeds and replaces workers, and hands back each task's result as it arrives."""
 
 import itertools
-import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -18,6 +17,7 @@ from multiref_compass.pool.capacity import Capacity, Need, Place
 from multiref_compass.pool.lane import Job, Lane
 from multiref_compass.pool.seat import Seat
 from multiref_compass.pool.worker import WorkerLost
+from multiref_compass.runs.contents import log_stem
 from multiref_compass.runtimes import Launch, Runtime
 from multiref_compass.settings import Settings
 
@@ -37,7 +37,7 @@ class Pool:
         settings: Settings,
         folders: Sequence[Path],
     ) -> None:
-        self.workers_started = 0
+        self.logs: list[Path] = []  # one for each worker that was started
         self._runtime_for, self._capacity, self._settings = runtime_for, capacity, settings
         self._folders = tuple(folders)
         self._lanes: dict[object, Lane] = {}
@@ -156,8 +156,8 @@ class Pool:
 
     def _seat(self, lane: Lane, place: Place) -> None:
         settings = self._settings
-        name = re.sub(r"[^\w.-]", "_", lane.program.name)
-        log = settings.output / "logs" / f"{name}-{next(self._numbers)}.log"
+        names = (f"{log_stem(lane.program.name)}-{number}.log" for number in self._numbers)
+        log = next(p for name in names if not (p := settings.output / "logs" / name).exists())
         log.parent.mkdir(parents=True, exist_ok=True)
         launch = Launch(
             lane.program,
@@ -170,7 +170,7 @@ class Pool:
         )
         seat = Seat(lane, place, self._runtime_for(lane.backend), launch, self._wake.set)
         self._seats.append(seat)
-        self.workers_started += 1
+        self.logs.append(log)
         seat.start(self._timeout(lane))
 
     def _remove(self, seat: Seat) -> None:

@@ -9,8 +9,8 @@ from metric_tools.store import digest
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.ranking.grid import Scores
+from multiref_compass.runs.contents import CHECKLISTS
 from multiref_compass.runs.folder import Run
-from multiref_compass.runs.output import CHECKLISTS
 from multiref_compass.runs.record import MetricInfo
 
 CHECKLIST = "checklist"

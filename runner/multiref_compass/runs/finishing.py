@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from metric_tools.store import file_digest
 from multiref_compass.console import warn
 from multiref_compass.errors import ExitStatus
 from multiref_compass.ranking.standings import Standings
 from multiref_compass.report import write_report
-from multiref_compass.runs.output import CHECKLISTS, EDITED, write_config
+from multiref_compass.runs.output import write_config
 from multiref_compass.runs.record import RunConfig
 from multiref_compass.tables import write_tables
 
@@ -35,8 +34,6 @@ def finish(folder: Path, config: RunConfig) -> Finished:
     for name, info in config.provenance.items():
         if len(info.model_versions) > 1:
             warn(f"{name} mixes versions of its judge: {', '.join(info.model_versions)}")
-    if (folder / CHECKLISTS).is_file() and config.checklists_sha256 != EDITED:
-        config.checklists_sha256 = file_digest(folder / CHECKLISTS)
     write_config(folder, config)
     standings = write_tables(folder)
     write_report(folder, standings)

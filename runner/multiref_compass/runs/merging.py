@@ -11,7 +11,7 @@ from multiref_compass.given import Checklists
 from multiref_compass.judges.prices import total
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.runs import output
+from multiref_compass.runs import contents, output
 from multiref_compass.runs.finishing import Finished, finish
 from multiref_compass.runs.folder import RESULTS, SAMPLES, Run, open_run
 from multiref_compass.runs.record import MetricInfo, Record, RunConfig, Work
@@ -27,13 +27,15 @@ def merge_shards(folders: Sequence[Path], merged: Path) -> Finished:
     refuse("this set of shards", _gaps(runs) + _mismatches(runs))
     samples = sorted((sample for run in runs for sample in run.samples()), key=lambda s: s.row)
     config = _config(runs, merged)
-    with output.claimed(merged, config):
+    with output.claimed(merged, config, samples):
         output.write_lines(merged / SAMPLES, samples)
         output.write_lines(merged / RESULTS, _records(runs, samples, config, merged))
-        write_manifest(merged / output.MANIFEST, samples)
+        write_manifest(merged / contents.MANIFEST, samples)
         for run in runs:
-            if (run.folder / "artifacts").is_dir():
-                shutil.copytree(run.folder / "artifacts", merged / "artifacts", dirs_exist_ok=True)
+            for name in contents.artifacts(run.folder):
+                if (run.folder / name).is_file():
+                    (merged / name).parent.mkdir(exist_ok=True)
+                    shutil.copyfile(run.folder / name, merged / name)
         return finish(merged, config)
 
 
@@ -91,6 +93,7 @@ def _config(runs: Sequence[Run], merged: Path) -> RunConfig:
             "started": min(config.started for config in configs),
             "settings": first.settings | {"shard": "", "output": place},
             "checklists_sha256": "",
+            "logs": [],
             "provenance": {n: _info([c.provenance[n] for c in configs]) for n in first.provenance},
             "work": work,
         }
@@ -118,4 +121,4 @@ def _records(
             sample = by_identity[record.sample_id, record.model_name]
             checklists.add(sample, Checklist(**record.output))
         yield record
-    checklists.write(merged / output.CHECKLISTS)
+    checklists.write(merged, config)

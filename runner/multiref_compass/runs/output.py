@@ -2,9 +2,9 @@
 
 import base64
 import hashlib
-import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,22 +14,24 @@ from pydantic_core import to_json
 from metric_tools.contract import Artifact
 from metric_tools.store import file_digest, replacing, write_text
 from multiref_compass.errors import InputError
-from multiref_compass.runs.folder import CONFIG, RESULTS, SAMPLES
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.runs import contents
+from multiref_compass.runs.contents import CHECKLISTS, MANIFEST
+from multiref_compass.runs.folder import CONFIG
 from multiref_compass.runs.record import RunConfig
 
-MANIFEST = "input_manifest.csv"
-CHECKLISTS = "checklists.json"
 EDITED = "edited"  # in place of the hash of checklists that are the user's own
-_OURS = (
-    *(SAMPLES, RESULTS, MANIFEST, CHECKLISTS, "metrics", "artifacts", "logs"),
-    *("report.html", "report_data"),
-    *("leaderboard.csv", "leaderboard.md", "leaderboard.tex"),
-)
+_PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # what `replacing` leaves when it is killed
 
 
 @contextmanager
-def claimed(folder: Path, config: RunConfig, inputs: Sequence[Path] = ()) -> Iterator[None]:
-    """Hold the folder against other runs, with an earlier run's files gone and `inputs` kept."""
+def claimed(
+    folder: Path, config: RunConfig, samples: Iterable[Sample], inputs: Iterable[Path] = ()
+) -> Iterator[None]:
+    """Hold the folder against other runs, with the files of an earlier run gone.
+
+    What `inputs` and the samples name is never removed, whoever wrote it.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
     try:
@@ -37,19 +39,10 @@ def claimed(folder: Path, config: RunConfig, inputs: Sequence[Path] = ()) -> Ite
     except Timeout:
         raise InputError(f"another run is writing to {folder}; choose another --output") from None
     try:
-        earlier = _earlier_run(folder)
-        kept = {path.resolve() for path in inputs}
-        for path in kept:
-            if any((folder / name).resolve() in path.parents for name in _OURS):
-                raise InputError(f"this run would delete {path}; copy it out of {folder} first")
-        if (folder / CHECKLISTS).resolve() in kept:
-            config.checklists_sha256 = EDITED
-        elif earlier:
-            _refuse_to_lose_edits(folder, earlier)
+        used = {os.path.realpath(path) for path in inputs}
+        used.update(path for sample in samples for path in sample.files())
+        _make_room(folder, config, used)
         write_config(folder, config.model_copy(update={"state": "running"}))
-        for path in [*(folder / name for name in _OURS), *folder.glob(".*.partial")]:
-            if path.resolve() not in kept:
-                _remove(path)
         yield
     finally:
         lock.release()
@@ -57,6 +50,14 @@ def claimed(folder: Path, config: RunConfig, inputs: Sequence[Path] = ()) -> Ite
 
 def write_config(folder: Path, config: RunConfig) -> None:
     write_text(folder / CONFIG, config.model_dump_json(indent=2) + "\n")
+
+
+def write_checklists(folder: Path, config: RunConfig, text: str) -> None:
+    """The hash is stored first, so that even a killed run's checklists are known as its own."""
+    if config.checklists_sha256 != EDITED:
+        config.checklists_sha256 = hashlib.sha256(text.encode()).hexdigest()
+        write_config(folder, config.model_copy(update={"state": "running"}))
+    write_text(folder / CHECKLISTS, text)
 
 
 def write_lines(path: Path, lines: Iterable[BaseModel]) -> None:
@@ -74,32 +75,56 @@ def save_artifact(folder: Path, artifact: Artifact) -> str:
     return name
 
 
+def _make_room(folder: Path, config: RunConfig, used: set[str]) -> None:
+    """Every refusal comes before anything is removed."""
+
+    def is_used(name: str) -> bool:
+        return os.path.realpath(folder / name) in used
+
+    earlier = _earlier_run(folder)
+    owned = contents.fixed_files(earlier) if earlier else set()
+    wanted = contents.fixed_files(config)
+    for name in filter(is_used, sorted((owned | wanted) - {MANIFEST})):
+        raise InputError(f"this run would delete {folder / name}; copy it out of {folder} first")
+    claims = wanted - owned if earlier else {CONFIG, "report_data", *wanted}
+    if foreign := sorted(name for name in claims if os.path.lexists(folder / name)):
+        raise InputError(
+            f"{folder} holds {', '.join(foreign)}, which this tool did not write and would "
+            "replace; choose another --output"
+        )
+    if is_used(CHECKLISTS):
+        config.checklists_sha256 = EDITED
+    else:
+        _refuse_to_lose_checklists(folder / CHECKLISTS, earlier)
+    if earlier:
+        write_config(folder, earlier.model_copy(update={"state": "running"}))
+        # The results go after the pictures, which only they list.
+        names = [*contents.artifacts(folder), *contents.logs(earlier), *owned, CHECKLISTS]
+        _remove(folder, [name for name in names if not is_used(name)])
+
+
 def _earlier_run(folder: Path) -> RunConfig | None:
-    """Refuses a folder in which files with our names are not ours."""
     try:
         earlier = RunConfig.model_validate_json((folder / CONFIG).read_bytes())
-        if earlier.model_fields_set >= {"format_version"}:
-            return earlier
     except (FileNotFoundError, ValidationError):
-        pass
-    if found := [name for name in (CONFIG, *_OURS) if (folder / name).exists()]:
-        raise InputError(
-            f"{folder} holds {', '.join(found)}, which this tool did not write and would replace; "
-            "choose another --output"
-        )
-    return None
+        return None
+    return earlier if "format_version" in earlier.model_fields_set else None
 
 
-def _refuse_to_lose_edits(folder: Path, earlier: RunConfig) -> None:
-    path = folder / CHECKLISTS
-    if path.is_file() and earlier.checklists_sha256 not in ("", file_digest(path)):
-        raise InputError(
-            f"{path} has been edited; add --checklists {path} to use it, or move it away"
-        )
+def _refuse_to_lose_checklists(path: Path, earlier: RunConfig | None) -> None:
+    written = earlier.checklists_sha256 if earlier else ""
+    if path.exists() and file_digest(path) != written:
+        cause = "has been edited" if written else "was not written by a run in this folder"
+        raise InputError(f"{path} {cause}; add --checklists {path} to use it, or move it away")
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+def _remove(folder: Path, names: list[str]) -> None:
+    """Also the folders that this leaves empty."""
+    for name in names:
+        (folder / name).unlink(missing_ok=True)
+    places = {folder / parent for name in names for parent in Path(name).parents}
+    for place in sorted(places, reverse=True):
+        for partial in place.glob(_PARTIAL):
+            partial.unlink()
+        with suppress(OSError):  # it holds the user's files
+            place.rmdir()

@@ -95,3 +95,4 @@ class RunConfig(BaseModel):
     checklists_sha256: str = ""  # of checklists.json as a judge made it, to notice edits
     provenance: dict[str, MetricInfo] = {}  # the metrics, then their steps
     work: Work = Work()
+    logs: list[str] | None = None  # the files in logs/ that its workers wrote

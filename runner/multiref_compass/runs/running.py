@@ -10,7 +10,7 @@ from metric_tools.store import digest
 from multiref_compass.execution import Execution
 from multiref_compass.given import Checklists
 from multiref_compass.manifest.reader import write_manifest
-from multiref_compass.runs import output, recording
+from multiref_compass.runs import contents, output, recording
 from multiref_compass.runs.finishing import Finished, finish
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 from multiref_compass.runs.record import RunConfig
@@ -21,28 +21,28 @@ def run_study(study: Study) -> Finished:
     settings, folder, plan = study.settings, study.settings.output, study.plan
     config = _config(study)
     inputs = [p for p in (settings.input, settings.checklists, settings.paste_per_sample) if p]
-    with output.claimed(folder, config, inputs):
+    with output.claimed(folder, config, study.samples, inputs):
         with study.consulted() as execution:
             config.state = "complete" if study.execute(execution) else "interrupted"
             config.runtime, config.work = study.machine.runtime_name, execution.work
-            config.provenance = recording.provenance(plan)
+            config.logs = execution.logs
             records = recording.records(plan, execution, config.provenance, folder)
             output.write_lines(folder / RESULTS, records)
-            _save_checklists(study, execution)
+            _save_checklists(study, execution, config)
         del execution  # a large run needs its memory for the tables
         output.write_lines(folder / SAMPLES, map(study.fingerprinted, plan.samples))
-        if settings.input.resolve() != (folder / output.MANIFEST).resolve():
-            write_manifest(folder / output.MANIFEST, plan.samples)
+        if settings.input.resolve() != (folder / contents.MANIFEST).resolve():
+            write_manifest(folder / contents.MANIFEST, plan.samples)
         return finish(folder, config)
 
 
-def _save_checklists(study: Study, execution: Execution) -> None:
+def _save_checklists(study: Study, execution: Execution, config: RunConfig) -> None:
     given = study.given.get("checklist")
     checklists = given if isinstance(given, Checklists) else Checklists()
     for task in filter(None, dict.fromkeys(study.plan.rows.get("checklist", ()))):
         if made := execution.result(task).response.output:
             checklists.add(task.sample, Checklist(**made))
-    checklists.write(study.settings.output / output.CHECKLISTS)
+    checklists.write(study.settings.output, config)
 
 
 def _config(study: Study) -> RunConfig:
@@ -75,6 +75,7 @@ def _config(study: Study) -> RunConfig:
         profile=settings.profile,
         caveat=study.caveat,
         seed=settings.seed,
+        provenance=recording.provenance(study.plan),
         settings=settings.model_dump(mode="json"),
         manifest_sha256=digest(
             [digest(s.model_dump(exclude={"file_sha256"})) for s in study.samples]

@@ -5,6 +5,7 @@ from pathlib import Path
 from multiref_compass.errors import InputError
 from multiref_compass.ranking.scores import RunResults
 from multiref_compass.ranking.standings import Standings, caveats, standings
+from multiref_compass.runs.contents import PASTE_STEP, PASTE_TABLE, is_plain_name
 from multiref_compass.runs.folder import CONFIG, open_run
 from multiref_compass.tables.leaderboard import write_leaderboard
 from multiref_compass.tables.metric import (
@@ -14,9 +15,6 @@ from multiref_compass.tables.metric import (
     write_summary,
 )
 from multiref_compass.tables.per_sample import PerSampleTable, write_paste_table
-
-PASTE_STEP = "paste_artifact"
-PASTE_TABLE = "metrics/entity_fidelity/paste_artifact_per_sample.csv"
 
 
 def write_tables(folder: Path) -> Standings:
@@ -45,7 +43,6 @@ def write_tables(folder: Path) -> Standings:
 
 
 def _metric_folder(folder: Path, name: str) -> Path:
-    """A run folder may come from someone else, so a name must not lead out of it."""
-    if name in ("", "..") or Path(name).name != name:
+    if not is_plain_name(name):
         raise InputError(f"{folder / CONFIG} is damaged: {name!r} is not a metric's name")
     return folder / "metrics" / name

@@ -19,7 +19,7 @@ from multiref_compass.console import warn
 from multiref_compass.errors import refuse
 from multiref_compass.manifest.reader import resolve_path, write_manifest
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.runs import output
+from multiref_compass.runs import contents, output
 from multiref_compass.runs.finishing import Finished, finish
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 from multiref_compass.runs.record import Record, RunConfig
@@ -66,10 +66,10 @@ def score_recorded(entries_path: Path, answers_path: Path, folder: Path) -> Fini
         manifest_sha256=file_digest(answers_path),
         provenance={NAME: Backend(NAME, METRIC, label=BACKEND).info()},
     )
-    with output.claimed(folder, config, [entries_path, answers_path]):
+    with output.claimed(folder, config, samples, [entries_path, answers_path]):
         output.write_lines(folder / SAMPLES, samples)
         output.write_lines(folder / RESULTS, records)
-        write_manifest(folder / output.MANIFEST, samples)
+        write_manifest(folder / contents.MANIFEST, samples)
         return finish(folder.absolute(), config)
 
 

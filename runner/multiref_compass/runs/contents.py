@@ -1,0 +1,55 @@
+"""Which files in a run folder are the run's own. Any other is the user's, and is never touched."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from multiref_compass.runs.folder import RESULTS, SAMPLES
+from multiref_compass.runs.record import RunConfig
+
+MANIFEST = "input_manifest.csv"
+CHECKLISTS = "checklists.json"
+PASTE_STEP = "paste_artifact"
+PASTE_TABLE = "metrics/entity_fidelity/paste_artifact_per_sample.csv"
+
+_OF_A_RUN = (
+    *(SAMPLES, RESULTS, MANIFEST, "report.html"),
+    *("leaderboard.csv", "leaderboard.md", "leaderboard.tex"),
+)
+_OF_A_METRIC = ("per_sample.csv", "model_summary.csv", "ranking.md", "details.json")
+_OF_VGIF = ("diagnostics.csv", "diagnostics.md", "questions.csv")
+_ARTIFACT = re.compile(rb'"(artifacts/[0-9a-f]{32}\.(?:png|jpg))"')
+
+
+def fixed_files(config: RunConfig) -> set[str]:
+    """Those whose names are known before the run starts, less its config and its checklists."""
+    tables = (*_OF_A_METRIC, *(_OF_VGIF if config.protocol == "vgif" else ()))
+    metrics = filter(is_plain_name, config.metrics)
+    names = {*_OF_A_RUN, *(f"metrics/{metric}/{table}" for metric in metrics for table in tables)}
+    return names | {PASTE_TABLE} if PASTE_STEP in config.provenance else names
+
+
+def artifacts(folder: Path) -> set[str]:
+    """The pictures that the results name. They are searched as text, so damage does no harm."""
+    with suppress(FileNotFoundError), (folder / RESULTS).open("rb") as lines:
+        return {name.decode() for line in lines for name in _ARTIFACT.findall(line)}
+    return set()
+
+
+def logs(config: RunConfig) -> set[str]:
+    names = config.logs
+    if names is None:  # release 0.1.0 lists none, and numbers its workers from 1
+        tools = {log_stem(info.tool) for info in config.provenance.values() if info.tool}
+        names = [
+            f"{tool}-{n + 1}.log" for tool in tools for n in range(config.work.workers_started)
+        ]
+    return {f"logs/{name}" for name in names if is_plain_name(name)}
+
+
+def log_stem(program: str) -> str:
+    return re.sub(r"[^\w.-]", "_", program)
+
+
+def is_plain_name(name: str) -> bool:
+    """A run folder may come from someone else, so a name in it must not lead out of it."""
+    return name not in ("", "..") and Path(name).name == name
