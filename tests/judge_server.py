@@ -97,7 +97,7 @@ class Call:
 
 
 class JudgeServer:
-    def __init__(self, latency=0.0, model_version=None, record=True):
+    def __init__(self, latency=0.0, model_version=None, record=True, port=0):
         self.latency = latency  # seconds
         self.model_version = model_version  # None: the model that was asked for
         self.record = record  # False keeps no bodies, for long runs
@@ -114,7 +114,7 @@ class JudgeServer:
         self._in_flight = 0
         self._lock = threading.Lock()
         self._closing = threading.Event()
-        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.judge = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         self.token_uri = f"{self.url}/token"  # for a service account
