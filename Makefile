@@ -6,11 +6,11 @@ COMMAND := $(BIN)/multiref-compass
 # Recipes read these from the environment, so that no path or name becomes a shell word.
 export CSV OUT METRICS PROFILE JUDGE RUNTIME
 
-.PHONY: help eval install test test-full lint images base-image bench locks
+.PHONY: help eval install test test-full lint images base-image bench locks stamp
 
 help:
 	@echo 'make eval CSV=FILE [OUT=DIR METRICS=a,b PROFILE=lite JUDGE=... RUNTIME=venv]'
-	@echo 'make install | test | test-full | lint | images | base-image | bench | locks'
+	@echo 'make install | test | test-full | lint | images | base-image | bench | locks | stamp'
 
 eval: install
 	@test -n "$$CSV" || { echo 'usage: make eval CSV=FILE, such as CSV=examples/demo.csv' >&2; exit 2; }
@@ -58,3 +58,7 @@ bench: .venv/.installed-dev
 
 locks: | $(BIN)/uv
 	scripts/lock.sh base torch $(filter-out base torch,$(notdir $(wildcard images/*)))
+
+# Declares that the tools, as they are, compute the method versions that they name.
+stamp: install
+	$(BIN)/python -m scripts.stamp

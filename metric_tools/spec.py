@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveInt
 
 SOURCE = Path(__file__).parent
 
@@ -32,6 +32,8 @@ class ToolSpec(BaseModel):
     threads: int = 2  # cores that one worker keeps busy; 0 if it mostly waits
     gpu_memory_gb: float = 0  # 0: never uses a GPU
     network: bool = False
+    methods: dict[str, PositiveInt] = {}  # task -> its method version, which only ever rises
+    changes: dict[str, dict[int, str]] = {}  # task -> version -> what that version does otherwise
     models: dict[str, str] = {}  # role -> default model name
     weights: list[Weights] = []
 

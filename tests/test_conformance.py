@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from metric_tools.contract import VERSION, Description
+from metric_tools.spec import tool_spec
 from multiref_compass.toolbox import tool_names
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights, serving
@@ -42,6 +43,7 @@ def tool(request, tmp_path_factory):
         description = Description(**ask("describe", options).output)
         task = description.tasks[0]
         yield SimpleNamespace(
+            spec=tool_spec(name),
             description=description,
             worker=ask.worker,
             scratch=scratch,
@@ -55,6 +57,10 @@ def test_describe_is_the_handshake(tool):
     assert tool.description.contract == VERSION
     assert tool.description.backend
     assert tool.description.device in ("cpu", "cuda")
+
+
+def test_every_task_declares_its_method_version(tool):
+    assert set(tool.description.tasks) == set(tool.spec.methods)
 
 
 def test_clip_is_scored_from_one_to_five(tool):

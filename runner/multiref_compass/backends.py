@@ -17,6 +17,7 @@ from multiref_compass.digests import FileDigests
 from multiref_compass.errors import InputError
 from multiref_compass.judges.choice import choose_judge, judge_options, judge_secrets
 from multiref_compass.judges.prices import FREE, Price, price_of
+from multiref_compass.methods import Method, method_of
 from multiref_compass.profiles import Choice, Profile
 from multiref_compass.runs.record import MetricInfo, WeightFile
 from multiref_compass.settings import Settings
@@ -69,6 +70,12 @@ class Backend:
         except Unscored as missing:
             self.unavailable = Response.unscored(missing.code, missing.reason)
 
+    @property
+    def method(self) -> Method:
+        if isinstance(self.program, Tool):
+            return method_of(self.program, self.task)
+        return Method(getattr(self.program, "code_sha256", self.image_id))
+
     def info(self) -> MetricInfo:
         program = self.program
         return MetricInfo(
@@ -80,6 +87,8 @@ class Backend:
             tool=program.name if program else "",
             code_sha256=getattr(program, "code_sha256", self.image_id),
             lock_sha256=getattr(program, "lock_sha256", ""),
+            method_version=self.method.version,
+            method_sha256=self.method.sha256,
             weights=self.weights,
         )
 
@@ -88,7 +97,7 @@ class Backend:
         """All that can change a result, other than the sample and the steps' outputs."""
         info = self.info()
         hashes = {name: file.sha256 for name, file in info.weights.items()}
-        parts = [contract.VERSION, self.task, info.options, info.code_sha256, info.lock_sha256]
+        parts = [contract.VERSION, self.task, info.options, self.method.code, self.method.lock]
         return digest([*parts, hashes])
 
     def _hash_weights(self, model: Weights, folder: Path, digests: FileDigests) -> None:

@@ -1,6 +1,7 @@
 """The MultiRef-Compass protocol: a manifest and the options of `evaluate` make a study."""
 
 from collections.abc import Callable, Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from multiref_compass.given import paste_penalties_of, read_checklists, read_pas
 from multiref_compass.manifest.checks import check_samples, select
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample
+from multiref_compass.methods import describe_change, how_to_rescore
 from multiref_compass.profiles import load_profile
 from multiref_compass.runs.contents import CHECKLISTS
 from multiref_compass.runs.folder import Run, open_run
@@ -22,10 +24,20 @@ PASTE = "paste_artifact"
 
 
 def multiref_study(options: Mapping[str, Any], *, dry: bool = False) -> Study:
-    """`options` are the fields of Settings, and `repeat`; None leaves one at its default."""
+    """`options` are the fields of Settings, `repeat` and `rescore`; None is one's default."""
     options = {name: value for name, value in options.items() if value is not None}
-    if repeat := options.pop("repeat", None):
-        return _repeated(open_run(Path(repeat)), options, dry)
+    repeat, rescore = options.pop("repeat", None), options.pop("rescore", None)
+    if repeat and rescore:
+        raise InputError("give --repeat or --rescore, not both")
+    if earlier := repeat or rescore:
+        run = open_run(Path(earlier))
+        study = _repeated(run, options, "--repeat" if repeat else "--rescore", dry)
+        if repeat:
+            _check_unchanged(run, study)
+        study.plan  # noqa: B018
+        if rows := sum(study.fingerprinted(sample) != sample for sample in study.samples):
+            warn(f"the clips or references of {rows} rows have changed since {run.folder}")
+        return study
     settings = Settings.parse(**options)
     samples = read_manifest(settings.input)
     samples = select(select(samples, "model_name", settings.models), "board", settings.boards)
@@ -52,7 +64,7 @@ def _study(
     return Study(samples, metrics, backends, settings, given, caveat=profile.caveat, dry=dry)
 
 
-def _repeated(run: Run, options: dict[str, Any], dry: bool) -> Study:
+def _repeated(run: Run, options: dict[str, Any], flag: str, dry: bool) -> Study:
     """The earlier run's rows, options, checklists and paste penalties, on this machine."""
     address = run.config.settings.get("judge_base_url") or ""
     if options.pop("judge_base_url", "") != address:  # a folder must not choose who gets a key
@@ -60,7 +72,7 @@ def _repeated(run: Run, options: dict[str, Any], dry: bool) -> Study:
         raise InputError(f"{run.folder}: {cure if address else 'it used no --judge-base-url'}")
     if fixed := sorted(options.keys() - OPERATIONAL):
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
-        raise InputError(f"--repeat uses the earlier run's options, so it cannot take {flags}")
+        raise InputError(f"{flag} uses the earlier run's options, so it cannot take {flags}")
     if run.config.protocol != "multiref":
         raise InputError(f"{run.folder} is a {run.config.protocol} run; run its own command again")
     earlier = {k: v for k, v in run.config.settings.items() if k not in OPERATIONAL}
@@ -71,26 +83,27 @@ def _repeated(run: Run, options: dict[str, Any], dry: bool) -> Study:
         earlier["model_cache"] = run.config.model_cache
     settings = Settings.parse(**earlier | options)
     if settings.output.resolve() == run.folder.resolve():
-        raise InputError("--repeat needs an --output of its own, so that the earlier run is kept")
+        raise InputError(f"{flag} needs an --output of its own, so that the earlier run is kept")
     samples = list(run.samples())
     for warning in check_samples(samples, run.folder):
         warn(warning)
     paste = paste_penalties_of(run) if settings.paste_per_sample else None
-    study = _study(samples, settings, paste, dry)
-    _check_unchanged(run, study)
-    return study
+    return _study(samples, settings, paste, dry)
 
 
 def _check_unchanged(run: Run, study: Study) -> None:
-    changes = []
+    changes, releases = [], (run.config.release, version("multiref-compass"))
     for name, before in run.config.provenance.items():
         backend = study.plan.backends.get(name)
         if backend is None:
             changes.append(f"{name} is no longer computed")
             continue
         now = backend.info()
-        if now.lock_sha256 != before.lock_sha256:
-            changes.append(f"{name}: the lock file has changed")
+        if now.method != before.method:
+            if now.method_version is None and now.lock_sha256 == before.lock_sha256:
+                warn(f"{name}: the tool's code has changed since {run.folder}")
+            else:
+                changes.append(f"{name}: {describe_change(name, before, now, releases)}")
         if now.options != before.options:
             changes.append(f"{name}: its options were {before.options}, and are {now.options}")
         changes += [
@@ -98,9 +111,6 @@ def _check_unchanged(run: Run, study: Study) -> None:
             for file in before.weights.keys() & now.weights.keys()
             if now.weights[file].sha256 != before.weights[file].sha256
         ]
-        if now.code_sha256 != before.code_sha256:
-            warn(f"{name}: the tool's code has changed since {run.folder}")
-    release = run.config.versions.get("multiref-compass")
-    refuse(f"the repeat of {run.folder}, which release {release} made", changes)
-    if rows := sum(study.fingerprinted(sample) != sample for sample in study.samples):
-        warn(f"the clips or references of {rows} rows have changed since {run.folder}")
+    if changes:
+        changes[-1] += f"\n{how_to_rescore(run)}"
+    refuse(f"the repeat of {run.folder}, which release {run.config.release} made", changes)

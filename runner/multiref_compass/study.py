@@ -17,6 +17,7 @@ from multiref_compass.errors import InputError
 from multiref_compass.execution import Execution
 from multiref_compass.manifest.checks import shard
 from multiref_compass.manifest.sample import Sample
+from multiref_compass.methods import is_edited
 from multiref_compass.planner import Given, Plan, plan_tasks
 from multiref_compass.pool.machine import Machine
 from multiref_compass.pool.pool import Pool
@@ -24,7 +25,7 @@ from multiref_compass.progress import progress
 from multiref_compass.runs.record import Work
 from multiref_compass.runtimes import StartError
 from multiref_compass.settings import Settings
-from multiref_compass.toolbox import UserImage
+from multiref_compass.toolbox import Tool, UserImage
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,12 @@ class Study:
         if not self.dry and any(backend.unavailable and backend.metric.steps for backend in needed):
             # Again, so that no step is paid for whose metric is bound to fail.
             plan = plan_tasks(samples, self.metrics, self.backends, self.digests, self.given)
+        programs = {backend.program for backend in self.backends.values()}
+        if edited := sorted(p.name for p in programs if isinstance(p, Tool) and is_edited(p)):
+            warn(
+                f"{', '.join(edited)}: the code or lock has been edited, so results are cached "
+                "apart from the release's, and cannot be compared with them"
+            )
         for reason, names in notices.items():
             warn(f"{', '.join(names)}: {reason}")
         return plan

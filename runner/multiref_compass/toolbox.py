@@ -44,8 +44,13 @@ class Tool:
         return self.build_context[f"images/{self.name}/requirements.txt"]
 
     @cached_property
-    def code_sha256(self) -> str:
+    def sources_sha256(self) -> str:
         return _tree_digest(self.sources)
+
+    @cached_property
+    def code_sha256(self) -> str:
+        """Blind to what editors and file managers leave lying in a checkout."""
+        return _tree_digest({n: c for n, c in self.sources.items() if _is_code(n)})
 
     @cached_property
     def lock_sha256(self) -> str:
@@ -101,6 +106,10 @@ def tool(name: str) -> Tool:
     if name not in tool_names():
         raise InputError(f"there is no tool '{name}'; the tools are {', '.join(tool_names())}")
     return Tool(name)
+
+
+def _is_code(name: str) -> bool:
+    return name.endswith((".py", ".toml")) and "/." not in name
 
 
 def _tree_digest(files: dict[str, bytes]) -> str:

@@ -50,17 +50,17 @@ def test_second_run_starts_no_worker(real_manifest, in_docker):
     assert records(in_docker) == before
 
 
-@pytest.mark.parametrize("changed", ["lock", "weights"])
-def test_repeat_refuses_changed_locks_and_weights(in_docker, tmp_path, changed):
+@pytest.mark.parametrize("changed", ["method", "weights"])
+def test_repeat_refuses_changed_methods_and_weights(in_docker, tmp_path, changed):
     earlier = tmp_path / "earlier"
     earlier.mkdir()
     (earlier / "samples.jsonl").write_bytes((in_docker / "samples.jsonl").read_bytes())
     stored = config(in_docker)
     audio = stored["provenance"]["audio_quality"]
-    if changed == "lock":
-        audio["lock_sha256"] = "0" * 64
+    if changed == "method":
+        audio["method_sha256"] = "0" * 64
     else:
         next(iter(audio["weights"].values()))["sha256"] = "0" * 64
     (earlier / "run_config.json").write_text(json.dumps(stored))
     refusal = run("evaluate", "--repeat", earlier, "--output", tmp_path / "again", status=2).output
-    assert ("the lock file has" if changed == "lock" else "facebook/audiobox") in refusal
+    assert ("the method differs" if changed == "method" else "facebook/audiobox") in refusal

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -57,6 +58,10 @@ def test_missing_repeated_and_mismatched_shards_are_refused(toy, shards):
     assert "shard 1/3 is repeated" in refusal(*shards, shards[0])
     toy.run("--shard", "3/3", "--output", shards[2], "--seed", "1")
     assert "differ in the option seed" in refusal(*shards)
+    stored = config(shards[1])
+    stored["provenance"]["toy"]["method_sha256"] = "another"
+    (shards[1] / "run_config.json").write_text(json.dumps(stored))
+    assert "differ in the method of toy" in refusal(*shards)
     toy.clips(b=["score 1"] * 5)
     toy.run("--shard", "3/3", "--output", shards[2])
     assert "differ in the manifest's rows" in refusal(*shards)

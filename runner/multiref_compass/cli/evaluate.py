@@ -16,6 +16,7 @@ from multiref_compass.cli.printing import print_preview, print_run
 @options.profile_option
 @options.dry_run_option
 @click.option("--repeat", metavar="RUN", help="Use an earlier run's rows and options, not --input.")
+@click.option("--rescore", metavar="RUN", help="As --repeat, but by this release's methods.")
 @click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
 @click.option("--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]))
 @switch("--disable-stable-face-filter", "Score lip sync with no judge's check of the face first.")

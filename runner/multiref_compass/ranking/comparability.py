@@ -1,6 +1,7 @@
 """Refuses to compare two runs that differ in anything but the generator."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,14 @@ from typing import Any
 from metric_tools.store import digest
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample
+from multiref_compass.methods import describe_change, how_to_rescore, is_current
 from multiref_compass.ranking.grid import Scores
 from multiref_compass.runs.contents import CHECKLISTS
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.record import MetricInfo
 
 CHECKLIST = "checklist"
+InfoPair = tuple[MetricInfo, MetricInfo]  # the baseline's, then the candidate's
 _EXAMPLES = 3
 _OWN_FIELDS = {"sample_id", "model_name", "board", "row", "file_sha256", "extra"}
 
@@ -48,8 +51,15 @@ def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) ->
         for step in [step for step in steps if step != CHECKLIST]:
             old, new = (run.config.provenance.get(step, MetricInfo()) for run in (old_run, new_run))
             infos[step] = old, new
+        changed = {
+            name: (old, new)
+            for name, (old, new) in infos.items()
+            if old.tool == new.tool and old.method != new.method
+        }
+        problems += _other_methods(changed, (old_run, new_run), infos, metrics)
         for name, (old, new) in infos.items():
-            problems += _differences(name, _method(old), _method(new))
+            if name not in changed:  # a new method may come with new options and weights
+                problems += _differences(name, _setup(old), _setup(new))
             problems += _other_versions(name, old.model_versions, new.model_versions, caveats)
         problems += _other_prompts(baseline, candidate)
         if CHECKLIST in steps:
@@ -61,14 +71,32 @@ def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) ->
     return caveats
 
 
-def _method(info: MetricInfo) -> dict[str, Any]:
+def _other_methods(
+    changed: Mapping[str, InfoPair],
+    runs: tuple[Run, Run],
+    infos: Mapping[str, InfoPair],
+    metrics: Sequence[str],
+) -> list[str]:
+    """One problem for each task, and the cures after the last."""
+    releases = runs[0].config.release, runs[1].config.release
+    lines = [f"{name}: {describe_change(name, *pair, releases)}" for name, pair in changed.items()]
+    if not lines:
+        return []
+    for side, run in enumerate(runs):
+        if not all(is_current(pair[side], name) for name, pair in changed.items()):
+            lines[-1] += f"\n{how_to_rescore(run)}"
+    if alike := [name for name in metrics if not changed.keys() & {name, *infos[name][0].steps}]:
+        lines[-1] += f"\nOr compare the rest: add --metrics {shlex.quote(','.join(alike))}"
+    return lines
+
+
+def _setup(info: MetricInfo) -> dict[str, Any]:
     """All that can change a score. Devices and images cannot, beyond rounding."""
     return {
         "back end": info.backend,
         "judge": info.judge,
         "list of steps": info.steps,
-        "tool's code": info.code_sha256,
-        "tool's lock": info.lock_sha256,
+        "tool": info.tool,
         **{f"option {key}": value for key, value in info.options.items()},
         **{f"weight file {file}": weight.sha256 for file, weight in info.weights.items()},
     }

@@ -62,6 +62,8 @@ def _mismatches(runs: Sequence[Run]) -> list[str]:
             first_value, first = seen.setdefault(what, (value, run))
             if value != first_value:
                 problems.append(f"{run.folder} and {first.folder} differ in {what}")
+    if problems and len(releases := sorted({run.config.release for run in runs})) > 1:
+        problems.append(f"releases {' and '.join(releases)} made them; run every shard with one")
     return problems
 
 
@@ -71,10 +73,10 @@ def _shared_facts(config: RunConfig) -> Iterator[tuple[str, object]]:
     for name in config.settings.keys() - OPERATIONAL - {"shard"}:
         yield f"the option {name}", config.settings[name]
     for name, info in config.provenance.items():
-        for fact in ("backend", "judge", "options", "lock_sha256"):
+        for fact in ("backend", "judge", "options"):
             yield f"the {fact} of {name}", getattr(info, fact)
         if info.environments:  # a shard with no work for a back end never looked at it
-            yield f"the code of {name}", info.code_sha256
+            yield f"the method of {name}", info.method
             yield f"the weights of {name}", {f: w.sha256 for f, w in info.weights.items()}
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from metric_tools.contract import Code, Status, Usage
+from metric_tools.store import digest
 
 FORMAT_VERSION = 1
 
@@ -53,11 +54,18 @@ class MetricInfo(BaseModel):
     tool: str = ""
     code_sha256: str = ""
     lock_sha256: str = ""
+    method_version: int | None = None  # None for a user's program or an edited tool
+    method_sha256: str = ""
     weights: dict[str, WeightFile] = {}  # by OWNER/REPO/FILE
     # Where its results were computed, cached ones included.
     environments: list[str] = []  # image ids, or environment names
     devices: list[str] = []
     model_versions: list[str] = []  # as the judge's server named them
+
+    @property
+    def method(self) -> str:
+        """Equal where results are interchangeable. Release 0.1.0 stored only the two hashes."""
+        return self.method_sha256 or digest([self.code_sha256, self.lock_sha256])
 
 
 class Work(BaseModel):
@@ -96,3 +104,7 @@ class RunConfig(BaseModel):
     provenance: dict[str, MetricInfo] = {}  # the metrics, then their steps
     work: Work = Work()
     logs: list[str] | None = None  # the files in logs/ that its workers wrote
+
+    @property
+    def release(self) -> str:
+        return self.versions.get("multiref-compass", "unknown")

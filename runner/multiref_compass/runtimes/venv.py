@@ -60,7 +60,7 @@ def _environment(tool: Tool) -> Path:
 
 def _sources(tool: Tool) -> Path:
     """A copy, as in an image: editing the checkout cannot change a run that is under way."""
-    return cache_root() / "sources" / f"{tool.name}-{tool.code_sha256[:12]}"
+    return cache_root() / "sources" / f"{tool.name}-{tool.sources_sha256[:12]}"
 
 
 def _is_complete(folder: Path) -> bool:

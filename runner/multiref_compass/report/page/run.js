@@ -81,6 +81,7 @@ function runView() {
             title(key),
             plain(info[key]),
           ]),
+          ["Method version", plain(info.method_version)],
           ["Code's SHA-256", info.code_sha256],
           ["Lock's SHA-256", info.lock_sha256],
           ...Object.entries(info.weights).map(([file, { sha256, revision }]) => [

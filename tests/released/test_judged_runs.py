@@ -1,0 +1,79 @@
+"""judged_1 is what release 0.1.0 wrote in /data with its own tools. Never edit it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from multiref_compass.toolbox import tool
+from tests.commands import config, records, run
+from tests.judge_server import JudgeServer
+
+PORT = 18471  # of the server that answered then; a reply's key holds the address
+KEYS = {"GEMINI_API_KEY": "any", "OPENAI_API_KEY": "any"}
+JUDGED = ["gemini", "openai"]
+
+
+@pytest.fixture
+def stored(tmp_path):
+    data = shutil.copytree(Path(__file__).with_name("judged_1"), tmp_path / "data")
+    for path in [*data.glob("*/*.json*"), *data.glob("*/*.csv")]:
+        path.write_bytes(path.read_bytes().replace(b"/data/", f"{data}/".encode()))
+    return data
+
+
+@pytest.fixture
+def first_versions(monkeypatch):
+    """The bridge must hold for any task that is still at version 1, whichever those are."""
+    for name in ("judge", "brisque"):
+        for task in tool(name).spec.methods:
+            monkeypatch.setitem(tool(name).spec.methods, task, 1)
+
+
+def places(earlier):
+    address = config(earlier)["settings"]["judge_base_url"]
+    return [
+        *("--output", earlier.with_name(f"new-{earlier.name}"), "--runtime", "venv"),
+        *("--result-cache", earlier.with_name("cache") / "results"),
+        *(("--judge-base-url", address) if address else ()),
+    ]
+
+
+def evaluate_again(earlier, *flags, env=None):
+    settings = config(earlier)["settings"]
+    return run(
+        *("evaluate", "--input", earlier.with_name("clips.csv"), *places(earlier), *flags),
+        *("--metrics", ",".join(settings["metrics"]), "--profile", settings["profile"]),
+        *(("--judge", settings["judge"], "--judge-hears") if settings["judge"] else ()),
+        env=env,
+    )
+
+
+def outcomes(folder):
+    return [(r["metric"], r["score"], r["details"], r["output"]) for r in records(folder)]
+
+
+@pytest.mark.parametrize("name", [*JUDGED, "brisque"])
+def test_released_results_are_reused_and_compared(stored, first_versions, name):
+    earlier, new = stored / name, stored / f"new-{name}"
+    evaluate_again(earlier)
+    assert config(new)["work"]["workers_started"] == 0
+    assert outcomes(new) == outcomes(earlier)
+    models = ("--baseline-model", "a", "--candidate-model", "a")
+    run("compare", earlier, new, *models, "--margin", "0.1", status=4)
+
+
+@pytest.mark.parametrize("name", [*JUDGED, "brisque"])
+def test_released_run_is_repeated_with_no_warning(stored, first_versions, name):
+    said = run("evaluate", "--repeat", stored / name, *places(stored / name), env=KEYS).output
+    assert "warning" not in said
+    assert outcomes(stored / f"new-{name}") == outcomes(stored / name)
+
+
+def test_released_replies_are_not_paid_for_again_whatever_the_methods_are_now(stored):
+    shutil.rmtree(stored / "cache/results/tasks")
+    with JudgeServer(port=PORT) as server:
+        for name in JUDGED:
+            evaluate_again(stored / name, env=KEYS)
+            assert config(stored / f"new-{name}")["work"]["tasks_run"] > 0
+    assert not server.requests
