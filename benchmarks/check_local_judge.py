@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.material import shared_folder
+from multiref_compass.backends.programs import tool
 from multiref_compass.runtimes.venv import VenvRuntime
-from multiref_compass.toolbox import tool
 from tests.workers import ROOT, fetch_weights, run_script
 
 RESAMPLES = 2000

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import yaml
 
-from multiref_compass.catalogue import catalogue
-from multiref_compass.digests import SETTLED_SECONDS
+from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.files.digests import SETTLED_SECONDS
 from tests.commands import COMMAND, config, write_manifest
 
 TOOL = Path(__file__).parent / "inside/idle_tool.py"

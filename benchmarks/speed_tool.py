@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 from benchmarks.material import distinct_copies
+from multiref_compass.backends.programs import tool
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.venv import VenvRuntime
-from multiref_compass.toolbox import tool
 from tests.commands import records, start, write_manifest
 from tests.workers import fetch_weights, run_script
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from multiref_compass import toolbox
+from multiref_compass.backends import programs
 from multiref_compass.runtimes import Launch
 
 
@@ -15,7 +15,7 @@ def make_checkpoint(venv, shared, tool, name, path):
     if path.exists():
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
-    program = toolbox.tool(tool)
+    program = programs.tool(tool)
     venv.prepare(program)
     # Written aside, so that an interrupted run leaves no half file to be taken for whole.
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:

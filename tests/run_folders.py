@@ -9,7 +9,7 @@ A model's list has a cell for each prompt, p0, p1, ...: a score; "error"; a code
 import numpy as np
 
 from metric_tools.contract import SKIP_CODES, Code
-from multiref_compass.catalogue import catalogue
+from multiref_compass.backends.catalogue import catalogue
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs.folder import CONFIG, RESULTS, SAMPLES
 from multiref_compass.runs.record import MetricInfo, Record, RunConfig

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from metric_tools import weights
 from multiref_compass import locations
-from multiref_compass.pool.worker import Worker, WorkerLost
+from multiref_compass.backends.programs import tool
 from multiref_compass.runtimes import Launch
-from multiref_compass.toolbox import tool
+from multiref_compass.workers.worker import Worker, WorkerLost
 
 ROOT = Path(__file__).parents[1]
 SYNTHETIC = ("dover", "entity", "speaker", "syncnet")  # tests cannot download their weights

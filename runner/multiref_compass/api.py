@@ -29,13 +29,13 @@ def evaluate(
     Options are that command's flags but --dry-run, with underscores; a comma list may be a Python
     list. Bad input raises InputError. Ctrl-C writes partial tables, then raises KeyboardInterrupt.
     """
-    from multiref_compass.multiref import multiref_study
-    from multiref_compass.runs.frames import per_sample_frame, summary_frame
-    from multiref_compass.runs.running import run_study
+    from multiref_compass.evaluation.frames import per_sample_frame, summary_frame
+    from multiref_compass.evaluation.running import run_job
+    from multiref_compass.protocols.multiref.options import prepare_evaluation
 
     if "variables" in options:  # a field of Settings that is no flag
         raise InputError("there is no option `variables`; set them in os.environ")
-    run = run_study(multiref_study({"input": input, "output": output, **options}))
+    run = run_job(prepare_evaluation({"input": input, "output": output, **options}))
     if run.exit_status == ExitStatus.INTERRUPTED:
         raise KeyboardInterrupt
     per_sample, summary = per_sample_frame(run.folder), summary_frame(run.standings)

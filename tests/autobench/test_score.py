@@ -2,9 +2,9 @@ import zipfile
 
 import pytest
 
-from multiref_compass.autobench.benchmark import read_questions
-from multiref_compass.autobench.results import as_reply, verdict
-from multiref_compass.autobench.scoring import score_results
+from multiref_compass.protocols.autobench.benchmark import read_questions
+from multiref_compass.protocols.autobench.results import as_reply, verdict
+from multiref_compass.protocols.autobench.scoring import score_results
 from tests.autobench.files import question, result, write_json
 from tests.commands import run
 

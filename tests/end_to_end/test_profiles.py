@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from multiref_compass import locations
-from multiref_compass.catalogue import catalogue
-from multiref_compass.profiles import load_profile
-from multiref_compass.toolbox import tool
+from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.backends.profiles import load_profile
+from multiref_compass.backends.programs import tool
 from tests import commands
 from tests.commands import config, records, run, table, write_manifest
 from tests.judge_server import JudgeServer

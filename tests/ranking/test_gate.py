@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from multiref_compass.cli import main
-from multiref_compass.ranking.gate import Verdict, compare
+from multiref_compass.ranking.comparison import Verdict, compare
 from multiref_compass.ranking.statistics import mean_interval
 from multiref_compass.tables import write_tables
 from tests.run_folders import write_run
@@ -178,16 +178,16 @@ def test_a_margin_off_the_scale_is_refused(runs, margin):
 
 
 @pytest.mark.parametrize(("judge", "status"), [("gemini:test", 0), ("openai:x", 2)])
-def test_bare_tables_are_held_to_the_provenance_that_they_show(runs, tmp_path, judge, status):
+def test_csv_only_tables_are_held_to_the_provenance_that_they_show(runs, tmp_path, judge, status):
     old, new = runs(SCORES, SCORES, new={"info": {METRIC: {"judge": judge}}})
     write_tables(new)
-    shutil.copytree(new / "metrics", tmp_path / "bare/metrics")
-    result = gate([old, tmp_path / "bare"])
+    shutil.copytree(new / "metrics", tmp_path / "csv_only/metrics")
+    result = gate([old, tmp_path / "csv_only"])
     assert result.exit_code == status
     assert "provenance" in result.stderr
 
 
-def test_bare_tables_on_different_scales_are_refused(tmp_path):
+def test_csv_only_tables_on_different_scales_are_refused(tmp_path):
     for name, score in [("old", 7), ("new", 4.5)]:
         path = tmp_path / name / "metrics/audio_quality/per_sample.csv"
         path.parent.mkdir(parents=True)

@@ -17,7 +17,7 @@ def ranked(folder, metrics, **run):
     return standings(load_scores(write_run(folder, metrics, **run)))
 
 
-def bare(folder, metric, *rows, header=PUBLIC):
+def csv_only(folder, metric, *rows, header=PUBLIC):
     path = folder / "metrics" / metric / "per_sample.csv"
     path.parent.mkdir(parents=True)
     path.write_text("\n".join([header, *rows]))
@@ -100,13 +100,13 @@ def test_damaged_results_are_refused(tmp_path, damage, cause):
         load_scores(tmp_path)
 
 
-def test_our_bare_tables_give_the_same_figures_with_a_warning(tmp_path, capsys):
+def test_our_csv_only_tables_give_the_same_figures_with_a_warning(tmp_path, capsys):
     models = {"=a": [1, 1, "output_missing"], "b": [3.25, "error", "not_applicable"]}
     metrics = {"visual_quality": models, "audio_quality": models}
     info = {"audio_quality": {"indicative": True}}
     full = write_tables(write_run(tmp_path / "run", metrics, info=info, boards=("x", "y")))
-    shutil.copytree(tmp_path / "run/metrics", tmp_path / "bare/metrics")
-    read = standings(load_scores(tmp_path / "bare"))
+    shutil.copytree(tmp_path / "run/metrics", tmp_path / "csv_only/metrics")
+    read = standings(load_scores(tmp_path / "csv_only"))
     assert "provenance" in capsys.readouterr().err
     assert read.caveats == (UNKNOWN_PROVENANCE,)
     assert read.overall.groups == full.overall.groups
@@ -116,9 +116,9 @@ def test_our_bare_tables_give_the_same_figures_with_a_warning(tmp_path, capsys):
 
 
 def test_the_originals_folder_is_mapped_to_our_scale(tmp_path, capsys):
-    bare(tmp_path, "visual_quality", "board2_113,a,,visual_quality,0.5,scored,,0.5")
+    csv_only(tmp_path, "visual_quality", "board2_113,a,,visual_quality,0.5,scored,,0.5")
     legacy = f"{PUBLIC},legacy_source_csv"
-    bare(
+    csv_only(
         tmp_path, "audio_quality", "board2_113,a,,audio_quality,3.25,scored,,3.25,x", header=legacy
     )
     (tmp_path / "run_config.json").write_text(json.dumps({"input": "a.csv"}))
@@ -128,7 +128,7 @@ def test_the_originals_folder_is_mapped_to_our_scale(tmp_path, capsys):
     assert "mapped to 1-5" in capsys.readouterr().err
 
 
-def test_a_bare_table_lists_all_its_faulty_rows(tmp_path):
+def test_a_csv_only_table_lists_all_its_faulty_rows(tmp_path):
     rows = [
         "p,a,,m,4,scored",
         "p,a,,m,4,scored",
@@ -137,4 +137,4 @@ def test_a_bare_table_lists_all_its_faulty_rows(tmp_path):
         "s,a,,m,,x",
     ]
     with pytest.raises(InputError, match=r"(?s)row 3 repeats.*row 4.*row 5.*row 6 has the status"):
-        load_scores(bare(tmp_path, METRIC, *rows))
+        load_scores(csv_only(tmp_path, METRIC, *rows))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from multiref_compass.toolbox import tool
+from multiref_compass.backends.programs import tool
 from tests.commands import config, records, run
 from tests.judge_server import JudgeServer
 

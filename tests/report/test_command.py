@@ -76,7 +76,7 @@ def test_side_files_go_with_the_report_that_needed_them(tmp_path):
     assert [path.name for path in (tmp_path / "report_data").iterdir()] == ["notes.txt"]
 
 
-def test_bare_tables_are_shown_on_our_scale_with_a_warning(reader, tmp_path):
+def test_csv_only_tables_are_shown_on_our_scale_with_a_warning(reader, tmp_path):
     path = tmp_path / "metrics/visual_quality/per_sample.csv"
     path.parent.mkdir(parents=True)
     path.write_text(

@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from multiref_compass.digests import SETTLED_SECONDS
+from multiref_compass.files.digests import SETTLED_SECONDS
 from tests.commands import tables
 from tests.runner.toys import TOOL, Toy
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from multiref_compass import InputError
+from multiref_compass.files.sheets import reading, text
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.manifest.reader import infer_board, read_manifest, write_manifest
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.sheets import reading, text
 from tests.commands import run, table
 
 HEADER = ["sample_id", "model_name", "prompt", "has_speech", "video_path", "reference_image_paths"]

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from multiref_compass import methods
-from multiref_compass.toolbox import tool, tool_names
+from multiref_compass.backends import methods
+from multiref_compass.backends.programs import tool, tool_names
 from tests.commands import config, run
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT

@@ -1,8 +1,8 @@
 import pytest
 
 from multiref_compass import InputError
-from multiref_compass.backends import choose_backends
-from multiref_compass.profiles import load_profile
+from multiref_compass.backends.choosing import choose_backends
+from multiref_compass.backends.profiles import load_profile
 from multiref_compass.settings import Settings
 
 

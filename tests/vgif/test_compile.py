@@ -1,6 +1,6 @@
 import pytest
 
-from multiref_compass.vgif.entries import read_entries
+from multiref_compass.protocols.vgif.entries import read_entries
 from tests.commands import run
 
 

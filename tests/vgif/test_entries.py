@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from multiref_compass.vgif.entries import read_entries
+from multiref_compass.protocols.vgif.entries import read_entries
 from tests.commands import COMMAND, run
 from tests.vgif.entries import dimension, entry, qa_pairs, write_lines
 

@@ -1,8 +1,8 @@
 import pytest
 
 from metric_tools.vgif_entry import DIMENSIONS
-from multiref_compass.vgif.gateway import judged
-from multiref_compass.vgif.metric import METRIC
+from multiref_compass.protocols.vgif.gateway import judged
+from multiref_compass.protocols.vgif.metric import METRIC
 from tests.clips import numbered, write_clip
 from tests.commands import config, per_sample, records, run
 from tests.vgif.entries import entry, write_lines

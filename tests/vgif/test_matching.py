@@ -3,8 +3,8 @@ import json
 import pytest
 
 from multiref_compass.errors import InputError
-from multiref_compass.vgif.entries import read_entries
-from multiref_compass.vgif.evaluation import Videos
+from multiref_compass.protocols.vgif.entries import read_entries
+from multiref_compass.protocols.vgif.evaluation import Videos
 from tests.vgif.entries import entry, write_lines
 
 ENTRIES = [

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from multiref_compass.vgif.position import position
+from multiref_compass.protocols.vgif.position import position
 from tests.commands import config, per_sample, records, run, table
 from tests.vgif.entries import entry, recorded, write_lines
 from tests.workers import ROOT

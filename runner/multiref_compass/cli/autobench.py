@@ -57,8 +57,9 @@ def answer(
     **flags: Any,
 ) -> None:
     """Have a model answer the questions. The --judge-* flags apply to that model."""
-    from multiref_compass.autobench.answering import answer_questions, answer_study
-    from multiref_compass.autobench.benchmark import read_questions
+    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.protocols.autobench.answering import answer_job, answer_questions
+    from multiref_compass.protocols.autobench.benchmark import read_questions
     from multiref_compass.settings import Settings
 
     if bool(model) == bool(flags["judge"]):
@@ -67,11 +68,11 @@ def answer(
     flags["judge_concurrency"] = worker_num or flags["judge_concurrency"]
     settings = Settings.parse(**flags, input=vab_path, output=f"{ans_path}.run")
     questions = read_questions(vab_path)
-    study = answer_study(questions, settings, whole_video=whole_video, dry=dry_run)
+    prepared = prepare(answer_job(questions, settings, whole_video=whole_video), dry=dry_run)
     if dry_run:
-        print_preview(study)
+        print_preview(prepared)
         return
-    outputs = answer_questions(study, questions, ans_path)
+    outputs = answer_questions(prepared, questions, ans_path)
     if outputs.made:
         click.echo(f"{ans_path}: {len(outputs.made)} answers to {len(questions)} questions")
     print_ending(outputs.failures, outputs.work, outputs.interrupted)
@@ -102,10 +103,11 @@ def judge(
     **flags: Any,
 ) -> None:
     """Have a judge compare each answer with its reference."""
-    from multiref_compass.autobench.benchmark import read_answers, read_questions
-    from multiref_compass.autobench.judging import Contest, judge_answers, judge_study
-    from multiref_compass.autobench.scoring import score_results
-    from multiref_compass.autobench.summary import summary
+    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.protocols.autobench.benchmark import read_answers, read_questions
+    from multiref_compass.protocols.autobench.judging import Contest, judge_answers, judge_job
+    from multiref_compass.protocols.autobench.scoring import score_results
+    from multiref_compass.protocols.autobench.summary import summary
     from multiref_compass.settings import Settings
 
     if not flags["judge"]:
@@ -115,11 +117,11 @@ def judge(
     settings = Settings.parse(**flags, **places, profile="autobench")
     questions = read_questions(vab_path)
     contest = Contest(questions, read_answers(ans_path, questions), mode, swap)
-    study = judge_study(contest, settings, whole_video=whole_video, dry=dry_run)
+    prepared = prepare(judge_job(contest, settings, whole_video=whole_video), dry=dry_run)
     if dry_run:
-        print_preview(study)
+        print_preview(prepared)
         return
-    judged = judge_answers(study, contest, output_dir)
+    judged = judge_answers(prepared, contest, output_dir)
     if len(judged.failures) < len(contest.responses):
         click.echo(f"{summary(score_results(output_dir, questions, mode))}\n")
     click.echo(f"Run folder: {judged.run.folder}")
@@ -133,9 +135,9 @@ def judge(
 @_mode_option
 def score(vab_path: Path, input_dir: Path, mode: "Mode") -> None:
     """Print the win rate of a set of result files, ours or the original's."""
-    from multiref_compass.autobench.benchmark import read_questions
-    from multiref_compass.autobench.scoring import score_results
-    from multiref_compass.autobench.summary import summary
+    from multiref_compass.protocols.autobench.benchmark import read_questions
+    from multiref_compass.protocols.autobench.scoring import score_results
+    from multiref_compass.protocols.autobench.summary import summary
 
     sheet = score_results(input_dir, read_questions(vab_path), mode)
     click.echo(summary(sheet))

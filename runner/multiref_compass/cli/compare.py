@@ -32,7 +32,7 @@ def command(
     Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
     and 2 if the runs were not scored in the same way.
     """
-    from multiref_compass.ranking.gate import Verdict, compare
+    from multiref_compass.ranking.comparison import Verdict, compare
     from multiref_compass.tables.verdicts import comparison_markdown
 
     names = [name.strip() for name in metrics.split(",") if name.strip()]

@@ -17,8 +17,8 @@ from multiref_compass.errors import ExitStatus
 @options.model_cache_option
 def command(**flags: Any) -> None:
     """Check that this machine can run a profile. Exits with 1 on a problem."""
-    from multiref_compass.doctor import examine
     from multiref_compass.settings import Settings
+    from multiref_compass.setup.doctor import examine
 
     findings = list(examine(Settings.without_run(**flags)))
     print_columns([(finding.level, finding.subject, finding.text) for finding in findings])

@@ -29,11 +29,11 @@ from multiref_compass.cli.printing import print_preview, print_run
 @options.shard_option
 def command(dry_run: bool, **flags: Any) -> None:
     """Score the clips of a manifest, and rank the models."""
-    from multiref_compass.multiref import multiref_study
-    from multiref_compass.runs.running import run_study
+    from multiref_compass.evaluation.running import run_job
+    from multiref_compass.protocols.multiref.options import prepare_evaluation
 
-    study = multiref_study(flags, dry=dry_run)
+    prepared = prepare_evaluation(flags, dry=dry_run)
     if dry_run:
-        print_preview(study)
+        print_preview(prepared)
     else:
-        print_run(run_study(study))
+        print_run(run_job(prepared))

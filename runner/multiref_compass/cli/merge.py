@@ -10,6 +10,6 @@ from multiref_compass.cli.printing import print_run
 @click.option("--output", metavar="DIR", required=True, type=click.Path(path_type=Path))
 def command(shards: tuple[Path, ...], output: Path) -> None:
     """Join the run folders of --shard into one."""
-    from multiref_compass.runs.merging import merge_shards
+    from multiref_compass.evaluation.merging import merge_shards
 
     print_run(merge_shards(shards, output))

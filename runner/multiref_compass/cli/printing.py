@@ -1,4 +1,4 @@
-"""What the commands that run a study print at their end."""
+"""What the commands that run a job print at their end."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,9 @@ from multiref_compass.errors import ExitStatus
 
 if TYPE_CHECKING:
     from metric_tools.contract import Usage
-    from multiref_compass.runs.finishing import Finished
+    from multiref_compass.evaluation.finishing import Finished
+    from multiref_compass.evaluation.preparation import PreparedJob
     from multiref_compass.runs.record import Work
-    from multiref_compass.study import Study
 
 _CAUSES_SHOWN = 20
 
@@ -24,11 +24,11 @@ def print_columns(rows: Sequence[Sequence[object]]) -> None:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def print_preview(study: "Study") -> None:
-    from multiref_compass.judges.prices import total
-    from multiref_compass.preview import preview
+def print_preview(prepared: "PreparedJob") -> None:
+    from multiref_compass.backends.prices import total
+    from multiref_compass.evaluation.preview import preview
 
-    previews = preview(study)
+    previews = preview(prepared)
     header = ("metric or step", "back end", "tasks", "skipped", "to run", "calls")
     rows = [
         (p.name, p.backend, p.tasks, p.skipped, p.to_run, p.usage.calls if p.usage else "")

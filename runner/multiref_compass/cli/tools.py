@@ -20,7 +20,7 @@ def command(context: click.Context) -> None:
 @command.command("list")
 def list_tools() -> None:
     """List the tools and what they need."""
-    from multiref_compass.toolbox import tool, tool_names
+    from multiref_compass.backends.programs import tool, tool_names
 
     specs = {name: tool(name).spec for name in tool_names()}
     rows = [(name, f"{spec.memory_gb:g} GB", spec.summary) for name, spec in specs.items()]
@@ -34,16 +34,16 @@ def list_tools() -> None:
 @options.runtime_option
 def build(names: tuple[str, ...], **flags: Any) -> None:
     """Build the named tools, or those of --profile, or all of them."""
-    from multiref_compass import inventory
+    from multiref_compass.backends.programs import tool, tool_names
     from multiref_compass.runtimes import choose_runtime
     from multiref_compass.settings import Settings
-    from multiref_compass.toolbox import tool, tool_names
+    from multiref_compass.setup import installing
 
     settings = Settings.without_run(**flags)
     tools = [tool(name) for name in names or tool_names()]
     if flags["profile"] and not names:
-        tools = inventory.tools_of(inventory.profile_backends(settings))
-    for built, identifier in inventory.build(tools, choose_runtime(settings.runtime)):
+        tools = installing.tools_of(installing.profile_backends(settings))
+    for built, identifier in installing.build(tools, choose_runtime(settings.runtime)):
         click.echo(f"{built.name}: {identifier}")
 
 
@@ -54,12 +54,12 @@ def build(names: tuple[str, ...], **flags: Any) -> None:
 @options.model_cache_option
 def fetch(**flags: Any) -> None:
     """Download the weights of a profile."""
-    from multiref_compass import inventory
     from multiref_compass.settings import Settings
+    from multiref_compass.setup import installing
 
     settings = Settings.without_run(**flags)
-    models = inventory.weights_of(inventory.profile_backends(settings))
-    failures = inventory.fetch(models, settings.model_cache)
+    models = installing.weights_of(installing.profile_backends(settings))
+    failures = installing.fetch(models, settings.model_cache)
     for failure in failures:
         click.echo(f"error: {failure}", err=True)
     sys.exit(ExitStatus.ERROR_ROWS if failures else ExitStatus.DONE)
@@ -72,9 +72,9 @@ def fetch(**flags: Any) -> None:
 def call(name: str, **flags: Any) -> None:
     """Send the JSON requests on stdin to one tool, and print its responses."""
     from metric_tools.framing import Malformed, messages
-    from multiref_compass import inventory
     from multiref_compass.runtimes import choose_runtime
     from multiref_compass.settings import Settings
+    from multiref_compass.setup import calling
 
     settings = Settings.without_run(**flags)
     requests = list(messages(sys.stdin.buffer))
@@ -83,7 +83,7 @@ def call(name: str, **flags: Any) -> None:
             raise InputError(f"request {number} is {request.cause}")
     status = ExitStatus.DONE
     runtime = choose_runtime(settings.runtime)
-    for response in inventory.call(name, requests, runtime, settings.model_cache):
+    for response in calling.call(name, requests, runtime, settings.model_cache):
         click.echo(response.model_dump_json(exclude_none=True))
         status = ExitStatus.ERROR_ROWS if response.status == "error" else status
     sys.exit(status)
@@ -98,9 +98,9 @@ def call(name: str, **flags: Any) -> None:
 @options.model_cache_option
 def export(folder: Path, **flags: Any) -> None:
     """Write a profile's images and weights to a folder, for a machine with no network."""
-    from multiref_compass.exporting import DOCKER_ARCHIVE
-    from multiref_compass.exporting import export as export_profile
     from multiref_compass.settings import Settings
+    from multiref_compass.setup.exporting import DOCKER_ARCHIVE
+    from multiref_compass.setup.exporting import export as export_profile
 
     export_profile(Settings.without_run(**flags), folder)
     click.echo("Copy the folder over, and set MULTIREF_COMPASS_CACHE_ROOT to it.")

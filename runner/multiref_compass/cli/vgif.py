@@ -8,7 +8,7 @@ from multiref_compass.cli.printing import print_columns, print_ending, print_pre
 
 if TYPE_CHECKING:
     from metric_tools.vgif_entry import QuestionMode
-    from multiref_compass.runs.finishing import Finished
+    from multiref_compass.evaluation.finishing import Finished
 
 _PATH = click.Path(path_type=Path)
 _entries_option = click.option(
@@ -29,7 +29,7 @@ def command() -> None:
 def validate(entries: str) -> None:
     """Check ids, references, dependencies, cycles and rubrics."""
     from metric_tools.vgif_entry import rounds
-    from multiref_compass.vgif.entries import entries_file, read_entries
+    from multiref_compass.protocols.vgif.entries import entries_file, read_entries
 
     valid = read_entries(entries_file(entries)).values()
     questions = [entry.original_qa_pairs for entry in valid]
@@ -77,16 +77,17 @@ def evaluate(
     **flags: Any,
 ) -> None:
     """Have a judge answer and rate the clips, and rank the models."""
-    from multiref_compass.runs.running import run_study
-    from multiref_compass.vgif.entries import entries_file
-    from multiref_compass.vgif.evaluation import Videos, vgif_study
+    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.evaluation.running import run_job
+    from multiref_compass.protocols.vgif.entries import entries_file
+    from multiref_compass.protocols.vgif.evaluation import Videos, vgif_job
 
     videos = Videos(video, sample_id, videos_dir, manifest, metadata_root)
-    study = vgif_study(entries_file(entries), videos, question_mode, flags, dry=dry_run)
+    prepared = prepare(vgif_job(entries_file(entries), videos, question_mode, flags), dry=dry_run)
     if dry_run:
-        print_preview(study)
+        print_preview(prepared)
     else:
-        _close(run_study(study))
+        _close(run_job(prepared))
 
 
 @command.command()
@@ -95,8 +96,8 @@ def evaluate(
 @click.option("--output", metavar="DIR", required=True, type=_PATH, help="The run folder.")
 def score(entries: str, answers: Path, output: Path) -> None:
     """Score recorded answers and ratings, with no judge."""
-    from multiref_compass.vgif.entries import entries_file
-    from multiref_compass.vgif.recorded import score_recorded
+    from multiref_compass.protocols.vgif.entries import entries_file
+    from multiref_compass.protocols.vgif.recorded import score_recorded
 
     _close(score_recorded(entries_file(entries), answers, output))
 
@@ -115,20 +116,21 @@ def score(entries: str, answers: Path, output: Path) -> None:
 @options.worker_options
 def compile_prompts(prompts: Path, output: Path, dry_run: bool, **flags: Any) -> None:
     """Have a model write entries for prompts of your own."""
-    from multiref_compass.vgif.compiling import compile_entries, compile_study
+    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.protocols.vgif.compiling import compile_entries, compile_job
 
-    study = compile_study(prompts, output, flags, dry=dry_run)
+    prepared = prepare(compile_job(prompts, output, flags), dry=dry_run)
     if dry_run:
-        print_preview(study)
+        print_preview(prepared)
         return
-    outputs = compile_entries(study, output)
+    outputs = compile_entries(prepared, output)
     if outputs.made:
         click.echo(f"{output}: {len(outputs.made)} model-written entries; read them before use.")
     print_ending(outputs.failures, outputs.work, outputs.interrupted)
 
 
 def _close(run: "Finished") -> NoReturn:
-    from multiref_compass.vgif.tables import closing_rows, write_diagnostics
+    from multiref_compass.protocols.vgif.tables import closing_rows, write_diagnostics
 
     print_columns(closing_rows(write_diagnostics(run.folder)))
     click.echo()

@@ -12,9 +12,9 @@ from pydantic import ValidationError
 from metric_tools.contract import explain
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
+from multiref_compass.files.sheets import read_text
 from multiref_compass.manifest.reader import infer_board, resolve_path
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.sheets import read_text
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".gif")
 _COPIED = ("board", "chinese_prompt", "has_speech", "has_sound", "has_music")

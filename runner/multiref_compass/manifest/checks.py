@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from multiref_compass.errors import InputError
+from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.sheets.reading import did_you_mean
 
 _MENTION = re.compile(r"@(Image|Video|Audio)(\d{1,3})")
 

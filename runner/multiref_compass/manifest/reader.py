@@ -10,9 +10,9 @@ from typing import Any
 
 from multiref_compass.console import warn
 from multiref_compass.errors import refuse
+from multiref_compass.files.sheets import Row, read_sheet, write_csv
+from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.manifest.sample import COLUMNS, Sample
-from multiref_compass.sheets import Row, read_sheet, write_csv
-from multiref_compass.sheets.reading import did_you_mean
 
 REQUIRED = ("sample_id", "model_name", "prompt")
 TRUE = ("true", "1", "1.0", "yes", "y", "t", "on", "是", "wahr", "vrai", "verdadero")

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from metric_tools.store import digest
+from multiref_compass.backends.methods import describe_change, how_to_rescore, is_current
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.methods import describe_change, how_to_rescore, is_current
 from multiref_compass.ranking.grid import Scores
 from multiref_compass.runs.contents import CHECKLISTS
 from multiref_compass.runs.folder import Run
@@ -66,7 +66,7 @@ def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) ->
             problems += _other_checklists(baseline, candidate)
     else:
         for name, (old, new) in infos.items():
-            problems += _known_differences(name, old, new, both_bare=not (old_run or new_run))
+            problems += _known_differences(name, old, new, both_csv_only=not (old_run or new_run))
     refuse(f"the comparison of {baseline.folder} with {candidate.folder}", problems)
     return caveats
 
@@ -112,14 +112,14 @@ def _differences(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterato
 
 
 def _known_differences(
-    name: str, old: MetricInfo, new: MetricInfo, both_bare: bool
+    name: str, old: MetricInfo, new: MetricInfo, both_csv_only: bool
 ) -> Iterator[str]:
-    """Bare tables name a back end and judge only if we wrote them."""
+    """CSV-only folders name a back end and judge only if we wrote them."""
     known: list[dict[str, Any]] = [{}, {}]
     for facts, info in zip(known, (old, new), strict=True):
         if old.backend and new.backend:
             facts |= {"back end": info.backend, "judge": info.judge}
-        if both_bare:
+        if both_csv_only:
             facts["scale of the scores"] = info.options.get("scale", [1, 5])
     return _differences(name, *known)
 

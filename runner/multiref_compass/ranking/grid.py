@@ -14,7 +14,7 @@ from multiref_compass.ranking.statistics import Floats
 from multiref_compass.runs.record import MetricInfo, Record, RunConfig
 
 JUDGE_SD = "judge_sd"  # in `details` when the judge was asked several times
-# Tables carry this sentence, so a folder of bare tables is still known to be indicative.
+# Tables carry this sentence, so a CSV-only folder is still known to be indicative.
 INDICATIVE = "Indicative only: left out of group scores and the gate."
 
 
@@ -43,7 +43,7 @@ class MetricScores:
 
 @dataclass(frozen=True)
 class Scores:
-    config: RunConfig | None  # None for bare tables, whose provenance is unknown
+    config: RunConfig | None  # None for a CSV-only folder, whose provenance is unknown
     models: tuple[str, ...]  # by name
     prompts: tuple[str, ...]  # sample ids, as they first appear
     boards: tuple[str, ...]  # of each prompt; empty where it has none

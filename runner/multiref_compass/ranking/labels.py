@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
+from multiref_compass.files.sheets import read_sheet
 from multiref_compass.ranking.grid import Scores
 from multiref_compass.ranking.statistics import Floats
-from multiref_compass.sheets import read_sheet
 
 RATING_COLUMNS = ("sample_id", "model_name", "rating")
 PREFERENCE_COLUMNS = ("sample_id", "model_a", "model_b", "winner")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from metric_tools.contract import Code
 from multiref_compass.errors import InputError
-from multiref_compass.ranking.bare import load_bare_scores
+from multiref_compass.ranking.csv_scores import load_csv_scores
 from multiref_compass.ranking.grid import Grid, Row, Scores, is_score
 from multiref_compass.runs.folder import CONFIG, RESULTS, Run, open_run
 from multiref_compass.runs.record import MetricInfo, Record
@@ -16,8 +16,8 @@ __all__ = ["RunResults", "Scores", "load_scores"]
 
 def load_scores(folder: Path) -> Scores:
     """Also takes a folder with only metrics/*/per_sample.csv, and then warns."""
-    if _is_bare(folder):
-        return load_bare_scores(folder)
+    if _is_csv_only(folder):
+        return load_csv_scores(folder)
     results = RunResults(open_run(folder))
     metrics = {
         name: results.grid.fill(results.info(name), records)
@@ -27,7 +27,7 @@ def load_scores(folder: Path) -> Scores:
     return results.grid.scores(results.run.config, metrics)
 
 
-def _is_bare(folder: Path) -> bool:
+def _is_csv_only(folder: Path) -> bool:
     """The original writes a run_config.json too, but one without a format version."""
     config = folder / CONFIG
     ours = (folder / RESULTS).exists() or (

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from metric_tools.store import replacing
 from multiref_compass.ranking import standings as ranking
 from multiref_compass.ranking.scores import load_scores
-from multiref_compass.report.bare import write_record
+from multiref_compass.report.from_csv import write_record
 from multiref_compass.report.index import Index
 from multiref_compass.report.media import Bundle, InPlace
 from multiref_compass.report.parts import Part, encoded, parts

@@ -1,1 +1,1 @@
-"""Run folders: the stored record of a run, and the tables made from it."""
+"""Run folders: the stored record of a run, and the folder that holds it."""

@@ -7,11 +7,11 @@ import shutil
 from pathlib import Path
 
 from metric_tools.store import file_digest
+from multiref_compass.backends.programs import Program, Tool
 from multiref_compass.runtimes.apptainer_images import ensure_image_file, image_file
 from multiref_compass.runtimes.interface import Channel, Launch, StartError
 from multiref_compass.runtimes.mounts import HOST, launch_mounts
 from multiref_compass.runtimes.process import ProcessChannel
-from multiref_compass.toolbox import Program, Tool
 
 
 class ApptainerRuntime:

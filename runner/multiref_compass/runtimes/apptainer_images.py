@@ -11,12 +11,12 @@ from typing import Any
 
 from filelock import FileLock
 
+from multiref_compass.backends.programs import Tool
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes import reaper
 from multiref_compass.runtimes.docker import ENGINE_ERRORS, DockerRuntime, watched_name
 from multiref_compass.runtimes.interface import StartError
-from multiref_compass.toolbox import Tool
 
 _OCI = "application/vnd.oci.image"
 

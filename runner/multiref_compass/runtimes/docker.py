@@ -14,6 +14,7 @@ from docker.types import DeviceRequest, LogConfig, Mount
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 from requests import RequestException
 
+from multiref_compass.backends.programs import Program, Tool
 from multiref_compass.runtimes import docker_images, reaper
 from multiref_compass.runtimes.interface import (
     MAX_LINE_BYTES,
@@ -23,7 +24,6 @@ from multiref_compass.runtimes.interface import (
     describe_exit,
 )
 from multiref_compass.runtimes.mounts import HOST, launch_mounts
-from multiref_compass.toolbox import Program, Tool
 
 LABEL = "multiref-compass.runner"  # its value is the runner's process id
 ENGINE_ERRORS = (DockerException, RequestException)

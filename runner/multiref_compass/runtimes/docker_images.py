@@ -10,10 +10,10 @@ import docker
 from docker.errors import APIError, ImageNotFound
 from filelock import FileLock
 
+from multiref_compass.backends.programs import Tool
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes.interface import StartError
-from multiref_compass.toolbox import Tool
 
 OFFICIAL_BASE = "python:3.11-slim-bookworm"
 LOCAL_BASE = "multiref-compass/base"  # what `make base-image` makes where no registry answers

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from multiref_compass.toolbox import Program, Tool
+from multiref_compass.backends.programs import Program, Tool
 
 MAX_LINE_BYTES = 64 * 2**20  # a longer response is garbage, and must not fill the runner's memory
 

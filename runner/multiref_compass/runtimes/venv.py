@@ -11,11 +11,11 @@ from pathlib import Path
 from filelock import FileLock
 from uv import find_uv_bin
 
+from multiref_compass.backends.programs import Program, Tool, UserCommand, UserImage
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes.interface import Channel, Launch, StartError
 from multiref_compass.runtimes.process import ProcessChannel
-from multiref_compass.toolbox import Program, Tool, UserCommand, UserImage
 
 # These would let the host's Python or a judge SDK's own settings change what a tool does.
 _WITHHELD = ("PYTHON", "GEMINI_", "GOOGLE_", "OPENAI_", "VGIF_")

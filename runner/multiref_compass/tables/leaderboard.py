@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from metric_tools.store import write_text
+from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import GROUPS, Board, Estimate, Standings
-from multiref_compass.sheets import write_csv
 from multiref_compass.tables.lines import Line, lines, metrics_by_source
 from multiref_compass.tables.markup import (
     ESTIMATE_COLUMNS,

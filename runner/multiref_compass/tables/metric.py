@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from metric_tools.store import write_text
+from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import INDICATIVE, JUDGE_SD
 from multiref_compass.ranking.standings import MetricStanding, PairTest
 from multiref_compass.ranking.statistics import DECIMALS
 from multiref_compass.runs.record import MetricInfo, RunConfig
-from multiref_compass.sheets import write_csv
 from multiref_compass.tables.markup import (
     ESTIMATE_COLUMNS,
     NOTHING,

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import JUDGE_SD
 from multiref_compass.runs.record import MetricInfo, Record
-from multiref_compass.sheets import write_csv
 
 _THROUGH_SCORE = ("sample_id", "model_name", "video_path", "metric_name", "score")
 _AFTER_SCORE = ("status", "reason", "raw_score")

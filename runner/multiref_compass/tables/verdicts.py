@@ -1,7 +1,7 @@
 """The Markdown that `compare` and `agreement` print."""
 
 from multiref_compass.ranking.agreement import Agreement
-from multiref_compass.ranking.gate import Comparison, MetricVerdict, Verdict
+from multiref_compass.ranking.comparison import Comparison, MetricVerdict, Verdict
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.tables.markup import (
     NOTHING,

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from multiref_compass import locations
-from multiref_compass.toolbox import tool
+from multiref_compass.backends.programs import tool
 from tests.workers import fetch_weights, run_script
 
 SCRIPT = Path(__file__).with_name("against_full_pass.py")

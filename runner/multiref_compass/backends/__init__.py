@@ -1,0 +1,1 @@
+"""What answers each metric: its program, method, options, judge and price."""

@@ -1,0 +1,106 @@
+"""Picks each metric's back end from the profile, the flags and the original's variables."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from metric_tools.contract import Code, Response, Unscored
+from metric_tools.spec import ToolSpec
+from multiref_compass.backends.backend import Backend
+from multiref_compass.backends.catalogue import Metric
+from multiref_compass.backends.judges import choose_judge, judge_options, judge_secrets
+from multiref_compass.backends.prices import FREE, price_of
+from multiref_compass.backends.profiles import Choice, Profile
+from multiref_compass.backends.programs import Program, UserCommand, UserImage, tool
+from multiref_compass.errors import InputError
+from multiref_compass.settings import Settings
+
+STABLE_FACE = "stable_speaking_frontal_face"
+
+
+def choose_backends(
+    names: Iterable[str], profile: Profile, settings: Settings
+) -> dict[str, Backend]:
+    """The back ends of these metrics, and then of their steps."""
+    backends = {name: _backend(name, profile, settings) for name in names}
+    steps = [step for b in backends.values() if b.program for step in b.metric.steps]
+    backends |= {step: _backend(step, profile, settings) for step in dict.fromkeys(steps)}
+    for name, backend in backends.items():
+        for step in backend.metric.steps if backend.program else ():
+            if backends[step].program is None:  # then neither is the metric covered
+                reason = backends[step].unavailable
+                backends[name] = replace(backend, program=None, label="", unavailable=reason)
+    return backends
+
+
+def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
+    metric = profile.metric(name)
+    steps = [step for step in metric.steps if step not in _steps_turned_off(settings)]
+    metric = metric.model_copy(update={"steps": steps})
+    choice = profile.backends.get(name, Choice())
+    if choice is not None and (program := _program(choice)):
+        options = {"seed": settings.seed} | choice.options | _flag_options(program, settings)
+        return Backend(name, metric, program, choice.label or program.name, options)
+    if choice is not None and metric.judge:
+        return _judged(name, metric, choice, settings.judge or profile.judge, settings)
+    reason = f"the profile {Path(settings.profile).stem} has no back end for it"
+    return _not_covered(name, metric, reason)
+
+
+def _not_covered(name: str, metric: Metric, reason: str) -> Backend:
+    return Backend(name, metric, unavailable=Response.unscored(Code.NOT_COVERED, reason))
+
+
+def _judged(name: str, metric: Metric, choice: Choice, named: str, settings: Settings) -> Backend:
+    assert metric.judge is not None
+    judge = choose_judge(named, metric.judge, settings)
+    if metric.judge.hears and not judge.hears:
+        reason = f"it needs a judge that hears, and {judge} does not"
+        if name == STABLE_FACE:
+            reason += "; --disable-stable-face-filter scores lip sync without it"
+        return _not_covered(name, metric, reason)
+    options = (
+        {"seed": settings.seed} | choice.options | judge_options(judge, metric.judge, settings)
+    )
+    if name == STABLE_FACE and (floor := settings.number("STABLE_SPEAKING_FRONTAL_MIN_SCORE")):
+        options["min_face_score"] = floor
+    is_local = judge.provider == "local"
+    price = FREE if is_local else price_of(judge.model, settings.judge_price, date.today())
+    backend = Backend(name, metric, judge.tool, choice.label or "judge", options, str(judge), price)
+    try:
+        return replace(backend, secrets=judge_secrets(judge, settings))
+    except Unscored as missing:
+        return replace(backend, blocked=Response.unscored(missing.code, missing.reason))
+
+
+def _program(choice: Choice) -> Program | None:
+    needs = choice.model_dump(include={"memory_gb", "threads", "gpu_memory_gb", "network"})
+    spec = ToolSpec(summary=choice.label, **needs)
+    if choice.image:
+        return UserImage(choice.image, spec)
+    if choice.command:
+        return UserCommand(tuple(choice.command), spec)
+    return tool(choice.tool) if choice.tool else None
+
+
+def _steps_turned_off(settings: Settings) -> list[str]:
+    off = {
+        STABLE_FACE: settings.disable_stable_face_filter,
+        "paste_artifact": settings.disable_auto_paste or settings.paste_per_sample,
+    }
+    return [step for step, is_off in off.items() if is_off]
+
+
+def _flag_options(program: Program, settings: Settings) -> dict[str, Any]:
+    """The original's flags and variables that belong to one tool."""
+    if program.name == "speaker":
+        seconds, device = settings.voice_timbre_min_speech_sec, settings.voice_timbre_device
+        flags = {"min_speech_sec": seconds, "device": device}
+        return {name: value for name, value in flags.items() if value is not None}
+    if program.name == "syncnet" and (named := settings.variables.get("VSLS_DEVICE")):
+        if named not in ("auto", "cpu", "cuda"):
+            raise InputError(f"VSLS_DEVICE is '{named}'; write auto, cpu or cuda, and use --gpus")
+        return {"device": named}
+    return {}

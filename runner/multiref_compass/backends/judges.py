@@ -1,0 +1,92 @@
+"""Turns `--judge` and the original's variables into a judge tool's options and secrets."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from metric_tools.contract import Code, Unscored
+from multiref_compass.backends.catalogue import Judging
+from multiref_compass.backends.prices import judge_table
+from multiref_compass.backends.programs import Tool, tool
+from multiref_compass.errors import InputError
+from multiref_compass.files.sheets import read_text
+from multiref_compass.locations import variable
+from multiref_compass.settings import Settings
+
+PROVIDERS = ("gemini", "openai", "local")
+
+
+@dataclass(frozen=True)
+class Judge:
+    provider: str
+    model: str
+    hears: bool
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.model}"
+
+    @property
+    def tool(self) -> Tool:
+        return tool("local_judge" if self.provider == "local" else "judge")
+
+
+def choose_judge(name: str, judging: Judging, settings: Settings) -> Judge:
+    """`name` is PROVIDER:MODEL, or a provider alone where it has a default."""
+    provider, _, model = name.partition(":")
+    if provider not in PROVIDERS or (provider == "openai" and not model):
+        raise InputError(f"the judge '{name}' is not gemini[:MODEL], openai:MODEL or local[:MODEL]")
+    if provider == "local":
+        if settings.judge_hears or settings.judge_base_url:
+            raise InputError("a local judge takes neither --judge-hears nor --judge-base-url")
+        return Judge(provider, model or tool("local_judge").spec.models["judge"], hears=False)
+    if not model:
+        named = filter(None, map(settings.variables.get, judging.variables))
+        model = next(named, judge_table().gemini[judging.tier])
+    hears = provider == "gemini" if settings.judge_hears is None else settings.judge_hears
+    return Judge(provider, model, hears)
+
+
+def judge_options(judge: Judge, judging: Judging, settings: Settings) -> dict[str, Any]:
+    """Only what differs from the tool's defaults."""
+    options: dict[str, Any] = {
+        "judge": str(judge),
+        "base_url": settings.judge_base_url,
+        "fps": settings.number(f"{judging.family}_GEMINI_VIDEO_FPS", "MLLM_GEMINI_VIDEO_FPS"),
+        "max_images": settings.judge_max_images,
+        "rejudge": settings.rejudge,
+        "repeats": settings.judge_repeats if settings.judge_repeats > 1 else None,
+        "timeout": settings.number(f"{judging.family}_TIMEOUT"),
+        "location": settings.variables.get("GOOGLE_CLOUD_LOCATION"),
+        "models": {"judge": judge.model} if judge.provider == "local" else None,
+    }
+    options = {name: value for name, value in options.items() if value}
+    return options if settings.judge_hears is None else options | {"hears": judge.hears}
+
+
+def judge_secrets(judge: Judge, settings: Settings) -> dict[str, str]:
+    if judge.provider == "local":
+        return {}
+    if judge.provider == "gemini" and (account := variable("GEMINI_CREDENTIALS")):
+        return {"service_account": _service_account(Path(account).expanduser())}
+    name = f"{judge.provider.upper()}_API_KEY"
+    if key := os.environ.get(name, "").strip():
+        return {"api_key": key}
+    if judge.provider == "openai" and settings.judge_base_url:
+        return {}  # a self-hosted server seldom wants one
+    vertex = " or MULTIREF_COMPASS_GEMINI_CREDENTIALS" if judge.provider == "gemini" else ""
+    cure = f"set {name}{vertex}, or choose another --judge"
+    raise Unscored(Code.CREDENTIALS, f"there is no key for the {judge.provider} judge; {cure}")
+
+
+def _service_account(path: Path) -> str:
+    try:
+        text = read_text(path)
+        json.loads(text)["project_id"]
+    except InputError as error:
+        raise Unscored(Code.CREDENTIALS, f"the Gemini credentials: {error}") from None
+    except (ValueError, KeyError, TypeError):
+        cause = f"{path} is not a service account's JSON with a project_id"
+        raise Unscored(Code.CREDENTIALS, cause) from None
+    return text

@@ -1,0 +1,1 @@
+"""The act of running: a job is prepared, executed and recorded."""

@@ -1,0 +1,126 @@
+"""Joins the run folders of `--shard` into the one that an unsharded run would have written."""
+
+import heapq
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from metric_tools.checklist import Checklist
+from multiref_compass.backends.prices import total
+from multiref_compass.errors import InputError, refuse
+from multiref_compass.evaluation.finishing import Finished, finish
+from multiref_compass.manifest.reader import write_manifest
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.runs import contents, output
+from multiref_compass.runs.checklists import Checklists
+from multiref_compass.runs.folder import RESULTS, SAMPLES, Run, open_run
+from multiref_compass.runs.record import MetricInfo, Record, RunConfig, Work
+from multiref_compass.settings import OPERATIONAL
+
+_ORIGINS = ("environments", "devices", "model_versions")
+
+
+def merge_shards(folders: Sequence[Path], merged: Path) -> Finished:
+    runs = [open_run(folder) for folder in folders]
+    if any(merged.resolve() == folder.resolve() for folder in folders):
+        raise InputError("--output must not be one of the shards")
+    refuse("this set of shards", _gaps(runs) + _mismatches(runs))
+    samples = sorted((sample for run in runs for sample in run.samples()), key=lambda s: s.row)
+    config = _config(runs, merged)
+    with output.claimed(merged, config, samples):
+        output.write_lines(merged / SAMPLES, samples)
+        output.write_lines(merged / RESULTS, _records(runs, samples, config, merged))
+        write_manifest(merged / contents.MANIFEST, samples)
+        for run in runs:
+            for name in contents.artifacts(run.folder):
+                if (run.folder / name).is_file():
+                    (merged / name).parent.mkdir(exist_ok=True)
+                    shutil.copyfile(run.folder / name, merged / name)
+        return finish(merged, config)
+
+
+def _gaps(runs: Sequence[Run]) -> list[str]:
+    given = [str(run.config.settings.get("shard") or "") for run in runs]
+    problems = [f"{r.folder} is not a shard" for r, s in zip(runs, given, strict=True) if not s]
+    counts = {int(shard.partition("/")[2]) for shard in given if shard}
+    if len(counts) > 1:
+        return [*problems, f"the shards are from different splits: {', '.join(given)}"]
+    indices = [int(shard.partition("/")[0]) for shard in given if shard]
+    for count in counts:
+        for index in range(1, count + 1):
+            if (times := indices.count(index)) != 1:
+                problems.append(f"shard {index}/{count} is {'repeated' if times else 'missing'}")
+    unfinished = (run for run in runs if run.config.state != "complete")
+    return problems + [f"{run.folder} was interrupted; run it again" for run in unfinished]
+
+
+def _mismatches(runs: Sequence[Run]) -> list[str]:
+    seen: dict[str, tuple[object, Run]] = {}
+    problems = []
+    for run in runs:
+        for what, value in _shared_facts(run.config):
+            first_value, first = seen.setdefault(what, (value, run))
+            if value != first_value:
+                problems.append(f"{run.folder} and {first.folder} differ in {what}")
+    if problems and len(releases := sorted({run.config.release for run in runs})) > 1:
+        problems.append(f"releases {' and '.join(releases)} made them; run every shard with one")
+    return problems
+
+
+def _shared_facts(config: RunConfig) -> Iterator[tuple[str, object]]:
+    yield "the manifest's rows", config.manifest_sha256
+    yield "the metrics", config.metrics
+    for name in config.settings.keys() - OPERATIONAL - {"shard"}:
+        yield f"the option {name}", config.settings[name]
+    for name, info in config.provenance.items():
+        for fact in ("backend", "judge", "options"):
+            yield f"the {fact} of {name}", getattr(info, fact)
+        if info.environments:  # a shard with no work for a back end never looked at it
+            yield f"the method of {name}", info.method
+            yield f"the weights of {name}", {f: w.sha256 for f, w in info.weights.items()}
+
+
+def _config(runs: Sequence[Run], merged: Path) -> RunConfig:
+    configs = [run.config for run in runs]
+    work = Work(
+        tasks_run=sum(config.work.tasks_run for config in configs),
+        tasks_cached=sum(config.work.tasks_cached for config in configs),
+        workers_started=sum(config.work.workers_started for config in configs),
+        usage=total(config.work.usage for config in configs),
+    )
+    first, place = configs[0], str(merged.absolute())
+    return first.model_copy(
+        update={
+            "output": place,
+            "started": min(config.started for config in configs),
+            "settings": first.settings | {"shard": "", "output": place},
+            "checklists_sha256": "",
+            "logs": [],
+            "provenance": {n: _info([c.provenance[n] for c in configs]) for n in first.provenance},
+            "work": work,
+        }
+    )
+
+
+def _info(infos: Sequence[MetricInfo]) -> MetricInfo:
+    origins = {f: sorted({item for info in infos for item in getattr(info, f)}) for f in _ORIGINS}
+    return max(infos, key=lambda info: bool(info.environments)).model_copy(update=origins)
+
+
+def _records(
+    runs: Sequence[Run], samples: Sequence[Sample], config: RunConfig, merged: Path
+) -> Iterator[Record]:
+    """In the order of an unsharded run. Writes the checklists that pass by, at the end."""
+    places = {name: place for place, name in enumerate(config.provenance)}
+    by_identity = {(sample.sample_id, sample.model_name): sample for sample in samples}
+    checklists = Checklists()
+
+    def order(record: Record) -> tuple[int, int]:
+        return places[record.metric], by_identity[record.sample_id, record.model_name].row
+
+    for record in heapq.merge(*(run.records() for run in runs), key=order):
+        if record.metric == "checklist" and record.output:
+            sample = by_identity[record.sample_id, record.model_name]
+            checklists.add(sample, Checklist(**record.output))
+        yield record
+    checklists.write(merged, config)

@@ -1,0 +1,92 @@
+"""Gets a job ready on this machine: hashes its files, finds its weights and plans its tasks."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from metric_tools.contract import Code, Response
+from multiref_compass.backends.backend import Backend, ReadyBackend, with_weights, without_weights
+from multiref_compass.backends.methods import is_edited
+from multiref_compass.backends.programs import Tool, UserImage
+from multiref_compass.console import warn
+from multiref_compass.errors import InputError
+from multiref_compass.evaluation.job import Job
+from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.checks import shard
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.planning.planner import Plan, plan_tasks, with_work
+from multiref_compass.runtimes import StartError
+from multiref_compass.settings import Settings
+from multiref_compass.workers.machine import Machine
+
+
+@dataclass(frozen=True)
+class PreparedJob:
+    job: Job
+    plan: Plan
+    machine: Machine
+    digests: FileDigests
+
+    def fingerprinted(self, sample: Sample) -> Sample:
+        files = sample.files_by_field().items()
+        hashes = {name: [self.digests.of(path) for path in paths] for name, paths in files}
+        return sample.model_copy(update={"file_sha256": hashes})
+
+
+def prepare(job: Job, *, dry: bool = False) -> PreparedJob:
+    """Also says what cannot be scored. A dry run downloads nothing, and plans as if it had."""
+    machine = Machine(job.settings)  # a runtime or GPU that is not there is refused first
+    samples, digests = shard(job.samples, *job.settings.shard_numbers()), FileDigests()
+    digests.load(path for sample in samples for path in sample.files())
+    needed = with_work(samples, job.metrics, job.backends, digests, job.supplied)
+    backends = {name: without_weights(backend) for name, backend in job.backends.items()}
+    lacking: dict[tuple[str, ...], Response | None] = {}  # so that no download fails twice
+    for name in filter(needed.__contains__, job.backends):
+        backend = job.backends[name]
+        _check_price(backend, job.settings)
+        models = tuple(model.name for model in backend.downloads)
+        if lacking.get(models):
+            backends[name] = replace(backends[name], unavailable=lacking[models])
+        else:
+            ready = with_weights(backend, job.settings.model_cache, digests, download=not dry)
+            lacking[models] = ready.unavailable
+            backends[name] = _with_image_id(ready, machine)
+    _warn_of(backends, needed)
+    for name in needed if dry else ():
+        backends[name] = replace(backends[name], unavailable=None, blocked=None)
+    plan = plan_tasks(samples, job.metrics, backends, digests, job.supplied)
+    return PreparedJob(job, plan, machine, digests)
+
+
+def _with_image_id(backend: ReadyBackend, machine: Machine) -> ReadyBackend:
+    """A user's image is known by its id, since its tag may move."""
+    if not isinstance(backend.program, UserImage):
+        return backend
+    try:
+        return replace(backend, image_id=machine.runtime_for(backend).prepare(backend.program))
+    except StartError as error:
+        return replace(backend, unavailable=Response.unscored(Code.CANNOT_START, str(error)))
+
+
+def _check_price(backend: Backend, settings: Settings) -> None:
+    if settings.max_cost is not None and backend.is_remote_judge and backend.price is None:
+        model = backend.judge.partition(":")[2]
+        raise InputError(
+            f"--max-cost needs the price of {model}; "
+            f"add --judge-price {model}=INPUT,OUTPUT in USD per million tokens"
+        )
+
+
+def _warn_of(backends: Mapping[str, Backend], needed: Collection[str]) -> None:
+    programs = {backend.program for backend in backends.values()}
+    if edited := sorted(p.name for p in programs if isinstance(p, Tool) and is_edited(p)):
+        warn(
+            f"{', '.join(edited)}: the code or lock has been edited, so results are cached "
+            "apart from the release's, and cannot be compared with them"
+        )
+    notices: dict[str, list[str]] = defaultdict(list)
+    for name, backend in backends.items():
+        if problem := backend.unavailable or (backend.blocked if name in needed else None):
+            notices[problem.reason].append(name)
+    for reason, names in notices.items():
+        warn(f"{', '.join(names)}: {reason}")

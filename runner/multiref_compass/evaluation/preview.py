@@ -1,0 +1,46 @@
+"""What a run would do and cost, found with no worker, download or call."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from metric_tools.contract import Usage
+from multiref_compass.backends.prices import total
+from multiref_compass.evaluation.estimate import estimate
+from multiref_compass.evaluation.execution import consulted
+from multiref_compass.evaluation.preparation import PreparedJob
+
+
+@dataclass(frozen=True)
+class Preview:
+    name: str  # of a metric or step
+    backend: str
+    tasks: int
+    skipped: int
+    to_run: int  # the rest are cached, given, identical to another task, or bound to fail
+    usage: Usage | None  # estimated, for a remote judge
+
+
+def preview(prepared: PreparedJob) -> list[Preview]:
+    plan = prepared.plan
+    with consulted(prepared) as execution:
+        unanswered = set(execution.unanswered())
+    tasks, skipped, to_run = Counter[str](), Counter[str](), Counter[str]()
+    usages: dict[str, list[Usage]] = defaultdict(list)
+    for task in plan.tasks:
+        name = task.backend.task
+        tasks[name] += 1
+        skipped[name] += task.decided is not None and task.decided.status == "skipped"
+        to_run[name] += task in unanswered
+        if task in unanswered and task.backend.is_remote_judge:
+            usages[name].append(estimate(task))
+    return [
+        Preview(
+            name,
+            backend.judge or backend.label or "not covered",
+            tasks[name],
+            skipped[name],
+            to_run[name],
+            total(usages[name]) if backend.is_remote_judge else None,
+        )
+        for name, backend in plan.backends.items()
+    ]

@@ -1,0 +1,127 @@
+"""Runs a prepared job: plan -> cache -> pool, and then into a run folder or to the caller."""
+
+import platform
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from metric_tools import contract
+from metric_tools.checklist import Checklist
+from metric_tools.store import digest
+from multiref_compass.console import say
+from multiref_compass.evaluation import recording
+from multiref_compass.evaluation.execution import Execution, consulted
+from multiref_compass.evaluation.finishing import Finished, finish
+from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.evaluation.progress import progress
+from multiref_compass.manifest.reader import write_manifest
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.runs import contents, output
+from multiref_compass.runs.checklists import Checklists
+from multiref_compass.runs.folder import RESULTS, SAMPLES
+from multiref_compass.runs.record import RunConfig, Work
+from multiref_compass.workers.pool import Pool
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a job of steps made, for a command whose product is not a run folder."""
+
+    made: list[tuple[Sample, dict[str, Any]]]
+    failures: dict[str, str]  # sample_id -> why it has no output
+    work: Work
+    interrupted: bool
+
+
+def run_job(prepared: PreparedJob) -> Finished:
+    job, plan, config = prepared.job, prepared.plan, _config(prepared)
+    settings, folder = job.settings, job.settings.output
+    inputs = [p for p in (settings.input, settings.checklists, settings.paste_per_sample) if p]
+    with output.claimed(folder, config, job.samples, inputs):
+        with consulted(prepared) as execution:
+            config.state = "complete" if _execute(prepared, execution) else "interrupted"
+            config.runtime, config.work = prepared.machine.runtime_name, execution.work
+            config.logs = execution.logs
+            records = recording.records(plan, execution, config.provenance, folder)
+            output.write_lines(folder / RESULTS, records)
+            _checklists(prepared, execution).write(folder, config)
+        del execution  # a large run needs its memory for the tables
+        output.write_lines(folder / SAMPLES, map(prepared.fingerprinted, plan.samples))
+        if settings.input.resolve() != (folder / contents.MANIFEST).resolve():
+            write_manifest(folder / contents.MANIFEST, plan.samples)
+        return finish(folder, config)
+
+
+def run_steps(prepared: PreparedJob) -> Outputs:
+    with consulted(prepared) as execution:
+        finished = _execute(prepared, execution)
+        answers = [(t.sample, execution.result(t).response) for t in prepared.plan.tasks]
+    made = [(sample, r.output) for sample, r in answers if r.output is not None]
+    failures = {sample.sample_id: r.reason for sample, r in answers if r.output is None}
+    return Outputs(made, failures, execution.work, not finished)
+
+
+def _execute(prepared: PreparedJob, execution: Execution) -> bool:
+    """Ask the tools for the rest. Returns whether it got to the end without Ctrl-C."""
+    paths = {path for task in execution.unanswered() for path in task.files()}
+    folders, machine = sorted({Path(path).parent for path in paths}), prepared.machine
+    pool = Pool(machine.runtime_for, machine.capacity, prepared.job.settings, folders)
+    try:
+        with pool, progress(prepared.plan, execution.answered_counts()) as advance:
+            execution.run(pool, advance)
+    except KeyboardInterrupt:
+        say("interrupted: saving what is finished")
+        return False
+    finally:
+        execution.logs = [log.name for log in pool.logs]
+        execution.work.workers_started = len(pool.logs)
+    return True
+
+
+def _checklists(prepared: PreparedJob, execution: Execution) -> Checklists:
+    supplied = prepared.job.supplied.get("checklist")
+    checklists = supplied if isinstance(supplied, Checklists) else Checklists()
+    for task in filter(None, dict.fromkeys(prepared.plan.rows.get("checklist", ()))):
+        if made := execution.result(task).response.output:
+            checklists.add(task.sample, Checklist(**made))
+    return checklists
+
+
+def _config(prepared: PreparedJob) -> RunConfig:
+    job, settings = prepared.job, prepared.job.settings
+    paste = settings.paste_per_sample
+    speaker = job.backends.get("voice_timbre_similarity")
+    timbre = speaker.options if speaker else {}
+    flags = {
+        "voice_timbre_min_speech_sec": timbre.get(
+            "min_speech_sec", settings.voice_timbre_min_speech_sec
+        ),
+        "voice_timbre_device": timbre.get("device", settings.voice_timbre_device),
+    }
+    return RunConfig(
+        input=str(settings.input),
+        output=str(settings.output),
+        metrics=job.metrics,
+        **{name: value for name, value in flags.items() if value is not None},
+        model_cache=str(settings.model_cache),
+        paste_per_sample=str(paste) if paste else None,
+        auto_paste=not settings.disable_auto_paste,
+        protocol=job.protocol,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        versions={
+            "multiref-compass": version("multiref-compass"),
+            "contract": str(contract.VERSION),
+            "python": platform.python_version(),
+            "platform": platform.platform(),
+        },
+        profile=settings.profile,
+        caveat=job.caveat,
+        seed=settings.seed,
+        provenance=recording.provenance(prepared.plan),
+        settings=settings.model_dump(mode="json"),
+        manifest_sha256=digest(
+            [digest(s.model_dump(exclude={"file_sha256"})) for s in job.samples]
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Users' files: their tables, their text and their hashes."""

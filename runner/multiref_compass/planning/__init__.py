@@ -1,0 +1,1 @@
+"""A job's tasks, and the keys under which their results are cached."""

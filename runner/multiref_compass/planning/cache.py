@@ -1,0 +1,58 @@
+"""The result cache. Its keys cover content alone: never a path, an id or a model's name."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from metric_tools.contract import Response
+from metric_tools.store import Store, digest
+from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.sample import Sample, as_list, names_files
+from multiref_compass.planning.planner import Task
+
+
+class Result(BaseModel):
+    """A response, and where it was computed."""
+
+    response: Response
+    environment: str = ""
+    device: str = ""
+
+
+def result_store(folder: Path) -> Store:
+    return Store(folder / "tasks")
+
+
+def reply_folder(folder: Path) -> Path:
+    """Judge tools keep each validated reply here, beneath the results."""
+    return folder.resolve() / "replies"
+
+
+class TaskKeys:
+    """A key is a hash of hashes, so that the tasks of one row encode each of its fields once."""
+
+    def __init__(self, files: FileDigests) -> None:
+        self._files = files
+        self._fields: dict[tuple[int, str], str] = {}  # by the row's id() and the field's name
+
+    def of(self, task: Task, inputs: Iterable[str]) -> str:
+        """`inputs` holds the `input_digest` of each of the task's steps."""
+        if len(self._fields) > 4096:  # a row's tasks are close together
+            self._fields.clear()
+        fields = [self._field(task.sample, name) for name in task.backend.metric.fields]
+        parts = task.backend.identity + "".join(sorted([*fields, *inputs]))
+        return hashlib.sha256(parts.encode()).hexdigest()
+
+    def _field(self, sample: Sample, name: str) -> str:
+        place = id(sample), name
+        if place not in self._fields:
+            value = sample.field(name)
+            content = list(map(self._files.of, as_list(value))) if names_files(name) else value
+            self._fields[place] = digest(["field", name, content])
+        return self._fields[place]
+
+
+def input_digest(step: str, response: Response) -> str:
+    return digest(["input", step, response.output])

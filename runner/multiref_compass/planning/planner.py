@@ -1,0 +1,161 @@
+"""Turns samples and back ends into tasks. A task is one question to one tool about one sample."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from metric_tools import dialogue
+from metric_tools.contract import Code, Response
+from multiref_compass.backends.backend import Backend, ReadyBackend
+from multiref_compass.backends.catalogue import SkipRule
+from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.sample import Sample, as_list, names_files
+
+# A step's results that the user supplies, by step: None leaves the sample to the back end.
+SuppliedSteps = Mapping[str, Callable[[Sample], Response | None]]
+
+_has_quotation = lru_cache(maxsize=64)(dialogue.has_quotation)
+_spoken_lines = lru_cache(maxsize=64)(dialogue.spoken_lines)
+
+_SKIP_RULES: dict[SkipRule, tuple[Callable[[Sample], bool], str]] = {
+    "no_visual_reference": (
+        lambda sample: not (sample.reference_image_paths or sample.reference_video_path),
+        "the row has no reference picture or video",
+    ),
+    "no_reference_audio": (
+        lambda sample: not sample.reference_audio_path,
+        "the row has no reference audio",
+    ),
+    "no_speech_wanted": (lambda sample: sample.has_speech is False, "has_speech is false"),
+    "no_spoken_line": (
+        lambda sample: not _spoken_lines(sample.prompt),
+        "the prompt quotes no spoken line",
+    ),
+    "no_quotation": (
+        lambda sample: not _has_quotation(sample.prompt),
+        "the prompt quotes no spoken line",
+    ),
+}
+
+
+@dataclass(eq=False, slots=True)
+class Task:
+    backend: ReadyBackend
+    sample: Sample
+    order: int  # lower goes first
+    steps: tuple["Task", ...] = ()
+    decided: Response | None = None  # the answer, where no tool is needed for it
+
+    def files(self) -> list[str]:
+        return _files(self.backend, self.sample)
+
+
+@dataclass(frozen=True)
+class Plan:
+    samples: Sequence[Sample]
+    backends: Mapping[str, ReadyBackend]
+    # For each metric and step, each sample's task. A step has None where no metric needs it.
+    rows: dict[str, list[Task | None]]
+    tasks: list[Task]  # each once, and a step before the tasks that it feeds
+
+
+def plan_tasks(
+    samples: Sequence[Sample],
+    metrics: Sequence[str],
+    backends: Mapping[str, ReadyBackend],
+    digests: FileDigests,
+    supplied: SuppliedSteps,
+) -> Plan:
+    """The rows of one prompt come together, so that workers and judges reuse its references."""
+    plan = Plan(samples, backends, {name: [None] * len(samples) for name in backends}, [])
+    by_prompt: dict[tuple[str, str], list[int]] = {}
+    for index, sample in enumerate(samples):
+        by_prompt.setdefault((sample.sample_id, sample.prompt), []).append(index)
+    intact = [all(map(digests.of, sample.files())) for sample in samples]
+
+    def add(name: str, index: int, steps: tuple[Task, ...], decided: Response | None) -> Task:
+        task = Task(backends[name], samples[index], len(plan.tasks), steps)
+        task.decided = decided or backends[name].unavailable
+        if not (task.decided or intact[index]):
+            task.decided = _lost_file(task.backend, task.sample, digests)
+        plan.tasks.append(task)
+        plan.rows[name][index] = task
+        return task
+
+    def step_task(name: str, index: int, shared: dict[str, Task]) -> Task:
+        task = plan.rows[name][index] or shared.get(name)
+        if task is None:
+            task = add(
+                name, index, (), supplied[name](samples[index]) if name in supplied else None
+            )
+            if "video_path" not in task.backend.metric.fields:  # about the prompt, not one clip
+                shared[name] = task
+        plan.rows[name][index] = task
+        return task
+
+    for indices in by_prompt.values():
+        shared: dict[str, Task] = {}
+        for index in indices:
+            for name in metrics:
+                skip = _skip(backends[name], samples[index], digests, supplied)
+                needed = () if skip or backends[name].unavailable else backends[name].metric.steps
+                add(name, index, tuple(step_task(step, index, shared) for step in needed), skip)
+    return plan
+
+
+def with_work(
+    samples: Sequence[Sample],
+    metrics: Sequence[str],
+    backends: Mapping[str, Backend],
+    digests: FileDigests,
+    supplied: SuppliedSteps,
+) -> set[str]:
+    """The metrics and steps for which some row needs a tool, or a result in the cache."""
+
+    def needs(metric: str, name: str, sample: Sample) -> bool:
+        return not (
+            _skip(backends[metric], sample, digests, supplied)
+            or (name in supplied and supplied[name](sample))
+            or _lost_file(backends[name], sample, digests)
+        )
+
+    return {
+        name
+        for metric in metrics
+        for name in (metric, *backends[metric].metric.steps)
+        if any(needs(metric, name, sample) for sample in samples)
+    }
+
+
+def _skip(
+    backend: Backend, sample: Sample, digests: FileDigests, supplied: SuppliedSteps
+) -> Response | None:
+    if backend.program is None:
+        return backend.unavailable
+    metric = backend.metric
+    # A checklist that the user wrote overrules what the prompt's wording suggests.
+    edited = (
+        "checklist" in metric.steps and "checklist" in supplied and supplied["checklist"](sample)
+    )
+    for rule in () if edited else metric.skip_when:
+        applies, reason = _SKIP_RULES[rule]
+        if applies(sample):
+            return _unscored(Code.NOT_APPLICABLE, reason)
+    if "video_path" in metric.fields and not digests.exists(sample.video_path):
+        return _unscored(Code.OUTPUT_MISSING, "there is no video")
+    return None
+
+
+def _files(backend: Backend, sample: Sample) -> list[str]:
+    fields = filter(names_files, backend.metric.fields)
+    return [path for name in fields for path in as_list(sample.field(name))]
+
+
+def _lost_file(backend: Backend, sample: Sample, digests: FileDigests) -> Response | None:
+    for path in _files(backend, sample):
+        if digests.of(path) is None:
+            return _unscored(Code.BAD_MEDIA, f"{path} is missing or cannot be read")
+    return None
+
+
+_unscored = lru_cache(maxsize=1024)(Response.unscored)

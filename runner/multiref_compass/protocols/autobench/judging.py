@@ -1,0 +1,129 @@
+"""`autobench judge`: a run of the metric `autobench`, and the original's result files from it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from metric_tools.autobench_rule import Mode
+from metric_tools.contract import Code, Response
+from multiref_compass.backends.backend import Backend
+from multiref_compass.backends.catalogue import Metric
+from multiref_compass.backends.choosing import choose_backends
+from multiref_compass.backends.profiles import Choice, Profile
+from multiref_compass.errors import InputError
+from multiref_compass.evaluation.finishing import Finished
+from multiref_compass.evaluation.job import Job
+from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.evaluation.running import run_job
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.protocols.autobench import answering, results
+from multiref_compass.protocols.autobench.benchmark import Question
+from multiref_compass.protocols.autobench.videos import Viewing, question_samples
+from multiref_compass.runs.folder import open_run
+from multiref_compass.runs.record import Record
+from multiref_compass.settings import Settings
+from multiref_compass.tables.metric import metric_caveat
+
+NAME = "autobench"
+METRIC = Metric(
+    group="autobench",
+    summary="VideoAutoBench: points won against a reference answer",
+    fields=[*answering.METRIC.fields, "persona", "reference", "mode", "swap"],
+    judge=answering.METRIC.judge,
+    paper_scale="raw_score",
+    columns=["swapped_points", "length_ratio"],
+    notes=["outcome", "swapped_outcome"],
+)
+_UNANSWERED = Response.unscored(Code.OUTPUT_MISSING, "the answer file has no answer to it")
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One model's answers against one of the two sets of references."""
+
+    questions: Mapping[str, Question]
+    responses: Mapping[str, str]
+    mode: Mode
+    swap: bool
+
+
+@dataclass(frozen=True)
+class Judged:
+    run: Finished
+    failures: dict[str, str]  # qid -> why its answer has no verdict
+
+
+def judge_job(contest: Contest, settings: Settings, *, whole_video: bool) -> Job:
+    """The model is named after its answer file, `settings.input`.
+
+    Its answers enter as a supplied step: as fields of the samples, they would make
+    `compare` take two models' runs for runs on different questions.
+    """
+    profile = Profile(metrics={NAME: METRIC}, backends={NAME: Choice(label=contest.mode)})
+    backends = choose_backends([NAME], profile, settings)
+    metric = METRIC.model_copy(update={"steps": [answering.TASK]})
+    backends[NAME] = replace(backends[NAME], metric=metric)
+    backends[answering.TASK] = Backend(answering.TASK, Metric(), label="given")
+
+    def answer(sample: Sample) -> Response:
+        text = contest.responses.get(sample.sample_id)
+        return Response(status="done", output={"response": text}) if text else _UNANSWERED
+
+    viewing = Viewing.of(settings, whole_video=whole_video)
+    samples = [
+        _with_opponent(sample, contest)
+        for sample in question_samples(contest.questions, settings.input.stem, viewing)
+    ]
+    supplied = {answering.TASK: answer}
+    return Job(samples, [NAME], backends, settings, supplied, NAME, viewing.caveat)
+
+
+def _with_opponent(sample: Sample, contest: Contest) -> Sample:
+    question = contest.questions[sample.sample_id]
+    opponent = {"persona": question.persona, "reference": question.reference(contest.mode)}
+    rules = {"mode": contest.mode, "swap": contest.swap}
+    return sample.model_copy(update={"extra": sample.extra | opponent | rules})
+
+
+def judge_answers(prepared: PreparedJob, contest: Contest, folder: Path) -> Judged:
+    """`folder` gets a file for each verdict, and none for a failure."""
+    run_folder = prepared.job.settings.output
+    if run_folder.resolve().is_relative_to(folder.resolve()):
+        raise InputError("--run_dir must lie outside --output_dir, which holds verdicts alone")
+    run_folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(run_folder / ".verdicts.lock", timeout=0):
+            results.clear(folder, contest.questions)
+            run = run_job(prepared)
+            failures = {}
+            for record in _answered(run, contest):
+                if record.status == "scored":
+                    results.write(folder, record.sample_id, _result(run, record, contest))
+                else:
+                    failures[record.sample_id] = record.reason
+    except Timeout:
+        raise InputError(f"another run is writing to {folder}; choose another") from None
+    return Judged(run, failures)
+
+
+def _answered(run: Finished, contest: Contest) -> Iterator[Record]:
+    records = open_run(run.folder).records()
+    return (r for r in records if r.metric == NAME and r.sample_id in contest.responses)
+
+
+def _result(run: Finished, record: Record, contest: Contest) -> dict[str, object]:
+    qid, info = record.sample_id, run.config.provenance[NAME]
+    question = contest.questions[qid]
+    result: dict[str, object] = {
+        **question.answered(qid, contest.responses[qid]),
+        "reference": question.reference(contest.mode),
+        results.REPLY: results.as_reply(record.details["items"]),
+        "mode": contest.mode,
+        "judge": record.judge,
+        "caveat": metric_caveat(info, [run.config.caveat]).strip(),
+    }
+    if contest.swap:
+        result[results.SWAPPED_REPLY] = results.as_reply(record.details["swapped"])
+    return result

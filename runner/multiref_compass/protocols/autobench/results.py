@@ -1,0 +1,134 @@
+"""The original's result files: QID.jsonl, each one JSON object with a judge's reply."""
+
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Container, Iterator, Mapping, Sequence
+from pathlib import Path, PurePath
+
+from pydantic import BaseModel, Field, ValidationError
+
+from metric_tools.autobench_rule import Mode, Outcome, outcome
+from metric_tools.contract import explain
+from metric_tools.store import write_text
+from multiref_compass.errors import InputError
+from multiref_compass.files.sheets.text import decode
+
+REPLY = "GPT4o Judge response"  # the format's name for it, whoever the judge is
+SWAPPED_REPLY = "swapped judge response"
+MAX_BYTES = 4 * 2**20  # of one file; published ones have under 20 KB
+
+_LABEL = "[Overall Judge]"
+_FIRST_CRITERION = "[Instruction Following]"
+_VERDICT = re.compile(r"\[\[\s*(?:A\s*([<>=])\s*B|B\s*([<>=])\s*A)\s*\]\]")
+_MARKS = {"A": "[[A>B]]", "B": "[[B>A]]", "tie": "[[A=B]]"}
+
+
+class Result(BaseModel):
+    qid: str
+    response: str | None = None
+    reference: str | None = None
+    reply: str | None = Field(None, alias=REPLY)
+    # The original records none of these.
+    swapped_reply: str | None = Field(None, alias=SWAPPED_REPLY)
+    mode: Mode | None = None
+    judge: str = ""
+    caveat: str = ""
+
+
+def verdict(reply: str | None, *, swapped: bool = False) -> Outcome:
+    """Raises a ValueError unless the reply ends in one plain verdict."""
+    if not reply or not reply.strip():
+        raise ValueError("the judge's reply is empty")
+    _, label, ending = reply.rpartition(_LABEL)
+    if not label and _FIRST_CRITERION in reply:
+        raise ValueError(f"the judge's reply stops before {_LABEL}")
+    better = {
+        {">": "A", "<": "B"}.get(forward) or {">": "B", "<": "A"}.get(backward) or "tie"
+        for forward, backward in _VERDICT.findall(ending)
+    }
+    if len(better) != 1:
+        raise ValueError(f"the judge's reply has {'several verdicts' if better else 'no verdict'}")
+    return outcome(better.pop(), swapped=swapped)
+
+
+def as_reply(items: Sequence[Mapping[str, str]]) -> str:
+    """The mark stands alone after the last label, where no reason can mislead a scorer."""
+    sections = [
+        f"```[{item['id'].replace('_', ' ').title()}]\n{item['reason']}\n"
+        f"Better: {item['verdict']}\n```"
+        for item in items
+    ]
+    return "\n\n".join([*sections, f"```{_LABEL}\n{_MARKS[items[-1]['verdict']]}\n```"])
+
+
+def write(folder: Path, qid: str, result: Mapping[str, object]) -> None:
+    write_text(folder / f"{qid}.jsonl", json.dumps(result) + "\n")
+
+
+def clear(folder: Path, qids: Container[str]) -> None:
+    """Removes our earlier results, which the cache can give again, and anyone's failed ones."""
+    folder.mkdir(parents=True, exist_ok=True)
+    earlier = dict(read_results(folder))
+    for name, result in earlier.items():
+        if isinstance(result, Result):
+            removable = bool(result.judge and result.mode) or not _has_verdict(result)
+        else:
+            removable = name.removesuffix(".jsonl") in qids
+        if not removable or not re.fullmatch(r"[^/]+\.jsonl", name):
+            raise InputError(
+                f"{folder} holds {name}, which this command did not put there and which would be "
+                "scored with the new verdicts; choose another --output_dir"
+            )
+    for name in earlier:
+        (folder / name).unlink()
+
+
+def _has_verdict(result: Result) -> bool:
+    try:
+        verdict(result.reply)
+    except ValueError:
+        return False
+    return True
+
+
+def read_results(source: Path) -> Iterator[tuple[str, Result | str]]:
+    """The name of each file in a folder or zip, and its result or what is wrong with it."""
+    for name, content in _folder_files(source) if source.is_dir() else _zip_files(source):
+        yield name, _parsed(name, content)
+
+
+def _parsed(name: str, content: bytes) -> Result | str:
+    if len(content) > MAX_BYTES:
+        return f"it is larger than the limit of {MAX_BYTES >> 20} MB"
+    try:
+        return Result.model_validate(json.loads(decode(content, Path(name))))
+    except ValidationError as error:
+        return explain(error)
+    except (InputError, ValueError, RecursionError):
+        return "it is not one JSON object"
+
+
+def _folder_files(folder: Path) -> Iterator[tuple[str, bytes]]:
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and not _is_debris(name):
+            with path.open("rb") as file:
+                yield name, file.read(MAX_BYTES + 1)
+
+
+def _zip_files(path: Path) -> Iterator[tuple[str, bytes]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.infolist():
+                if not member.is_dir() and not _is_debris(member.filename):
+                    with archive.open(member) as file:
+                        yield member.filename, file.read(MAX_BYTES + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{path} is neither a folder nor a sound zip file ({error})") from None
+
+
+def _is_debris(name: str) -> bool:
+    parts = PurePath(name).parts
+    return any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db") for part in parts)

@@ -1,0 +1,1 @@
+"""MultiRef-Compass on the common runner: what `evaluate` does (docs/running.md)."""

@@ -1,0 +1,42 @@
+"""The MultiRef-Compass protocol: a manifest and the settings make a job."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from metric_tools.contract import Response
+from multiref_compass.backends.backend import Backend
+from multiref_compass.backends.choosing import choose_backends
+from multiref_compass.backends.profiles import load_profile
+from multiref_compass.console import warn
+from multiref_compass.evaluation.job import Job
+from multiref_compass.manifest.checks import check_samples, select
+from multiref_compass.manifest.reader import read_manifest
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.protocols.multiref.paste_penalties import PastePenalties, read_paste_penalties
+from multiref_compass.runs.checklists import read_checklists
+from multiref_compass.runs.contents import PASTE_STEP
+from multiref_compass.settings import Settings
+
+
+def multiref_job(settings: Settings) -> Job:
+    samples = read_manifest(settings.input)
+    samples = select(select(samples, "model_name", settings.models), "board", settings.boards)
+    for warning in check_samples(samples, settings.input):
+        warn(warning)
+    paste = read_paste_penalties(settings.paste_per_sample) if settings.paste_per_sample else None
+    return job_for(samples, settings, paste)
+
+
+def job_for(samples: list[Sample], settings: Settings, paste: PastePenalties | None = None) -> Job:
+    profile = load_profile(settings.profile)
+    metrics = profile.metric_names(settings.metrics)
+    backends = choose_backends(metrics, profile, settings)
+    supplied: dict[str, Callable[[Sample], Response | None]] = {}
+    if settings.checklists:
+        supplied["checklist"] = read_checklists(settings.checklists, samples)
+    if paste and (entity := backends.get("entity_fidelity")):
+        metric = entity.metric.model_copy(update={"steps": [PASTE_STEP]})
+        backends["entity_fidelity"] = replace(entity, metric=metric)
+        backends[PASTE_STEP] = Backend(PASTE_STEP, profile.metric(PASTE_STEP), label="given")
+        supplied[PASTE_STEP] = paste
+    return Job(samples, metrics, backends, settings, supplied, caveat=profile.caveat)

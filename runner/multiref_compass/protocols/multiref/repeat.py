@@ -1,0 +1,81 @@
+"""`evaluate --repeat` and `--rescore`: an earlier run's rows and options, on this machine."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from multiref_compass.backends.methods import describe_change, how_to_rescore
+from multiref_compass.console import warn
+from multiref_compass.errors import InputError, refuse
+from multiref_compass.evaluation.job import Job
+from multiref_compass.evaluation.preparation import PreparedJob, prepare
+from multiref_compass.manifest.checks import check_samples
+from multiref_compass.planning.planner import Plan
+from multiref_compass.protocols.multiref.job import job_for
+from multiref_compass.protocols.multiref.paste_penalties import paste_penalties_of
+from multiref_compass.runs.contents import CHECKLISTS
+from multiref_compass.runs.folder import Run
+from multiref_compass.settings import OPERATIONAL, Settings
+
+
+def prepare_again(run: Run, options: Mapping[str, Any], *, rescore: bool, dry: bool) -> PreparedJob:
+    """A repeat must use the earlier run's methods. A rescoring uses this release's."""
+    prepared = prepare(_job(run, dict(options), "--rescore" if rescore else "--repeat"), dry=dry)
+    if not rescore:
+        _check_unchanged(run, prepared.plan)
+    if rows := sum(prepared.fingerprinted(sample) != sample for sample in prepared.job.samples):
+        warn(f"the clips or references of {rows} rows have changed since {run.folder}")
+    return prepared
+
+
+def _job(run: Run, options: dict[str, Any], flag: str) -> Job:
+    """With the earlier run's checklists and paste penalties too."""
+    address = run.config.settings.get("judge_base_url") or ""
+    if options.pop("judge_base_url", "") != address:  # a folder must not choose who gets a key
+        cure = f"add --judge-base-url {address} to send your key and clips there"
+        raise InputError(f"{run.folder}: {cure if address else 'it used no --judge-base-url'}")
+    if fixed := sorted(options.keys() - OPERATIONAL):
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
+        raise InputError(f"{flag} uses the earlier run's options, so it cannot take {flags}")
+    if run.config.protocol != "multiref":
+        raise InputError(f"{run.folder} is a {run.config.protocol} run; run its own command again")
+    earlier = {k: v for k, v in run.config.settings.items() if k not in OPERATIONAL}
+    checklists = run.folder / CHECKLISTS
+    earlier["checklists"] = checklists if checklists.is_file() else None
+    earlier |= {"shard": "", "metrics": run.config.metrics}
+    if run.config.model_cache and Path(run.config.model_cache).is_dir():
+        earlier["model_cache"] = run.config.model_cache
+    settings = Settings.parse(**earlier | options)
+    if settings.output.resolve() == run.folder.resolve():
+        raise InputError(f"{flag} needs an --output of its own, so that the earlier run is kept")
+    samples = list(run.samples())
+    for warning in check_samples(samples, run.folder):
+        warn(warning)
+    paste = paste_penalties_of(run) if settings.paste_per_sample else None
+    return job_for(samples, settings, paste)
+
+
+def _check_unchanged(run: Run, plan: Plan) -> None:
+    changes, releases = [], (run.config.release, version("multiref-compass"))
+    for name, before in run.config.provenance.items():
+        backend = plan.backends.get(name)
+        if backend is None:
+            changes.append(f"{name} is no longer computed")
+            continue
+        now = backend.info()
+        if now.method != before.method:
+            if now.method_version is None and now.lock_sha256 == before.lock_sha256:
+                warn(f"{name}: the tool's code has changed since {run.folder}")
+            else:
+                changes.append(f"{name}: {describe_change(name, before, now, releases)}")
+        if now.options != before.options:
+            changes.append(f"{name}: its options were {before.options}, and are {now.options}")
+        changes += [
+            f"{name}: {file} has changed"
+            for file in before.weights.keys() & now.weights.keys()
+            if now.weights[file].sha256 != before.weights[file].sha256
+        ]
+    if changes:
+        changes[-1] += f"\n{how_to_rescore(run)}"
+    refuse(f"the repeat of {run.folder}, which release {run.config.release} made", changes)

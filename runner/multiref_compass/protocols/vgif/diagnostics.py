@@ -1,0 +1,90 @@
+"""Where a run's clips fail: questions pooled by type, depth, position and domain."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any, NamedTuple, get_args
+
+from metric_tools.vgif_entry import NodeType
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.protocols.vgif.position import position
+from multiref_compass.runs.folder import Run
+from multiref_compass.runs.record import Record
+
+DEEPEST = 8  # deeper questions share its bucket
+POSITION_BINS = 10
+ALL = "(all)"
+UNPLACED = "unplaced"
+NO_DOMAIN = "(none)"
+VIEWS = ("all", "type", "depth", "position", "macro_domain", "micro_domain")
+
+
+class Bucket(NamedTuple):
+    view: str
+    name: str
+
+
+@dataclass
+class Tally:
+    statuses: Counter[str] = field(default_factory=Counter)
+    matched: int = 0  # answered as expected, whether blocked or not
+    # Each clip's scores, where the bucket holds whole clips.
+    scores: list[tuple[float, float, float]] = field(default_factory=list)
+
+    @property
+    def questions(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def passed(self) -> int:
+        return self.statuses["passed"]
+
+    @property
+    def means(self) -> tuple[float, ...]:
+        """VGIF, objective and subjective, with the same weight for each clip; or nothing."""
+        return tuple(map(fmean, zip(*self.scores, strict=True)))
+
+
+# By bucket, in order, and then by model. The model None is all of them together.
+Diagnostics = dict[Bucket, dict[str | None, Tally]]
+
+
+def diagnose(run: Run) -> Diagnostics:
+    """Only scored clips count, so no bucket is empty."""
+    tallies: Diagnostics = defaultdict(lambda: defaultdict(Tally))
+    for sample, record in scored_clips(run):
+        assert record.raw_score is not None
+        scores = record.raw_score, record.details["objective"], record.details["subjective"]
+        of_clip = [
+            Bucket("all", ALL),
+            Bucket("macro_domain", sample.board or NO_DOMAIN),
+            Bucket("micro_domain", sample.extra["micro_domain"] or NO_DOMAIN),
+        ]
+        for model in (None, sample.model_name):
+            for bucket in of_clip:
+                tallies[bucket][model].scores.append(scores)
+            for item, asked in zip(record.details["items"], sample.extra["questions"], strict=True):
+                for bucket in [*of_clip, *_buckets(item, sample.prompt)]:
+                    tallies[bucket][model].statuses[item["status"]] += 1
+                    tallies[bucket][model].matched += item["answer"] == asked["expected_answer"]
+    return {bucket: dict(tallies[bucket]) for bucket in sorted(tallies, key=_order)}
+
+
+def scored_clips(run: Run) -> Iterator[tuple[Sample, Record]]:
+    clips = zip(run.samples(), run.records(), strict=True)
+    return ((sample, record) for sample, record in clips if record.status == "scored")
+
+
+def _buckets(item: dict[str, Any], prompt: str) -> list[Bucket]:
+    share, place = position(item["question"], prompt), UNPLACED
+    if share is not None:
+        tenth = min(int(share * POSITION_BINS), POSITION_BINS - 1)
+        place = f"{tenth / POSITION_BINS:.1f} to {(tenth + 1) / POSITION_BINS:.1f}"
+    depth = str(item["depth"]) if item["depth"] < DEEPEST else f"{DEEPEST}+"
+    return [Bucket("type", item["type"]), Bucket("depth", depth), Bucket("position", place)]
+
+
+def _order(bucket: Bucket) -> tuple[int, int, str]:
+    rank = get_args(NodeType).index(bucket.name) if bucket.view == "type" else 0
+    return VIEWS.index(bucket.view), rank, bucket.name

@@ -1,0 +1,62 @@
+"""`vgif evaluate`: entries and videos make a job."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from metric_tools.vgif_entry import Entry, QuestionMode
+from multiref_compass.console import warn
+from multiref_compass.errors import InputError
+from multiref_compass.evaluation.job import Job
+from multiref_compass.manifest.builder import model_folders
+from multiref_compass.manifest.checks import check_samples
+from multiref_compass.protocols.vgif.entries import read_entries
+from multiref_compass.protocols.vgif.gateway import judged
+from multiref_compass.protocols.vgif.matching import Matcher, Pair
+from multiref_compass.protocols.vgif.metric import METRIC, NAME, caveat, sample_of
+
+
+@dataclass(frozen=True)
+class Videos:
+    """One video, a folder for each model, or a manifest."""
+
+    video: Path | None = None
+    sample_id: str | None = None  # of `video`
+    folders: Sequence[str] = ()  # each [MODEL=]DIR
+    manifest: Path | None = None
+    metadata_root: Path | None = None
+
+    def paired_with(self, entries: Mapping[str, Entry]) -> list[Pair]:
+        if sum(map(bool, (self.video, self.folders, self.manifest))) != 1:
+            raise InputError("give one of --video, --videos-dir and --input")
+        if self.sample_id and not self.video:
+            raise InputError("--sample-id goes with --video")
+        if self.metadata_root and self.manifest:
+            raise InputError("--metadata-root goes with --video or --videos-dir")
+        matcher = Matcher(entries, self.metadata_root)
+        if self.video:
+            return matcher.one(self.video, self.sample_id)
+        if self.manifest:
+            return matcher.manifest(self.manifest)
+        return matcher.folders(model_folders(self.folders))
+
+
+def vgif_job(
+    entries: Path,
+    videos: Videos,
+    question_mode: QuestionMode,
+    flags: Mapping[str, Any],
+) -> Job:
+    """`flags` are fields of Settings."""
+    source = videos.manifest or entries
+    settings, backends = judged(NAME, METRIC, question_mode, {**flags, "input": source})
+    pairs = videos.paired_with(read_entries(entries))
+    samples = [
+        sample_of(pair.entry, pair.model, pair.video, pair.row, question_mode=question_mode)
+        for pair in pairs
+    ]
+    for warning in check_samples(samples, source):
+        warn(warning)
+    note = caveat(pair.entry for pair in pairs)
+    return Job(samples, [NAME], backends, settings, protocol=NAME, caveat=note)

@@ -1,0 +1,118 @@
+"""The tables that a VGIF run has beside the usual four, each derived from the stored record."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from metric_tools.store import write_text
+from multiref_compass.files.sheets import write_csv
+from multiref_compass.protocols.vgif.diagnostics import (
+    ALL,
+    Bucket,
+    Diagnostics,
+    Tally,
+    diagnose,
+    scored_clips,
+)
+from multiref_compass.protocols.vgif.metric import NAME
+from multiref_compass.protocols.vgif.position import position
+from multiref_compass.ranking.standings import caveats
+from multiref_compass.runs.folder import Run, open_run
+from multiref_compass.tables.markup import (
+    NOTHING,
+    document,
+    figure,
+    markdown,
+    markdown_table,
+    one_line,
+    source,
+    stored,
+)
+from multiref_compass.tables.metric import metric_caveat
+
+_SOURCE = ("backend", "judge", "caveat")
+_DIAGNOSTICS = (
+    *("model_name", "by", "bucket", "questions", "passed", "missed", "blocked", "matched"),
+    *("matched_but_blocked", "accuracy", "unpropagated_accuracy"),
+    *("clips", "mean_vgif", "mean_objective", "mean_subjective"),
+)
+_ITEM = ("id", "type", "depth", "dependency", "question", "answer", "status", "reason")
+_QUESTIONS = ("sample_id", "model_name", *_ITEM, "trace", "position")
+
+
+def write_diagnostics(folder: Path) -> Diagnostics:
+    run = open_run(folder)
+    info, place = run.config.provenance[NAME], folder / "metrics" / NAME
+    caveat = metric_caveat(info, caveats(run.config))
+    diagnostics, origin = diagnose(run), [info.backend, info.judge, caveat]
+    for name, header, rows in (
+        ("diagnostics.csv", _DIAGNOSTICS, _bucket_rows(diagnostics)),
+        ("questions.csv", _QUESTIONS, _question_rows(run)),
+    ):
+        write_csv(place / name, [*header, *_SOURCE], ([*row, *origin] for row in rows))
+    opening = [
+        "# VGIF diagnostics",
+        f"Scored by: {markdown(source(info))}. A cell holds the questions passed, of those asked. "
+        "Where it has whole clips, their mean VGIF comes first.",
+        f"**{markdown(caveat)}**" if caveat else "",
+    ]
+    write_text(place / "diagnostics.md", document([*opening, *_sections(diagnostics)]))
+    return diagnostics
+
+
+def closing_rows(diagnostics: Diagnostics) -> list[list[object]]:
+    """Each model's means on the published scale, and those of all clips, under a header."""
+    rows: list[list[object]] = [
+        [
+            *(ALL if model is None else one_line(model), len(tally.scores)),
+            *(figure(mean, 6) for mean in tally.means),
+            *(f"{tally.passed}/{tally.questions}", f"{tally.matched}/{tally.questions}"),
+        ]
+        for model, tally in _by_name(diagnostics.get(Bucket("all", ALL), {}))
+    ]
+    header = ["model", "clips", "VGIF (0-1)", "objective", "subjective", "passed", "unpropagated"]
+    return [list(header), *rows] if rows else []
+
+
+def _by_name(tallies: dict[str | None, Tally]) -> list[tuple[str | None, Tally]]:
+    return sorted(tallies.items(), key=lambda item: (item[0] is None, item[0]))
+
+
+def _bucket_rows(diagnostics: Diagnostics) -> Iterator[list[object]]:
+    for bucket, tallies in diagnostics.items():
+        for model, t in _by_name(tallies):
+            yield [
+                *(ALL if model is None else model, *bucket, t.questions, t.passed),
+                *(t.statuses["missed"], t.statuses["blocked"], t.matched, t.matched - t.passed),
+                *(stored(t.passed / t.questions), stored(t.matched / t.questions)),
+                *([len(t.scores), *map(stored, t.means)] if t.scores else [None] * 4),
+            ]
+
+
+def _question_rows(run: Run) -> Iterator[list[object]]:
+    for sample, record in scored_clips(run):
+        trace = dict.fromkeys(record.details["blocked_by_first_failure"], "blocked by first miss")
+        trace[record.details["first_failure"]] = "first miss"
+        for item in record.details["items"]:
+            yield [
+                *(sample.sample_id, sample.model_name, *(item[key] for key in _ITEM)),
+                *(trace.get(item["id"]), stored(position(item["question"], sample.prompt))),
+            ]
+
+
+def _sections(diagnostics: Diagnostics) -> Iterator[str]:
+    models = [model for model, _ in _by_name(diagnostics.get(Bucket("all", ALL), {}))]
+    header = ["", *(ALL if model is None else markdown(model) for model in models)]
+    for view, buckets in groupby(diagnostics, key=lambda bucket: bucket.view):
+        yield "## All questions" if view == "all" else f"## By {view.replace('_', ' ')}"
+        rows = [
+            [markdown(b.name), *(_cell(diagnostics[b].get(m)) for m in models)] for b in buckets
+        ]
+        yield markdown_table(header, rows, text={0})
+
+
+def _cell(tally: Tally | None) -> str:
+    if tally is None:
+        return NOTHING
+    passed = f"{tally.passed}/{tally.questions} ({tally.passed / tally.questions:.0%})"
+    return f"{figure(tally.means[0], 4)}; {passed}" if tally.scores else passed

@@ -1,0 +1,1 @@
+"""Getting a machine ready: checking it, and building, fetching and exporting the tools."""

@@ -1,0 +1,222 @@
+"""Starts, feeds and replaces workers, and hands back each task's result as it arrives."""
+
+import itertools
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from metric_tools.contract import STOP_CODES, Code, Response
+from metric_tools.store import digest
+from multiref_compass.backends.backend import ReadyBackend
+from multiref_compass.console import say
+from multiref_compass.planning.cache import Result, reply_folder
+from multiref_compass.planning.planner import Task
+from multiref_compass.runs.contents import log_stem
+from multiref_compass.runtimes import Launch, Runtime
+from multiref_compass.settings import Settings
+from multiref_compass.workers.capacity import Capacity, Need, Place
+from multiref_compass.workers.supervisor import Supervisor
+from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
+from multiref_compass.workers.worker import WorkerLost
+
+TASKS_WORTH_A_WORKER = 8  # fewer do not repay loading the model once more
+DEFAULT_JUDGE_CONCURRENCY = 8
+JUDGE_ATTEMPTS = 12  # the most that the judge tool makes to deliver one call
+IDLE_SECONDS = 120  # then a worker gives its memory and its GPU back
+MAX_FAILED_STARTS = 3  # in a row, of a kind of worker that has started before
+MEMORY_PER_WEIGHT_GB = 1.5  # for a model that is larger than the one a tool declared its needs for
+
+
+class Pool:
+    def __init__(
+        self,
+        runtime_for: Callable[[ReadyBackend], Runtime],
+        capacity: Capacity,
+        settings: Settings,
+        folders: Sequence[Path],
+    ) -> None:
+        self.logs: list[Path] = []  # one for each worker that was started
+        self._runtime_for, self._capacity, self._settings = runtime_for, capacity, settings
+        self._folders = tuple(folders)
+        self._queues: dict[object, TaskQueue] = {}
+        self._queue_of = cache(self._find_queue)
+        self._supervisors: list[Supervisor] = []
+        self._open = 0
+        self._judges_stopped: Response | None = None
+        self._wake = threading.Event()
+        self._numbers = itertools.count(1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for supervisor in self._supervisors:
+            supervisor.close()
+
+    def submit(self, task: Task, inputs: dict[str, Any]) -> None:
+        self._queue_of(task.backend).push(QueuedTask(task.order, task, inputs))
+        self._open += 1
+        self._wake.set()
+
+    def stop_remote_judges(self, response: Response) -> None:
+        """Calls in flight finish and are kept; all others get this response."""
+        self._judges_stopped = response
+
+    def results(self) -> Iterator[tuple[Task, Result]]:
+        """Ends when every task is answered. The caller may submit more meanwhile."""
+        while self._open:
+            self._wake.wait(0.5)
+            self._wake.clear()
+            for queued, result in self._answers():
+                self._open -= 1
+                yield queued.task, result
+            for supervisor in self._supervisors:
+                if not self._stopped(supervisor.queue):
+                    supervisor.feed()
+            self._add_workers()
+
+    def _answers(self) -> Iterator[tuple[QueuedTask, Result]]:
+        for supervisor in list(self._supervisors):
+            yield from self._tend(supervisor)
+        for queue in list(self._queues.values()):
+            while len(queue) and (response := self._stopped(queue)):
+                self._stop(queue, response)
+                yield queue.pop(), Result(response=response)
+
+    def _tend(self, supervisor: Supervisor) -> Iterator[tuple[QueuedTask, Result]]:
+        queue = supervisor.queue
+        if supervisor.start_failure:
+            self._remove(supervisor)
+            if working := [other for other in self._supervisors_of(queue) if other.description]:
+                queue.most_workers = len(working)
+                say(f"{supervisor.start_failure.reason}; going on with the workers that started")
+                return
+            queue.failed_starts += 1
+            if not queue.has_started or queue.failed_starts >= MAX_FAILED_STARTS:
+                self._stop(queue, supervisor.start_failure)
+            return
+        if supervisor.idle_seconds > IDLE_SECONDS and supervisor.place.need.threads:
+            self._remove(supervisor)
+            return
+        queue.has_started |= supervisor.description is not None
+        try:
+            for queued, result in supervisor.collect(self._timeout(queue)):
+                queue.failed_starts = 0
+                if result.response.code in STOP_CODES:
+                    self._stop(queue, result.response.model_copy(update={"usage": None}))
+                yield queued, result
+        except WorkerLost as lost:
+            self._remove(supervisor)
+            say(f"a worker of {queue.program.name} {lost}; its log is {supervisor.log}")
+            if not supervisor.held:  # no row to blame, so it would do the same again
+                queue.failed_starts += 1
+                if queue.failed_starts >= MAX_FAILED_STARTS:
+                    reason = f"{queue.program.name} keeps failing: it {lost}; see {supervisor.log}"
+                    self._stop(queue, Response.unscored(Code.CANNOT_START, reason))
+            for queued in supervisor.held.values():
+                if queued.suspect:
+                    reason = f"the worker {lost} when given this row alone; see logs/"
+                    yield queued, Result(response=Response.unscored(Code.WORKER_CRASHED, reason))
+                else:
+                    queued.suspect = True
+                    queue.push(queued)
+
+    def _stopped(self, queue: TaskQueue) -> Response | None:
+        return queue.stopped or (self._judges_stopped if queue.backend.is_remote_judge else None)
+
+    def _stop(self, queue: TaskQueue, response: Response) -> None:
+        if queue.stopped is None:
+            queue.stopped = response
+            say(f"error: {response.reason}")
+
+    def _add_workers(self) -> None:
+        """Queues that have no worker come first, and may take the place of an idle one."""
+        waiting = [
+            queue for queue in self._queues.values() if len(queue) and not self._stopped(queue)
+        ]
+        for queue in sorted(
+            waiting, key=lambda queue: (len(self._supervisors_of(queue)), queue.peek())
+        ):
+            supervisors = self._supervisors_of(queue)
+            # The first worker builds the image, and shows that it starts.
+            has_room = queue.has_started and len(supervisors) < queue.most_workers
+            if supervisors and not (
+                has_room and len(queue) > TASKS_WORTH_A_WORKER * len(supervisors)
+            ):
+                continue
+            if place := self._find_place(queue.need):
+                self._start_worker(queue, place)
+                self._wake.set()
+
+    def _find_place(self, need: Need) -> Place | None:
+        idle = [s for s in self._supervisors if s.place.need.threads and s.idle_seconds]
+        for count in range(len(idle) + 1):
+            staying = [
+                supervisor.place
+                for supervisor in self._supervisors
+                if supervisor not in idle[:count]
+            ]
+            if place := self._capacity.place(need, staying):
+                for supervisor in idle[:count]:
+                    self._remove(supervisor)
+                return place
+        return None
+
+    def _start_worker(self, queue: TaskQueue, place: Place) -> None:
+        settings = self._settings
+        names = (f"{log_stem(queue.program.name)}-{number}.log" for number in self._numbers)
+        log = next(p for name in names if not (p := settings.output / "logs" / name).exists())
+        log.parent.mkdir(parents=True, exist_ok=True)
+        launch = Launch(
+            queue.program,
+            log,
+            settings.model_cache.resolve(),
+            self._folders,
+            reply_cache=reply_folder(settings.result_cache) if queue.backend.judge else None,
+            threads=queue.need.threads or None,
+            gpus=(place.gpu.uuid,) if place.gpu else (),
+        )
+        supervisor = Supervisor(
+            queue, place, self._runtime_for(queue.backend), launch, self._wake.set
+        )
+        self._supervisors.append(supervisor)
+        self.logs.append(log)
+        supervisor.start(self._timeout(queue))
+
+    def _remove(self, supervisor: Supervisor) -> None:
+        supervisor.close()
+        self._supervisors.remove(supervisor)
+
+    def _supervisors_of(self, queue: TaskQueue) -> list[Supervisor]:
+        return [supervisor for supervisor in self._supervisors if supervisor.queue is queue]
+
+    def _timeout(self, queue: TaskQueue) -> float:
+        """A remote judge's own limits, with its retries and pauses, must be able to pass first."""
+        options, seconds = queue.backend.options, self._settings.timeout
+        if queue.backend.is_remote_judge:
+            seconds += JUDGE_ATTEMPTS * options.get("timeout", 300) * options.get("repeats", 1)
+        return float(seconds)
+
+    def _find_queue(self, backend: ReadyBackend) -> TaskQueue:
+        """Back ends that load the same models into the same program share workers."""
+        assert backend.program is not None
+        device = backend.options.get("device", "auto")
+        key = (backend.program, digest(backend.options.get("models")), device)
+        if key not in self._queues:
+            spec, loaded = backend.program.spec, MEMORY_PER_WEIGHT_GB * backend.weights_gb
+            uses_gpu = spec.gpu_memory_gb and device != "cpu"
+            # Always the same number of threads, since it moves the last digits of a score.
+            threads = min(spec.threads, self._capacity.node_cores or self._capacity.cores)
+            gpu_memory = max(spec.gpu_memory_gb, loaded) if uses_gpu else 0
+            most_workers = self._capacity.cores if threads else 1  # one can wait for many
+            need = Need(threads, max(spec.memory_gb, loaded), gpu_memory)
+            self._queues[key] = TaskQueue(backend, need, self._concurrency(backend), most_workers)
+        return self._queues[key]
+
+    def _concurrency(self, backend: ReadyBackend) -> int | None:
+        if not backend.is_remote_judge:
+            return None
+        original = self._settings.number("OIS_MAX_WORKERS", "AC_MAX_WORKERS", "IF_MAX_WORKERS")
+        return self._settings.judge_concurrency or int(original or 0) or DEFAULT_JUDGE_CONCURRENCY

@@ -1,0 +1,130 @@
+"""One worker's life in the pool: its start, its handshake, and the requests that it holds."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from metric_tools import contract
+from metric_tools.contract import STOP_CODES, Code, Description, Response, Unscored
+from multiref_compass.planning.cache import Result
+from multiref_compass.runtimes import Launch, Runtime, StartError
+from multiref_compass.workers.capacity import Place
+from multiref_compass.workers.task_queue import QueuedTask, TaskQueue, on_device
+from multiref_compass.workers.worker import Worker, WorkerLost
+
+MIN_START_SECONDS = 600  # loading a model from a cold network disk is slow
+LAST_WORDS = 300  # characters
+
+
+class Supervisor:
+    """Starting takes a thread of its own. All else happens in the pool's thread."""
+
+    def __init__(
+        self,
+        queue: TaskQueue,
+        place: Place,
+        runtime: Runtime,
+        launch: Launch,
+        wake: Callable[[], None],
+    ) -> None:
+        self.queue, self.place, self.log = queue, place, launch.log
+        self.held: dict[str, QueuedTask] = {}
+        self.description: Description | None = None  # set once it is ready
+        self.start_failure: Response | None = None
+        self._runtime, self._launch, self._wake = runtime, launch, wake
+        self._device = "cuda" if place.need.gpu_memory_gb and launch.gpus else None
+        self._worker: Worker | None = None
+        self._closed = False
+        self._last_heard = time.monotonic()
+
+    def start(self, timeout: float) -> None:
+        threading.Thread(target=self._start, args=(timeout,), daemon=True).start()
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self.held or len(self.queue) else time.monotonic() - self._last_heard
+
+    def feed(self) -> None:
+        """A task that may have killed a worker goes alone, so that it can cost only its own row."""
+        if self.description is None or self._worker is None:
+            return
+        limit = min(self.description.max_in_flight, self.queue.concurrency or 2**16)
+        while len(self.queue) and len(self.held) < limit:
+            if self.held and (self.queue.peek().suspect or next(iter(self.held.values())).suspect):
+                return
+            queued = self.queue.pop()
+            if not self.held:
+                self._last_heard = time.monotonic()
+            self.held[str(queued.order)] = queued
+            self._worker.send(queued.request(self._runtime.visible, self._device))
+
+    def collect(self, timeout: float) -> Iterator[tuple[QueuedTask, Result]]:
+        """What has arrived. Raises WorkerLost, with the unanswered tasks still held."""
+        if self.description is None or self._worker is None:
+            return
+        while response := self._worker.receive(0):
+            queued = self.held.pop(response.id or "", None)
+            if queued is None:
+                raise self._worker.lost(f"answered a request that it does not hold ({response.id})")
+            self._last_heard = time.monotonic()
+            response.id = None
+            response.reason = response.reason.replace(self._runtime.visible("/"), "/")
+            environment, device = self._worker.channel.environment, self.description.device
+            yield queued, Result(response=response, environment=environment, device=device)
+        if self.held and time.monotonic() - self._last_heard > timeout:
+            raise self._worker.lost(f"gave no answer in {timeout:g} s (see --timeout)")
+
+    def close(self) -> None:
+        self._closed = True
+        if self._worker:
+            self._worker.stop()
+
+    def _start(self, timeout: float) -> None:
+        try:
+            self._runtime.prepare(self.queue.program)
+            self._worker = Worker(self._runtime.start(self._launch), self._wake)
+            if self._closed:
+                self._worker.stop()
+            self.description = self._handshake(self._worker, max(timeout, MIN_START_SECONDS))
+        except Exception as error:  # whatever it is, the pool must hear that no worker is coming
+            known = isinstance(error, StartError | WorkerLost | Unscored)
+            cause = str(error) if known else f"{type(error).__name__}: {error}"
+            if isinstance(error, WorkerLost):
+                cause = f"it {error}{_last_words(self.log)}"
+            code = getattr(error, "code", None)
+            where = f"; its log is {self.log}" if self.log.exists() else ""
+            self.start_failure = Response.unscored(
+                code if code in STOP_CODES else Code.CANNOT_START,
+                f"{self.queue.program.name} cannot start: {cause}{where}",
+            )
+        self._wake()
+
+    def _handshake(self, worker: Worker, seconds: float) -> Description:
+        backend = self.queue.backend
+        options = on_device(backend.options, self._device)
+        answer = worker.ask({"id": "0", "task": contract.DESCRIBE, "options": options}, seconds)
+        if answer.output is None:
+            raise Unscored(answer.code or Code.CANNOT_START, answer.reason)
+        try:
+            description = Description.model_validate(answer.output)
+        except ValidationError as error:
+            raise StartError(f"its answer to describe: {contract.explain(error)}") from None
+        if description.contract != contract.VERSION:
+            raise StartError(f"it speaks contract {description.contract}, not {contract.VERSION}")
+        if backend.task not in description.tasks:
+            raise StartError(f"it has no task {backend.task}")
+        return description
+
+
+def _last_words(log: Path) -> str:
+    """A worker that dies before it is sent any secret usually ends its log with the cause."""
+    try:
+        uncoloured = re.sub(r"\x1b\[[\d;]*m", "", log.read_text(errors="replace"))
+    except OSError:
+        return ""
+    last = uncoloured.strip().rpartition("\n")[2]
+    return f" ({last[-LAST_WORDS:]})" if last else ""

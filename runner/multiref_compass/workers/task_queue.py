@@ -1,0 +1,67 @@
+"""The queue of the tasks that one kind of worker can answer."""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from metric_tools.contract import Response
+from multiref_compass.backends.backend import ReadyBackend
+from multiref_compass.backends.programs import Program
+from multiref_compass.manifest.sample import as_list, names_files
+from multiref_compass.planning.planner import Task
+from multiref_compass.workers.capacity import Need
+
+
+@dataclass(order=True, slots=True)
+class QueuedTask:
+    order: int
+    task: Task = field(compare=False)
+    inputs: dict[str, Any] = field(compare=False)
+    suspect: bool = field(default=False, compare=False)  # was in flight when a worker was lost
+
+    def request(self, visible: Callable[[str], str], device: str | None) -> dict[str, Any]:
+        backend, sample = self.task.backend, {}
+        for name in backend.metric.fields:
+            value = self.task.sample.field(name)
+            if names_files(name) and value:
+                paths = [visible(path) for path in as_list(value)]
+                value = paths[0] if isinstance(value, str) else paths
+            sample[name] = value
+        request = {"id": str(self.order), "task": backend.task, "sample": sample}
+        request |= {"options": on_device(backend.options, device), "inputs": self.inputs}
+        return request | {"secrets": backend.secrets} if backend.secrets else request
+
+
+def on_device(options: dict[str, Any], device: str | None) -> dict[str, Any]:
+    """A worker that was given a GPU is told to use it, so that it fails if it cannot."""
+    return options | {"device": device} if device else options
+
+
+@dataclass(eq=False)
+class TaskQueue:
+    backend: ReadyBackend  # the first of those that share it
+    need: Need
+    concurrency: int | None  # of requests to a remote judge, over the whole run
+    most_workers: int
+    stopped: Response | None = None  # the answer to all that is left
+    failed_starts: int = 0
+    has_started: bool = False
+    _tasks: list[QueuedTask] = field(default_factory=list)
+
+    @property
+    def program(self) -> Program:
+        assert self.backend.program is not None
+        return self.backend.program
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def push(self, queued: QueuedTask) -> None:
+        heapq.heappush(self._tasks, queued)
+
+    def peek(self) -> QueuedTask:
+        return self._tasks[0]
+
+    def pop(self) -> QueuedTask:
+        return heapq.heappop(self._tasks)
