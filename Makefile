@@ -44,6 +44,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 images: install
 	$(COMMAND) tools build --runtime docker $${PROFILE:+--profile "$$PROFILE"}

@@ -1,4 +1,4 @@
-"""What runs inside the images: shared modules here, then one folder a tool.
+"""What runs inside the images: the shared folders, and one folder a tool.
 
 Nothing here imports the runner. The public interface is the JSON contract (docs/contract.md).
 """

@@ -2,9 +2,17 @@
 
 import base64
 from enum import StrEnum
-from typing import Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 VERSION = 1
 DESCRIBE = "describe"
@@ -12,6 +20,7 @@ LOWEST_SCORE, HIGHEST_SCORE = 1.0, 5.0
 
 Status = Literal["scored", "done", "skipped", "error"]  # "done" is a step's: output, no score
 Device = Literal["auto", "cpu", "cuda"]
+NonBlank = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Output = TypeVar("Output", bound=BaseModel)
 
 

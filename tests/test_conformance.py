@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from metric_tools.contract import VERSION, Description
-from metric_tools.spec import tool_spec
+from metric_tools.serving.spec import tool_spec
 from multiref_compass.backends.programs import tool_names
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights, serving

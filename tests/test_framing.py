@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from metric_tools.framing import Malformed, messages
+from metric_tools.serving.framing import Malformed, messages
 
 TEXTS = ["", "{", "}", '"}', "\\", '\\"', "[{", "a\nb", "\n}\n{", "猫", "\u2028", " : "]
 GARBAGE = [

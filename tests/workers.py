@@ -5,7 +5,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from metric_tools import weights
+from metric_tools.models import weights
 from multiref_compass import locations
 from multiref_compass.backends.programs import tool
 from multiref_compass.runtimes import Launch

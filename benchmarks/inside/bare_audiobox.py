@@ -5,7 +5,7 @@ import sys
 
 from metric_tools.audiobox.tool import audio_quality, load
 from metric_tools.contract import Options, Request, Sample
-from metric_tools.spec import tool_spec
+from metric_tools.serving.spec import tool_spec
 
 options = Options(models=tool_spec("audiobox").models)
 network = load(options)

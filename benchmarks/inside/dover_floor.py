@@ -13,7 +13,7 @@ from metric_tools.dover.network import Attention
 from metric_tools.dover.tool import load
 from metric_tools.dover.windows import TOKENS
 from metric_tools.media import Video
-from metric_tools.spec import tool_spec
+from metric_tools.serving.spec import tool_spec
 
 
 def timed(work):

@@ -13,7 +13,7 @@ from metric_tools.entity import rule, stills
 from metric_tools.entity.matching import branches, follow
 from metric_tools.entity.tool import EntityOptions, Model
 from metric_tools.media import Video
-from metric_tools.roles import Entity
+from metric_tools.protocols.multiref.roles import Entity
 
 data, plan = Path(sys.argv[1]), json.loads(sys.argv[2])
 options = EntityOptions(**plan["options"])

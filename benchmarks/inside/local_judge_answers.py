@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 from metric_tools.contract import Request, Sample
-from metric_tools.judge.material import generated_clip
-from metric_tools.judge.provider import ANSWERS, Question
+from metric_tools.judging.material import generated_clip
+from metric_tools.judging.provider import ANSWERS, Question
 from metric_tools.local_judge.tool import LocalOptions, load, provider_for
 
 folder, options = Path(sys.argv[1]), LocalOptions(models={"judge": sys.argv[2]}, device="cpu")

@@ -8,7 +8,7 @@ import time
 import torch
 
 from metric_tools.contract import Request, Sample
-from metric_tools.spec import tool_spec
+from metric_tools.serving.spec import tool_spec
 from metric_tools.syncnet.tool import SyncNetOptions, lip_sync, load
 
 clip, detect_every = sys.argv[1], int(sys.argv[2])

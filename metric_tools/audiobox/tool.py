@@ -3,10 +3,10 @@
 from metric_tools.audiobox import rule
 from metric_tools.audiobox.network import WINDOW, Aesthetics
 from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.device import INFERENCE, torch_device
 from metric_tools.media import read_sound
-from metric_tools.serve import Service
-from metric_tools.weights import model_folder
+from metric_tools.models.device import INFERENCE, torch_device
+from metric_tools.models.weights import model_folder
+from metric_tools.serving.serve import Service
 
 
 def load(options: Options) -> Aesthetics:

@@ -5,8 +5,8 @@ from metric_tools.brisque.measure import MIN_SIDE, Brisque
 from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.media import Video
 from metric_tools.media.container import bad_media
-from metric_tools.serve import Service
-from metric_tools.spec import tool_spec
+from metric_tools.serving.serve import Service
+from metric_tools.serving.spec import tool_spec
 
 NAME = "brisque"
 

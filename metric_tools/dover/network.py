@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from metric_tools.checkpoints import load_state_dict
 from metric_tools.dover.windows import AREA, TABLE_ROWS, TOKENS, Window, table_rows, windows
+from metric_tools.models.checkpoints import load_state_dict
 
 DEPTHS = (2, 2, 6, 2)
 WIDTHS = (96, 192, 384, 768)

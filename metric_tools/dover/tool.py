@@ -1,13 +1,13 @@
 """Cut three clips of mosaics from the video, run the network, average to t, map to 1-5."""
 
 from metric_tools.contract import Options, Request, Response
-from metric_tools.device import INFERENCE, torch_device
 from metric_tools.dover import rule
 from metric_tools.dover.mosaics import normalised, read_mosaics
 from metric_tools.dover.network import Technical, load_network
 from metric_tools.media import Video
-from metric_tools.serve import Service
-from metric_tools.weights import model_folder
+from metric_tools.models.device import INFERENCE, torch_device
+from metric_tools.models.weights import model_folder
+from metric_tools.serving.serve import Service
 
 NAME = "dover"
 CHECKPOINT = "DOVER_plus_plus.pth"

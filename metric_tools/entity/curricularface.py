@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from metric_tools.checkpoints import load_state_dict
+from metric_tools.models.checkpoints import load_state_dict
 
 GROUPS = ((3, 64), (13, 128), (30, 256), (3, 512))  # units, channels
 EMBEDDING = 512

@@ -9,7 +9,7 @@ import numpy as np
 
 from metric_tools.entity.appearance import Appearance, similarity
 from metric_tools.entity.boxes import Box, Detections, Picture
-from metric_tools.roles import Entity
+from metric_tools.protocols.multiref.roles import Entity
 
 Kind = Literal["human", "cartoon", "object", "scene"]  # a cartoon has the role "human"
 

@@ -8,7 +8,7 @@ from metric_tools.entity import rule
 from metric_tools.entity.appearance import Appearance, Observation, Vector, similarity
 from metric_tools.entity.boxes import Box
 from metric_tools.entity.inference import Kind
-from metric_tools.roles import Entity
+from metric_tools.protocols.multiref.roles import Entity
 
 
 @dataclass(frozen=True)

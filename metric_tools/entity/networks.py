@@ -6,7 +6,6 @@ from pathlib import Path
 import torch
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.device import INFERENCE
 from metric_tools.entity.appearance import Appearance, Observation, Vector
 from metric_tools.entity.boxes import (
     Box,
@@ -20,8 +19,9 @@ from metric_tools.entity.detectors import load_detector
 from metric_tools.entity.embedders import load_embedder
 from metric_tools.entity.faces import FaceDetector, FaceEmbedder, align
 from metric_tools.entity.inference import Kind
-from metric_tools.spec import tool_spec
-from metric_tools.weights import model_folder
+from metric_tools.models.device import INFERENCE
+from metric_tools.models.weights import model_folder
+from metric_tools.serving.spec import tool_spec
 
 TOOL = "entity"
 MAX_FIGURES = 10  # in a frame, the largest

@@ -13,9 +13,9 @@ from metric_tools.entity.boxes import Picture
 from metric_tools.entity.evidence import thumbnail
 from metric_tools.media import Video, read_image
 from metric_tools.media.container import require_file
-from metric_tools.memo import Memo
-from metric_tools.roles import placeholders
-from metric_tools.store import file_digest
+from metric_tools.protocols.multiref.roles import placeholders
+from metric_tools.storage.memo import Memo
+from metric_tools.storage.store import file_digest
 
 if TYPE_CHECKING:
     from metric_tools.entity.networks import Networks

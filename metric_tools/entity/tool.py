@@ -7,7 +7,6 @@ from typing import get_args
 from pydantic import BaseModel, Field
 
 from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.device import torch_device
 from metric_tools.entity import findings, rule
 from metric_tools.entity.evidence import evidence, thumbnail
 from metric_tools.entity.inference import infer_entities
@@ -15,8 +14,9 @@ from metric_tools.entity.matching import Subject, Track, branches, follow
 from metric_tools.entity.networks import TOOL, Networks
 from metric_tools.entity.references import Reference, ReferenceLibrary
 from metric_tools.media import Video
-from metric_tools.roles import Entity, Role, declared_entities, placeholders
-from metric_tools.serve import Service
+from metric_tools.models.device import torch_device
+from metric_tools.protocols.multiref.roles import Entity, Role, declared_entities, placeholders
+from metric_tools.serving.serve import Service
 
 PASTE_STEP = "paste_artifact"
 

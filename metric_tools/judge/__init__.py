@@ -1,1 +1,1 @@
-"""The judged metrics: rubrics, the arithmetic on their verdicts, and the remote providers."""
+"""The remote judges: Gemini, and any OpenAI-compatible server."""

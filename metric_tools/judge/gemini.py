@@ -18,10 +18,10 @@ from google.oauth2.service_account import Credentials
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.judge.mp4 import anonymous_mp4
-from metric_tools.judge.provider import Clip, Part, Picture, Reply, Text, Transient
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judge.splicing import SplicingClient
-from metric_tools.memo import Memo
+from metric_tools.judging.provider import Clip, Part, Picture, Reply, Text, Transient
+from metric_tools.storage.memo import Memo
 
 UPLOAD_ABOVE = 8 * 2**20  # bytes of base64; two such clips still fit a gateway's 20 MB
 UPLOADS_KEPT = 256  # older ones are deleted, since a project may store only 20 GB

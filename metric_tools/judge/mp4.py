@@ -13,8 +13,8 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 from numpy.typing import NDArray
 
-from metric_tools.judge.material import DECODING
-from metric_tools.judge.provider import Clip
+from metric_tools.judging.material import DECODING
+from metric_tools.judging.provider import Clip
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
 from metric_tools.media.container import opened, picture_stream, sound_stream
 

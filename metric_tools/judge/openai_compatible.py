@@ -11,9 +11,9 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judge.provider import Part, Picture, Reply, Text, Transient
 from metric_tools.judge.remote import Connection, Remote
-from metric_tools.judge.stills import as_stills
+from metric_tools.judging.provider import Part, Picture, Reply, Text, Transient
+from metric_tools.judging.stills import as_stills
 
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_OUTPUT_TOKENS = 8192  # thinking counts too

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judge.provider import Part, Provider, Question, Refused, Reply, Transient
-from metric_tools.judge.schema import answers_schema
-from metric_tools.store import digest
+from metric_tools.judging.provider import Part, Provider, Question, Refused, Reply, Transient
+from metric_tools.judging.schema import answers_schema
+from metric_tools.storage.store import digest
 
 # Part of the reply cache's key: raise it when a provider shows the same material differently.
 PRESENTATION = 1

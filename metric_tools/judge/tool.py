@@ -6,11 +6,11 @@ from pathlib import Path
 from pydantic import Field, HttpUrl
 
 from metric_tools.contract import Code, Request, Unscored
-from metric_tools.judge.provider import Provider
 from metric_tools.judge.remote import Connection
-from metric_tools.judge.tasks import TASKS, JudgeOptions, service_tasks
-from metric_tools.memo import Memo
-from metric_tools.serve import Service
+from metric_tools.judging.provider import Provider
+from metric_tools.protocols.tasks import TASKS, JudgeOptions, service_tasks
+from metric_tools.serving.serve import Service
+from metric_tools.storage.memo import Memo
 
 DEFAULT_JUDGES = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.5-flash"}
 MAX_IN_FLIGHT = 256  # the runner sets the real limit

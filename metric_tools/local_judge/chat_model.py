@@ -14,10 +14,10 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judge.provider import Picture
+from metric_tools.judging.provider import Picture
 from metric_tools.local_judge.features import Features, joined
-from metric_tools.memo import Memo
-from metric_tools.pretrained import load_model
+from metric_tools.models.pretrained import load_model
+from metric_tools.storage.memo import Memo
 
 KEPT_FEATURE_BYTES = 256 * 2**20
 KEPT_TOKENS = 2048  # of contexts that later requests may share; the latest is always kept

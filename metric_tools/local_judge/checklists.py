@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from metric_tools.checklist import Category, Checklist, TemporalItem, VisualItem
-from metric_tools.dialogue import spoken_lines
 from metric_tools.local_judge import vocabulary
 from metric_tools.local_judge.clauses import Clause, shots_of
+from metric_tools.protocols.multiref.checklist import Category, Checklist, TemporalItem, VisualItem
+from metric_tools.protocols.multiref.dialogue import spoken_lines
 
 MAX_VISUAL, MAX_AUDIO = 10, 3  # the protocol's counts
 # Where a prompt asks for more than fits, the categories that weigh most are kept.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from metric_tools.dialogue import spoken_lines
 from metric_tools.local_judge import vocabulary
+from metric_tools.protocols.multiref.dialogue import spoken_lines
 
 Sense = Literal["seen", "heard", "spoken"]
 Order = Literal["later", "earlier"] | None

@@ -10,8 +10,7 @@ import torch
 import transformers
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.device import INFERENCE
-from metric_tools.judge.provider import (
+from metric_tools.judging.provider import (
     ANSWERS,
     Answer,
     Clip,
@@ -23,12 +22,14 @@ from metric_tools.judge.provider import (
 )
 from metric_tools.local_judge import rule, viewing
 from metric_tools.local_judge.chat_model import ChatModel
-from metric_tools.spec import SOURCE
-from metric_tools.store import digest, file_digest
+from metric_tools.models.device import INFERENCE
+from metric_tools.serving.spec import SOURCE
+from metric_tools.storage.store import digest, file_digest
 
 SMALL_PARAMETERS = 1e9  # a smaller model runs on a CPU, and cannot follow a rubric
 IMAGES, SMALL_IMAGES = 32, 4  # where no limit is given
 REPLY_TOKENS, SMALL_REPLY_TOKENS = 1024, 128
+CODE = ("local_judge", "judging", "protocols", "media")
 
 _NAMES_A_REFERENCE = re.compile(r"referenc|@(?:image|video)", re.IGNORECASE)
 
@@ -43,7 +44,7 @@ class LocalModel:
         # Hashing gigabytes of weights at each start would take longer than loading them.
         files = {path.name: path.stat() for path in folder.iterdir() if path.is_file()}
         # The judge's own code decides which frames are shown, and what a level is worth.
-        code = sorted([*SOURCE.glob("local_judge/*.py"), *SOURCE.glob("judge/*.py")])
+        code = sorted(path for folder in CODE for path in (SOURCE / folder).rglob("*.py"))
         self.fingerprint = digest(
             {
                 "files": {n: [status.st_size, status.st_mtime_ns] for n, status in files.items()},

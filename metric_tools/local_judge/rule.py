@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from metric_tools.judge.provider import Answer, Question
-from metric_tools.judge.rule import points
+from metric_tools.judging.provider import Answer, Question
+from metric_tools.protocols.multiref.rule import points
 
 SURE = 2 / 3  # below this probability, the likeliest reply is doubtful
 YES_OR_NO = ("Yes", "yes", "No", "no")

@@ -3,12 +3,12 @@
 from pydantic import Field
 
 from metric_tools.contract import Code, Request, Unscored
-from metric_tools.device import torch_device
-from metric_tools.judge.tasks import JudgeOptions, service_tasks
 from metric_tools.local_judge.checklists import checklist_by_rules
 from metric_tools.local_judge.provider import LocalModel, LocalProvider
-from metric_tools.serve import Service
-from metric_tools.weights import model_folder
+from metric_tools.models.device import torch_device
+from metric_tools.models.weights import model_folder
+from metric_tools.protocols.tasks import JudgeOptions, service_tasks
+from metric_tools.serving.serve import Service
 
 NAME = "local_judge"
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from PIL import Image
 
-from metric_tools.judge.provider import Clip, Part, Picture, Text
-from metric_tools.judge.stills import FRAME_SIDE, as_stills
+from metric_tools.judging.provider import Clip, Part, Picture, Text
+from metric_tools.judging.stills import FRAME_SIDE, as_stills
 from metric_tools.media import Video, encode_jpeg
-from metric_tools.memo import Memo
+from metric_tools.storage.memo import Memo
 
 SHEET_GRID = 2  # frames along each side of a contact sheet
 

@@ -7,7 +7,7 @@ from speechbrain.lobes.features import Fbank
 from speechbrain.lobes.models.ECAPA_TDNN import ECAPA_TDNN
 from speechbrain.processing.features import InputNormalization
 
-from metric_tools.checkpoints import load_state_dict
+from metric_tools.models.checkpoints import load_state_dict
 
 MEL_BANDS = 80
 

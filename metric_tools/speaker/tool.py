@@ -3,12 +3,12 @@
 from pydantic import Field
 
 from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.device import torch_device
-from metric_tools.serve import Service
+from metric_tools.models.device import torch_device
+from metric_tools.models.weights import model_folder
+from metric_tools.serving.serve import Service
 from metric_tools.speaker import rule
 from metric_tools.speaker.ge2e import GE2E
 from metric_tools.speaker.voices import Voice, Voices
-from metric_tools.weights import model_folder
 
 
 class SpeakerOptions(Options):

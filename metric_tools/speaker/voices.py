@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
-from metric_tools.device import INFERENCE
 from metric_tools.media import SAMPLE_RATE, read_sound
 from metric_tools.media.container import require_file
-from metric_tools.memo import Memo
-from metric_tools.speech import Span, SpeechDetector
-from metric_tools.store import file_digest
+from metric_tools.models.device import INFERENCE
+from metric_tools.models.speech import Span, SpeechDetector
+from metric_tools.storage.memo import Memo
+from metric_tools.storage.store import file_digest
 
 # Longer speech is embedded in equal parts, since an encoder's memory grows with its input.
 MAX_PART = 30 * SAMPLE_RATE

@@ -10,9 +10,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from metric_tools.checkpoints import load_state_dict
 from metric_tools.contract import Code, Unscored
-from metric_tools.device import INFERENCE
+from metric_tools.models.checkpoints import load_state_dict
+from metric_tools.models.device import INFERENCE
 from metric_tools.syncnet.tracks import Boxes
 
 SCALE = 0.25

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.device import INFERENCE, torch_device
 from metric_tools.media import Video, read_sound
-from metric_tools.serve import Service
-from metric_tools.spec import tool_spec
-from metric_tools.speech import SpeechDetector
+from metric_tools.models.device import INFERENCE, torch_device
+from metric_tools.models.speech import SpeechDetector
+from metric_tools.models.weights import model_folder
+from metric_tools.serving.serve import Service
+from metric_tools.serving.spec import tool_spec
 from metric_tools.syncnet import rule
 from metric_tools.syncnet.crops import crop_tracks, faces_camera
 from metric_tools.syncnet.network import Embedder
@@ -30,7 +31,6 @@ from metric_tools.syncnet.windows import (
     frame_times,
     speech_windows,
 )
-from metric_tools.weights import model_folder
 
 NAME = "syncnet"
 STABLE_FACE_STEP = "stable_speaking_frontal_face"

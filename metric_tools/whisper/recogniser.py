@@ -11,8 +11,8 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import SAMPLE_RATE
-from metric_tools.pretrained import load_model
-from metric_tools.speech import Span, SpeechDetector
+from metric_tools.models.pretrained import load_model
+from metric_tools.models.speech import Span, SpeechDetector
 from metric_tools.whisper.utterances import utterances
 from metric_tools.whisper.words import Words
 

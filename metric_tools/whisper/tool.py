@@ -1,11 +1,11 @@
 """Find the prompt's spoken lines, transcribe the clip's speech, and rate each line against it."""
 
 from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.device import INFERENCE, torch_device
-from metric_tools.dialogue import spoken_lines
 from metric_tools.media import read_sound
-from metric_tools.serve import Service
-from metric_tools.weights import model_folder
+from metric_tools.models.device import INFERENCE, torch_device
+from metric_tools.models.weights import model_folder
+from metric_tools.protocols.multiref.dialogue import spoken_lines
+from metric_tools.serving.serve import Service
 from metric_tools.whisper import rule
 from metric_tools.whisper.recogniser import Recogniser, Utterance
 

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from metric_tools.contract import Unscored
-from metric_tools.judge.autobench_sequence import frame_indices, interleave, read_cues
-from metric_tools.judge.autobench_video import LongVideo, shown
 from metric_tools.media import Video
+from metric_tools.protocols.autobench.sequence import frame_indices, interleave, read_cues
+from metric_tools.protocols.autobench.video import LongVideo, shown
 from tests.clips import flat, mux, number_of, numbered, picture_track, write_clip, writing
 
 TIMES = [0, 2, 4, 6, 8]

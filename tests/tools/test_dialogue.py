@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from metric_tools.dialogue import has_quotation, spoken_lines
+from metric_tools.protocols.multiref.dialogue import has_quotation, spoken_lines
 
 SPEECH = [
     ('@Image1 says, "Hello there."', ["Hello there."]),

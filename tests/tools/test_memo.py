@@ -1,4 +1,4 @@
-from metric_tools.memo import Memo
+from metric_tools.storage.memo import Memo
 
 
 def test_the_least_recently_used_values_make_room():

@@ -2,7 +2,7 @@
 
 import json
 
-from metric_tools.vgif_entry import DIMENSIONS, Question
+from metric_tools.protocols.vgif.entry import DIMENSIONS, Question
 
 
 def qa_pairs(*dependencies):

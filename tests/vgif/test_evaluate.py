@@ -1,6 +1,6 @@
 import pytest
 
-from metric_tools.vgif_entry import DIMENSIONS
+from metric_tools.protocols.vgif.entry import DIMENSIONS
 from multiref_compass.protocols.vgif.gateway import judged
 from multiref_compass.protocols.vgif.metric import METRIC
 from tests.clips import numbered, write_clip

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from metric_tools import vgif_dependency
-from metric_tools.vgif_entry import DIMENSIONS, Question, depths, rounds
-from metric_tools.vgif_rule import Answer, Rating, propagate, scored
+from metric_tools.protocols.vgif import dependency as dependencies
+from metric_tools.protocols.vgif.entry import DIMENSIONS, Question, depths, rounds
+from metric_tools.protocols.vgif.rule import Answer, Rating, propagate, scored
 from tests.vgif.entries import questions
 
 ROOTS = ["None"] * 4
@@ -72,9 +72,9 @@ def test_the_longest_chain_needs_no_recursion():
 
 
 def test_nesting_is_refused_just_past_its_limit():
-    assert vgif_dependency.parse("(" * 32 + "q1" + ")" * 32) == "q1"
+    assert dependencies.parse("(" * 32 + "q1" + ")" * 32) == "q1"
     with pytest.raises(ValueError, match="deeper than the limit of 32"):
-        vgif_dependency.parse("(" * 33 + "q1" + ")" * 33)
+        dependencies.parse("(" * 33 + "q1" + ")" * 33)
 
 
 @st.composite

@@ -6,10 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from metric_tools import contract, weights
+from metric_tools import contract
 from metric_tools.contract import Code, Response, Unscored
-from metric_tools.spec import Weights
-from metric_tools.store import digest
+from metric_tools.models import weights
+from metric_tools.serving.spec import Weights
+from metric_tools.storage.store import digest
 from multiref_compass.backends.catalogue import Metric
 from multiref_compass.backends.methods import Method, method_of
 from multiref_compass.backends.prices import Price

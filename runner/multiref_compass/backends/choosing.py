@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from metric_tools.contract import Code, Response, Unscored
-from metric_tools.spec import ToolSpec
+from metric_tools.serving.spec import ToolSpec
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.catalogue import Metric
 from multiref_compass.backends.judges import choose_judge, judge_options, judge_secrets

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from metric_tools.store import digest
+from metric_tools.storage.store import digest
 from multiref_compass.backends.programs import Tool, tool, tool_names
 from multiref_compass.locations import MANIFESTS
 from multiref_compass.runs.folder import Run

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from metric_tools.spec import SOURCE, ToolSpec, tool_spec
-from metric_tools.store import digest, file_digest
+from metric_tools.serving.spec import SOURCE, ToolSpec, tool_spec
+from metric_tools.storage.store import digest, file_digest
 from multiref_compass.errors import InputError
 from multiref_compass.locations import IMAGES
+
+SHARED = ("storage", "media", "serving", "models")  # every tool ships these
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,10 @@ class Tool:
     def build_context(self) -> dict[str, bytes]:
         """Its files by their place in a checkout. Read once, so that an edit or an upgrade during
         a run cannot put new code under the old code's cache keys."""
-        folders = ["media", self.name, *self.spec.uses]
-        sources = [*SOURCE.glob("*.py"), *(p for f in folders for p in (SOURCE / f).rglob("*"))]
+        sources = set(SOURCE.glob("*.py"))
+        for part in map(Path, [*SHARED, self.name, *self.spec.uses]):
+            packages = (SOURCE / parent / "__init__.py" for parent in part.parents)
+            sources.update([SOURCE / part, *(SOURCE / part).rglob("*")], packages)
         locks = [f"{name}/requirements.txt" for name in ("base", "torch", self.name)]
         paths = {f"images/{name}": IMAGES / name for name in [*locks, f"{self.name}/Dockerfile"]}
         for path in sorted(sources):

@@ -11,7 +11,7 @@ from multiref_compass.cli.printing import print_causes, print_ending, print_prev
 from multiref_compass.errors import ExitStatus, InputError
 
 if TYPE_CHECKING:
-    from metric_tools.autobench_rule import Mode
+    from metric_tools.protocols.autobench.rule import Mode
 
 _PATH = click.Path(path_type=Path)
 _PROVIDERS = "gemini[:MODEL], openai:MODEL or local[:MODEL]"

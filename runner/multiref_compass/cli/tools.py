@@ -71,7 +71,7 @@ def fetch(**flags: Any) -> None:
 @options.model_cache_option
 def call(name: str, **flags: Any) -> None:
     """Send the JSON requests on stdin to one tool, and print its responses."""
-    from metric_tools.framing import Malformed, messages
+    from metric_tools.serving.framing import Malformed, messages
     from multiref_compass.runtimes import choose_runtime
     from multiref_compass.settings import Settings
     from multiref_compass.setup import calling

@@ -7,7 +7,7 @@ from multiref_compass.cli import options
 from multiref_compass.cli.printing import print_columns, print_ending, print_preview, print_run
 
 if TYPE_CHECKING:
-    from metric_tools.vgif_entry import QuestionMode
+    from metric_tools.protocols.vgif.entry import QuestionMode
     from multiref_compass.evaluation.finishing import Finished
 
 _PATH = click.Path(path_type=Path)
@@ -28,7 +28,7 @@ def command() -> None:
 @_entries_option
 def validate(entries: str) -> None:
     """Check ids, references, dependencies, cycles and rubrics."""
-    from metric_tools.vgif_entry import rounds
+    from metric_tools.protocols.vgif.entry import rounds
     from multiref_compass.protocols.vgif.entries import entries_file, read_entries
 
     valid = read_entries(entries_file(entries)).values()

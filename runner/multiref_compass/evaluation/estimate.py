@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from metric_tools import vgif_entry
-from metric_tools.autobench_rule import frame_count
 from metric_tools.contract import Unscored, Usage
 from metric_tools.media.container import opened
+from metric_tools.protocols.autobench.rule import frame_count
+from metric_tools.protocols.vgif.entry import Question, rounds
 from multiref_compass.manifest.sample import as_list
 from multiref_compass.planning.planner import Task
 
@@ -51,10 +51,10 @@ def _rubric_calls(task: Task) -> list[_Call]:
 def _vgif_calls(task: Task) -> list[_Call]:
     """One for each round of questions, and one for the ratings."""
     sample, tokens = task.sample, _material_tokens(task)
-    questions = [vgif_entry.Question(**question) for question in sample.field("questions")]
-    rounds = vgif_entry.rounds(questions, sample.field("question_mode"))
+    questions = [Question(**question) for question in sample.field("questions")]
+    asked = rounds(questions, sample.field("question_mode"))
     rubric = _text_tokens(sample.prompt, sample.field("autorubric"))
-    return [_Call(tokens)] * len(rounds) + [_Call(tokens + rubric)]
+    return [_Call(tokens)] * len(asked) + [_Call(tokens + rubric)]
 
 
 def _autobench_calls(task: Task) -> list[_Call]:

@@ -9,8 +9,8 @@ from typing import IO, Any, NamedTuple
 
 from pydantic import ValidationError
 
-from metric_tools.checklist import Checklist
 from metric_tools.contract import STOP_CODES, Code, Response, Usage, explain
+from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.backends.prices import total
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.files.digests import FileDigests

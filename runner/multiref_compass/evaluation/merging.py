@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from metric_tools.checklist import Checklist
+from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.backends.prices import total
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.evaluation.finishing import Finished, finish

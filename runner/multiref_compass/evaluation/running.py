@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from metric_tools import contract
-from metric_tools.checklist import Checklist
-from metric_tools.store import digest
+from metric_tools.protocols.multiref.checklist import Checklist
+from metric_tools.storage.store import digest
 from multiref_compass.console import say
 from multiref_compass.evaluation import recording
 from multiref_compass.evaluation.execution import Execution, consulted

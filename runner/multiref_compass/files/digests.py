@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from metric_tools.store import Store, digest, file_digest
+from metric_tools.storage.store import Store, digest, file_digest
 from multiref_compass.locations import cache_root
 
 # A file written twice within one tick of a coarse clock keeps its times, so a digest is stored

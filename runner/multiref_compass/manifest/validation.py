@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from metric_tools import contract, media
-from metric_tools.roles import declared_entities
+from metric_tools.protocols.multiref.roles import declared_entities
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample

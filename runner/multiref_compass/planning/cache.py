@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from metric_tools.contract import Response
-from metric_tools.store import Store, digest
+from metric_tools.storage.store import Store, digest
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample, as_list, names_files
 from multiref_compass.planning.planner import Task

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from metric_tools import dialogue
 from metric_tools.contract import Code, Response
+from metric_tools.protocols.multiref import dialogue
 from multiref_compass.backends.backend import Backend, ReadyBackend
 from multiref_compass.backends.catalogue import SkipRule
 from multiref_compass.files.digests import FileDigests

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from metric_tools.store import digest
+from metric_tools.storage.store import digest
 from multiref_compass.backends.methods import describe_change, how_to_rescore, is_current
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample

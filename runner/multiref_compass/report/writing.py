@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from metric_tools.store import replacing
+from metric_tools.storage.store import replacing
 from multiref_compass.ranking import standings as ranking
 from multiref_compass.ranking.scores import load_scores
 from multiref_compass.report.from_csv import write_record

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from metric_tools.checklist import Checklist
 from metric_tools.contract import Response, explain
+from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import read_text
 from multiref_compass.manifest.sample import Sample

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from metric_tools.contract import Artifact
-from metric_tools.store import file_digest, replacing, write_text
+from metric_tools.storage.store import file_digest, replacing, write_text
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs import contents

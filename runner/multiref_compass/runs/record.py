@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from metric_tools.contract import Code, Status, Usage
-from metric_tools.store import digest
+from metric_tools.storage.store import digest
 
 FORMAT_VERSION = 1
 

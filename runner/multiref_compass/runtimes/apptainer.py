@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from metric_tools.store import file_digest
+from metric_tools.storage.store import file_digest
 from multiref_compass.backends.programs import Program, Tool
 from multiref_compass.runtimes.apptainer_images import ensure_image_file, image_file
 from multiref_compass.runtimes.interface import Channel, Launch, StartError

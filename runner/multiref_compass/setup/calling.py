@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from metric_tools import weights
 from metric_tools.contract import Code, Response
+from metric_tools.models import weights
 from multiref_compass.backends.programs import tool
 from multiref_compass.errors import InputError
 from multiref_compass.locations import cache_root

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from metric_tools import weights
+from metric_tools.models import weights
 from multiref_compass.backends.backend import Backend, with_weights
 from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests

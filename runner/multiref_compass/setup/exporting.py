@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from metric_tools import weights
-from metric_tools.store import replacing
+from metric_tools.models import weights
+from metric_tools.storage.store import replacing
 from multiref_compass.backends.programs import Tool
 from multiref_compass.console import say
 from multiref_compass.errors import refuse

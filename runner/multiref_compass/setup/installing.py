@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from metric_tools import weights
 from metric_tools.contract import Unscored
-from metric_tools.spec import Weights
+from metric_tools.models import weights
+from metric_tools.serving.spec import Weights
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.choosing import choose_backends
 from multiref_compass.backends.profiles import load_profile

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from metric_tools.store import write_text
+from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import GROUPS, Board, Estimate, Standings

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from metric_tools.store import write_text
+from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import INDICATIVE, JUDGE_SD
 from multiref_compass.ranking.standings import MetricStanding, PairTest

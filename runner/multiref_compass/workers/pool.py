@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from metric_tools.contract import STOP_CODES, Code, Response
-from metric_tools.store import digest
+from metric_tools.storage.store import digest
 from multiref_compass.backends.backend import ReadyBackend
 from multiref_compass.console import say
 from multiref_compass.planning.cache import Result, reply_folder

@@ -8,7 +8,7 @@ import torch
 from audiobox_aesthetics.infer import initialize_predictor
 
 from metric_tools.media import SAMPLE_RATE, read_sound
-from metric_tools.weights import model_folder
+from metric_tools.models.weights import model_folder
 
 # The library asks for its repository by name, which from here is a folder of the model cache.
 with contextlib.chdir(model_folder("audiobox", "facebook/audiobox-aesthetics").parents[1]):

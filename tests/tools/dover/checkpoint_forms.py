@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from metric_tools.checkpoints import load_state_dict
 from metric_tools.contract import Unscored
+from metric_tools.models.checkpoints import load_state_dict
 
 
 def saved(payload, zipped=True):

@@ -16,7 +16,7 @@ from metric_tools.contract import Options
 from metric_tools.dover.mosaics import normalised, read_mosaics
 from metric_tools.dover.tool import load
 from metric_tools.media import Video
-from metric_tools.spec import tool_spec
+from metric_tools.serving.spec import tool_spec
 
 PARITY = Path(sys.argv[1])
 sys.path.insert(0, str(PARITY))

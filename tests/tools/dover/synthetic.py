@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from metric_tools.spec import tool_spec
-from metric_tools.weights import folder_of
+from metric_tools.models.weights import folder_of
+from metric_tools.serving.spec import tool_spec
 from tests.parity import make_checkpoint
 
 

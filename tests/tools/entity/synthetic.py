@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from metric_tools.spec import tool_spec
-from metric_tools.weights import folder_of, is_present
+from metric_tools.models.weights import folder_of, is_present
+from metric_tools.serving.spec import tool_spec
 from tests.parity import make_checkpoint
 from tests.tools.entity import yunet
 from tests.workers import run_script

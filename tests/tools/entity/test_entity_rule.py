@@ -8,7 +8,7 @@ from metric_tools.entity import rule
 from metric_tools.entity.appearance import Appearance, Observation, similarity, unit
 from metric_tools.entity.boxes import Box
 from metric_tools.entity.matching import Subject, branches, follow
-from metric_tools.roles import Entity
+from metric_tools.protocols.multiref.roles import Entity
 
 BOX = Box(0, 0, 20, 20)
 FADING = [0.8, 0.8, 0.8, 0.8, 0.2, 0.2]

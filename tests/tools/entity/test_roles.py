@@ -5,7 +5,7 @@ import json
 import pytest
 
 from metric_tools.contract import Code, Sample, Unscored
-from metric_tools.roles import Entity, declared_entities, placeholders
+from metric_tools.protocols.multiref.roles import Entity, declared_entities, placeholders
 
 REFERENCES = {"reference_image_paths": ["a.png", "b.png"], "reference_video_path": "c.mp4"}
 

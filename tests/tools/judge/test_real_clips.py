@@ -1,6 +1,6 @@
 import pytest
 
-from metric_tools.judge.tasks import MULTIREF_TASKS
+from metric_tools.protocols.tasks import MULTIREF_TASKS
 from tests.judge_server import JudgeServer
 from tests.workers import serving
 

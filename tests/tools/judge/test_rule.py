@@ -2,7 +2,7 @@
 
 import pytest
 
-from metric_tools.judge import rule
+from metric_tools.protocols.multiref import rule
 
 approx = pytest.approx
 

@@ -16,8 +16,8 @@ from PIL import Image
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from metric_tools.contract import Sample, Unscored
-from metric_tools.judge.material import generated_clip
-from metric_tools.judge.provider import Picture, Question, Text
+from metric_tools.judging.material import generated_clip
+from metric_tools.judging.provider import Picture, Question, Text
 from metric_tools.local_judge.chat_model import ChatModel
 from metric_tools.local_judge.provider import LocalModel, LocalProvider
 from metric_tools.media import encode_jpeg

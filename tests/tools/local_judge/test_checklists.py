@@ -1,7 +1,7 @@
 import pytest
 
-from metric_tools.checklist import Checklist
 from metric_tools.local_judge.checklists import checklist_by_rules
+from metric_tools.protocols.multiref.checklist import Checklist
 
 
 def visual(prompt):

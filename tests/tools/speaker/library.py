@@ -14,7 +14,7 @@ from hyperpyyaml import load_hyperpyyaml
 from speechbrain.inference.classifiers import EncoderClassifier
 
 from metric_tools.media import read_sound
-from metric_tools.speech import SpeechDetector
+from metric_tools.models.speech import SpeechDetector
 
 HYPERPARAMETERS = """
 compute_features: !new:speechbrain.lobes.features.Fbank

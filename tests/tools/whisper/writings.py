@@ -3,7 +3,7 @@
 import json
 import sys
 
-from metric_tools.weights import model_folder
+from metric_tools.models.weights import model_folder
 from metric_tools.whisper.rule import rate_lines
 from metric_tools.whisper.words import Words
 

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from metric_tools.store import replacing
+from metric_tools.storage.store import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SUSPECT = frozenset({*_FORMULA_STARTS, "'"})  # spares most cells a call

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from metric_tools.autobench_rule import Mode
 from metric_tools.contract import explain
-from metric_tools.store import write_text
+from metric_tools.protocols.autobench.rule import Mode
+from metric_tools.storage.store import write_text
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.documents import read_records

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from metric_tools.autobench_rule import Mode
 from metric_tools.contract import Code, Response
+from metric_tools.protocols.autobench.rule import Mode
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.catalogue import Metric
 from multiref_compass.backends.choosing import choose_backends

@@ -9,9 +9,9 @@ from pathlib import Path, PurePath
 
 from pydantic import BaseModel, Field, ValidationError
 
-from metric_tools.autobench_rule import Mode, Outcome, outcome
 from metric_tools.contract import explain
-from metric_tools.store import write_text
+from metric_tools.protocols.autobench.rule import Mode, Outcome, outcome
+from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.text import decode
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from metric_tools.autobench_rule import POINTS, Mode, Outcome
+from metric_tools.protocols.autobench.rule import POINTS, Mode, Outcome
 from multiref_compass.errors import InputError
 from multiref_compass.protocols.autobench.benchmark import Question
 from multiref_compass.protocols.autobench.results import Result, read_results, verdict

@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from metric_tools.autobench_rule import POINTS, Outcome
+from metric_tools.protocols.autobench.rule import POINTS, Outcome
 from multiref_compass.protocols.autobench.scoring import Match, Scoresheet
 from multiref_compass.ranking.statistics import mean_interval
 from multiref_compass.tables.markup import one_line

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from metric_tools.autobench_rule import MAX_FRAMES
 from metric_tools.contract import explain
+from metric_tools.protocols.autobench.rule import MAX_FRAMES
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.documents import read_records

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from metric_tools.store import write_text
-from metric_tools.vgif_entry import Domains, Entry
+from metric_tools.protocols.vgif.entry import Domains, Entry
+from metric_tools.storage.store import write_text
 from multiref_compass.backends.catalogue import Metric
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.evaluation.job import Job

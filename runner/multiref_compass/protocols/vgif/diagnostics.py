@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple, get_args
 
-from metric_tools.vgif_entry import NodeType
+from metric_tools.protocols.vgif.entry import NodeType
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.vgif.position import position
 from multiref_compass.runs.folder import Run

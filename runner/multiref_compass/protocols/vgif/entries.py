@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from metric_tools.contract import explain
-from metric_tools.vgif_entry import Entry
+from metric_tools.protocols.vgif.entry import Entry
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.documents import read_records
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from metric_tools.vgif_entry import Entry, QuestionMode
+from metric_tools.protocols.vgif.entry import Entry, QuestionMode
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
 from multiref_compass.evaluation.job import Job

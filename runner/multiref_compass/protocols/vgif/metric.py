@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from metric_tools.vgif_entry import DIMENSIONS, Entry
+from metric_tools.protocols.vgif.entry import DIMENSIONS, Entry
 from multiref_compass.backends.catalogue import Judging, Metric
 from multiref_compass.manifest.sample import Sample
 

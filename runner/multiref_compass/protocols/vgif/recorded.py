@@ -8,12 +8,11 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from metric_tools import vgif_rule
-from metric_tools.checklist import Text
-from metric_tools.contract import Code, Response, explain
-from metric_tools.store import file_digest
-from metric_tools.vgif_entry import DIMENSIONS, RATINGS, Entry, yes_or_no
-from metric_tools.vgif_rule import Answer, Rating
+from metric_tools.contract import Code, NonBlank, Response, explain
+from metric_tools.protocols.vgif import rule
+from metric_tools.protocols.vgif.entry import DIMENSIONS, RATINGS, Entry, yes_or_no
+from metric_tools.protocols.vgif.rule import Answer, Rating
+from metric_tools.storage.store import file_digest
 from multiref_compass.backends.backend import ReadyBackend
 from multiref_compass.console import warn
 from multiref_compass.errors import refuse
@@ -35,8 +34,8 @@ class Recorded(BaseModel):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    sample_id: Text
-    model: Text = Field(validation_alias=AliasChoices("model", "model_name"))
+    sample_id: NonBlank
+    model: NonBlank = Field(validation_alias=AliasChoices("model", "model_name"))
     video: str | None = Field(None, pattern=r"^[^\x00]*$")
     answers: dict[str, Any] | None = None
     ratings: dict[str, Any] | None = None
@@ -113,7 +112,7 @@ def _response(entry: Entry, clip: Recorded) -> Response:
             faults.append(f"{short}: {'no rating' if score is None else cause}")
     if faults:
         return Response.unscored(Code.JUDGE_FAILED, "; ".join(faults))
-    return vgif_rule.scored(questions, answers, ratings)
+    return rule.scored(questions, answers, ratings)
 
 
 def _with_reason(given: object, key: str) -> tuple[object, str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from metric_tools.store import write_text
+from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.protocols.vgif.diagnostics import (
     ALL,

@@ -17,7 +17,7 @@ from metric_tools.entity.faces import align, alignment
 from metric_tools.entity.references import CACHED_REFERENCES
 from metric_tools.entity.tool import EntityOptions, Model
 from metric_tools.media import encode_jpeg, read_image
-from metric_tools.spec import tool_spec
+from metric_tools.serving.spec import tool_spec
 
 PARITY, MARKED = Path(sys.argv[1]), sys.argv[2]
 sys.path.insert(0, str(PARITY))

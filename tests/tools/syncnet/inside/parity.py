@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from metric_tools.media import Video, read_image, read_sound
-from metric_tools.spec import tool_spec
+from metric_tools.serving.spec import tool_spec
 from metric_tools.syncnet import rule
 from metric_tools.syncnet.mfcc import mfcc
 from metric_tools.syncnet.s3fd import suppress

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from metric_tools.contract import Request, Sample
-from metric_tools.speech import SpeechDetector
+from metric_tools.models.speech import SpeechDetector
 from metric_tools.syncnet.crops import CASCADE, crop
 from metric_tools.syncnet.network import Embedder
 from metric_tools.syncnet.tool import Models, SyncNetOptions, lip_sync

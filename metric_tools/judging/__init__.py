@@ -1,0 +1,1 @@
+"""Asking any judge: what it is shown, retries, validation and the reply cache."""

@@ -1,0 +1,188 @@
+"""What a task asks of a judge. Only replies that passed validation come back, or are cached."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from metric_tools.contract import Usage
+from metric_tools.judging.provider import ANSWERS, Answer, Part, Provider, Question, Reply, Text
+from metric_tools.judging.retries import flaw_in, note_version, valid_reply
+from metric_tools.judging.rubric import rubric as load_rubric
+from metric_tools.judging.schema import model_schema
+from metric_tools.storage.memo import Turns
+from metric_tools.storage.store import Store, digest
+
+Shape = TypeVar("Shape", bound=BaseModel)
+Value = TypeVar("Value")
+
+RUBRICS = Path(__file__).with_name("rubrics")
+
+_turns = Turns()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A question and its final answer."""
+
+    question: Question
+    answer: str  # one of the question's choices
+    reason: str
+    doubtful: bool
+    probability: float | None = None
+    first: "Verdict | None" = None  # the doubtful verdict that this one audited
+
+
+@dataclass(frozen=True)
+class Judge:
+    """A provider at the service of one repeat of one request."""
+
+    provider: Provider
+    usage: Usage  # grows with every call, also with those that fail
+    seed: int = 0
+    repeat: int = 0
+    rejudge: bool = False
+
+    def ask(
+        self, material: Sequence[Part], rubric: str, questions: Sequence[Question]
+    ) -> list[Verdict]:
+        """One verdict for each closed question, in order, from one call."""
+        return self.audit(material, rubric, self._verdicts(material, rubric, questions))
+
+    def audit(
+        self, material: Sequence[Part], rubric: str, verdicts: Sequence[Verdict]
+    ) -> list[Verdict]:
+        """When rejudging, one more call decides the doubtful verdicts afresh."""
+        doubted = [_with_first_answer(v) for v in verdicts if v.doubtful and self.rejudge]
+        instructions = f"{rubric}\n\n{load_rubric(RUBRICS, 'rejudge').text}"
+        second = {v.question.id: v for v in self._verdicts(material, instructions, doubted)}
+        return [
+            replace(second[v.question.id], question=v.question, first=v)
+            if v.question.id in second
+            else v
+            for v in verdicts
+        ]
+
+    def write(
+        self,
+        material: Sequence[Part],
+        task: str,
+        shape: type[Shape],
+        check: Callable[[Shape], object] = lambda _: None,
+    ) -> Shape:
+        """A typed reply. `check` may reject it with a ValueError, which costs an attempt."""
+
+        def read(text: str) -> Shape:
+            value = shape.model_validate_json(_json_in(text))
+            check(value)
+            return value
+
+        return self._written(material, task, model_schema(shape), read)
+
+    def write_text(self, material: Sequence[Part], task: str) -> str:
+        return self._written(material, task, None, str.strip)
+
+    def _written(
+        self,
+        material: Sequence[Part],
+        task: str,
+        schema: Mapping[str, Any] | None,
+        read: Callable[[str], Value],
+    ) -> Value:
+        def call(seed: int) -> Reply:
+            return self.provider.write(material, task, schema, seed)
+
+        return self._reply(material, {"task": task, "schema": schema}, call, read)
+
+    def _verdicts(
+        self, material: Sequence[Part], rubric: str, questions: Sequence[Question]
+    ) -> list[Verdict]:
+        if not questions:
+            return []
+
+        def call(seed: int) -> Reply:
+            return self.provider.answer(material, rubric, questions, seed)
+
+        def read(text: str) -> list[Verdict]:
+            answers = ANSWERS.validate_json(_json_in(text))
+            return [_verdict(question, answers.get(question.id)) for question in questions]
+
+        asked = [[q.id, q.text, list(q.choices.items())] for q in questions]
+        return self._reply(material, {"rubric": rubric, "questions": asked}, call, read)
+
+    def _reply(
+        self,
+        material: Sequence[Part],
+        request: Mapping[str, Any],
+        call: Callable[[int], Reply],
+        read: Callable[[str], Value],
+    ) -> Value:
+        def attempt(rejected: int) -> Reply:
+            # A new seed for each attempt, or a server that honours it would repeat its mistake.
+            return call(int(digest([self.seed, self.repeat, rejected])[:7], 16))
+
+        folder = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")
+        if not folder:
+            return read(valid_reply(self.provider, attempt, read, self.usage).text)
+        store, shown = Store(Path(folder)), [_content(part) for part in material]
+        key = digest([dict(self.provider.identity), shown, request, self.seed, self.repeat])
+        with _turns.at(key):  # of two equal requests in flight, one pays
+            kept = _kept(store, key)
+            if kept is None or flaw_in(kept.text, read):
+                reply = valid_reply(self.provider, attempt, read, self.usage)
+                kept = _Kept(text=reply.text, model_version=reply.model_version)
+                _keep(store, key, kept)
+        note_version(self.usage, kept.model_version)
+        return read(kept.text)
+
+
+class _Kept(BaseModel):
+    text: str
+    model_version: str
+
+
+def _kept(store: Store, key: str) -> _Kept | None:
+    stored = store.get(key)
+    return None if stored is None else _Kept.model_validate_json(stored)
+
+
+def _keep(store: Store, key: str, kept: _Kept) -> None:
+    try:
+        store.put(key, kept.model_dump_json().encode())
+    except OSError as error:  # the reply is paid for and sound, so it is still used
+        print(f"the reply cache cannot be written: {error}", file=sys.stderr)
+
+
+def _content(part: Part) -> object:
+    if isinstance(part, Text):
+        return part.text
+    return [part.label, part.digest, getattr(part, "sound", None)]
+
+
+def _json_in(text: str) -> str:
+    """A server that does not enforce the schema may add a code fence, thoughts or prose."""
+    if not text.lstrip().startswith("{"):
+        text = text.rpartition("</think>")[2]
+    start, end = text.find("{"), text.rfind("}")
+    return text[start : end + 1] if 0 <= start < end else text
+
+
+def _verdict(question: Question, given: Answer | None) -> Verdict:
+    if given is None:
+        raise ValueError(f"the reply left out the question {question.id}")
+    spelled = given.answer.strip(" []").casefold()
+    for choice in question.choices:
+        if choice.casefold() == spelled:
+            reason = given.reason.strip()
+            return Verdict(question, choice, reason, given.doubtful, given.probability)
+    allowed = ", ".join(question.choices)
+    raise ValueError(f"the answer to {question.id} was {given.answer[:40]!r}, not one of {allowed}")
+
+
+def _with_first_answer(verdict: Verdict) -> Question:
+    first = f"The first answer was {verdict.answer}, for this reason: {verdict.reason}"
+    return replace(verdict.question, text=f"{verdict.question.text} ({first})")

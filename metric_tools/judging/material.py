@@ -1,0 +1,67 @@
+"""Turns a sample into what a judge is shown. Every file is checked here, before any call."""
+
+import os
+import threading
+from pathlib import Path
+
+from metric_tools.contract import Sample
+from metric_tools.judging.provider import Clip
+from metric_tools.media import Video, encode_jpeg, has_sound, read_image
+from metric_tools.media.container import (
+    DECODER_OPTIONS,
+    bad_media,
+    opened,
+    picture_stream,
+    require_file,
+)
+from metric_tools.storage.memo import Memo
+from metric_tools.storage.store import file_digest
+
+REFERENCE_SIDE = 1536  # pixels; enough for the small details that one rubric asks about
+REFERENCE_QUALITY = 92
+
+# Hundreds of requests may be in flight, and each decoder holds whole frames.
+DECODING = threading.BoundedSemaphore(min(8, os.cpu_count() or 1))
+
+_clips: Memo[Clip] = Memo(4096)
+_pictures: Memo[bytes] = Memo(64 * 2**20, len)
+
+
+def generated_clip(sample: Sample) -> Clip:
+    """It opens every request about it, so that a server can cache that prefix."""
+    return checked_clip(sample.video_path)
+
+
+def checked_clip(path: str) -> Clip:
+    def checked() -> Clip:
+        with DECODING:
+            Video(path)
+            _decode_keyframes(path)
+            return Clip(path, file_digest(path), has_sound(path))
+
+    return _clips.get(file_state(path), checked)
+
+
+def _decode_keyframes(path: str) -> None:
+    """The decoder still parses every packet, which finds damage at a fraction of the cost."""
+    with opened(path) as container:
+        stream = picture_stream(container)
+        assert stream is not None
+        stream.codec_context.options = dict(DECODER_OPTIONS)
+        stream.codec_context.skip_frame = "NONKEY"
+        if any(frame.is_corrupt for frame in container.decode(stream)):
+            raise bad_media(path, "its picture is damaged or cut short")
+
+
+def reference_jpeg(path: str) -> bytes:
+    def encoded() -> bytes:
+        with DECODING:
+            return encode_jpeg(read_image(path), REFERENCE_SIDE, REFERENCE_QUALITY)
+
+    return _pictures.get(file_state(path), encoded)
+
+
+def file_state(path: str) -> tuple[object, ...]:
+    require_file(path)
+    status = Path(path).stat()
+    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,111 @@
+"""What a judging model must offer.
+
+A provider makes one attempt and reports what came back. Validation, retries, the reply cache,
+usage, rejudging and repeats are the work of `metric_tools.judging.judge.Judge`, above it.
+"""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+
+from metric_tools.contract import Unscored
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    jpeg: bytes = field(repr=False)
+    label: str = ""  # shown just before it, such as "Reference @Image1"
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.jpeg).hexdigest()
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A video that is known to decode. The clip under judgement comes first and has no label."""
+
+    path: str  # for reading only: it must never reach a model
+    digest: str  # of the file's bytes
+    sound: bool  # it has a sound track, and a model that hears is to hear it
+    label: str = ""
+
+
+Part = Text | Picture | Clip
+
+
+@dataclass(frozen=True)
+class Question:
+    """A closed question that makes sense when asked alone."""
+
+    id: str
+    text: str
+    choices: Mapping[str, str]  # allowed answer -> what it means
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, frozen=True)
+
+    reason: str  # before the answer, so that a model states its evidence first
+    answer: str
+    doubtful: bool
+    probability: float | None = None  # of `answer`, from a provider that can read it
+
+
+ANSWERS = TypeAdapter(dict[str, Answer])  # by question id
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    model_version: str = ""  # as the server names it
+    input_tokens: int = 0  # includes cached_tokens
+    cached_tokens: int = 0
+    output_tokens: int = 0  # includes thinking
+    flaw: str = ""  # why a reply that was paid for cannot be used: blocked, cut off
+
+
+class Transient(Exception):
+    """An attempt failed and another may succeed."""
+
+    def __init__(self, cause: str, wait: float | None = None, *, unreachable: bool = False) -> None:
+        super().__init__(cause)
+        self.wait = wait  # seconds, as the server asked
+        self.unreachable = unreachable  # no server answered
+
+
+class Refused(Unscored):
+    """The server turned a call down for good. A plain `Unscored` means that none was made."""
+
+
+class Provider(ABC):
+    """One model with its settings. Its methods are called from many threads."""
+
+    name: str  # for messages, such as "gemini:gemini-3.5-flash"
+    hears: bool
+    # JSON values: all that decides a reply besides the request. It keys the reply cache, so it
+    # holds no secret.
+    identity: Mapping[str, Any]
+    account: str = ""  # providers that share it are stopped together by a bad key or spent quota
+
+    @abstractmethod
+    def answer(
+        self, material: Sequence[Part], rubric: str, questions: Sequence[Question], seed: int
+    ) -> Reply:
+        """Answer closed questions. The reply's text is JSON that `ANSWERS` reads."""
+
+    @abstractmethod
+    def write(
+        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
+    ) -> Reply:
+        """Do an open task: write JSON that fits the schema or, without one, free text."""

@@ -1,0 +1,55 @@
+"""Reply schemas in the part of JSON Schema that Gemini and OpenAI's strict mode both accept."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+
+from metric_tools.judging.provider import Question
+
+_PLAIN_KEYS = ("type", "description", "enum", "minItems", "maxItems", "minimum", "maximum")
+
+
+@cache
+def model_schema(shape: type[BaseModel]) -> dict[str, Any]:
+    """Constraints that servers refuse are left out; the reply is still validated against them."""
+    full = shape.model_json_schema()
+    return _portable(full, full.get("$defs", {}))
+
+
+def answers_schema(questions: Sequence[Question]) -> dict[str, Any]:
+    """Each question is a required key, so a server that enforces schemas cannot skip one."""
+
+    def answer(question: Question) -> dict[str, Any]:
+        choice = {"type": "string", "enum": list(question.choices)}
+        return _record(
+            {"reason": {"type": "string"}, "answer": choice, "doubtful": {"type": "boolean"}}
+        )
+
+    return _record({question.id: answer(question) for question in questions})
+
+
+def _record(properties: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _portable(node: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    if "$ref" in node:
+        node = {**definitions[node["$ref"].rpartition("/")[2]], **node}
+    schema = {key: node[key] for key in _PLAIN_KEYS if key in node}
+    if "const" in node:
+        schema["enum"] = [node["const"]]
+    if "items" in node:
+        schema["items"] = _portable(node["items"], definitions)
+    if "anyOf" in node:
+        schema["anyOf"] = [_portable(option, definitions) for option in node["anyOf"]]
+    if "properties" in node:
+        fields = node["properties"].items()
+        schema |= _record({name: _portable(value, definitions) for name, value in fields})
+    return schema

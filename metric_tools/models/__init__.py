@@ -1,0 +1,1 @@
+"""Finding, checking and loading networks and their weights."""

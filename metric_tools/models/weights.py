@@ -1,0 +1,114 @@
+"""Finds a model's files in the model cache, and downloads those that are absent.
+
+The layout is `CACHE/OWNER/REPO/FILE` with no links, so a file placed there by hand works too.
+"""
+
+import json
+import os
+import shutil
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+from filelock import FileLock
+
+from metric_tools.contract import Code, Unscored
+from metric_tools.serving.spec import Weights, tool_spec
+from metric_tools.storage.store import file_digest, write_text
+
+MODEL_CACHE_VARIABLE = "MULTIREF_COMPASS_MODEL_CACHE"
+DOWNLOADS = ".downloads.json"  # file -> the revision and SHA-256 it had when it was downloaded
+REPOSITORY_PATTERNS = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+
+
+def model_folder(tool: str, name: str) -> Path:
+    """The folder that holds the model `name` of a tool; what a tool's loader calls."""
+    cache = os.environ.get(MODEL_CACHE_VARIABLE)
+    if not cache:
+        raise Unscored(Code.WEIGHTS_MISSING, f"set {MODEL_CACHE_VARIABLE} to a folder for weights")
+    return fetch(tool_spec(tool).weights_of(name), Path(cache))
+
+
+def fetch(weights: Weights, cache: Path) -> Path:
+    folder = folder_of(weights, cache)
+    if is_present(weights, cache):
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f".{folder.name}.lock")):
+            if not is_present(weights, cache):
+                _download(weights, folder)
+    except Exception as error:  # the hub's client raises many kinds, and the cure is the same
+        wanted = ", ".join(weights.files) or "its configuration and safetensors files"
+        root = error.__cause__ or error  # the client words a refusal as a lost connection
+        cause = str(root).strip().partition("\n")[0]
+        raise Unscored(
+            Code.WEIGHTS_MISSING,
+            f"cannot download {weights.repo} ({type(root).__name__}: {cause}); "
+            f"get {wanted} from https://huggingface.co/{weights.repo} and put them in {folder}",
+        ) from None
+    return folder
+
+
+def folder_of(weights: Weights, cache: Path) -> Path:
+    parts = weights.repo.split("/")
+    if len(parts) != 2 or any(part in ("", ".", "..") for part in parts):
+        raise Unscored(Code.WEIGHTS_MISSING, f"the model name '{weights.name}' is not OWNER/NAME")
+    return cache.joinpath(*parts)
+
+
+def is_present(weights: Weights, cache: Path) -> bool:
+    folder = folder_of(weights, cache)
+    if weights.files:
+        return all((folder / name).is_file() for name in weights.files)
+    return any(folder.glob("*.safetensors"))
+
+
+def files_of(weights: Weights, folder: Path) -> list[str]:
+    """The files that make up a fetched model, relative to its folder."""
+    found = (path.name for pattern in REPOSITORY_PATTERNS for path in folder.glob(pattern))
+    return weights.files or sorted(name for name in found if not name.startswith("."))
+
+
+def downloads(folder: Path) -> dict[str, dict[str, str]]:
+    record = folder / DOWNLOADS
+    return json.loads(record.read_text(encoding="utf-8")) if record.is_file() else {}
+
+
+def _download(weights: Weights, folder: Path) -> None:
+    """Download beside the folder and move in afterwards, so that no half file is ever loaded."""
+    staging = folder.with_name(f".{folder.name}.partial")
+    absent = [name for name in weights.files if not (folder / name).is_file()]
+    _from_hub(weights.repo, absent, staging)
+    names = absent or files_of(weights, staging)
+    if not absent and not any(staging.glob("*.safetensors")):
+        raise FileNotFoundError("the repository has no safetensors file")
+
+    record = downloads(folder)
+    for name in names:
+        # The first line of the hub client's note on a file is the commit that it came from.
+        note = staging / ".cache/huggingface/download" / f"{name}.metadata"
+        revision = note.read_text().partition("\n")[0] if note.is_file() else ""
+        record[name] = {"revision": revision, "sha256": file_digest(staging / name)}
+        if weights.sha256.get(name, record[name]["sha256"]) != record[name]["sha256"]:
+            (staging / name).unlink()
+            raise ValueError(f"{name} does not have the pinned SHA-256 {weights.sha256[name]}")
+    write_text(folder / DOWNLOADS, json.dumps(record, indent=2))
+    for name in sorted(names, key=lambda name: name.endswith(".safetensors")):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).replace(folder / name)
+    shutil.rmtree(staging)
+
+
+def _from_hub(repo: str, names: list[str], folder: Path) -> None:
+    """The named files; with none named, the repository's configuration and safetensors files."""
+    import huggingface_hub as hub  # slow to import, and most runs download nothing
+    from huggingface_hub.utils import disable_progress_bars
+
+    with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
+        for name in names:
+            hub.hf_hub_download(repo, name, local_dir=folder)
+        if not names:
+            hub.snapshot_download(
+                repo, local_dir=folder, allow_patterns=REPOSITORY_PATTERNS, ignore_patterns=["*/*"]
+            )

@@ -1,0 +1,1 @@
+"""What each protocol asks of a judge, and the arithmetic on its answers."""

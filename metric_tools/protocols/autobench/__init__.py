@@ -1,0 +1,1 @@
+"""VideoAutoBench: what the tested model and the judge are shown, and the points."""

@@ -1,0 +1,71 @@
+"""Shows a long video as VideoAutoBench does: frames, with subtitles between them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from metric_tools.judging.material import DECODING, file_state
+from metric_tools.judging.provider import Part, Picture, Text
+from metric_tools.media import Video, encode_jpeg
+from metric_tools.media.container import bad_media, require_file
+from metric_tools.protocols.autobench.rule import MAX_FRAMES
+from metric_tools.protocols.autobench.sequence import Cue, frame_indices, interleave, read_cues
+from metric_tools.storage.memo import Memo
+
+MAX_SECONDS = 4 * 3600  # LongVideoBench's longest videos last an hour
+FRAME_SIDE = 512  # pixels
+FRAME_QUALITY = 75
+
+
+class LongVideo(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    video_path: str
+    duration: float = Field(gt=0)  # seconds, as the data set records it
+    subtitle_path: str = ""
+    subtitle_offset: float = 0  # the subtitles' time at the first frame
+    max_frames: int = Field(MAX_FRAMES, ge=1, le=MAX_FRAMES)
+    whole_video: bool = False
+
+
+@dataclass(frozen=True)
+class _Frames:
+    times: list[float]
+    pictures: list[Picture]
+
+
+_frames: Memo[_Frames] = Memo(128 * 2**20, lambda f: sum(len(p.jpeg) for p in f.pictures))
+
+
+def shown(video: LongVideo) -> list[Part]:
+    cues = _cues(video)
+    key = (video.model_dump_json(), file_state(video.video_path))
+    frames = _frames.get(key, lambda: _decoded(video))
+    sequence = interleave(frames.times, cues, video.duration, whole=video.whole_video)
+    return [Text(part) if isinstance(part, str) else frames.pictures[part] for part in sequence]
+
+
+def _cues(video: LongVideo) -> list[Cue]:
+    if not video.subtitle_path:
+        return []
+    require_file(video.subtitle_path)
+    try:
+        subtitles = json.loads(Path(video.subtitle_path).read_bytes())
+        return read_cues(subtitles, video.subtitle_offset, video.duration)
+    except (ValueError, RecursionError):
+        cause = "it is not a JSON list of {timestamp, text} or {start, end, line}"
+        raise bad_media(video.subtitle_path, cause) from None
+
+
+def _decoded(video: LongVideo) -> _Frames:
+    with DECODING:
+        file = Video(video.video_path, MAX_SECONDS)
+        fps = round(file.fps, 6)  # 29.999999999 would move the floored step
+        indices = frame_indices(video.duration, fps, video.max_frames, whole=video.whole_video)
+        if indices[-1] >= file.frame_count:
+            cause = f"it lasts {file.duration:.1f} s, but its record says {video.duration:g} s"
+            raise bad_media(video.video_path, cause)
+        jpegs = (encode_jpeg(frame, FRAME_SIDE, FRAME_QUALITY) for frame in file.frames(indices))
+        return _Frames([index / fps for index in indices], [Picture(jpeg) for jpeg in jpegs])

@@ -1,0 +1,1 @@
+"""MultiRef-Compass: its judged metrics, and how its prompts and references are read."""

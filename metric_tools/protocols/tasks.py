@@ -1,0 +1,117 @@
+"""The table of judged tasks, and what surrounds each of them under any provider."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, TypeVar
+
+from pydantic import Field
+
+from metric_tools.contract import Code, Options, Request, Response, Unscored, Usage
+from metric_tools.judging import material
+from metric_tools.judging.judge import Judge
+from metric_tools.judging.provider import Provider
+from metric_tools.protocols.autobench import tasks as autobench
+from metric_tools.protocols.multiref import fidelity, following, hearing
+from metric_tools.protocols.multiref.checklist import Checklist
+from metric_tools.protocols.multiref.checklist_writing import ChecklistMaker, written_by_judge
+from metric_tools.protocols.multiref.dialogue import has_quotation
+from metric_tools.protocols.multiref.rule import STABLE_FACE_FLOOR
+from metric_tools.protocols.repeats import averaged
+from metric_tools.protocols.vgif import compiling
+from metric_tools.protocols.vgif import scoring as vgif
+
+
+class JudgeOptions(Options):
+    """The options of every tool that serves these tasks."""
+
+    rejudge: bool = False
+    repeats: int = Field(1, ge=1)
+    min_face_score: float = Field(STABLE_FACE_FLOOR, ge=1, le=5)
+
+
+@dataclass(frozen=True)
+class Task:
+    run: Callable[[Judge, Request], Response]
+    tier: Literal["pro", "flash"]  # the protocol's choice of Gemini model
+    hears: bool = False
+    needs_checklist: bool = False  # `run` then finds it in `request.inputs`
+
+
+def _checklist(_: Judge, request: Request) -> Response:
+    return Response.done(Checklist.model_validate(request.inputs["checklist"]))
+
+
+MULTIREF_TASKS = {
+    "anatomical_consistency": Task(fidelity.anatomical_consistency, "pro"),
+    "detail_preservation": Task(fidelity.detail_preservation, "flash"),
+    "detail_binding": Task(fidelity.detail_binding, "flash"),
+    "visual_event_sound_alignment": Task(hearing.visual_event_sound_alignment, "flash", hears=True),
+    "source_correctness": Task(hearing.source_correctness, "flash", hears=True),
+    "visual_task_following": Task(following.visual_task_following, "pro", needs_checklist=True),
+    "audio_task_following": Task(
+        following.audio_task_following, "pro", hears=True, needs_checklist=True
+    ),
+    "temporal_order_following": Task(
+        following.temporal_order_following, "pro", needs_checklist=True
+    ),
+    "speech_content_accuracy": Task(
+        following.speech_content_accuracy, "pro", hears=True, needs_checklist=True
+    ),
+    "checklist": Task(_checklist, "pro", needs_checklist=True),
+    "paste_artifact": Task(fidelity.paste_artifact, "pro"),
+    "stable_speaking_frontal_face": Task(hearing.stable_speaking_frontal_face, "flash", hears=True),
+}
+TASKS = MULTIREF_TASKS | {
+    "vgif": Task(vgif.vgif, "pro"),
+    "vgif_compile": Task(compiling.vgif_compile, "pro"),
+    "autobench": Task(autobench.autobench, "pro"),
+    "autobench_answer": Task(autobench.autobench_answer, "pro"),
+}
+
+Model = TypeVar("Model")
+ToolOptions = TypeVar("ToolOptions", bound=JudgeOptions)
+
+
+def service_tasks(
+    provider_for: Callable[[Model, Request, ToolOptions], Provider],
+    make_checklist: ChecklistMaker = written_by_judge,
+    tasks: Mapping[str, Task] = TASKS,
+) -> dict[str, Callable[[Model, Request, ToolOptions], Response]]:
+    """The `tasks` of a Service whose judge is the one that `provider_for` gives."""
+
+    def respond(task: Task, model: Model, request: Request, options: ToolOptions) -> Response:
+        provider, usage = provider_for(model, request, options), Usage()
+        judge = Judge(provider, usage, options.seed, rejudge=options.rejudge)
+        try:
+            if task.hears and not provider.hears:
+                reason = f"{provider.name} cannot hear, and this needs a judge that does"
+                raise Unscored(Code.NOT_COVERED, reason)
+            if task.needs_checklist:
+                request = _with_checklist(judge, request, make_checklist)
+            response = _repeated(task, judge, request, options.repeats)
+        except Unscored as unscored:
+            response = Response.unscored(unscored.code, unscored.reason)
+        return response if usage == Usage() else response.model_copy(update={"usage": usage})
+
+    return {name: partial(respond, task) for name, task in tasks.items()}
+
+
+def _repeated(task: Task, judge: Judge, request: Request, repeats: int) -> Response:
+    responses = []
+    for repeat in range(repeats):
+        responses.append(task.run(replace(judge, repeat=repeat), request))
+        if responses[0].status == "done":  # a step has no score whose spread could be shown
+            break
+    return averaged(responses)
+
+
+def _with_checklist(judge: Judge, request: Request, make_checklist: ChecklistMaker) -> Request:
+    if request.input("checklist", Checklist):
+        return request
+    if request.task == "speech_content_accuracy" and not has_quotation(request.sample.prompt):
+        raise Unscored(Code.NOT_APPLICABLE, "the prompt quotes nothing")
+    if request.task != "checklist":
+        material.generated_clip(request.sample)  # a broken clip must cost no call
+    made = make_checklist(judge, request.sample).model_dump()
+    return request.model_copy(update={"inputs": {**request.inputs, "checklist": made}})

@@ -1,0 +1,1 @@
+"""VGIF-Score: its entries, its questions to a judge and its score."""

@@ -1,0 +1,139 @@
+"""The loop that every tool runs: read requests, answer each, live on whatever happens."""
+
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from metric_tools import contract
+from metric_tools.contract import Code, Description, Options, Request, Response, Unscored
+from metric_tools.serving.framing import Malformed, messages
+from metric_tools.serving.spec import tool_spec
+
+Model = TypeVar("Model")
+ToolOptions = TypeVar("ToolOptions", bound=Options)
+
+# Libraries print, so descriptor 1 becomes a second stderr and only responses use the real one.
+_channel: BinaryIO | None = None
+
+
+def claim_stdout() -> BinaryIO:
+    global _channel
+    if _channel is None:
+        _channel = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+    return _channel
+
+
+@dataclass
+class Service(Generic[Model, ToolOptions]):
+    """A tool, as its entry module declares it under the name `service`."""
+
+    name: str  # its folder
+    options: type[ToolOptions]
+    # Called once for each choice of `models` and `device`, so it must read no other option.
+    # `models` arrives complete, and the result names its `device` unless that is the CPU.
+    load: Callable[[ToolOptions], Model]
+    tasks: Mapping[str, Callable[[Model, Request, ToolOptions], Response]]
+    max_in_flight: int = 1  # above 1, tasks run in threads
+
+    _loaded: dict[object, Model] = field(default_factory=dict, init=False)
+    _loading: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def serve(self) -> None:
+        """Answer the requests on stdin until it closes."""
+        channel, writing = claim_stdout(), threading.Lock()
+
+        def respond(message: Any) -> None:
+            line = self._response_line(message)
+            with writing:
+                try:
+                    channel.write(line + b"\n")
+                    channel.flush()
+                except BrokenPipeError:
+                    os._exit(1)  # nobody is left to answer
+
+        with ThreadPoolExecutor(self.max_in_flight) as threads:
+            for message in messages(sys.stdin.buffer):
+                threads.submit(respond, message)
+
+    def _response_line(self, message: Any) -> bytes:
+        try:
+            return _encode(self._answer(message), message)
+        except Unscored as unscored:
+            response = Response.unscored(unscored.code, unscored.reason)
+        except BaseException as error:  # even a library's sys.exit() must not go unanswered
+            print(_redact(traceback.format_exc(), message), file=sys.stderr)
+            response = Response.unscored(Code.TOOL_FAILED, f"{type(error).__name__}: {error}")
+        return _encode(response, message)
+
+    def _answer(self, message: Any) -> Response:
+        if isinstance(message, Malformed):
+            raise Unscored(Code.BAD_REQUEST, f"the request is {message.cause}")
+        try:
+            request = Request.model_validate(message)
+            options = self.options.model_validate(request.options)
+        except ValidationError as error:
+            raise Unscored(Code.BAD_REQUEST, contract.explain(error)) from None
+        if request.task != contract.DESCRIBE and request.task not in self.tasks:
+            known = ", ".join([*self.tasks, contract.DESCRIBE])
+            raise Unscored(Code.BAD_REQUEST, f"unknown task '{request.task}'; tasks: {known}")
+
+        spec = tool_spec(self.name)
+        models = spec.chosen_models(options.models)
+        options = options.model_copy(update={"models": models})
+        model = self._model(options)
+        if request.task != contract.DESCRIBE:
+            return self.tasks[request.task](model, request, options)
+        return Response.done(
+            Description(
+                contract=contract.VERSION,
+                tasks=list(self.tasks),
+                backend=spec.summary,
+                weights=models,
+                device=str(getattr(model, "device", "cpu")),
+                max_in_flight=self.max_in_flight,
+            )
+        )
+
+    def _model(self, options: ToolOptions) -> Model:
+        key = (options.device, *sorted(options.models.items()))
+        with self._loading:
+            if key not in self._loaded:
+                try:
+                    self._loaded[key] = self.load(options)
+                except Unscored:
+                    raise
+                except Exception as error:
+                    traceback.print_exc()
+                    reason = f"{self.name} cannot load its model: {type(error).__name__}: {error}"
+                    raise Unscored(Code.CANNOT_START, reason) from None
+            return self._loaded[key]
+
+
+def _encode(response: Response, message: Any) -> bytes:
+    identifier = message.get("id") if isinstance(message, dict) else None
+    update = {
+        "id": None if identifier is None else _printable(str(identifier)),
+        "reason": _printable(_redact(response.reason, message)),
+    }
+    return response.model_copy(update=update).model_dump_json(exclude_none=True).encode()
+
+
+def _printable(text: str) -> str:
+    """JSON escapes and file names can hold lone surrogates, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def _redact(text: str, message: Any) -> str:
+    secrets = message.get("secrets") if isinstance(message, dict) else None
+    for secret in secrets.values() if isinstance(secrets, dict) else ():
+        if secret and isinstance(secret, str):
+            text = text.replace(secret, "[secret]")
+    return text

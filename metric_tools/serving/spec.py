@@ -1,0 +1,50 @@
+"""A tool's tool.toml: what the runner must know about it without starting it."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+SOURCE = Path(__file__).parents[1]
+
+
+class Weights(BaseModel):
+    """Where one model's files come from. A name with no entry is a Hugging Face repository."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str
+    repo: str = ""  # on Hugging Face
+    files: list[str] = []  # empty: the repository's configuration and safetensors files
+    package: str = ""  # instead of a repository: the wheel in the lock that carries the weights
+    sha256: dict[str, str] = {}  # by file; only where computed from the published file
+    licence: str = ""
+
+
+class ToolSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    summary: str
+    uses: list[str] = []  # what it imports of `protocols` and `judging`: folders or files
+    memory_gb: float  # one worker's peak, on a CPU
+    threads: int = 2  # cores that one worker keeps busy; 0 if it mostly waits
+    gpu_memory_gb: float = 0  # 0: never uses a GPU
+    network: bool = False
+    methods: dict[str, PositiveInt] = {}  # task -> its method version, which only ever rises
+    changes: dict[str, dict[int, str]] = {}  # task -> version -> what that version does otherwise
+    models: dict[str, str] = {}  # role -> default model name
+    weights: list[Weights] = []
+
+    def chosen_models(self, overrides: Mapping[str, str | None]) -> dict[str, str]:
+        return {role: name for role, name in {**self.models, **overrides}.items() if name}
+
+    def weights_of(self, name: str) -> Weights:
+        listed = (weights for weights in self.weights if weights.name == name)
+        return next(listed, Weights(name=name, repo=name))
+
+
+@cache
+def tool_spec(tool: str) -> ToolSpec:
+    return ToolSpec(**tomllib.loads((SOURCE / tool / "tool.toml").read_text(encoding="utf-8")))

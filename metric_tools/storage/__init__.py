@@ -1,0 +1,1 @@
+"""Keeping what is costly to make."""
