@@ -1,7 +1,6 @@
 """Reads and embeds each reference once, however many rows use it."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 from PIL import Image
@@ -14,7 +13,7 @@ from metric_tools.entity.evidence import thumbnail
 from metric_tools.media import Video, read_image
 from metric_tools.media.container import require_file
 from metric_tools.protocols.multiref.roles import placeholders
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import file_digest
 
 if TYPE_CHECKING:
@@ -38,16 +37,15 @@ class Reference:
 class ReferenceLibrary:
     def __init__(self, networks: "Networks") -> None:
         self._networks = networks
-        self._cached: Memo[Reference] = Memo(CACHED_REFERENCES)
+        once = memoised(CACHED_REFERENCES, key=lambda path, is_video: (file_digest(path), is_video))
+        self._cached = once(self._read)
 
     def of(self, sample: Sample) -> dict[str, Reference]:
         """The sample's references by placeholder."""
         references = {}
         for name, path in placeholders(sample).items():
             require_file(path)
-            is_video = name.startswith("@Video")
-            key = (file_digest(path), is_video)
-            references[name] = self._cached.get(key, partial(self._read, path, is_video))
+            references[name] = self._cached(path, name.startswith("@Video"))
         return references
 
     def _read(self, path: str, is_video: bool) -> Reference:

@@ -6,11 +6,13 @@ import io
 import json
 import re
 import sys
+import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import httpx2
+from cachetools import LRUCache, cached
 from google import genai
 from google.auth.exceptions import RefreshError, TransportError
 from google.genai import errors, types
@@ -21,7 +23,7 @@ from metric_tools.judge.mp4 import anonymous_mp4
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judge.splicing import SplicingClient
 from metric_tools.judging.provider import Clip, Part, Picture, Reply, Text, Transient
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 
 UPLOAD_ABOVE = 8 * 2**20  # bytes of base64; two such clips still fit a gateway's 20 MB
 UPLOADS_KEPT = 256  # older ones are deleted, since a project may store only 20 GB
@@ -29,9 +31,6 @@ MAX_OUTPUT_TOKENS = 32_768  # thinking counts too
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 UNREADABLE = "the server's reply was not in Gemini's format"
-
-_mp4s: Memo[bytes] = Memo(256 * 2**20, len)  # in base64
-_accounts: Memo["_Account"] = Memo(16)
 
 
 class Gemini(Remote):
@@ -44,7 +43,7 @@ class Gemini(Remote):
         self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
     ) -> Reply:
         c = self.connection
-        account = _accounts.get((self.account, c.location, c.timeout), lambda: _Account(c))
+        account = _account(self.account, c)
         # No temperature: Gemini 3 can loop below its default, and later models ignore it.
         config = types.GenerateContentConfig(
             seed=seed,
@@ -108,7 +107,7 @@ class Gemini(Remote):
         uploaded = any(part.file_data for part in parts)
         if error.code in (403, 404) and uploaded and re.search(r"\bfiles?\b", message, re.I):
             for clip in (part for part in material if isinstance(part, Clip)):
-                account.uploads.forget((clip.digest, clip.sound and self.hears))
+                account.forget_upload(clip, clip.sound and self.hears)
             return Transient("an uploaded clip had expired", 0)
         pinned = any(part.media_processing for part in parts)
         if error.code == 400 and pinned and re.search(r"media_?processing", message, re.I):
@@ -118,24 +117,50 @@ class Gemini(Remote):
         return self.failure(error.code, error.details, error.response.headers)
 
 
+def _content_key(clip: Clip, sound: bool) -> tuple[str, bool]:
+    return clip.digest, sound
+
+
+@memoised(256 * 2**20, len, _content_key)
+def _in_base64(clip: Clip, sound: bool) -> bytes:
+    return base64.urlsafe_b64encode(anonymous_mp4(clip, sound=sound))
+
+
+@memoised(16, key=lambda account, connection: (account, connection.location, connection.timeout))
+def _account(account: str, connection: Connection) -> "_Account":
+    return _Account(connection)
+
+
+class _Uploads(LRUCache[Hashable, types.File]):
+    """Sets aside the files that it drops, since deleting one must not hold the cache's lock."""
+
+    def __init__(self) -> None:
+        super().__init__(UPLOADS_KEPT)
+        self.dropped: list[types.File] = []
+
+    def popitem(self) -> tuple[Hashable, types.File]:
+        key, file = super().popitem()
+        self.dropped.append(file)
+        return key, file
+
+
 class _Account:
     """A client and its uploads, which the Pro and Flash models share."""
 
     def __init__(self, connection: Connection) -> None:
         self._transport = SplicingClient()
         self.client = _client(connection, self._transport)
-        self.uploads: Memo[types.File] = Memo(UPLOADS_KEPT, discard=self._delete)
+        self._uploads, self._guard = _Uploads(), threading.Condition()
+        self._uploaded = cached(self._uploads, _content_key, condition=self._guard)(self._upload)
         self._connection = connection
         self._has_files = not self.client.vertexai
 
     def video(self, clip: Clip, *, sound: bool) -> types.Part:
-        key = clip.digest, sound
-        encoded = _mp4s.get(key, lambda: base64.urlsafe_b64encode(anonymous_mp4(clip, sound=sound)))
+        encoded = _in_base64(clip, sound)
         if len(encoded) > UPLOAD_ABOVE and self._has_files:
             try:
-                uri = self.uploads.get(
-                    key, lambda: self._upload(base64.urlsafe_b64decode(encoded))
-                ).uri
+                uri = self._uploaded(clip, sound).uri
+                self._delete_dropped()
                 return types.Part.from_uri(file_uri=str(uri), mime_type="video/mp4")
             except errors.APIError as error:
                 if error.code in PASSING_STATUSES or not self._connection.base_url:
@@ -146,7 +171,12 @@ class _Account:
             self._has_files = False  # a gateway with no Files API gets the same bytes inline
         return types.Part.from_bytes(data=self._transport.stand_in(encoded), mime_type="video/mp4")
 
-    def _upload(self, data: bytes) -> types.File:
+    def forget_upload(self, clip: Clip, sound: bool) -> None:
+        with self._guard:
+            self._uploads.pop(_content_key(clip, sound), None)
+
+    def _upload(self, clip: Clip, sound: bool) -> types.File:
+        data = base64.urlsafe_b64decode(_in_base64(clip, sound))
         file = self.client.files.upload(file=io.BytesIO(data), config={"mime_type": "video/mp4"})
         deadline, pause = time.monotonic() + self._connection.timeout, 0.1
         while file.state == types.FileState.PROCESSING and time.monotonic() < deadline:
@@ -156,6 +186,12 @@ class _Account:
             self._delete(file)
             raise Unscored(Code.JUDGE_FAILED, "Gemini could not process the uploaded clip")
         return file
+
+    def _delete_dropped(self) -> None:
+        with self._guard:
+            dropped, self._uploads.dropped = self._uploads.dropped, []
+        for file in dropped:
+            self._delete(file)
 
     def _delete(self, file: types.File) -> None:
         with contextlib.suppress(errors.APIError, httpx2.RequestError):  # it expires anyway

@@ -10,7 +10,7 @@ from metric_tools.judge.remote import Connection
 from metric_tools.judging.provider import Provider
 from metric_tools.protocols.tasks import TASKS, JudgeOptions, service_tasks
 from metric_tools.serving.serve import Service
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 
 DEFAULT_JUDGES = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.5-flash"}
 MAX_IN_FLIGHT = 256  # the runner sets the real limit
@@ -26,9 +26,9 @@ class RemoteOptions(JudgeOptions):
     timeout: float = Field(300, gt=0)  # seconds a call
 
 
-def provider_for(providers: Memo[Provider], request: Request, options: RemoteOptions) -> Provider:
+def provider_for(_: None, request: Request, options: RemoteOptions) -> Provider:
     judge = options.judge or DEFAULT_JUDGES[TASKS[request.task].tier]
-    kind, _, model = judge.partition(":")
+    kind, model = judge.split(":", 1)
     given = {name: value.strip() for name, value in request.secrets.items() if value.strip()}
     secrets = given or _secrets_from_environment(kind)
     connection = Connection(
@@ -43,9 +43,10 @@ def provider_for(providers: Memo[Provider], request: Request, options: RemoteOpt
         bearer=secrets.get("bearer", ""),
         service_account=secrets.get("service_account", ""),
     )
-    return providers.get((kind, connection), lambda: _provider(kind, connection))
+    return _provider(kind, connection)
 
 
+@memoised(32)
 def _provider(kind: str, connection: Connection) -> Provider:
     # Each SDK takes about a second to import, and most runs need one of them.
     if kind == "gemini":
@@ -72,7 +73,7 @@ def _secrets_from_environment(kind: str) -> dict[str, str]:
 service = Service(
     name="judge",
     options=RemoteOptions,
-    load=lambda _: Memo[Provider](32),
+    load=lambda _: None,
     tasks=service_tasks(provider_for),
     max_in_flight=MAX_IN_FLIGHT,
 )

@@ -14,7 +14,7 @@ from metric_tools.media.container import (
     picture_stream,
     require_file,
 )
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import file_digest
 
 REFERENCE_SIDE = 1536  # pixels; enough for the small details that one rubric asks about
@@ -23,8 +23,11 @@ REFERENCE_QUALITY = 92
 # Hundreds of requests may be in flight, and each decoder holds whole frames.
 DECODING = threading.BoundedSemaphore(min(8, os.cpu_count() or 1))
 
-_clips: Memo[Clip] = Memo(4096)
-_pictures: Memo[bytes] = Memo(64 * 2**20, len)
+
+def file_state(path: str) -> tuple[object, ...]:
+    require_file(path)
+    status = Path(path).stat()
+    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def generated_clip(sample: Sample) -> Clip:
@@ -32,14 +35,12 @@ def generated_clip(sample: Sample) -> Clip:
     return checked_clip(sample.video_path)
 
 
+@memoised(4096, key=file_state)
 def checked_clip(path: str) -> Clip:
-    def checked() -> Clip:
-        with DECODING:
-            Video(path)
-            _decode_keyframes(path)
-            return Clip(path, file_digest(path), has_sound(path))
-
-    return _clips.get(file_state(path), checked)
+    with DECODING:
+        Video(path)
+        _decode_keyframes(path)
+        return Clip(path, file_digest(path), has_sound(path))
 
 
 def _decode_keyframes(path: str) -> None:
@@ -53,15 +54,7 @@ def _decode_keyframes(path: str) -> None:
             raise bad_media(path, "its picture is damaged or cut short")
 
 
+@memoised(64 * 2**20, len, key=file_state)
 def reference_jpeg(path: str) -> bytes:
-    def encoded() -> bytes:
-        with DECODING:
-            return encode_jpeg(read_image(path), REFERENCE_SIDE, REFERENCE_QUALITY)
-
-    return _pictures.get(file_state(path), encoded)
-
-
-def file_state(path: str) -> tuple[object, ...]:
-    require_file(path)
-    status = Path(path).stat()
-    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    with DECODING:
+        return encode_jpeg(read_image(path), REFERENCE_SIDE, REFERENCE_QUALITY)

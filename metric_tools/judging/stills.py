@@ -12,15 +12,12 @@ from metric_tools.contract import Code, Unscored
 from metric_tools.judging.material import DECODING
 from metric_tools.judging.provider import Clip, Part, Picture, Text
 from metric_tools.media import SAMPLE_RATE, Video, encode_jpeg, read_sound
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 
 FRAME_SIDE = 768  # pixels
 MAX_FRAMES = 64  # of a clip, where no image limit is given
 MIN_FRAMES = 2  # fewer would show no motion
 REFERENCE_FRAMES = 4
-
-_frames: Memo[list[Picture]] = Memo(192 * 2**20, lambda frames: sum(len(f.jpeg) for f in frames))
-_sounds: Memo[bytes] = Memo(64 * 2**20, len)
 
 
 @dataclass(frozen=True)
@@ -62,25 +59,25 @@ def _frame_counts(material: Sequence[Part], max_images: int | None) -> tuple[int
     return (max_images - pictures - references * each) // max(1, generated), each
 
 
+@memoised(
+    192 * 2**20,
+    weigh=lambda frames: sum(len(frame.jpeg) for frame in frames),
+    key=lambda clip, fps, most: (clip.digest, fps, most),
+)
 def _clip_frames(clip: Clip, fps: float, most: int) -> list[Picture]:
-    def decoded() -> list[Picture]:
-        with DECODING:
-            video = Video(clip.path)
-            count = min(most, max(MIN_FRAMES, math.ceil(video.duration * fps - 0.5)))
-            times = [(n + 0.5) * video.duration / count for n in range(count)]
-            frames = zip(video.frames_at(times), times, strict=True)
-            return [Picture(encode_jpeg(f, FRAME_SIDE), f"{time:.2f} s") for f, time in frames]
-
-    return _frames.get((clip.digest, fps, most), decoded)
+    with DECODING:
+        video = Video(clip.path)
+        count = min(most, max(MIN_FRAMES, math.ceil(video.duration * fps - 0.5)))
+        times = [(n + 0.5) * video.duration / count for n in range(count)]
+        frames = zip(video.frames_at(times), times, strict=True)
+        return [Picture(encode_jpeg(f, FRAME_SIDE), f"{time:.2f} s") for f, time in frames]
 
 
+@memoised(64 * 2**20, lambda sound: len(sound.wav), key=lambda clip: clip.digest)
 def _sound(clip: Clip) -> Sound:
-    def encoded() -> bytes:
-        buffer = io.BytesIO()
-        with DECODING, wave.open(buffer, "wb") as file:
-            file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-            samples = np.clip(read_sound(clip.path) * 2**15, -(2**15), 2**15 - 1)
-            file.writeframes(samples.astype("<i2").tobytes())
-        return buffer.getvalue()
-
-    return Sound(_sounds.get(clip.digest, encoded))
+    buffer = io.BytesIO()
+    with DECODING, wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        samples = np.clip(read_sound(clip.path) * 2**15, -(2**15), 2**15 - 1)
+        file.writeframes(samples.astype("<i2").tobytes())
+    return Sound(buffer.getvalue())

@@ -17,7 +17,7 @@ from metric_tools.contract import Code, Unscored
 from metric_tools.judging.provider import Picture
 from metric_tools.local_judge.features import Features, joined
 from metric_tools.models.pretrained import load_model
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 
 KEPT_FEATURE_BYTES = 256 * 2**20
 KEPT_TOKENS = 2048  # of contexts that later requests may share; the latest is always kept
@@ -46,14 +46,15 @@ class ChatModel:
         dtype = torch.float32 if device.type == "cpu" else "auto"
         self.network = load_model(AutoModelForImageTextToText, folder, device, dtype)
         self._tokenizer = self.processor.tokenizer
-        self._features: Memo[Features] = Memo(KEPT_FEATURE_BYTES, Features.bytes)
-        self._contexts: Memo[Context] = Memo(KEPT_TOKENS, lambda context: context.tokens)
+        by_content = memoised(KEPT_FEATURE_BYTES, Features.bytes, lambda picture: picture.digest)
+        self._features = by_content(self._seen)
+        self._contexts = memoised(KEPT_TOKENS, lambda context: context.tokens)(self._looked)
         markup = [token for token in self._tokenizer.get_added_vocab() if token[0] in "<["]
         self._markup = re.compile("|".join(map(re.escape, [*markup, _REST])))
 
     def look(self, content: Sequence[str | Picture]) -> Context:
         """Read the start of the user's turn, which holds all of its pictures."""
-        return self._contexts.get(tuple(content), lambda: self._looked(content))
+        return self._contexts(tuple(content))
 
     def read(self, context: Context, text: str) -> Context:
         tokens = self._encode(self._plain(text))
@@ -114,17 +115,14 @@ class ChatModel:
         self._require_room(len(rows[0]))
         if pictures and "mm_encoder_outputs" in inspect.signature(self.network.forward).parameters:
             del inputs["pixel_values"]
-            inputs["mm_encoder_outputs"] = {"image": joined([self._seen(p) for p in pictures])}
+            inputs["mm_encoder_outputs"] = {"image": joined([self._features(p) for p in pictures])}
         return self._forward(Context(closing), rows, inputs)[0]
 
     def _seen(self, picture: Picture) -> Features:
         """Each picture is encoded alone, so its features never depend on what came with it."""
 
-        def encoded() -> Features:
-            pixels = self.processor.image_processor([_opened(picture)], return_tensors="pt")
-            return Features.of(self.network, pixels.to(self.device, self.network.dtype))
-
-        return self._features.get(picture.digest, encoded)
+        pixels = self.processor.image_processor([_opened(picture)], return_tensors="pt")
+        return Features.of(self.network, pixels.to(self.device, self.network.dtype))
 
     def _turn(
         self, context: Context, question: str, labels: Sequence[str]

@@ -8,13 +8,11 @@ from PIL import Image
 from metric_tools.judging.provider import Clip, Part, Picture, Text
 from metric_tools.judging.stills import FRAME_SIDE, as_stills
 from metric_tools.media import Video, encode_jpeg
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 
 SHEET_GRID = 2  # frames along each side of a contact sheet
 
 Content = list[str | Picture]
-
-_sheets: Memo[Picture] = Memo(256)
 
 
 def as_sheets(material: Sequence[Part]) -> Content:
@@ -54,16 +52,14 @@ def _content(parts: Iterable[object]) -> Content:
     return content
 
 
+@memoised(256, key=lambda clip: clip.digest)
 def _sheet(clip: Clip) -> Picture:
-    def drawn() -> Picture:
-        video, count = Video(clip.path), SHEET_GRID**2
-        frames = video.frames_at((n + 0.5) * video.duration / count for n in range(count))
-        tiles = [Image.fromarray(frame) for frame in frames]
-        width, height = tiles[0].size
-        sheet = Image.new("RGB", (width * SHEET_GRID, height * SHEET_GRID))
-        for n, tile in enumerate(tiles):
-            row, column = divmod(n, SHEET_GRID)
-            sheet.paste(tile.resize((width, height)), (column * width, row * height))
-        return Picture(encode_jpeg(np.asarray(sheet), FRAME_SIDE * SHEET_GRID))
-
-    return _sheets.get(clip.digest, drawn)
+    video, count = Video(clip.path), SHEET_GRID**2
+    frames = video.frames_at((n + 0.5) * video.duration / count for n in range(count))
+    tiles = [Image.fromarray(frame) for frame in frames]
+    width, height = tiles[0].size
+    sheet = Image.new("RGB", (width * SHEET_GRID, height * SHEET_GRID))
+    for n, tile in enumerate(tiles):
+        row, column = divmod(n, SHEET_GRID)
+        sheet.paste(tile.resize((width, height)), (column * width, row * height))
+    return Picture(encode_jpeg(np.asarray(sheet), FRAME_SIDE * SHEET_GRID))

@@ -12,7 +12,7 @@ from metric_tools.media import SAMPLE_RATE, read_sound
 from metric_tools.media.container import require_file
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.speech import Span, SpeechDetector
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import file_digest
 
 # Longer speech is embedded in equal parts, since an encoder's memory grows with its input.
@@ -39,7 +39,7 @@ class Voices:
         self.device = device
         self._encoder = encoder.to(device).eval()
         self._detector = SpeechDetector()
-        self._references: Memo[Voice] = Memo(CACHED_REFERENCES)
+        self._reference = memoised(CACHED_REFERENCES, key=file_digest)(self._read_reference)
 
     def of_clip(self, path: str) -> Voice:
         return self._voice(read_sound(path))
@@ -47,9 +47,10 @@ class Voices:
     def of_reference(self, path: str) -> Voice:
         """Every generator's clip is compared with the same reference, so it is embedded once."""
         require_file(path)
-        return self._references.get(
-            file_digest(path), lambda: self._voice(read_sound(path, generated=False))
-        )
+        return self._reference(path)
+
+    def _read_reference(self, path: str) -> Voice:
+        return self._voice(read_sound(path, generated=False))
 
     def _voice(self, samples: NDArray[np.float32]) -> Voice:
         with INFERENCE, torch.inference_mode():

@@ -12,7 +12,7 @@ from metric_tools.media import Video, encode_jpeg
 from metric_tools.media.container import bad_media, require_file
 from metric_tools.protocols.autobench.rule import MAX_FRAMES
 from metric_tools.protocols.autobench.sequence import Cue, frame_indices, interleave, read_cues
-from metric_tools.storage.memo import Memo
+from metric_tools.storage.memo import memoised
 
 MAX_SECONDS = 4 * 3600  # LongVideoBench's longest videos last an hour
 FRAME_SIDE = 512  # pixels
@@ -36,13 +36,9 @@ class _Frames:
     pictures: list[Picture]
 
 
-_frames: Memo[_Frames] = Memo(128 * 2**20, lambda f: sum(len(p.jpeg) for p in f.pictures))
-
-
 def shown(video: LongVideo) -> list[Part]:
     cues = _cues(video)
-    key = (video.model_dump_json(), file_state(video.video_path))
-    frames = _frames.get(key, lambda: _decoded(video))
+    frames = _decoded(video)
     sequence = interleave(frames.times, cues, video.duration, whole=video.whole_video)
     return [Text(part) if isinstance(part, str) else frames.pictures[part] for part in sequence]
 
@@ -59,6 +55,11 @@ def _cues(video: LongVideo) -> list[Cue]:
         raise bad_media(video.subtitle_path, cause) from None
 
 
+@memoised(
+    128 * 2**20,
+    weigh=lambda frames: sum(len(picture.jpeg) for picture in frames.pictures),
+    key=lambda video: (video.model_dump_json(), file_state(video.video_path)),
+)
 def _decoded(video: LongVideo) -> _Frames:
     with DECODING:
         file = Video(video.video_path, MAX_SECONDS)
