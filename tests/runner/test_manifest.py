@@ -94,17 +94,26 @@ def test_manifest_as_people_save_it_reads_as_the_clean_one(read, tmp_path, name)
     assert (second.sample_id, second.model_name, second.has_speech) == ("1e3", "null", False)
 
 
-def test_chinese_code_page_is_read_and_the_guess_is_shown(read, capsys):
-    prompt = "@Image1 说：“今天天气很好。”"
-    assert read(changed(2, prompt).encode("gbk"))[0].prompt == prompt
-    assert "Read as gb18030" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("prompt", "encoding"),
+    [
+        ("@Image1 说：“今天天气很好。”", "gbk"),
+        ("고양이가 집으로 걸어갑니다.", "cp949"),
+        ("猫が家に帰ります。", "cp932"),
+        ("貓走回家了。", "big5"),
+        ("Кошка идёт домой", "cp1251"),
+    ],
+)
+def test_code_page_is_read_and_the_guess_is_shown(read, capsys, prompt, encoding):
+    assert read(changed(2, prompt).encode(encoding))[0].prompt == prompt
+    assert prompt[-3:] in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (changed(2, "Кошка идёт домой").encode("cp1251"), "line 2: the text is not UTF-8"),
-        (changed(2, "貓走回家了。").encode("big5"), "line 2: the text is not UTF-8"),
+        (bytes(range(32)) * 9, "its encoding cannot be told"),
+        (as_csv().encode("utf-16")[:-1], "the text is not UTF-16"),
         ("", "has no header"),
         (as_csv([HEADER]), "it has no rows"),
         (as_csv().replace("model_name", "model"), r"no column 'model_name' \(did you mean 'model'"),

@@ -33,12 +33,6 @@ def rank_correlation(first: Floats, second: Floats) -> tuple[float, Interval] | 
 
 
 def _spearman(x: Floats, y: Floats) -> float:
-    a, b = _centred_ranks(x), _centred_ranks(y)
-    size = np.sqrt((a @ a) * (b @ b))
-    return float(a @ b / size) if size else 0.0
+    from scipy.stats import spearmanr  # slow to import, and `compare` loads this module
 
-
-def _centred_ranks(values: Floats) -> Floats:
-    """Ties take their mean rank. scipy.stats has this, but is slow to import."""
-    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2 - len(values) / 2)[level]
+    return float(spearmanr(x, y).statistic) if np.ptp(x) and np.ptp(y) else 0.0
