@@ -2,15 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMMAND := $(BIN)/multiref-compass
+# The tests of one file share their workers, so a file stays in one process.
+PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 # Recipes read these from the environment, so that no path or name becomes a shell word.
 export CSV OUT METRICS PROFILE JUDGE RUNTIME
 
-.PHONY: help eval install test test-full lint images base-image bench locks stamp
+.PHONY: help eval install test test-tools test-full lint images base-image bench locks stamp
 
 help:
 	@echo 'make eval CSV=FILE [OUT=DIR METRICS=a,b PROFILE=lite JUDGE=... RUNTIME=venv]'
-	@echo 'make install | test | test-full | lint | images | base-image | bench | locks | stamp'
+	@echo 'make install | test | test-tools | test-full | lint | images | base-image | bench | locks | stamp'
 
 eval: install
 	@test -n "$$CSV" || { echo 'usage: make eval CSV=FILE, such as CSV=examples/demo.csv' >&2; exit 2; }
@@ -35,10 +37,13 @@ $(BIN)/uv:
 	@touch $@ .venv/.installed
 
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(PYTEST) -m 'not tools and not sweep'
+
+test-tools: .venv/.installed-dev
+	$(PYTEST) -m 'tools and not sweep'
 
 test-full: .venv/.installed-dev
-	$(BIN)/pytest -m ''
+	$(PYTEST) -m ''
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

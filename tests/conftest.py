@@ -9,7 +9,21 @@ from multiref_compass.runtimes import StartError
 from multiref_compass.runtimes.apptainer import ApptainerRuntime
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.venv import VenvRuntime
-from tests.workers import SYNTHETIC
+from tests.workers import ROOT, SYNTHETIC
+
+HEAVY_FIXTURES = {"docker", "runtime", "reference_models", "reader"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks what its fixtures show to need Docker, a browser or a model. Others mark themselves."""
+    for item in items:
+        is_of_a_tool = item.path.is_relative_to(ROOT / "tests/tools")
+        loads_a_model = (
+            is_of_a_tool and "venv" in item.fixturenames and "judge" not in item.path.parts
+        )
+        if loads_a_model or HEAVY_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.tools)
 
 
 def unavailable(what):

@@ -11,6 +11,8 @@ from multiref_compass.backends.programs import tool_names
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights, serving
 
+pytestmark = pytest.mark.tools
+
 MEDIA = ROOT / "examples/media"
 SAMPLE = {
     "video_path": MEDIA / "faithful/demo_board1_001.mp4",

@@ -17,6 +17,8 @@ from tests.conftest import unavailable
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights
 
+pytestmark = pytest.mark.tools
+
 DEMO = ROOT / "examples/demo.csv"
 CLIP = "media/faithful/demo_board1_001.mp4"
 JOB = ["evaluate", "--input", DEMO, "--profile", "lite", "--metrics", "visual_quality"]

@@ -14,6 +14,8 @@ from tests.commands import config, records, run, table, write_manifest
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, fetch_weights
 
+pytestmark = pytest.mark.tools
+
 DEMO = ROOT / "examples/demo.csv"
 LITE = ("evaluate", "--input", DEMO, "--profile", "lite")
 KEY = {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}

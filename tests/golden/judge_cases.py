@@ -1,7 +1,7 @@
 """The cases of the two judges: task -> name -> Case."""
 
 from tests.golden.samples import CLIP_ALONE, COFFEE, LAUNCH, MEDIA, SILENT, SUBTITLES, Case
-from tests.vgif.entries import entry
+from tests.runner.protocols.vgif.entries import entry
 
 FEW_FRAMES = {"fps": 0.5}
 

@@ -6,6 +6,8 @@ from tests.golden import files
 from tests.golden.observing import REMOTE_JUDGE, observing
 from tests.workers import SYNTHETIC
 
+pytestmark = pytest.mark.tools
+
 
 @pytest.mark.parametrize("tool", sorted({tool for tool, _ in files.declared()} - {REMOTE_JUDGE}))
 def test_the_goldens_hold(venv, request, subtests, tool):

@@ -31,6 +31,9 @@ def contained_toy(tmp_path, toy_image):
     return Toy(tmp_path, {"image": toy_image}, "docker")
 
 
-@pytest.fixture(params=["toy", "contained_toy"], ids=["process", "container"])
+@pytest.fixture(
+    params=["toy", pytest.param("contained_toy", marks=pytest.mark.tools)],
+    ids=["process", "container"],
+)
 def any_toy(request):
     return request.getfixturevalue(request.param)

@@ -10,6 +10,8 @@ from tests.parity import assert_matches
 from tests.tools.syncnet import synthetic
 from tests.workers import run_script
 
+pytestmark = pytest.mark.tools
+
 
 @pytest.fixture(scope="module", params=["docker", pytest.param("venv", marks=pytest.mark.sweep)])
 def ours(request, venv, shared, tmp_path_factory):

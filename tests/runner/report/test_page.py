@@ -10,8 +10,8 @@ from multiref_compass.report import write_report
 from multiref_compass.runs.folder import RESULTS
 from multiref_compass.tables import write_tables
 from tests.commands import table
-from tests.report.runs import LOW_REASON, write_vgif_run
 from tests.run_folders import write_large_run, write_run
+from tests.runner.report.runs import LOW_REASON, write_vgif_run
 
 FOLLOWING = "visual_task_following"
 CELL_OF_B = "tr:has-text('Visual task following') td:nth-of-type(2) a"

@@ -6,8 +6,8 @@ import pytest
 
 from multiref_compass.runs.folder import RESULTS
 from tests.commands import run
-from tests.report.runs import MEDIA, write_judged_run
 from tests.run_folders import write_run
+from tests.runner.report.runs import MEDIA, write_judged_run
 
 ONE_SCORE = {"source_correctness": {"a": [4]}}
 

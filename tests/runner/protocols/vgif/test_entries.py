@@ -9,7 +9,7 @@ import pytest
 
 from multiref_compass.protocols.vgif.entries import read_entries
 from tests.commands import COMMAND, run
-from tests.vgif.entries import dimension, entry, qa_pairs, write_lines
+from tests.runner.protocols.vgif.entries import dimension, entry, qa_pairs, write_lines
 
 CLEAN = [entry("007", prompt="A café – “at dusk”."), entry("NA")]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in CLEAN)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from metric_tools.protocols.vgif import dependency as dependencies
 from metric_tools.protocols.vgif.entry import DIMENSIONS, Question, depths, rounds
 from metric_tools.protocols.vgif.rule import Answer, Rating, propagate, scored
-from tests.vgif.entries import questions
+from tests.runner.protocols.vgif.entries import questions
 
 ROOTS = ["None"] * 4
 

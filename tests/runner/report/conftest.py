@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.conftest import unavailable
-from tests.report.reader import OFFLINE, Reader
-from tests.report.runs import write_judged_run
+from tests.runner.report.reader import OFFLINE, Reader
+from tests.runner.report.runs import write_judged_run
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive these tests

@@ -5,7 +5,7 @@ from multiref_compass.protocols.vgif.gateway import judged
 from multiref_compass.protocols.vgif.metric import METRIC
 from tests.clips import numbered, write_clip
 from tests.commands import config, per_sample, records, run
-from tests.vgif.entries import entry, write_lines
+from tests.runner.protocols.vgif.entries import entry, write_lines
 from tests.workers import ROOT
 
 KEY = "the-gateway's-own-key"
@@ -112,6 +112,7 @@ def test_the_gateway_s_key_goes_to_no_other_server(monkeypatch, address, flags, 
     assert settings.judge_base_url == flags.get("judge_base_url", "")
 
 
+@pytest.mark.tools
 def test_the_example_runs_with_the_local_judge(tmp_path):
     run(
         *("vgif", "evaluate", "--entries", ROOT / "examples/vgif/entries.json"),

@@ -5,8 +5,8 @@ import pytest
 from multiref_compass.protocols.autobench.benchmark import read_questions
 from multiref_compass.protocols.autobench.results import as_reply, verdict
 from multiref_compass.protocols.autobench.scoring import score_results
-from tests.autobench.files import question, result, write_json
 from tests.commands import run
+from tests.runner.protocols.autobench.files import question, result, write_json
 
 
 def score(questions, results, *extra, status=0):

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.autobench.files import question, result, video_record, write_json
 from tests.clips import numbered, write_clip
 from tests.commands import records, run
+from tests.runner.protocols.autobench.files import question, result, video_record, write_json
 from tests.workers import ROOT
 
 EXAMPLE = ROOT / "examples/autobench"
@@ -171,6 +171,7 @@ def on_the_example(command, *flags, cache):
     return run("autobench", command, *shared, *flags, env={"LVB_PATH": str(EXAMPLE)}).output
 
 
+@pytest.mark.tools
 def test_the_example_runs_with_the_local_judge(tmp_path):
     flags = ("--ans_path", EXAMPLE / "answers.json", "--output_dir", tmp_path / "out")
     quick = ("--judge", "local", "--judge-max-images", 1)

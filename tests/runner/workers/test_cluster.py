@@ -14,11 +14,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from multiref_compass.runtimes.docker import LABEL
 from tests.commands import records, tables, wait_until
 from tests.conftest import unavailable
 from tests.runner.toys import Toy
 from tests.workers import ROOT
+
+pytestmark = pytest.mark.tools
 
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 NODE = {"num_cpus": 1, "num_gpus": 1, "object_store_memory": 80 * 2**20, "include_dashboard": False}

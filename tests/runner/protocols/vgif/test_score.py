@@ -4,7 +4,7 @@ import pytest
 
 from multiref_compass.protocols.vgif.position import position
 from tests.commands import config, per_sample, records, run, table
-from tests.vgif.entries import entry, recorded, write_lines
+from tests.runner.protocols.vgif.entries import entry, recorded, write_lines
 from tests.workers import ROOT
 
 # Matched, passed and asked; objective, subjective and VGIF in percent; the first failure.

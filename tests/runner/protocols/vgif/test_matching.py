@@ -5,7 +5,7 @@ import pytest
 from multiref_compass.errors import InputError
 from multiref_compass.protocols.vgif.entries import read_entries
 from multiref_compass.protocols.vgif.evaluation import Videos
-from tests.vgif.entries import entry, write_lines
+from tests.runner.protocols.vgif.entries import entry, write_lines
 
 ENTRIES = [
     entry("sample_0003", prompt="A cat."),
