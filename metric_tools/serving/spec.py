@@ -27,6 +27,7 @@ class ToolSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     summary: str
+    caveat: str = ""  # a measured weakness, which every ranking by this tool repeats
     uses: list[str] = []  # what it imports of `protocols` and `judging`: folders or files
     memory_gb: float  # one worker's peak, on a CPU
     threads: int = 2  # cores that one worker keeps busy; 0 if it mostly waits

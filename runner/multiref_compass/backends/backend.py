@@ -72,6 +72,7 @@ class ReadyBackend(Backend):
             backend=self.label,
             judge=self.judge,
             indicative=self.judge.startswith("local:") and self.weights_gb < SMALL_JUDGE_GB,
+            caveat=program.spec.caveat if program else "",
             options={k: v for k, v in self.options.items() if k not in UNKEYED_OPTIONS},
             tool=program.name if program else "",
             code_sha256=getattr(program, "code_sha256", self.image_id),

@@ -43,6 +43,7 @@ class Metric(Entry):
     paper_scale: Literal["score", "raw_score"] | None = "score"
     columns: list[str] = []  # numbers in a response's details: shown for each row, and averaged
     notes: list[str] = []  # other details shown for each row
+    flags: dict[str, str] = {}  # a code in the details' `flags` -> how "Rows that ..." goes on
     columns_follow_score: bool = False  # where the original puts them
 
 

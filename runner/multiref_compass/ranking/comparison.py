@@ -12,6 +12,7 @@ from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.errors import InputError
 from multiref_compass.ranking.comparability import Side, check_comparable
 from multiref_compass.ranking.grid import Outcome
+from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.scores import load_scores
 from multiref_compass.ranking.standings import caveats
 from multiref_compass.ranking.statistics import ALPHA, Floats, Interval, mean, mean_interval
@@ -92,6 +93,9 @@ def compare(
         added = [name for name in new.scores.metrics if name not in old.scores.metrics]
         left_out = unfit | dict.fromkeys(added, "the baseline's run lacks it")
     notes = dict.fromkeys([*caveats(old.scores.config), *caveats(new.scores.config), *unchecked])
+    notes |= dict.fromkeys(
+        r for name in common if name in verdicts for r in _remarks(old, new, name)
+    )
     return Comparison(old.model, new.model, margin, verdicts, left_out, tuple(notes))
 
 
@@ -103,6 +107,12 @@ def _side(folder: Path, model: str | None, flag: str) -> Side:
         known = ", ".join(map(repr, scores.models))
         raise InputError(f"{folder} has the models {known}; name one of them with {flag}")
     return Side(folder, scores, model)
+
+
+def _remarks(old: Side, new: Side, name: str) -> list[str]:
+    sides = {"the baseline": old, "the candidate": new}
+    noticed = {label: s.scores.metrics[name].noticed[s.model] for label, s in sides.items()}
+    return remarks(name, new.scores.metrics[name].info, noticed)
 
 
 def _indicative(side: Side, name: str) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
+from multiref_compass.ranking.remarks import Noticed
 from multiref_compass.ranking.statistics import Floats
 from multiref_compass.runs.record import MetricInfo, Record, RunConfig
 
@@ -39,6 +40,7 @@ class MetricScores:
     score: Floats
     raw_score: Floats
     columns: dict[str, Floats]  # `info.columns`, then judge_sd if any row has it
+    noticed: dict[str, Noticed]  # by model
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ class Grid:
         outcome = np.full(shape, Outcome.ABSENT, np.int8)
         score, raw_score = np.full(shape, np.nan), np.full(shape, np.nan)
         columns = {key: np.full(shape, np.nan) for key in [*info.columns, JUDGE_SD]}
+        noticed = {model: Noticed() for model in self._models}
         for record in records:
+            noticed[record.model_name].add(record)
             place = self._models[record.model_name], self._prompts[record.sample_id]
             outcome[place] = int(_outcome(record))  # NumPy is slow to take an enum
             if record.status == "scored":
@@ -84,7 +88,7 @@ class Grid:
                     column[place] = _number(record.details.get(key))
         if JUDGE_SD not in info.columns and np.isnan(columns[JUDGE_SD]).all():
             del columns[JUDGE_SD]
-        return MetricScores(info, outcome, score, raw_score, columns)
+        return MetricScores(info, outcome, score, raw_score, columns, noticed)
 
     def scores(self, config: RunConfig | None, metrics: Mapping[str, MetricScores]) -> Scores:
         boards = tuple(self._boards.values())

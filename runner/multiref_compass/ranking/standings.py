@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from multiref_compass.ranking.grid import MetricScores, Outcome, Scores
+from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.statistics import (
     ALPHA,
     Floats,
@@ -98,6 +99,12 @@ class Standings:
     overall: Board  # all prompts, each with the same weight
     boards: dict[str, Board]  # by name
     caveats: tuple[str, ...]  # sentences that every table repeats
+    remarks: dict[str, list[str]]  # by metric: sentences for every table that shows it
+
+    @property
+    def notices(self) -> list[str]:
+        """For a table of all the metrics."""
+        return [*self.caveats, *(remark for said in self.remarks.values() for remark in said)]
 
 
 def standings(scores: Scores) -> Standings:
@@ -107,6 +114,7 @@ def standings(scores: Scores) -> Standings:
         overall=_board(scores, np.ones(len(boards), bool)),
         boards={name: _board(scores, boards == name) for name in sorted(set(boards) - {""})},
         caveats=caveats(scores.config),
+        remarks={name: remarks(name, m.info, m.noticed) for name, m in scores.metrics.items()},
     )
 
 

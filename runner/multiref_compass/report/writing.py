@@ -73,7 +73,7 @@ def _write(
     )
     pieces = templates.get_template("page.html").generate(
         name=folder.resolve().name,
-        caveats=standings.caveats,
+        caveats=standings.notices,
         style=_joined(_STYLES, "css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

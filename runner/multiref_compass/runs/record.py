@@ -44,12 +44,14 @@ class MetricInfo(BaseModel):
     paper_scale: Literal["score", "raw_score"] | None = None
     columns: list[str] = []  # keys of `details` that are numbers, averaged in the summary
     notes: list[str] = []  # keys of `details` shown for each row only
+    flags: dict[str, str] = {}  # a code in `details["flags"]` -> how "Rows that ..." goes on
     columns_follow_score: bool = False
     steps: list[str] = []
 
     backend: str = ""  # empty where the profile or judge does not cover the metric
     judge: str = ""  # its own, or its steps'
     indicative: bool = False  # shows the flow only: stays out of group scores and the gate
+    caveat: str = ""  # a measured weakness of the back end
     options: dict[str, Any] = {}  # those that can change a result
     tool: str = ""
     code_sha256: str = ""

@@ -66,14 +66,14 @@ def _csv_row(standings: Standings, name: str, board: Board, model: str) -> Cells
         group = board.groups.get(group_name)
         estimate, members = (group.models[model], group.metrics) if group else (_NO_ESTIMATE, ())
         add(f"group_{group_name}", estimate, metrics="; ".join(members))
-    caveat = " ".join(standings.caveats)
+    caveat = " ".join(standings.notices)
     return [("model_name", model), ("board", name), *means, *rest, ("caveat", caveat)]
 
 
 def _markdown(standings: Standings) -> str:
     blocks = [
         "# Leaderboard",
-        *(f"**{markdown(caveat)}**" for caveat in standings.caveats),
+        *(f"**{markdown(caveat)}**" for caveat in standings.notices),
         "A cell holds the mean score (1-5, higher is better), its 95% interval and its coverage. "
         "The highest mean is bold, whether or not it can be told apart from the next: "
         "each metric's `ranking.md` has the paired tests.",
@@ -129,7 +129,7 @@ def _latex(standings: Standings) -> str:
     caption = [
         rf"Mean scores (1--5, higher is better) on {standings.overall.prompts} prompts, with the "
         r"ends of the 95\% interval, and the coverage where it is not full.",
-        *map(latex, standings.caveats),
+        *map(latex, standings.notices),
         *_footnotes(shown, r"\dag{}", r"\ddag{}"),
         "A group's score is the mean of its metrics that have scores."
         * any(line.is_group for line in shown),

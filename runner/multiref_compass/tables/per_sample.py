@@ -7,6 +7,7 @@ from typing import Any
 
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import JUDGE_SD
+from multiref_compass.ranking.remarks import FLAGS
 from multiref_compass.runs.record import MetricInfo, Record
 
 _THROUGH_SCORE = ("sample_id", "model_name", "video_path", "metric_name", "score")
@@ -29,7 +30,8 @@ class PerSampleTable:
     def __init__(self, info: MetricInfo, caveat: str) -> None:
         self._caveat = caveat
         fixed = {*_THROUGH_SCORE, *_AFTER_SCORE, *_OURS, JUDGE_SD}
-        keys = [key for key in dict.fromkeys([*info.columns, *info.notes]) if key not in fixed]
+        shown = [*info.columns, *info.notes, *[FLAGS] * bool(info.flags)]
+        keys = [key for key in dict.fromkeys(shown) if key not in fixed]
         self._early = [key for key in keys if info.columns_follow_score and key in info.columns]
         self._late = sorted(set(keys) - set(self._early))
         self._rows: list[list[object]] = []

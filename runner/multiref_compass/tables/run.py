@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from multiref_compass.errors import InputError
+from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.scores import RunResults
 from multiref_compass.ranking.standings import Standings, caveats, standings
 from multiref_compass.runs.contents import PASTE_STEP, PASTE_TABLE, is_plain_name
@@ -24,7 +25,7 @@ def write_tables(folder: Path) -> Standings:
     scores = {}
     for name, records in results.by_metric():
         info = results.info(name)
-        caveat = metric_caveat(info, caveats(config))
+        caveat = metric_caveat(info, [*caveats(config), *remarks(name, info, {})])
         if name in places:
             table = PerSampleTable(info, caveat)
             scores[name] = results.grid.fill(info, table.noting(records))
@@ -34,7 +35,7 @@ def write_tables(folder: Path) -> Standings:
 
     result = standings(results.grid.scores(config, scores))
     for name, metric in result.overall.metrics.items():
-        caveat = metric_caveat(metric.info, result.caveats)
+        caveat = metric_caveat(metric.info, [*result.caveats, *result.remarks[name]])
         write_summary(places[name] / "model_summary.csv", name, metric, caveat)
         write_ranking(places[name] / "ranking.md", name, metric, caveat)
         write_details(places[name] / "details.json", name, metric, caveat, config)

@@ -33,7 +33,7 @@ def closing_table(standings: Standings) -> str:
         _aligned([["", *labels], *columns[start : start + across]])
         for start in range(0, len(columns), across)
     ]
-    notes = [*key, *_notes(shown), *standings.caveats]
+    notes = [*key, *_notes(shown), *standings.notices]
     wrapped = (textwrap.fill(one_line(note), COLUMNS, subsequent_indent="  ") for note in notes)
     return "\n\n".join([*blocks, "\n".join(wrapped)])
 

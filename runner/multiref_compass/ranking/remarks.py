@@ -1,0 +1,51 @@
+"""What a ranking must say beside its figures: flagged rows, and clips of unequal size."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from multiref_compass.runs.record import MetricInfo, Record
+
+FLAGS = "flags"  # in `details`: codes that the metric's entry in the catalogue explains
+RESOLUTION = "resolution"  # in `details`, where a clip's size bears on its score
+_SIZES_SHOWN = 4
+
+
+@dataclass
+class Noticed:
+    """What one metric's tool noticed in one model's rows."""
+
+    flags: Counter[str] = field(default_factory=Counter)
+    resolutions: dict[str, str] = field(default_factory=dict)  # by sample_id
+
+    def add(self, record: Record) -> None:
+        """A user's tool may put anything in `details`."""
+        if isinstance(flags := record.details.get(FLAGS), list):
+            self.flags.update(set(map(str, flags)))
+        if isinstance(size := record.details.get(RESOLUTION), str):
+            self.resolutions[record.sample_id] = size
+
+
+def remarks(name: str, info: MetricInfo, by_model: Mapping[str, Noticed]) -> list[str]:
+    """Sentences, each of which names the metric."""
+    said = [info.caveat, *_flagged(info, by_model), _mixed_sizes(by_model)]
+    return [f"{name}: {sentence}" for sentence in said if sentence]
+
+
+def _flagged(info: MetricInfo, by_model: Mapping[str, Noticed]) -> list[str]:
+    sentences = []
+    for code, phrase in info.flags.items():
+        counts = [f"{n} of {m}" for m, seen in sorted(by_model.items()) if (n := seen.flags[code])]
+        sentences += [f"Rows that {phrase}: {', '.join(counts)}."] if counts else []
+    return sentences
+
+
+def _mixed_sizes(by_model: Mapping[str, Noticed]) -> str:
+    """Only where the clips of one prompt differ, since those are what is compared."""
+    by_prompt: dict[str, set[str]] = defaultdict(set)
+    for noticed in by_model.values():
+        for prompt, size in noticed.resolutions.items():
+            by_prompt[prompt].add(size)
+    sizes = sorted({size for found in by_prompt.values() if len(found) > 1 for size in found})
+    shown = ", ".join(sizes[:_SIZES_SHOWN]) + ", ..." * (len(sizes) > _SIZES_SHOWN)
+    return f"The models' clips differ in resolution ({shown}), which sways the score." * bool(sizes)
