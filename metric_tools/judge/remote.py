@@ -40,9 +40,9 @@ class Connection:
     max_images: int | None
     hears: bool
     timeout: float
-    api_key: str = field(repr=False)
-    bearer: str = field(repr=False)
-    service_account: str = field(repr=False)
+    api_key: str = field(default="", repr=False)
+    bearer: str = field(default="", repr=False)
+    service_account: str = field(default="", repr=False)
 
 
 class Remote(Provider):

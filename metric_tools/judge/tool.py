@@ -1,6 +1,7 @@
 """The judged tasks, answered by Gemini or by an OpenAI-compatible server."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field, HttpUrl
@@ -26,12 +27,10 @@ class RemoteOptions(JudgeOptions):
     timeout: float = Field(300, gt=0)  # seconds a call
 
 
-def provider_for(_: None, request: Request, options: RemoteOptions) -> Provider:
-    judge = options.judge or DEFAULT_JUDGES[TASKS[request.task].tier]
-    kind, model = judge.split(":", 1)
-    given = {name: value.strip() for name, value in request.secrets.items() if value.strip()}
-    secrets = given or _secrets_from_environment(kind)
-    connection = Connection(
+def judge_of(task: str, options: RemoteOptions) -> tuple[str, Connection]:
+    """The kind of provider, and a connection to it that holds no secret yet."""
+    kind, model = (options.judge or DEFAULT_JUDGES[TASKS[task].tier]).split(":", 1)
+    return kind, Connection(
         model=model,
         base_url=str(options.base_url or "").rstrip("/"),
         location=options.location,
@@ -39,11 +38,20 @@ def provider_for(_: None, request: Request, options: RemoteOptions) -> Provider:
         max_images=options.max_images,
         hears=kind == "gemini" if options.hears is None else options.hears,
         timeout=options.timeout,
+    )
+
+
+def provider_for(_: None, request: Request, options: RemoteOptions) -> Provider:
+    kind, connection = judge_of(request.task, options)
+    given = {name: value.strip() for name, value in request.secrets.items() if value.strip()}
+    secrets = given or _secrets_from_environment(kind)
+    keyed = replace(
+        connection,
         api_key=secrets.get("api_key", ""),
         bearer=secrets.get("bearer", ""),
         service_account=secrets.get("service_account", ""),
     )
-    return _provider(kind, connection)
+    return _provider(kind, keyed)
 
 
 @memoised(32)

@@ -1,6 +1,5 @@
 """What a task asks of a judge. Only replies that passed validation come back, or are cached."""
 
-import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -125,10 +124,10 @@ class Judge:
             # A new seed for each attempt, or a server that honours it would repeat its mistake.
             return call(int(digest([self.seed, self.repeat, rejected])[:7], 16))
 
-        folder = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")
-        if not folder:
+        store = self.provider.reply_cache()
+        if store is None:
             return read(valid_reply(self.provider, attempt, read, self.usage).text)
-        store, shown = Store(Path(folder)), [_content(part) for part in material]
+        shown = [_content(part) for part in material]
         key = digest([dict(self.provider.identity), shown, request, self.seed, self.repeat])
         with _turns.at(key):  # of two equal requests in flight, one pays
             kept = _kept(store, key)

@@ -5,15 +5,18 @@ usage, rejudging and repeats are the work of `metric_tools.judging.judge.Judge`,
 """
 
 import hashlib
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from metric_tools.contract import Unscored
+from metric_tools.storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,10 @@ class Provider(ABC):
     # holds no secret.
     identity: Mapping[str, Any]
     account: str = ""  # providers that share it are stopped together by a bad key or spent quota
+
+    def reply_cache(self) -> Store | None:
+        folder = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")
+        return Store(Path(folder)) if folder else None
 
     @abstractmethod
     def answer(

@@ -1,6 +1,7 @@
 """The runner with the real judge tool and SDKs, against the loopback server."""
 
 import json
+import shutil
 from collections import Counter
 from datetime import date
 
@@ -113,6 +114,20 @@ def test_dry_run_estimates_calls_and_cost_with_no_key_or_call(evaluate, server):
     calls = 9 + 9 + 3
     assert f"at most {calls} calls" in output and f"${calls * 1.5:.2f}" in output
     assert not server.requests
+
+
+def test_dry_run_quotes_only_the_calls_that_the_reply_cache_cannot_answer(
+    evaluate, server, tmp_path
+):
+    flags = ("--metrics", "detail_preservation,visual_task_following", "--models", "degraded")
+    evaluate(*flags)
+    shutil.rmtree(tmp_path / "cache/tasks")
+    assert "No call would be paid for" in evaluate(*flags, "--dry-run", env={})
+    for more in (("--judge-repeats", "2"), ("--models", "degraded,faithful"), ("--seed", "1")):
+        paid = len(server.requests)
+        quote = evaluate(*flags, *more, "--dry-run", env={})
+        evaluate(*flags, *more)
+        assert f"at most {len(server.requests) - paid} calls" in quote
 
 
 def test_repeats_pay_only_for_the_new_ones_and_report_the_spread(evaluate, server):

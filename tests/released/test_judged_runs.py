@@ -74,6 +74,7 @@ def test_released_replies_are_not_paid_for_again_whatever_the_methods_are_now(st
     shutil.rmtree(stored / "cache/results/tasks")
     with JudgeServer(port=PORT) as server:
         for name in JUDGED:
+            assert "No call would be paid" in evaluate_again(stored / name, "--dry-run").output
             evaluate_again(stored / name, env=KEYS)
             assert config(stored / f"new-{name}")["work"]["tasks_run"] > 0
     assert not server.requests

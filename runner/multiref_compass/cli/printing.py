@@ -38,6 +38,8 @@ def print_preview(prepared: "PreparedJob") -> None:
     usage = total(p.usage for p in previews if p.usage)
     if usage.calls:
         click.echo(f"\nEstimate, before retries: at most {describe_usage(usage)}.")
+    elif any(p.usage for p in previews):
+        click.echo("\nNo call would be paid for.")
     unpriced = {p.backend for p in previews if p.usage and p.usage.cost_usd is None}
     if unpriced:
         priced = sum(p.usage.cost_usd or 0 for p in previews if p.usage)

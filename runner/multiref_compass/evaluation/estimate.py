@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from metric_tools.contract import Unscored, Usage
+from metric_tools.judge.replay import Replay
 from metric_tools.media.container import opened
 from metric_tools.protocols.autobench.rule import frame_count
 from metric_tools.protocols.vgif.entry import Question, rounds
@@ -30,9 +31,10 @@ class _Call(NamedTuple):
     output_tokens: int = REPLY_TOKENS
 
 
-def estimate(task: Task) -> Usage:
-    """Every call that the task could make without a retry, with no discount for caching."""
-    calls = _CALLS.get(task.backend.task, _rubric_calls)(task)
+def estimate(task: Task, replay: Replay) -> Usage:
+    """Every call that the task could pay for without a retry, with no discount for cached input."""
+    calls = [] if replay.response else _CALLS.get(task.backend.task, _rubric_calls)(task)
+    calls = calls[min(replay.replies_reused, len(calls) - 1) :]
     usage = Usage(
         calls=len(calls),
         input_tokens=round(sum(call.input_tokens for call in calls)),

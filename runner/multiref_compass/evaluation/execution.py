@@ -72,6 +72,9 @@ class Execution:
         twins = {task for tasks in self._asking.values() for task in tasks[1:]}
         return (t for t in self._plan.tasks if self._outcomes[t.order] is None and t not in twins)
 
+    def is_answered(self, task: Task) -> bool:
+        return self._outcomes[task.order] is not None
+
     def answered_counts(self) -> Counter[str]:
         tasks = zip(self._plan.tasks, self._outcomes, strict=True)
         return Counter(task.backend.task for task, outcome in tasks if outcome is not None)

@@ -4,10 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from metric_tools.contract import Usage
+from metric_tools.judge.replay import Replay
 from multiref_compass.backends.prices import total
 from multiref_compass.evaluation.estimate import estimate
 from multiref_compass.evaluation.execution import consulted
 from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.evaluation.replaying import replays
+from multiref_compass.planning.cache import reply_folder
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ def preview(prepared: PreparedJob) -> list[Preview]:
     plan = prepared.plan
     with consulted(prepared) as execution:
         unanswered = set(execution.unanswered())
+        judged = [task for task in execution.unanswered() if task.backend.is_remote_judge]
+        replayed = replays(judged, execution, reply_folder(prepared.job.settings.result_cache))
     tasks, skipped, to_run = Counter[str](), Counter[str](), Counter[str]()
     usages: dict[str, list[Usage]] = defaultdict(list)
     for task in plan.tasks:
@@ -31,8 +36,8 @@ def preview(prepared: PreparedJob) -> list[Preview]:
         tasks[name] += 1
         skipped[name] += task.decided is not None and task.decided.status == "skipped"
         to_run[name] += task in unanswered
-        if task in unanswered and task.backend.is_remote_judge:
-            usages[name].append(estimate(task))
+    for task in judged:
+        usages[task.backend.task].append(estimate(task, replayed.get(task, Replay())))
     return [
         Preview(
             name,
