@@ -1,12 +1,25 @@
 import re
+import tomllib
 
-from scripts import metrics_table
+from scripts import methods_table, metrics_table
 from tests.commands import records, run
 from tests.workers import ROOT
 
 
 def test_table_of_metrics_is_the_catalogues():
     assert metrics_table.PAGE.read_text() == metrics_table.page(), "run scripts/metrics_table.py"
+
+
+def test_table_of_method_versions_is_the_tools():
+    assert methods_table.PAGE.read_text() == methods_table.page(), "run scripts/methods_table.py"
+
+
+def test_architecture_lists_the_layers_that_the_linter_holds():
+    page = (ROOT / "docs/architecture.md").read_text()
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    [layers] = [c["layers"] for c in contracts["contracts"] if c["name"] == "The runner's layers"]
+    rows = re.findall(r"^\| (`.*?) \|", page.split("## The runner")[1].split("##")[0], re.MULTILINE)
+    assert [" | ".join(re.findall(r"`(\w+)", row)) for row in rows] == layers[1:]
 
 
 def test_links_lead_to_files_and_headings():
