@@ -35,6 +35,7 @@ class Backend:
     judge: str = ""
     price: Price | None = None
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    caveat: str = ""  # for every ranking that shows it
     # The answer to every row, where there can be no cache key: not covered, or no weights.
     unavailable: Response | None = None
     # The answer to rows that are not cached: no key for the judge.
@@ -72,7 +73,7 @@ class ReadyBackend(Backend):
             backend=self.label,
             judge=self.judge,
             indicative=self.judge.startswith("local:") and self.weights_gb < SMALL_JUDGE_GB,
-            caveat=program.spec.caveat if program else "",
+            caveat=self.caveat,
             options={k: v for k, v in self.options.items() if k not in UNKEYED_OPTIONS},
             tool=program.name if program else "",
             code_sha256=getattr(program, "code_sha256", self.image_id),

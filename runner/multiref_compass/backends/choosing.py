@@ -10,7 +10,7 @@ from metric_tools.contract import Code, Response, Unscored
 from metric_tools.serving.spec import ToolSpec
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.catalogue import Metric
-from multiref_compass.backends.judges import choose_judge, judge_options, judge_secrets
+from multiref_compass.backends.judges import NO_JUDGE, choose_judge, judge_options, judge_secrets
 from multiref_compass.backends.prices import FREE, price_of
 from multiref_compass.backends.profiles import Choice, Profile
 from multiref_compass.backends.programs import Program, UserCommand, UserImage, tool
@@ -38,15 +38,26 @@ def choose_backends(
 def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     metric = profile.metric(name)
     steps = [step for step in metric.steps if step not in _steps_turned_off(settings)]
-    metric = metric.model_copy(update={"steps": steps})
+    unjudged = [step for step in steps if _lacks_its_judge(step, profile, settings)]
+    metric = metric.model_copy(update={"steps": [step for step in steps if step not in unjudged]})
     choice = profile.backends.get(name, Choice())
     if choice is not None and (program := _program(choice)):
         options = {"seed": settings.seed} | choice.options | _flag_options(program, settings)
-        return Backend(name, metric, program, choice.label or program.name, options)
+        left_out = [f"There is no judge, so the step {step} was left out." for step in unjudged]
+        caveat = " ".join(filter(None, [program.spec.caveat, *left_out]))
+        return Backend(name, metric, program, choice.label or program.name, options, caveat=caveat)
+    if _lacks_its_judge(name, profile, settings):
+        return _not_covered(name, metric, f"it needs a judge, and the judge is {NO_JUDGE}")
     if choice is not None and metric.judge:
         return _judged(name, metric, choice, settings.judge or profile.judge, settings)
     reason = f"the profile {Path(settings.profile).stem} has no back end for it"
     return _not_covered(name, metric, reason)
+
+
+def _lacks_its_judge(name: str, profile: Profile, settings: Settings) -> bool:
+    choice = profile.backends.get(name, Choice())
+    goes_to_judge = choice is not None and not _program(choice) and profile.metric(name).judge
+    return bool(goes_to_judge) and (settings.judge or profile.judge) == NO_JUDGE
 
 
 def _not_covered(name: str, metric: Metric, reason: str) -> Backend:

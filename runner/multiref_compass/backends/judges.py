@@ -16,6 +16,7 @@ from multiref_compass.locations import variable
 from multiref_compass.settings import Settings
 
 PROVIDERS = ("gemini", "openai", "local")
+NO_JUDGE = "none"
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,18 @@ class Judge:
         return tool("local_judge" if self.provider == "local" else "judge")
 
 
+def require_judge(settings: Settings) -> None:
+    """For a protocol that has nothing to score without one."""
+    if settings.judge == NO_JUDGE:
+        raise InputError(f"this command needs a model to ask, so it cannot take '{NO_JUDGE}'")
+
+
 def choose_judge(name: str, judging: Judging, settings: Settings) -> Judge:
     """`name` is PROVIDER:MODEL, or a provider alone where it has a default."""
     provider, _, model = name.partition(":")
     if provider not in PROVIDERS or (provider == "openai" and not model):
-        raise InputError(f"the judge '{name}' is not gemini[:MODEL], openai:MODEL or local[:MODEL]")
+        known = f"gemini[:MODEL], openai:MODEL, local[:MODEL] or {NO_JUDGE}"
+        raise InputError(f"the judge '{name}' is not {known}")
     if provider == "local":
         if settings.judge_hears or settings.judge_base_url:
             raise InputError("a local judge takes neither --judge-hears nor --judge-base-url")

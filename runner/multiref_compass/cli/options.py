@@ -34,7 +34,7 @@ runtime_option = click.option(
 )
 model_cache_option = click.option("--model-cache", metavar="DIR", help="Where weights are kept.")
 judge_option = click.option(
-    "--judge", metavar="PROVIDER:MODEL", help="gemini[:MODEL], openai:MODEL or local[:MODEL]."
+    "--judge", metavar="PROVIDER:MODEL", help="gemini[:MODEL], openai:MODEL, local[:MODEL] or none."
 )
 
 text_judge_options = _together(

@@ -35,7 +35,7 @@ class Estimate:
     mean: float | None
     interval: Interval | None
     coverage: float | None  # the scored share of the applicable prompts; None if none applies
-    rank: int | None
+    rank: int | None  # also None on an indicative metric
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class PairTest:
 @dataclass(frozen=True)
 class MetricStanding:
     info: MetricInfo
-    models: dict[str, ModelStanding]  # best first; ties and then the unscored by name
+    models: dict[str, ModelStanding]  # best first; ties and then the unranked by name
     columns: tuple[str, ...]  # the keys of each model's `breakdown`
     applicable_prompts: int
     shared_prompts: int
@@ -148,12 +148,16 @@ def _metric(models: tuple[str, ...], metric: MetricScores, chosen: Mask) -> Metr
     shared = scored[scored.any(axis=1)].all(axis=0) & scored.any(axis=0)
     means = [mean(row) for row in score]
     shared_means = [mean(row[shared]) for row in score]
-    rank, shared_rank = ranks(means), ranks(shared_means)
+    # An indicative score shows that the run works, not which model is better.
+    unranked: list[int | None] = [None] * len(models)
+    rank, shared_rank = (
+        unranked if metric.info.indicative else ranks(m) for m in (means, shared_means)
+    )
     order = _best_first(rank)
     entries = {
         models[m]: ModelStanding(
             mean=means[m],
-            interval=mean_interval(score[m]) if rank[m] else None,
+            interval=None if means[m] is None else mean_interval(score[m]),
             coverage=int(scored[m].sum()) / applicable if applicable else None,
             rank=rank[m],
             raw_mean=mean(metric.raw_score[m, chosen]),
@@ -161,7 +165,7 @@ def _metric(models: tuple[str, ...], metric: MetricScores, chosen: Mask) -> Metr
             failed=int((outcome[m] == Outcome.ERROR).sum()),
             skipped=int(np.isin(outcome[m], _SKIPS).sum()),
             shared_mean=shared_means[m],
-            shared_interval=mean_interval(score[m, shared]) if shared_rank[m] else None,
+            shared_interval=None if shared_means[m] is None else mean_interval(score[m, shared]),
             shared_rank=shared_rank[m],
             breakdown={key: mean(column[m, chosen]) for key, column in metric.columns.items()},
         )

@@ -121,7 +121,7 @@ def _verdict(test: PairTest) -> str:
 
 
 def _shared_ranks(metric: MetricStanding) -> list[str]:
-    if not metric.coverage_differs:
+    if not (metric.coverage_differs and metric.ranked):
         return []
     opening = ["## Shared prompts", "**Coverage differs**: the means are over different prompts."]
     if not metric.shared_prompts:

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from tests.commands import records, run, table, write_manifest
+from tests.runner.toys import AS_COMMAND, TOOL
 
 
 def inputs(toy, metric="toy"):
@@ -118,3 +119,13 @@ def test_no_step_is_paid_for_a_metric_whose_weights_are_missing(toy):
     toy.clips({"reference_image_paths": "toy.yaml"}, a=["score 1"])
     toy.run("--metrics", "entity_fidelity", status=1)
     assert (toy.outcomes("entity_fidelity"), toy.work["tasks_run"]) == (["weights_missing"], 0)
+
+
+def test_with_no_judge_its_metrics_and_steps_are_left_out_and_said_to_be(toy):
+    toy.clips(a=["score 4"], columns={"reference_image_paths": TOOL})
+    profile = {"backends": {"entity_fidelity": AS_COMMAND}}
+    (toy.folder / "toy.yaml").write_text(yaml.safe_dump(profile))
+    said = toy.run("--metrics", "entity_fidelity,visual_task_following", "--judge", "none").output
+    assert [r["score"] or r["code"] for r in records(toy.output)] == [4, "not_covered"]
+    for text in (" ".join(said.split()), (toy.output / "leaderboard.csv").read_text()):
+        assert "entity_fidelity: There is no judge, so the step paste_artifact was left out" in text

@@ -12,7 +12,7 @@ from multiref_compass.tables import closing_table, write_tables
 from multiref_compass.tables.markup import latex, markdown, width
 from tests.run_folders import write_large_run, write_run
 
-METRIC = "source_correctness"
+METRIC = "audio_task_following"
 EXAMPLE = {"d": [5, 5, 3], "b": [5, 3, "error"], "a": [4, "not_applicable"], "c": ["error"]}
 
 
@@ -44,7 +44,7 @@ def test_counts_are_disjoint_ties_share_a_rank_and_unscored_models_stay(tmp_path
         ["d", METRIC, "4.333333", "3", "0", "0"],
     ]
     lines = (folder / "ranking.md").read_text().splitlines()
-    assert lines[:2] == ["# Source Correctness Ranking", ""]
+    assert lines[:2] == ["# Audio Task Following Ranking", ""]
     assert [line.split(" | ")[:6] for line in lines[2:8]] == [
         ["| Rank", "Model", "Mean Score", "Scored", "Failed", "Skipped"],
         ["| ---:", "---", "---:", "---:", "---:", "---:"],
@@ -142,6 +142,20 @@ def test_every_table_names_its_back_end_judge_and_caveats(tmp_path):
             assert fact in text, name
         assert INDICATIVE in text or name == "leaderboard.csv", name
     assert rows(tmp_path / "leaderboard.csv")[0][f"{METRIC}_indicative"] == "True"
+
+
+@pytest.mark.parametrize("indicative", [False, True])
+def test_indicative_score_is_never_bold_ranked_or_called_better(tmp_path, indicative):
+    models = {"a": [1, 2] * 20, "b": [5] * 39 + ["output_missing"]}
+    folder = tabled(tmp_path, {METRIC: models}, info={METRIC: {"indicative": indicative}})
+    marks = {"leaderboard.md": "**5.00**", "leaderboard.tex": r"\mathbf{5.00}"}
+    marks[f"metrics/{METRIC}/ranking.md"] = "| better"
+    assert {mark in (tmp_path / name).read_text() for name, mark in marks.items()} == {
+        not indicative
+    }
+    _, best = rows(folder / "model_summary.csv")
+    assert {best["rank"], best["shared_rank"]} == {"" if indicative else "1"}
+    assert float(best["ci_low"]) < float(best["mean_score"]) == 5
 
 
 def test_rows_that_an_interrupted_run_never_reached_are_errors(tmp_path):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from multiref_compass.backends.catalogue import Judging, Metric
 from multiref_compass.backends.choosing import choose_backends
+from multiref_compass.backends.judges import require_judge
 from multiref_compass.backends.profiles import Profile
 from multiref_compass.evaluation.job import Job
 from multiref_compass.evaluation.preparation import PreparedJob
@@ -19,6 +20,7 @@ METRIC = Metric(fields=[*FIELDS, "prompt"], judge=Judging(tier="pro", family="AU
 
 def answer_job(questions: Mapping[str, Question], settings: Settings, *, whole_video: bool) -> Job:
     """The tested model is `settings.judge`, since it is reached as a judge is."""
+    require_judge(settings)
     backends = choose_backends([TASK], Profile(metrics={TASK: METRIC}), settings)
     viewing = Viewing.of(settings, whole_video=whole_video)
     samples = question_samples(questions, settings.judge, viewing)

@@ -11,6 +11,7 @@ from metric_tools.protocols.autobench.rule import Mode
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.catalogue import Metric
 from multiref_compass.backends.choosing import choose_backends
+from multiref_compass.backends.judges import require_judge
 from multiref_compass.backends.profiles import Choice, Profile
 from multiref_compass.errors import InputError
 from multiref_compass.evaluation.finishing import Finished
@@ -61,6 +62,7 @@ def judge_job(contest: Contest, settings: Settings, *, whole_video: bool) -> Job
     Its answers enter as a supplied step: as fields of the samples, they would make
     `compare` take two models' runs for runs on different questions.
     """
+    require_judge(settings)
     profile = Profile(metrics={NAME: METRIC}, backends={NAME: Choice(label=contest.mode)})
     backends = choose_backends([NAME], profile, settings)
     metric = METRIC.model_copy(update={"steps": [answering.TASK]})

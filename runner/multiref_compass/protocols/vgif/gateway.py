@@ -9,6 +9,7 @@ from metric_tools.contract import Code, Response
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.catalogue import Metric
 from multiref_compass.backends.choosing import choose_backends
+from multiref_compass.backends.judges import require_judge
 from multiref_compass.backends.profiles import Choice, Profile
 from multiref_compass.settings import Settings
 
@@ -26,6 +27,7 @@ def judged(
     if not is_gemini or (asked and address and asked.rstrip("/") != address.rstrip("/")):
         address = key = ""
     settings = Settings.parse(**{**flags, "judge_base_url": asked or address}, profile="vgif")
+    require_judge(settings)
     profile = Profile(metrics={name: metric}, backends={name: Choice(label=label)})
     backend = choose_backends([name], profile, settings)[name]
     if key and settings.judge_base_url:

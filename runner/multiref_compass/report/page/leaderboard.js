@@ -80,9 +80,10 @@ function estimateCell(line, number, board) {
   const { mean, interval, coverage, rank } = line.estimates[number];
   const href = samplesRoute(line, board, { model: RUN.models[number] });
   if (mean === null) return h("a.estimate", { href }, h("b", NOTHING), h("small", "no score"));
+  const place = rank === null ? "not ranked" : `rank ${rank}`;
   return h(
     `a.estimate.${rank === 1 ? "best" : ""}`,
-    { href, style: !line.indicative && tint(mean), title: `${RUN.models[number]}: rank ${rank}` },
+    { href, style: !line.indicative && tint(mean), title: `${RUN.models[number]}: ${place}` },
     h("b", figure(mean)),
     h(
       "small",

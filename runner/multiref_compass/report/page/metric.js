@@ -61,7 +61,7 @@ function rankingTable(metric, line, board) {
 }
 
 function sharedRanking(line, board) {
-  if (!line.coverage_differs) return null;
+  if (!line.coverage_differs || line.indicative) return null;
   const warning = "Coverage differs, and a model can lift its mean by failing on hard prompts. ";
   if (!line.shared_prompts)
     return section("On shared prompts", `${warning}No prompt has a score for every ranked model.`);
