@@ -13,6 +13,7 @@ metrics:
     group: basic_quality
     summary: Production quality of the sound
     fields: [video_path]
+    skip_when: [no_sound_wanted]
     paper_scale: raw_score
     columns: [audio_technical_quality]
 
@@ -61,9 +62,10 @@ metrics:
   visual_event_sound_alignment:
     group: audio_video_consistency
     summary: Sounds fit their visible causes, and come on time
-    fields: [video_path]
+    fields: [video_path, prompt, has_sound]
     judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
-    columns: [sound_consistency, temporal_alignment]
+    paper_scale: protocol_score
+    columns: [sound_consistency, temporal_alignment, protocol_score]
 
   source_correctness:
     group: audio_video_consistency
@@ -71,6 +73,8 @@ metrics:
     fields: [video_path, prompt, reference_image_paths, reference_video_path]
     skip_when: [no_spoken_line]
     judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
+    paper_scale: protocol_score
+    columns: [protocol_score]
 
   voice_timbre_similarity:
     group: audio_video_consistency

@@ -35,6 +35,10 @@ def generated_clip(sample: Sample) -> Clip:
     return checked_clip(sample.video_path)
 
 
+def heard_clip(sample: Sample) -> Clip:
+    return generated_clip(sample)
+
+
 @memoised(4096, key=file_state)
 def checked_clip(path: str) -> Clip:
     with DECODING:

@@ -3,6 +3,7 @@
 from tests.golden.samples import CLIP_ALONE, COFFEE, LAUNCH, MEDIA, SILENT, SUBTITLES, Case
 from tests.runner.protocols.vgif.entries import entry
 
+UNHEARD_BEEP = {"sound": "a beep", "visible_cause": "a timer", "reason": "", "answer": "OMITTED"}
 FEW_FRAMES = {"fps": 0.5}
 
 
@@ -142,6 +143,9 @@ REMOTE = {
         "named_speaker": _scripted(LAUNCH, {"speech_1": "3"}),
         "two_lines": _scripted(DIALOGUE, _numbered("speech_", "5 1")),
         "off_screen": _scripted(LAUNCH, {"speech_1": "N/A"}),
+        "line_left_out": _scripted(
+            DIALOGUE, _numbered("speech_", "5 N/A"), {"why_speech_2": "OMITTED"}
+        ),
         "no_sound_track": _scripted(SILENT),
         "no_line": _scripted(CLIP_ALONE),
     },
@@ -172,6 +176,7 @@ REMOTE = {
             LAUNCH, {"sounds": [_sound("a beep", "5", "3"), _sound("wind", "3", "N/A")]}
         ),
         "nothing_heard": _scripted(LAUNCH, {"sounds": []}),
+        "sound_left_out": _scripted(LAUNCH, None, {"asked": [UNHEARD_BEEP]}),
         "no_sound_track": _scripted(SILENT),
     },
     "visual_task_following": {

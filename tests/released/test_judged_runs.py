@@ -1,10 +1,12 @@
 """judged_1 is what release 0.1.0 wrote in /data with its own tools. Never edit it."""
 
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
+from multiref_compass.backends.catalogue import catalogue
 from multiref_compass.backends.programs import tool
 from tests.commands import config, records, run
 from tests.judge_server import JudgeServer
@@ -12,6 +14,7 @@ from tests.judge_server import JudgeServer
 PORT = 18471  # of the server that answered then; a reply's key holds the address
 KEYS = {"GEMINI_API_KEY": "any", "OPENAI_API_KEY": "any"}
 JUDGED = ["gemini", "openai"]
+EVENTS = "visual_event_sound_alignment"  # its version 2 reads the prompt too, in a second call
 
 
 @pytest.fixture
@@ -28,6 +31,8 @@ def first_versions(monkeypatch):
     for name in ("judge", "brisque"):
         for task in tool(name).spec.methods:
             monkeypatch.setitem(tool(name).spec.methods, task, 1)
+    first = catalogue().metrics[EVENTS].model_copy(update={"fields": ["video_path"]})
+    monkeypatch.setitem(catalogue().metrics, EVENTS, first)
 
 
 def places(earlier):
@@ -73,8 +78,19 @@ def test_released_run_is_repeated_with_no_warning(stored, first_versions, name):
 def test_released_replies_are_not_paid_for_again_whatever_the_methods_are_now(stored):
     shutil.rmtree(stored / "cache/results/tasks")
     with JudgeServer(port=PORT) as server:
-        for name in JUDGED:
-            assert "No call would be paid" in evaluate_again(stored / name, "--dry-run").output
+        for name, quote in (("gemini", "at most 2 calls"), ("openai", "No call would be paid")):
+            assert quote in evaluate_again(stored / name, "--dry-run").output
             evaluate_again(stored / name, env=KEYS)
             assert config(stored / f"new-{name}")["work"]["tasks_run"] > 0
-    assert not server.requests
+    assert [call.asked for call in server.requests] == [["asked"]] * 2  # new in version 2 of EVENTS
+
+
+def test_baseline_of_an_older_method_is_refused_until_it_is_rescored(stored):
+    earlier, models = stored / "openai", ("--baseline-model", "a", "--candidate-model", "a")
+    evaluate_again(earlier)  # no server answers, and none is needed
+    gate = (stored / "new-openai", *models, "--margin", "0.1")
+    refusal = run("compare", earlier, *gate, status=2).output
+    assert "source_correctness: the method differs (version 1 in release 0.1.0" in refusal
+    [cure] = [shlex.split(line)[1:] for line in refusal.splitlines() if "--rescore" in line]
+    run(*cure, "--runtime", "venv")
+    run("compare", f"{earlier}-rescored", *gate, status=4)

@@ -6,8 +6,8 @@ from typing import get_args
 
 from metric_tools.contract import Code, Request, Response, Unscored
 from metric_tools.judging.judge import Judge, Verdict
-from metric_tools.judging.material import generated_clip
-from metric_tools.judging.provider import Part, Question, Text
+from metric_tools.judging.material import generated_clip, heard_clip
+from metric_tools.judging.provider import Question
 from metric_tools.judging.rubric import rubric
 from metric_tools.protocols.multiref import material, rule
 from metric_tools.protocols.multiref.checklist import Category, Checklist, SpokenLine
@@ -38,13 +38,13 @@ def visual_task_following(judge: Judge, request: Request) -> Response:
 def audio_task_following(judge: Judge, request: Request) -> Response:
     audio, wanted = rubric(RUBRICS, "audio_task_following"), _checklist(request).audio
     _require(wanted, "the checklist asks for no music, ambience or effect")
-    clip = generated_clip(request.sample)
+    clip = heard_clip(request.sample)
     questions = [Question(f"audio_{n}", q, audio.scales["sound"]) for n, q in enumerate(wanted, 1)]
     if clip.sound:
         return _floored(judge.ask([clip], audio.text, questions))
     # A missing track decides every item, unless it may be silence that the item asks for.
     undecided = [q for q in questions if _ABSENCE.search(q.text)]
-    shown: list[Part] = [clip, Text("The clip has no sound track: it is wholly silent.")]
+    shown = [clip, *material.silence_of(clip)]
     asked = {v.question.id: v for v in judge.ask(shown, audio.text, undecided)}
     return _floored([asked.get(q.id) or _unheard(q) for q in questions])
 
@@ -66,7 +66,7 @@ def temporal_order_following(judge: Judge, request: Request) -> Response:
 def speech_content_accuracy(judge: Judge, request: Request) -> Response:
     speech, wanted = rubric(RUBRICS, "speech_content_accuracy"), _checklist(request).speech
     _require(wanted, "the checklist has no spoken line")
-    clip = generated_clip(request.sample)
+    clip = heard_clip(request.sample)
     questions = [
         Question(f"line_{n}", _line_question(line), speech.scales["line"])
         for n, line in enumerate(wanted, 1)
@@ -91,7 +91,7 @@ def _line_question(line: SpokenLine) -> str:
 
 
 def _unheard(question: Question) -> Verdict:
-    return Verdict(question, "1", "the clip has no sound track", doubtful=False)
+    return Verdict(question, "1", material.SILENT, doubtful=False)
 
 
 def _floored(verdicts: Sequence[Verdict]) -> Response:

@@ -9,6 +9,7 @@ from metric_tools.judging.provider import Clip, Part, Picture, Text
 from metric_tools.protocols.multiref.roles import declared_entities, placeholders
 
 RUBRICS = Path(__file__).with_name("rubrics")
+SILENT = "the clip has no audible sound"
 
 
 def references(sample: Sample, only: Collection[str] | None = None) -> list[Part]:
@@ -30,6 +31,11 @@ def references(sample: Sample, only: Collection[str] | None = None) -> list[Part
         else:
             parts.append(Picture(reference_jpeg(path), label))
     return parts
+
+
+def silence_of(clip: Clip) -> list[Part]:
+    """Or a judge might take the lack of a track for a fault of its own."""
+    return [] if clip.sound else [Text("The clip has no sound track: it is wholly silent.")]
 
 
 def prompts(sample: Sample) -> list[Part]:

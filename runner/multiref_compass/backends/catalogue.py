@@ -7,11 +7,13 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from multiref_compass.locations import MANIFESTS
+from multiref_compass.runs.record import PaperScale
 
 SkipRule = Literal[
     "no_visual_reference",
     "no_reference_audio",
     "no_speech_wanted",
+    "no_sound_wanted",
     "no_spoken_line",
     "no_quotation",
 ]
@@ -40,7 +42,7 @@ class Metric(Entry):
     skip_when: list[SkipRule] = []
     steps: list[str] = []
     judge: Judging | None = None
-    paper_scale: Literal["score", "raw_score"] | None = "score"
+    paper_scale: PaperScale | None = "score"
     columns: list[str] = []  # numbers in a response's details: shown for each row, and averaged
     notes: list[str] = []  # other details shown for each row
     flags: dict[str, str] = {}  # a code in the details' `flags` -> how "Rows that ..." goes on

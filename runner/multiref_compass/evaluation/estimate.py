@@ -70,6 +70,9 @@ def _autobench_calls(task: Task) -> list[_Call]:
 
 _CALLS: dict[str, Callable[[Task], list[_Call]]] = {
     "checklist": lambda task: [_Call(_material_tokens(task))],
+    # A second call looks for what was asked for and left out.
+    "source_correctness": lambda task: 2 * _rubric_calls(task),
+    "visual_event_sound_alignment": lambda task: 2 * _rubric_calls(task),
     "vgif": _vgif_calls,
     "vgif_compile": lambda task: [_Call(TEXT_TOKENS, ENTRY_TOKENS)],
     "autobench": _autobench_calls,

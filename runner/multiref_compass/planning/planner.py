@@ -17,6 +17,13 @@ SuppliedSteps = Mapping[str, Callable[[Sample], Response | None]]
 _has_quotation = lru_cache(maxsize=64)(dialogue.has_quotation)
 _spoken_lines = lru_cache(maxsize=64)(dialogue.spoken_lines)
 
+
+def _asks_for_silence(sample: Sample) -> bool:
+    if sample.has_sound is not False or sample.has_music:
+        return False
+    return not (_spoken_lines(sample.prompt) if sample.has_speech is None else sample.has_speech)
+
+
 _SKIP_RULES: dict[SkipRule, tuple[Callable[[Sample], bool], str]] = {
     "no_visual_reference": (
         lambda sample: not (sample.reference_image_paths or sample.reference_video_path),
@@ -27,6 +34,7 @@ _SKIP_RULES: dict[SkipRule, tuple[Callable[[Sample], bool], str]] = {
         "the row has no reference audio",
     ),
     "no_speech_wanted": (lambda sample: sample.has_speech is False, "has_speech is false"),
+    "no_sound_wanted": (_asks_for_silence, "has_sound is false, and no speech or music is wanted"),
     "no_spoken_line": (
         lambda sample: not _spoken_lines(sample.prompt),
         "the prompt quotes no spoken line",

@@ -9,6 +9,8 @@ from metric_tools.storage.store import digest
 
 FORMAT_VERSION = 1
 
+PaperScale = Literal["score", "raw_score", "protocol_score"]  # the column that papers print
+
 
 class Record(BaseModel):
     """One line of results.jsonl: a metric's, or a step's, result for one row of the manifest."""
@@ -41,7 +43,7 @@ class MetricInfo(BaseModel):
 
     group: str = ""  # empty for a step
     summary: str = ""
-    paper_scale: Literal["score", "raw_score"] | None = None
+    paper_scale: PaperScale | None = None
     columns: list[str] = []  # keys of `details` that are numbers, averaged in the summary
     notes: list[str] = []  # keys of `details` shown for each row only
     flags: dict[str, str] = {}  # a code in `details["flags"]` -> how "Rows that ..." goes on

@@ -63,6 +63,7 @@ def test_run_folder_has_the_originals_files_and_keys_first(toy):
         ("reference", "source_correctness", {"prompt": 'A sign reads "OPEN".'}, "not_applicable"),
         ("reference", "speech_content_accuracy", {}, "not_applicable"),
         ("reference", "speech_lip_synchronization", {"has_speech": "no"}, "not_applicable"),
+        ("lite", "audio_quality", {"has_sound": "false"}, "not_applicable"),
         ("lite", "speech_content_accuracy", {}, "not_applicable"),
         ("lite", "speech_lip_synchronization", {}, "not_covered"),
         ("lite", "audio_task_following", {}, "not_covered"),
@@ -73,6 +74,16 @@ def test_skip_that_the_manifest_decides_starts_no_worker(toy, profile, metric, c
     toy.run("--profile", profile, "--metrics", metric)
     assert toy.outcomes(metric) == [code]
     assert toy.work["workers_started"] == 0
+
+
+@pytest.mark.parametrize(
+    "wanted", [{"has_speech": "yes"}, {"has_music": "yes"}, {"prompt": 'She says, "Hello."'}]
+)
+def test_prompt_with_no_effects_may_still_want_sound(toy, wanted):
+    toy.profile(skip_when=["no_sound_wanted"])
+    toy.clips({"has_sound": "false"} | wanted, a=["silent"])
+    toy.run()
+    assert toy.outcomes() == ["output_missing"]
 
 
 def test_catalogue_holds_the_fourteen_metrics():

@@ -63,7 +63,8 @@ def test_each_rubric_gets_its_material_and_no_name(
     gemini, server, full, task, images, videos, prompt
 ):
     gemini(task, **full)
-    (call,) = server.requests
+    call, *more = server.requests
+    assert [PROMPT in call.text for call in more] == [True] * ("event_sound" in task)
     assert (len(call.media("image")), len(call.media("video"))) == (images, videos)
     assert (PROMPT in call.text) is prompt
     assert (call.parts[0][0], call.parts[-1][0]) == ("video", "text")

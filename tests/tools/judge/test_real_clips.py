@@ -1,5 +1,6 @@
 import pytest
 
+from metric_tools.protocols.multiref.material import SILENT
 from metric_tools.protocols.tasks import MULTIREF_TASKS
 from tests.judge_server import JudgeServer
 from tests.workers import serving
@@ -21,4 +22,4 @@ def test_every_task_answers_on_every_real_clip(venv, data, judge):
             for task in MULTIREF_TASKS:
                 response = ask(task, options, video_path=path, **sample)
                 answered = response.status in ("scored", "done")
-                assert answered or response.reason == "the clip has no sound track", (path, task)
+                assert answered or response.reason == SILENT, (path, task)

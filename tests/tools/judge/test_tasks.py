@@ -105,7 +105,6 @@ def test_verdicts_become_the_score(judge, task, answers, score, raw):
     [
         ("detail_binding", "N/A " * 6, "not_applicable"),
         ("detail_preservation", "N/A " * 12, "not_applicable"),
-        ("source_correctness", "N/A", "output_missing"),
     ],
 )
 def test_a_skip_by_the_judge_keeps_its_items_and_usage(judge, task, answers, code):
@@ -135,10 +134,10 @@ def sounds(*ratings, doubtful=False):
     return {"sounds": [heard | {"fit": rating(f), "timing": rating(t)} for f, t in ratings]}
 
 
-def test_heard_sounds_are_listed_and_rated_in_one_call(judge, server):
+def test_heard_sounds_are_listed_and_rated(judge, server):
     server.answers = sounds(("5", "4"), (4, "n/a"), ("2", "2"))
     response = judge("visual_event_sound_alignment")
-    assert (response.score, response.usage.calls) == (3, 1)
+    assert (response.score, response.usage.calls) == (3, 2)
     assert columns(response, "sound_consistency", "temporal_alignment") == approx([11 / 3, 3])
 
 
@@ -215,9 +214,8 @@ def test_what_the_sample_does_not_ask_for_costs_no_call(judge, server, task, fie
     assert (judge(task, **fields).code, server.requests) == ("not_applicable", [])
 
 
-@pytest.mark.parametrize("task", HEARING_TASKS)
-def test_a_missing_sound_track_skips_with_no_call(judge, server, folder, task):
-    response = judge(task, video_path=folder / "mute.mp4")
+def test_the_face_step_skips_a_clip_with_no_sound_track_with_no_call(judge, server, folder):
+    response = judge("stable_speaking_frontal_face", video_path=folder / "mute.mp4")
     assert (response.code, server.requests) == ("output_missing", [])
 
 
@@ -278,7 +276,7 @@ def test_repeats_give_the_mean_and_the_judges_spread(judge, server):
 
 def test_a_repeat_that_finds_nothing_to_rate_is_left_out(judge, server):
     answers = iter(["N/A", "3"])
-    server.answers = lambda _: {"speech_1": next(answers)}
+    server.answers = lambda call: {"speech_1": next(answers)} if "speech_1" in call.asked else None
     response = judge("source_correctness", options={"repeats": 2})
     assert [response.score, *columns(response, "repeat_scores", "judge_sd")] == [3, [None, 3], None]
 
