@@ -17,7 +17,7 @@ from multiref_compass.evaluation.finishing import Finished, finish
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.progress import progress
 from multiref_compass.manifest.reader import write_manifest
-from multiref_compass.manifest.sample import Sample
+from multiref_compass.manifest.sample import OPTIONAL_COLUMNS, Sample
 from multiref_compass.runs import contents, output
 from multiref_compass.runs.checklists import Checklists
 from multiref_compass.runs.folder import RESULTS, SAMPLES
@@ -89,6 +89,12 @@ def _checklists(prepared: PreparedJob, execution: Execution) -> Checklists:
     return checklists
 
 
+def _row_digest(sample: Sample) -> str:
+    return digest(
+        sample.model_dump(exclude={"file_sha256", *filter(sample.lacks, OPTIONAL_COLUMNS)})
+    )
+
+
 def _config(prepared: PreparedJob) -> RunConfig:
     job, settings = prepared.job, prepared.job.settings
     paste = settings.paste_per_sample
@@ -121,7 +127,5 @@ def _config(prepared: PreparedJob) -> RunConfig:
         seed=settings.seed,
         provenance=recording.provenance(prepared.plan),
         settings=settings.model_dump(mode="json"),
-        manifest_sha256=digest(
-            [digest(s.model_dump(exclude={"file_sha256"})) for s in job.samples]
-        ),
+        manifest_sha256=digest(list(map(_row_digest, job.samples))),
     )

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from multiref_compass.console import warn
 from multiref_compass.errors import refuse
 from multiref_compass.files.sheets import Row, read_sheet, write_csv
 from multiref_compass.files.sheets.reading import did_you_mean
-from multiref_compass.manifest.sample import COLUMNS, Sample
+from multiref_compass.manifest.sample import COLUMNS, OPTIONAL_COLUMNS, ORIGINAL_COLUMNS, Sample
+from multiref_compass.manifest.spoken_lines import read_spoken_lines
 
 REQUIRED = ("sample_id", "model_name", "prompt")
 TRUE = ("true", "1", "1.0", "yes", "y", "t", "on", "是", "wahr", "vrai", "verdadero")
@@ -41,9 +42,11 @@ def read_manifest(path: Path) -> list[Sample]:
     return list(samples.values())
 
 
-def write_manifest(path: Path, samples: Iterable[Sample]) -> None:
+def write_manifest(path: Path, samples: Sequence[Sample]) -> None:
     """A manifest that `read_manifest` reads back as the same samples."""
-    write_csv(path, COLUMNS, ([_cell(getattr(s, name)) for name in COLUMNS] for s in samples))
+    used = [name for name in OPTIONAL_COLUMNS if not all(s.lacks(name) for s in samples)]
+    columns = [*ORIGINAL_COLUMNS, *used]
+    write_csv(path, columns, ([_cell(getattr(s, name)) for name in columns] for s in samples))
 
 
 def resolve_path(folder: Path, typed: str) -> str:
@@ -84,6 +87,8 @@ def _value(name: str, cell: str, locate: Callable[[str], str]) -> Any:
         if cell and cell.lower() not in (*TRUE, *FALSE):
             raise ValueError(f"is '{cell}'; write true or false, or leave it blank")
         return cell.lower() in TRUE if cell else None
+    if name == "spoken_lines":
+        return read_spoken_lines(cell) if cell else None
     if name in ("reference_image_paths", "reference_video_path"):
         return tuple(locate(path) for path in _path_list(cell, locate) if path.strip())
     if name.endswith("_path"):
@@ -114,6 +119,6 @@ def _escape(backslash: re.Match[str]) -> str:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, tuple):
-        return json.dumps(value, ensure_ascii=False) if value else ""
+    if isinstance(value, tuple | list):
+        return "" if value == () else json.dumps(value, ensure_ascii=False)
     return str(value).lower() if isinstance(value, bool) else value

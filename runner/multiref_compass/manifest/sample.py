@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-COLUMNS = (
+ORIGINAL_COLUMNS = (
     "sample_id",
     "model_name",
     "board",
@@ -20,6 +20,9 @@ COLUMNS = (
     "reference_video_path",
     "reference_json_path",
 )
+# A row that leaves one of these empty has the keys and the requests that it had without it.
+OPTIONAL_COLUMNS = ("spoken_lines",)
+COLUMNS = (*ORIGINAL_COLUMNS, *OPTIONAL_COLUMNS)
 
 
 class Sample(BaseModel):
@@ -40,12 +43,17 @@ class Sample(BaseModel):
     reference_video_path: tuple[str, ...] = ()
     reference_audio_path: str = ""
     reference_json_path: str = ""
+    spoken_lines: list[dict[str, str]] | None = None  # each has `speaker` and `text`
     row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
     file_sha256: dict[str, list[str | None]] = {}  # in a run folder: by field, as the run saw them
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions
 
     def field(self, name: str) -> Any:
         return self.extra[name] if name in self.extra else getattr(self, name, None)
+
+    def lacks(self, name: str) -> bool:
+        """Whether this is an optional column that the row leaves empty."""
+        return name in OPTIONAL_COLUMNS and self.field(name) in (None, "")
 
     def files_by_field(self) -> dict[str, list[str]]:
         names = (*_PATH_COLUMNS, *filter(names_files, self.extra))

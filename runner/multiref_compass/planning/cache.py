@@ -41,7 +41,7 @@ class TaskKeys:
         """`inputs` holds the `input_digest` of each of the task's steps."""
         if len(self._fields) > 4096:  # a row's tasks are close together
             self._fields.clear()
-        fields = [self._field(task.sample, name) for name in task.backend.metric.fields]
+        fields = [self._field(task.sample, name) for name in task.fields()]
         parts = task.backend.identity + "".join(sorted([*fields, *inputs]))
         return hashlib.sha256(parts.encode()).hexdigest()
 

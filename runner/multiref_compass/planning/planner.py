@@ -54,6 +54,9 @@ class Task:
     steps: tuple["Task", ...] = ()
     decided: Response | None = None  # the answer, where no tool is needed for it
 
+    def fields(self) -> list[str]:
+        return [name for name in self.backend.metric.fields if not self.sample.lacks(name)]
+
     def files(self) -> list[str]:
         return _files(self.backend, self.sample)
 

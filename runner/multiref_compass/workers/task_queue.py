@@ -22,7 +22,7 @@ class QueuedTask:
 
     def request(self, visible: Callable[[str], str], device: str | None) -> dict[str, Any]:
         backend, sample = self.task.backend, {}
-        for name in backend.metric.fields:
+        for name in self.task.fields():
             value = self.task.sample.field(name)
             if names_files(name) and value:
                 paths = [visible(path) for path in as_list(value)]
