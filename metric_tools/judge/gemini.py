@@ -117,8 +117,8 @@ class Gemini(Remote):
         return self.failure(error.code, error.details, error.response.headers)
 
 
-def _content_key(clip: Clip, sound: bool) -> tuple[str, bool]:
-    return clip.digest, sound
+def _content_key(clip: Clip, sound: bool) -> tuple[str, bool, bool]:
+    return clip.digest, sound, clip.remixed
 
 
 @memoised(256 * 2**20, len, _content_key)

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from metric_tools.judging.material import DECODING
 from metric_tools.judging.provider import Clip
-from metric_tools.media import SAMPLE_RATE, Video, read_sound
+from metric_tools.judging.sound import samples_of
+from metric_tools.media import SAMPLE_RATE, Video
 from metric_tools.media.container import opened, picture_stream, sound_stream
 
 # Encoders and labelling schemes sign in H.264's SEI units, which are of type 6.
@@ -27,12 +28,12 @@ LONGEST_SIDE = 1920
 def anonymous_mp4(clip: Clip, *, sound: bool) -> bytes:
     """H.264 with AAC in an MP4 or MOV is copied without loss; anything else is encoded anew."""
     with DECODING:
-        samples = read_sound(clip.path) if sound else None  # damaged sound must not be copied
+        samples = samples_of(clip) if sound else None  # damaged sound must not be copied
         with opened(clip.path) as source, contextlib.suppress(av.FFmpegError):
             picture, track = picture_stream(source), sound_stream(source) if sound else None
             assert picture is not None
             copiable = all(s.codec_context.name in ("h264", "aac") for s in (picture, track) if s)
-            if copiable and "mp4" in source.format.name:
+            if copiable and "mp4" in source.format.name and not (sound and clip.remixed):
                 return _copied(source, picture, track)
         return _encoded(Video(clip.path), samples)
 

@@ -159,7 +159,8 @@ def _keep(store: Store, key: str, kept: _Kept) -> None:
 def _content(part: Part) -> object:
     if isinstance(part, Text):
         return part.text
-    return [part.label, part.digest, getattr(part, "sound", None)]
+    content = [part.label, part.digest, getattr(part, "sound", None)]
+    return [*content, "remixed"] if getattr(part, "remixed", False) else content
 
 
 def _json_in(text: str) -> str:

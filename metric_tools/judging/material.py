@@ -6,7 +6,7 @@ from pathlib import Path
 
 from metric_tools.contract import Sample
 from metric_tools.judging.provider import Clip
-from metric_tools.media import Video, encode_jpeg, has_sound, read_image
+from metric_tools.media import Video, encode_jpeg, has_track, read_image
 from metric_tools.media.container import (
     DECODER_OPTIONS,
     bad_media,
@@ -35,16 +35,12 @@ def generated_clip(sample: Sample) -> Clip:
     return checked_clip(sample.video_path)
 
 
-def heard_clip(sample: Sample) -> Clip:
-    return generated_clip(sample)
-
-
 @memoised(4096, key=file_state)
 def checked_clip(path: str) -> Clip:
     with DECODING:
         Video(path)
         _decode_keyframes(path)
-        return Clip(path, file_digest(path), has_sound(path))
+        return Clip(path, file_digest(path), has_track(path))
 
 
 def _decode_keyframes(path: str) -> None:

@@ -42,6 +42,7 @@ class Clip:
     digest: str  # of the file's bytes
     sound: bool  # it has a sound track, and a model that hears is to hear it
     label: str = ""
+    remixed: bool = False  # its channels would cancel, so it must not reach a model as it is
 
 
 Part = Text | Picture | Clip

@@ -11,7 +11,8 @@ import numpy as np
 from metric_tools.contract import Code, Unscored
 from metric_tools.judging.material import DECODING
 from metric_tools.judging.provider import Clip, Part, Picture, Text
-from metric_tools.media import SAMPLE_RATE, Video, encode_jpeg, read_sound
+from metric_tools.judging.sound import samples_of
+from metric_tools.media import SAMPLE_RATE, Video, encode_jpeg
 from metric_tools.storage.memo import memoised
 
 FRAME_SIDE = 768  # pixels
@@ -73,11 +74,11 @@ def _clip_frames(clip: Clip, fps: float, most: int) -> list[Picture]:
         return [Picture(encode_jpeg(f, FRAME_SIDE), f"{time:.2f} s") for f, time in frames]
 
 
-@memoised(64 * 2**20, lambda sound: len(sound.wav), key=lambda clip: clip.digest)
+@memoised(64 * 2**20, lambda sound: len(sound.wav), key=lambda clip: (clip.digest, clip.remixed))
 def _sound(clip: Clip) -> Sound:
     buffer = io.BytesIO()
     with DECODING, wave.open(buffer, "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-        samples = np.clip(read_sound(clip.path) * 2**15, -(2**15), 2**15 - 1)
+        samples = np.clip(samples_of(clip) * 2**15, -(2**15), 2**15 - 1)
         file.writeframes(samples.astype("<i2").tobytes())
     return Sound(buffer.getvalue())

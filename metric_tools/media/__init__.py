@@ -1,7 +1,14 @@
 """The one decoder: every tool sees what a player would show and hears what it would play."""
 
 from metric_tools.media.image import encode_jpeg, read_image
-from metric_tools.media.sound import SAMPLE_RATE, channels_cancel, has_sound, read_sound
+from metric_tools.media.sound import (
+    SAMPLE_RATE,
+    channels_cancel,
+    has_sound,
+    has_track,
+    read_plain_mix,
+    read_sound,
+)
 from metric_tools.media.video import Video
 
 __all__ = [
@@ -10,6 +17,8 @@ __all__ = [
     "channels_cancel",
     "encode_jpeg",
     "has_sound",
+    "has_track",
     "read_image",
+    "read_plain_mix",
     "read_sound",
 ]

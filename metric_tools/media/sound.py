@@ -25,13 +25,17 @@ MAX_JITTER = 0.04  # seconds; sound whose stamps stray no further is played with
 Piece = tuple[int, NDArray[np.int16]]  # its first sample's place on the file's clock; its samples
 
 
-def has_sound(path: str) -> bool:
-    """Whether a listener would hear anything. A damaged track counts: `read_sound` reports it."""
+def has_track(path: str) -> bool:
     with opened(path) as container:
         if picture_stream(container) is not None or not container.streams.audio:
             read_timeline(path, MAX_CLIP_SECONDS)  # a damaged clip must not pass for a silent one
-        if not container.streams.audio:
-            return False
+        return bool(container.streams.audio)
+
+
+def has_sound(path: str) -> bool:
+    """Whether a listener would hear anything. A damaged track counts: `read_sound` reports it."""
+    if not has_track(path):
+        return False
     try:
         return is_audible(read_sound(path, generated=False))
     except Unscored:
@@ -56,6 +60,11 @@ def read_sound(path: str, *, generated: bool = True) -> NDArray[np.float32]:
     if generated and not is_audible(samples):
         raise Unscored(Code.OUTPUT_MISSING, "nothing can be heard in the clip's sound track")
     return samples
+
+
+def read_plain_mix(path: str) -> NDArray[np.float32]:
+    """A clip's channels as they add up, audible or not, for a task that does not rate sound."""
+    return np.divide(_decode(path, None, generated=True)[0][:, 0], INT16_SCALE, dtype=np.float32)
 
 
 def _mixed(path: str, *, generated: bool) -> tuple[NDArray[np.int16], bool]:

@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from metric_tools.contract import Code, Request, Response, Sample, Unscored
 from metric_tools.judging.judge import Judge, Verdict
-from metric_tools.judging.material import heard_clip
 from metric_tools.judging.provider import Clip, Question, Text
 from metric_tools.judging.rubric import rubric
+from metric_tools.judging.sound import heard_clip
 from metric_tools.protocols.multiref import material, rule
 from metric_tools.protocols.multiref.dialogue import spoken_lines
 from metric_tools.protocols.multiref.items import Item, item, scored, unrated

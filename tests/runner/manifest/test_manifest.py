@@ -205,7 +205,7 @@ _NAMES = (_TEXT | _AWKWARD).map(str.strip).filter(bool)
 def test_written_manifest_reads_back_exactly_and_holds_no_formula(tmp_path_factory, prompts):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     write_manifest(
-        path, (Sample(sample_id=i, model_name=m, prompt=p) for (i, m), p in prompts.items())
+        path, [Sample(sample_id=i, model_name=m, prompt=p) for (i, m), p in prompts.items()]
     )
     assert {(s.sample_id, s.model_name): s.prompt for s in read_manifest(path)} == prompts
     assert not [c for row in table(path) for c in row.values() if c.startswith(tuple("=+-@\t"))]
