@@ -28,7 +28,8 @@ def preview(prepared: PreparedJob) -> list[Preview]:
     with consulted(prepared) as execution:
         unanswered = set(execution.unanswered())
         judged = [task for task in execution.unanswered() if task.backend.is_remote_judge]
-        replayed = replays(judged, execution, reply_folder(prepared.job.settings.result_cache))
+        real = [task for task in judged if task.sample.video_path not in prepared.stand_ins]
+        replayed = replays(real, execution, reply_folder(prepared.job.settings.result_cache))
     tasks, skipped, to_run = Counter[str](), Counter[str](), Counter[str]()
     usages: dict[str, list[Usage]] = defaultdict(list)
     for task in plan.tasks:

@@ -76,6 +76,7 @@ def plan_tasks(
     backends: Mapping[str, ReadyBackend],
     digests: FileDigests,
     supplied: SuppliedSteps,
+    is_asked: Callable[[str, Sample], bool] = lambda metric, sample: True,
 ) -> Plan:
     """The rows of one prompt come together, so that workers and judges reuse its references."""
     plan = Plan(samples, backends, {name: [None] * len(samples) for name in backends}, [])
@@ -109,6 +110,8 @@ def plan_tasks(
         for index in indices:
             for name in metrics:
                 skip = _skip(backends[name], samples[index], digests, supplied)
+                if not (skip or is_asked(name, samples[index])):
+                    skip = _unscored(Code.NOT_APPLICABLE, "this metric was not asked of this row")
                 needed = () if skip or backends[name].unavailable else backends[name].metric.steps
                 add(name, index, tuple(step_task(step, index, shared) for step in needed), skip)
     return plan

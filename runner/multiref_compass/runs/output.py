@@ -21,7 +21,7 @@ from multiref_compass.runs.folder import CONFIG
 from multiref_compass.runs.record import RunConfig
 
 EDITED = "edited"  # in place of the hash of checklists that are the user's own
-_PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # what `replacing` leaves when it is killed
+PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # what `replacing` leaves when it is killed
 
 
 @contextmanager
@@ -124,7 +124,7 @@ def _remove(folder: Path, names: list[str]) -> None:
         (folder / name).unlink(missing_ok=True)
     places = {folder / parent for name in names for parent in Path(name).parents}
     for place in sorted(places, reverse=True):
-        for partial in place.glob(_PARTIAL):
+        for partial in place.glob(PARTIAL):
             partial.unlink()
         with suppress(OSError):  # it holds the user's files
             place.rmdir()
