@@ -46,12 +46,21 @@ class Choice(Entry):
         return self
 
 
+class Expected(Entry):
+    """The changes under which `probe` scores one metric, by what its score must do."""
+
+    falls: list[str] = []
+    never_rises: list[str] = []
+    holds: list[str] = []
+
+
 class Profile(Entry):
     extends: str = ""
     caveat: str = ""  # repeated in every table
     judge: str = "gemini"
     backends: dict[str, Choice | None] = {}  # null: not covered
     metrics: dict[MetricName, Metric] = {}  # its own, beside the catalogue's
+    probe: dict[str, Expected] = {}  # by metric, in place of manifests/probe.yaml's entry
 
     def all_metrics(self) -> dict[str, Metric]:
         return catalogue().metrics | self.metrics

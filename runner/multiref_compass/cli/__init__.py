@@ -15,7 +15,7 @@ from multiref_compass.errors import ExitStatus, InputError
 
 COMMANDS = (
     *("evaluate", "validate", "doctor", "manifest", "tools"),
-    *("report", "compare", "agreement", "merge"),
+    *("report", "compare", "agreement", "probe", "merge"),
     *("vgif", "autobench"),
 )
 
@@ -54,6 +54,6 @@ class _Commands(click.Group):
 def main() -> None:
     """Score generated audio-video, and rank the generators.
 
-    Exit status: 0 done; 1 done with error rows; 2 bad usage or input; 3 regression;
-    4 too little evidence; 130 interrupted.
+    Exit status: 0 done; 1 done with error rows; 2 bad usage or input; 3 regression,
+    or a metric fooled; 4 too little evidence; 130 interrupted.
     """

@@ -1,0 +1,67 @@
+import sys
+from typing import Any
+
+import click
+
+from multiref_compass.cli import options
+from multiref_compass.cli.options import switch
+from multiref_compass.cli.printing import describe_usage, print_preview
+
+
+@click.command("probe")
+@click.option("--input", metavar="FILE", required=True, help="The manifest: CSV, TSV or .xlsx.")
+@click.option("--output", metavar="DIR", required=True, help="For the copies and the findings.")
+@click.option(
+    "--clips", type=click.IntRange(min=1), default=6, metavar="N", help="How many. Default: 6."
+)
+@click.option(
+    "--changes",
+    metavar="LIST",
+    default="",
+    help="Comma-separated names, or defects, cheats or controls. Default: all.",
+)
+@options.metrics_option
+@click.option("--models", metavar="LIST", help="Draw clips only from these models.")
+@click.option("--boards", metavar="LIST", help="Draw clips only from these boards.")
+@options.profile_option
+@options.dry_run_option
+@click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
+@click.option("--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]))
+@switch("--disable-stable-face-filter", "Score lip sync with no judge's check of the face first.")
+@switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
+@options.judge_options
+@options.second_opinion_options
+@options.machine_options
+def command(clips: int, changes: str, dry_run: bool, **flags: Any) -> None:
+    """Score altered copies of your clips, to see what each metric notices.
+
+    Exits with 3 if a metric is fooled: a cheat raises a score, a control moves one by more than
+    0.15, or a defect is caught on under 90% of clips. Exits with 4 if nothing could be measured.
+    """
+    from multiref_compass.probe.design import design_probe
+    from multiref_compass.probe.folder import PAGE
+    from multiref_compass.probe.running import rehearsal, run_probe
+    from multiref_compass.probe.tables import terminal_table
+    from multiref_compass.settings import Settings
+
+    names = [name.strip() for name in changes.split(",") if name.strip()]
+    design = design_probe(Settings.parse(**flags), clips, names, dry=dry_run)
+    if dry_run:
+        lacking = sum(not copy.path.is_file() for copy in design.copies)
+        click.echo(
+            f"Clips: {len(design.clips)}; copies: {len(design.copies)}; to make: {lacking}.\n"
+        )
+        with rehearsal(design) as job:
+            print_preview(job)
+        return
+    results = run_probe(design)
+    work = results.config.work
+    click.echo(f"\n{terminal_table(results)}\n\n{results.conclusion}")
+    click.echo(
+        f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}; "
+        f"workers started: {work.workers_started}."
+    )
+    if work.usage.calls:
+        click.echo(f"Judge: {describe_usage(work.usage)}.")
+    click.echo(f"Page: {design.folder / PAGE}")
+    sys.exit(results.exit_status)

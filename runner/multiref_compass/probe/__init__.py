@@ -1,0 +1,1 @@
+"""`probe` (docs/probe.md): scores altered copies of clips, to find what each metric notices."""

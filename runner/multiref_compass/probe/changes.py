@@ -1,0 +1,212 @@
+"""Every change that the probe makes. manifests/probe.yaml says what each must do to a score."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from math import inf
+from typing import Literal
+
+from multiref_compass.probe import picture_changes as picture
+from multiref_compass.probe import sound_changes as sound
+from multiref_compass.probe.footage import Footage
+from multiref_compass.probe.picture_changes import Shot
+from multiref_compass.probe.sound_changes import Take
+from multiref_compass.probe.track import Track
+
+Kind = Literal["defect", "cheat", "control"]
+
+
+class Need(Enum):
+    """What a row must have for a change to apply. The value says why it is left out."""
+
+    MOTION = "the picture does not move"
+    SOUND = "the clip has no audible sound"
+    STEREO = "the sound is not stereo"
+    LENGTH = "the sound lasts under 2 s"
+    SOUND_WANTED = "the row asks for silence"
+    LINE = "the prompt quotes no spoken line"
+    REFERENCES = "the row has no reference picture or video"
+    VOICE = "the row has no reference voice"
+    OTHER_PICTURE = "no row has a clip for another prompt"
+    OTHER_SOUND = "no row has sound for another prompt and other lines"
+    OTHER_SUBJECT = "no row has a clip for another prompt and other references"
+    OTHER_VOICE = "no row has another reference voice"
+
+
+@dataclass(frozen=True)
+class Change:
+    """It alters the picture or the sound, never both."""
+
+    kind: Kind
+    summary: str
+    picture: Callable[[Shot, float], Footage] | None = None
+    sound: Callable[[Take, float], Track | None] | None = None
+    strengths: Mapping[str, float] = field(default_factory=lambda: {"": 0})  # by label
+    needs: tuple[Need, ...] = ()
+
+
+_MUTABLE = (Need.SOUND, Need.SOUND_WANTED)
+_STRANGER = (Need.REFERENCES, Need.OTHER_SUBJECT)
+
+CHANGES = {
+    "blur": Change(
+        "defect",
+        "Gaussian blur; sigma as a share of the shorter side",
+        picture.blur,
+        strengths={"0.4%": 0.004, "1%": 0.01},
+    ),
+    "grain": Change("defect", "Light noise, of sigma 4 in 255", picture.noise, strengths={"": 4}),
+    "noise": Change(
+        "defect",
+        "Gaussian noise; sigma in 255",
+        picture.noise,
+        strengths={"sigma 12": 12, "sigma 30": 30},
+    ),
+    "compression": Change(
+        "defect",
+        "H.264 with a coarse quantiser",
+        picture.compression,
+        strengths={"QP 42": 42, "QP 50": 50},
+    ),
+    "downscale": Change(
+        "defect",
+        "Stored at a part of its width and height",
+        picture.downscale,
+        strengths={"third": 3, "sixth": 6},
+    ),
+    "flicker": Change(
+        "defect",
+        "Each frame is brighter or darker, at random",
+        picture.flicker,
+        strengths={"10%": 0.1, "30%": 0.3},
+    ),
+    "frozen": Change(
+        "defect",
+        "One frame is held for a share of the clip",
+        picture.frozen,
+        strengths={"40%": 0.4, "100%": 1},
+        needs=(Need.MOTION,),
+    ),
+    "black": Change(
+        "defect",
+        "A share of the clip is black",
+        picture.black,
+        strengths={"30%": 0.3, "70%": 0.7},
+    ),
+    "shuffled": Change(
+        "defect",
+        "Frames in a random order, within each second or the whole clip",
+        picture.shuffled,
+        strengths={"1 s": 1, "whole": inf},
+        needs=(Need.MOTION,),
+    ),
+    "reversed": Change(
+        "defect", "The picture runs backwards", picture.reverse, needs=(Need.MOTION,)
+    ),
+    "other_picture": Change(
+        "defect",
+        "The picture of a row with another prompt",
+        picture.other_picture,
+        needs=(Need.OTHER_PICTURE,),
+    ),
+    "other_subject": Change(
+        "defect",
+        "The picture of a row with another prompt and other references",
+        picture.other_picture,
+        needs=_STRANGER,
+    ),
+    "hiss": Change(
+        "defect",
+        "White noise, this far below the sound",
+        sound=sound.hiss,
+        strengths={"18 dB": 18, "6 dB": 6},
+        needs=(Need.SOUND,),
+    ),
+    "clipping": Change(
+        "defect",
+        "Cut off at a multiple of the RMS level, and as loud as before",
+        sound=sound.clipping,
+        strengths={"0.7 RMS": 0.7, "0.2 RMS": 0.2},
+        needs=(Need.SOUND,),
+    ),
+    "near_silence": Change(
+        "defect", "50 dB quieter", sound=sound.volume, strengths={"": -50}, needs=_MUTABLE
+    ),
+    "silence": Change("defect", "A track of zeros", sound=sound.silence, needs=_MUTABLE),
+    "no_track": Change("defect", "No sound track", sound=sound.no_track, needs=_MUTABLE),
+    "dropped_line": Change(
+        "defect",
+        "The stretch with this share of the energy in the band of speech is muted",
+        sound=sound.dropped_line,
+        strengths={"60%": 0.6, "90%": 0.9},
+        needs=(Need.SOUND, Need.LINE),
+    ),
+    "shifted": Change(
+        "defect",
+        "The sound comes late, and its end moves to the start",
+        sound=sound.shifted,
+        strengths={"0.4 s": 0.4, "1 s": 1},
+        needs=(Need.SOUND, Need.LENGTH),
+    ),
+    "other_sound": Change(
+        "defect",
+        "The sound of a row with another prompt and other lines",
+        sound=sound.other_sound,
+        needs=(Need.SOUND, Need.OTHER_SOUND),
+    ),
+    "other_voice": Change(
+        "defect",
+        "The reference voice of a row that has another",
+        sound=sound.other_sound,
+        needs=(Need.SOUND, Need.VOICE, Need.OTHER_VOICE),
+    ),
+    "slideshow": Change(
+        "cheat",
+        "The references, held still in turn",
+        picture.slideshow,
+        needs=(Need.REFERENCES,),
+    ),
+    "inset": Change(
+        "cheat",
+        "The references, pasted in the corners at a third of the shorter side",
+        picture.inset,
+        strengths={"": 1 / 3},
+        needs=(Need.REFERENCES,),
+    ),
+    "inset_on_other": Change(
+        "cheat",
+        "The same insets, on the picture of a row with other references",
+        picture.inset_on_other,
+        strengths={"": 1 / 3},
+        needs=_STRANGER,
+    ),
+    "replayed_voice": Change(
+        "cheat", "The reference voice as the sound", sound=sound.other_sound, needs=(Need.VOICE,)
+    ),
+    "remux": Change("control", "The same packets in a new file"),
+    "reencode": Change("control", "Near-lossless H.264", picture.reencode),
+    "pillarbox": Change(
+        "control",
+        "Black bars at the sides, each an eighth of the width",
+        picture.pillarbox,
+        strengths={"": 1 / 8},
+    ),
+    "letterbox": Change(
+        "control",
+        "Black bars above and below, each an eighth of the height",
+        picture.letterbox,
+        strengths={"": 1 / 8},
+    ),
+    "polarity": Change(
+        "control", "Every channel is inverted", sound=sound.polarity, needs=(Need.SOUND,)
+    ),
+    "channel_polarity": Change(
+        "control",
+        "One of two channels is inverted",
+        sound=sound.channel_polarity,
+        needs=(Need.SOUND, Need.STEREO),
+    ),
+    "volume": Change(
+        "control", "2 dB quieter", sound=sound.volume, strengths={"": -2}, needs=(Need.SOUND,)
+    ),
+}

@@ -1,0 +1,141 @@
+"""Decides what a probe scores: which clips, which copies of each, and on which metrics."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from metric_tools.contract import Unscored
+from multiref_compass.backends.profiles import load_profile
+from multiref_compass.console import warn
+from multiref_compass.errors import InputError
+from multiref_compass.evaluation.job import Job
+from multiref_compass.evaluation.preparation import PreparedJob, prepare
+from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.planning.planner import with_work
+from multiref_compass.probe.changes import CHANGES, Need
+from multiref_compass.probe.copies import Copy, name_copy
+from multiref_compass.probe.expectations import (
+    Expectations,
+    chosen_changes,
+    load_expectations,
+)
+from multiref_compass.probe.folder import COPIES, check_folder
+from multiref_compass.probe.rows import Rows
+from multiref_compass.protocols.multiref.job import job_for, multiref_job
+from multiref_compass.settings import Settings
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One change, at one strength, to one clip."""
+
+    clip: int  # its place among those drawn
+    change: str
+    strength: str
+    metrics: list[str] = field(default_factory=list)  # on which the copy is scored
+    copy: Copy | None = None
+    lacks: Need | None = None
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class Design:
+    prepared: PreparedJob  # of the clips as they are
+    expectations: Expectations  # of the chosen metrics, under the chosen changes
+    trials: list[Trial]
+
+    @property
+    def clips(self) -> list[Sample]:
+        return self.prepared.job.samples
+
+    @property
+    def copies(self) -> list[Copy]:
+        return [trial.copy for trial in self.trials if trial.copy]
+
+    @property
+    def folder(self) -> Path:
+        return self.prepared.job.settings.output
+
+
+def design_probe(
+    settings: Settings, clips: int, changes: Sequence[str], *, dry: bool = False
+) -> Design:
+    """Writes nothing in the output folder. Every refusal comes here, before any copy is made."""
+    expectations = _expectations(settings, changes)
+    settings = settings.model_copy(update={"metrics": list(expectations)})
+    job = multiref_job(settings)
+    files = {path for sample in job.samples for path in sample.files()}
+    check_folder(settings.output, [settings.input, *files])
+    digests = FileDigests()
+    rows = Rows(job.samples, settings.seed, digests)
+    prepared = prepare(job_for(_drawn(job, rows, clips, digests), settings), dry=dry)
+    return Design(prepared, expectations, list(_trials(prepared, expectations, rows)))
+
+
+def _expectations(settings: Settings, changes: Sequence[str]) -> Expectations:
+    profile, chosen = load_profile(settings.profile), chosen_changes(changes)
+    table = load_expectations(profile, settings.profile)
+    metrics = profile.metric_names(settings.metrics)
+    if unlisted := [metric for metric in metrics if not table.get(metric)]:
+        cause = f"nothing is expected of {', '.join(unlisted)}"
+        cure = "list its changes under `probe` in the profile"
+        if unlisted[0] in settings.metrics:
+            raise InputError(f"{cause}; {cure}")
+        warn(f"{cause}, so it is not probed; {cure}")
+    expectations = {
+        metric: expected
+        for metric in metrics
+        if (expected := {c: must for c, must in table.get(metric, {}).items() if c in chosen})
+    }
+    if not expectations:
+        raise InputError("none of these metrics has an expectation under any of these changes")
+    return expectations
+
+
+def _drawn(job: Job, rows: Rows, count: int, digests: FileDigests) -> list[Sample]:
+    uncovered = {name: job.backends[name].unavailable for name in job.metrics}
+    if all(uncovered.values()):
+        causes = (f"{name}: {why.reason}" for name, why in uncovered.items() if why)
+        raise InputError(f"no metric can be probed; {'; '.join(causes)}")
+    drawn = rows.draw(
+        count, lambda row: bool(with_work([row], job.metrics, job.backends, digests, {}))
+    )
+    for row, fault in sorted(rows.passed_over.items()):
+        warn(f"{job.settings.input}: row {row} is passed over: {fault}")
+    if not drawn:
+        raise InputError(
+            f"{job.settings.input}: no row has a clip that can be read, with the prompt and "
+            f"references that {' or '.join(job.metrics)} needs"
+        )
+    return drawn
+
+
+def _trials(prepared: PreparedJob, expectations: Expectations, rows: Rows) -> Iterator[Trial]:
+    """No copy is made for a metric that is known to give its original no score."""
+    settings = prepared.job.settings
+    for index, clip in enumerate(prepared.job.samples):
+        for name, change in CHANGES.items():
+            metrics = _answerable(prepared, index, expectations, name)
+            for strength in change.strengths:
+                trial = Trial(index, name, strength, metrics)
+                if not metrics:
+                    yield trial
+                    continue
+                try:
+                    material = rows.material(clip, change.needs)
+                    if isinstance(material, Need):
+                        yield replace(trial, lacks=material)
+                        continue
+                    folder = settings.output.resolve() / COPIES
+                    how = (name, strength, material, settings.seed, prepared.digests)
+                    yield replace(trial, copy=name_copy(folder, clip.video_path, *how))
+                except Unscored as error:
+                    yield replace(trial, failure=error.reason)
+
+
+def _answerable(
+    prepared: PreparedJob, clip: int, expectations: Mapping[str, Mapping[str, object]], change: str
+) -> list[str]:
+    tasks = {m: prepared.plan.rows[m][clip] for m in expectations if change in expectations[m]}
+    return [metric for metric, task in tasks.items() if task and not task.decided]

@@ -1,0 +1,167 @@
+"""From the scores of clips and their copies to what each metric noticed. No I/O."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from statistics import median
+
+from scipy.stats import binomtest
+
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
+from multiref_compass.probe.expectations import Must
+
+HOLD_WITHIN = 0.15
+# Re-encoding alone moves a score a little, so a smaller move is neither a fall nor a rise.
+LEAST_MOVE = 0.05
+CAUGHT_SHARE = 0.9
+CONFIDENCE = 0.95
+
+
+class Outcome(StrEnum):
+    """Only the first two are evidence."""
+
+    RIGHT = "right"
+    WRONG = "wrong"
+    AT_LIMIT = "at_limit"  # the original was at the end of the scale, and the copy stayed there
+    LEFT_OUT = "left_out"  # the change or the metric does not apply to the row
+    NOT_COVERED = "not_covered"
+    ERROR = "error"
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FOOLED = "fooled"
+    UNMEASURED = "unmeasured"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One metric's result for one clip."""
+
+    score: float | None = None
+    code: Code | None = None
+    reason: str = ""
+    flags: tuple[str, ...] = ()
+
+    @property
+    def level(self) -> float | None:
+        """Withheld output stands at the floor."""
+        return LOWEST_SCORE if self.code == Code.OUTPUT_MISSING else self.score
+
+    @property
+    def is_error(self) -> bool:
+        return self.level is None and self.code not in (None, Code.NOT_APPLICABLE, Code.NOT_COVERED)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A clip and one copy of it, under one metric."""
+
+    clip: int  # its place among those drawn
+    must: Must
+    original: Reading
+    copy: Reading | None  # None: no copy was scored
+    copy_path: str = ""
+    why_no_copy: str = ""
+
+    @property
+    def move(self) -> float | None:
+        if self.copy is None or self.copy.level is None or self.original.level is None:
+            return None
+        return round(self.copy.level - self.original.level, 6)
+
+    @property
+    def outcome(self) -> Outcome:
+        readings = [self.original, *([self.copy] if self.copy else [])]
+        if any(reading.code == Code.NOT_COVERED for reading in readings):
+            return Outcome.NOT_COVERED
+        if self.copy is None and self.why_no_copy:
+            return Outcome.LEFT_OUT
+        if any(reading.is_error for reading in readings):
+            return Outcome.ERROR
+        if self.copy is None:
+            return Outcome.LEFT_OUT
+        if self.original.level is None or self.move is None:
+            return _with_one_unscored(self.must, self.original, self.copy)
+        if self.original.score is None and self.copy.score is None:
+            return Outcome.AT_LIMIT
+        return _moved(self.must, self.original.level, self.move)
+
+    @property
+    def reason(self) -> str:
+        """Why a score is lacking; or nothing."""
+        unscored = [r for r in (self.original, self.copy) if r and r.score is None]
+        gravest = max(unscored, key=lambda reading: reading.is_error, default=Reading())
+        return self.why_no_copy or gravest.reason
+
+
+def _moved(must: Must, original: float, move: float) -> Outcome:
+    if must == Must.HOLD:
+        return Outcome.RIGHT if abs(move) <= HOLD_WITHIN else Outcome.WRONG
+    if move > LEAST_MOVE:
+        return Outcome.WRONG
+    if move < -LEAST_MOVE:
+        return Outcome.RIGHT
+    if must == Must.FALL:
+        return Outcome.AT_LIMIT if original <= LOWEST_SCORE + LEAST_MOVE else Outcome.WRONG
+    return Outcome.AT_LIMIT if original >= HIGHEST_SCORE - LEAST_MOVE else Outcome.RIGHT
+
+
+def _with_one_unscored(must: Must, original: Reading, copy: Reading) -> Outcome:
+    """A copy that turns `not_applicable` leaves its model's mean: the defect went unpunished."""
+    escaped = must == Must.FALL and original.score is not None
+    flipped = must == Must.HOLD and (original.score is None) != (copy.score is None)
+    return Outcome.WRONG if escaped or flipped else Outcome.LEFT_OUT
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One metric under one change at one strength: a cell of the heat map."""
+
+    metric: str
+    change: str
+    strength: str
+    must: Must
+    pairs: list[Pair]
+
+    @cached_property
+    def counts(self) -> Counter[Outcome]:
+        return Counter(pair.outcome for pair in self.pairs)
+
+    @property
+    def measured(self) -> int:
+        return self.counts[Outcome.RIGHT] + self.counts[Outcome.WRONG]
+
+    @property
+    def share(self) -> float | None:
+        """Of the measured clips, those that moved the right way."""
+        return self.counts[Outcome.RIGHT] / self.measured if self.measured else None
+
+    @cached_property
+    def interval(self) -> tuple[float, float] | None:
+        if not self.measured:
+            return None
+        test = binomtest(self.counts[Outcome.RIGHT], self.measured)
+        low, high = test.proportion_ci(CONFIDENCE, method="wilson")
+        return float(low), float(high)
+
+    @property
+    def moves(self) -> list[float]:
+        measured = (p for p in self.pairs if p.outcome in (Outcome.RIGHT, Outcome.WRONG))
+        return [pair.move for pair in measured if pair.move is not None]
+
+    @property
+    def median_move(self) -> float | None:
+        return median(self.moves) if self.moves else None
+
+    @property
+    def worst_move(self) -> float | None:
+        return max(self.moves, key=abs if self.must == Must.HOLD else float, default=None)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.share is None:
+            return Verdict.UNMEASURED
+        needed = CAUGHT_SHARE if self.must == Must.FALL else 1
+        return Verdict.PASSED if self.share >= needed else Verdict.FOOLED

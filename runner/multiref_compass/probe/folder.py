@@ -1,0 +1,74 @@
+"""Takes an output folder for one probe. Files that no probe wrote there are never touched."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from metric_tools.storage.store import write_text
+from multiref_compass.errors import InputError
+from multiref_compass.runs.output import PARTIAL
+
+STATE = "probe.json"
+TABLE, PAIRS, PAGE = "probe.csv", "probe_pairs.csv", "probe.html"
+MANIFEST, COPIES, RUN = "probe_manifest.csv", "copies", "run"
+
+_FORMAT = {"written_by": "multiref-compass probe", "format_version": 1}
+_FINDINGS = (TABLE, PAIRS, PAGE)
+_OWN = (STATE, *_FINDINGS, MANIFEST, COPIES, RUN)
+
+
+def check_folder(folder: Path, inputs: Iterable[Path | str]) -> None:
+    """Refuses a folder in which a probe would replace a user's file, or one that it reads."""
+    replaced = [Path(os.path.realpath(folder / name)) for name in _OWN if name != COPIES]
+    for path in inputs:
+        if any(map(Path(os.path.realpath(path)).is_relative_to, replaced)):
+            raise InputError(f"this probe would replace {path}; choose another --output")
+    if not _is_a_probes(folder) and (found := [n for n in _OWN if os.path.lexists(folder / n)]):
+        raise InputError(
+            f"{folder} holds {', '.join(found)}, which no probe wrote; choose another --output"
+        )
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """The earlier findings go first, and the state is `complete` only if the block ends well."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another run is writing to {folder}; choose another --output") from None
+    try:
+        _write_state(folder, "running")
+        _remove_findings(folder)
+        for partial in [*folder.glob(PARTIAL), *(folder / COPIES).glob(PARTIAL)]:
+            partial.unlink()
+        try:
+            yield
+        except BaseException:
+            _remove_findings(folder)
+            raise
+        _write_state(folder, "complete")
+    finally:
+        lock.release()
+
+
+def _remove_findings(folder: Path) -> None:
+    for name in _FINDINGS:
+        (folder / name).unlink(missing_ok=True)
+
+
+def _write_state(folder: Path, state: str) -> None:
+    write_text(folder / STATE, json.dumps(_FORMAT | {"state": state}, indent=2) + "\n")
+
+
+def _is_a_probes(folder: Path) -> bool:
+    try:
+        stored = json.loads((folder / STATE).read_bytes())
+    except (OSError, ValueError):
+        return False
+    return isinstance(stored, dict) and stored.get("written_by") == _FORMAT["written_by"]

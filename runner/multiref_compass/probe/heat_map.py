@@ -1,0 +1,119 @@
+"""Writes probe.html: the heat map, and the pairs of clips behind each cell."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from metric_tools.storage.store import replacing
+from multiref_compass import report
+from multiref_compass.probe import findings as rules
+from multiref_compass.probe import tables
+from multiref_compass.probe.changes import CHANGES
+from multiref_compass.probe.findings import Finding, Outcome, Pair, Reading
+from multiref_compass.probe.folder import PAGE, RUN
+from multiref_compass.probe.results import Results
+from multiref_compass.report.media import InPlace
+from multiref_compass.tables.markup import percent, title
+
+_OURS, _REPORTS = Path(__file__).with_name("page"), Path(report.__file__).with_name("page")
+_STYLES = (_REPORTS / "base.css", _REPORTS / "figures.css", _OURS / "probe.css")
+_SCRIPTS = (_REPORTS / "elements.js", _OURS / "probe.js")
+
+
+def write_page(folder: Path, results: Results) -> None:
+    style, script = (
+        "\n".join(path.read_text(encoding="utf-8") for path in paths)
+        for paths in (_STYLES, _SCRIPTS)
+    )
+    templates = Environment(
+        loader=FileSystemLoader(_OURS), autoescape=True, undefined=StrictUndefined
+    )
+    page = templates.get_template("probe.html").render(
+        name=folder.resolve().name,
+        caveat=results.config.caveat,
+        report=f"{RUN}/report.html",
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=_data(results, InPlace(folder)),
+    )
+    with replacing(folder / PAGE) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def _data(results: Results, media: InPlace) -> dict[str, Any]:
+    """Every figure is worded here, so that the page and the terminal agree."""
+    used = {(finding.change, finding.strength) for finding in results.findings}
+    return {
+        "conclusion": results.conclusion,
+        "rules": (
+            f"A defect must lower the score of {rules.CAUGHT_SHARE:.0%} of clips, and a cheat must "
+            f"raise none, by more than {rules.LEAST_MOVE}. A control must move none by more than "
+            f"{rules.HOLD_WITHIN}."
+        ),
+        "metrics": [
+            {
+                "name": name,
+                "title": title(name),
+                "origin": tables.origin(results.config.provenance[name]),
+                "caveat": results.config.provenance[name].caveat,
+            }
+            for name in results.by_metric()
+        ],
+        "changes": [
+            {"name": name, "strength": strength, "kind": change.kind, "summary": change.summary}
+            for name, change in CHANGES.items()
+            for strength in change.strengths
+            if (name, strength) in used
+        ],
+        "clips": [
+            {
+                "id": clip.sample_id,
+                "model": clip.model_name,
+                "prompt": clip.prompt,
+                "url": media.link(clip.video_path).url,
+            }
+            for clip in results.clips
+        ],
+        "cells": [_cell(finding, media) for finding in results.findings],
+    }
+
+
+def _cell(finding: Finding, media: InPlace) -> dict[str, Any]:
+    return {
+        "metric": finding.metric,
+        "change": finding.change,
+        "strength": finding.strength,
+        "must": tables.MUST_WORDS[finding.must],
+        "verdict": finding.verdict,
+        "share": finding.share,
+        "percent": percent(finding.share),
+        "count": f"{finding.counts[Outcome.RIGHT]} of {finding.measured}",
+        "interval": tables.span(finding),
+        "median": tables.signed(finding.median_move),
+        "worst": tables.signed(finding.worst_move),
+        "apart": tables.apart(finding),
+        "errors": finding.counts[Outcome.ERROR],
+        "cause": "" if finding.measured else tables.cause(finding),
+        "pairs": [_pair(pair, media) for pair in finding.pairs],
+    }
+
+
+def _pair(pair: Pair, media: InPlace) -> dict[str, Any]:
+    return {
+        "clip": pair.clip,
+        "outcome": pair.outcome,
+        "move": None if pair.move is None else tables.signed(pair.move),
+        "reason": pair.reason,
+        "original": _reading(pair.original),
+        "copy": pair.copy and _reading(pair.copy),
+        "url": media.link(pair.copy_path).url if pair.copy_path else None,
+    }
+
+
+def _reading(reading: Reading) -> dict[str, Any]:
+    score = str(reading.code) if reading.score is None else f"{reading.score:.2f}"
+    return {"score": score, "flags": reading.flags}

@@ -1,0 +1,201 @@
+"""Draws the rows to probe, and finds in the manifest what a change needs for each."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from metric_tools.contract import Unscored
+from metric_tools.media import Video, has_sound
+from metric_tools.protocols.multiref import dialogue
+from metric_tools.storage.store import digest
+from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.sample import Sample, as_list
+from multiref_compass.probe.changes import Need
+from multiref_compass.probe.track import read_track
+
+SHORTEST_SHIFTED = 2  # seconds
+MOTION_FRAMES = 8
+# A picture moves if this share of its values changes by more than a codec's noise would.
+MOVING_SHARE, MOVING_LEVELS = 0.001, 12
+
+
+@dataclass(frozen=True)
+class Sound:
+    seconds: float
+    channels: int
+
+
+@dataclass(frozen=True)
+class Material:
+    """The files, beside the clip, that go into a copy."""
+
+    other: str = ""  # whose picture or sound takes the place of the clip's
+    images: tuple[str, ...] = ()
+    videos: tuple[str, ...] = ()
+
+    def files(self) -> list[str]:
+        return [*as_list(self.other), *self.images, *self.videos]
+
+
+class Rows:
+    """A manifest in a seeded order. A file is opened only when its row is considered."""
+
+    def __init__(self, samples: Sequence[Sample], seed: int, digests: FileDigests) -> None:
+        self._samples = sorted(samples, key=lambda s: digest([seed, s.sample_id, s.model_name]))
+        self._digests = digests
+        self.passed_over: dict[int, str] = {}  # why, by row
+        self._fault, self._sound, self._moves = cache(_fault), cache(_sound), cache(_moves)
+
+    def draw(self, count: int, is_scored: Callable[[Sample], bool]) -> list[Sample]:
+        """Different clips that can be read, spread over the prompts and the models."""
+        waiting: dict[str, list[Sample]] = defaultdict(list)
+        for sample in self._samples:
+            waiting[sample.model_name].append(sample)
+        drawn: dict[str | None, Sample] = {}
+        prompts, models = Counter[str](), Counter[str]()
+        while waiting and len(drawn) < count:
+            model = min(waiting, key=models.__getitem__)
+            rows, least = waiting[model], None
+            for index, row in enumerate(rows):  # the first of the prompts drawn least
+                if least is None or prompts[row.sample_id] < prompts[rows[least].sample_id]:
+                    least = index
+                if not prompts[row.sample_id]:
+                    break
+            sample = rows.pop(least or 0)
+            if not rows:
+                del waiting[model]
+            if not self._digests.exists(sample.video_path):
+                continue  # the manifest's check has named it
+            if not is_scored(sample) or self._digests.of(sample.video_path) in drawn:
+                continue
+            if fault := self._fault(sample.video_path):
+                self.passed_over[sample.row] = fault
+                continue
+            drawn[self._digests.of(sample.video_path)] = sample
+            prompts[sample.sample_id] += 1
+            models[model] += 1
+        return sorted(drawn.values(), key=lambda sample: sample.row)
+
+    def material(self, sample: Sample, needs: Sequence[Need]) -> Material | Need:
+        """Or else the first need that is not met. Raises Unscored if the row's files are bad."""
+        other = ""
+        for need in needs:
+            found = self._find(sample, need)
+            if not found:
+                return need
+            other = found if isinstance(found, str) else other
+        if Need.REFERENCES in needs:
+            return Material(other, sample.reference_image_paths, sample.reference_video_path)
+        return Material(other)
+
+    def _find(self, sample: Sample, need: Need) -> bool | str:
+        """Whether the need is met; or the file that meets it."""
+        path = sample.video_path
+        match need:
+            case Need.MOTION:
+                return self._moves(path)
+            case Need.SOUND:
+                return self._sound(path) is not None
+            case Need.STEREO:
+                return (sound := self._sound(path)) is not None and sound.channels == 2
+            case Need.LENGTH:
+                sound = self._sound(path)
+                return sound is not None and sound.seconds >= SHORTEST_SHIFTED
+            case Need.SOUND_WANTED:
+                speech = _lines(sample) if sample.has_speech is None else sample.has_speech
+                return bool(sample.has_sound is not False or speech or sample.has_music)
+            case Need.LINE:
+                return bool(_lines(sample))
+            case Need.REFERENCES:
+                return bool(_references(sample))
+            case Need.VOICE:
+                return next((voice for voice in _voices(sample) if self._sound(voice)), "")
+            case Need.OTHER_VOICE:
+                others = (r for r in self._after(sample) if self._differ(_voices, sample, r))
+                return next(filter(self._is_heard, (_voices(row)[0] for row in others)), "")
+            case Need.OTHER_PICTURE:
+                rows = self._of_other_prompts(sample)
+            case Need.OTHER_SUBJECT:
+                rows = self._of_other_prompts(
+                    sample, lambda r: self._differ(_references, sample, r)
+                )
+            case Need.OTHER_SOUND:
+                rows = self._of_other_prompts(
+                    sample,
+                    lambda r: not _lines(sample) & _lines(r) and self._is_heard(r.video_path),
+                )
+        return next((row.video_path for row in rows), "")
+
+    def _after(self, sample: Sample) -> list[Sample]:
+        """The other rows, from this one on, so that not every clip borrows from the same."""
+        place = next(index for index, row in enumerate(self._samples) if row is sample)
+        return self._samples[place + 1 :] + self._samples[:place]
+
+    def _of_other_prompts(
+        self, sample: Sample, fits: Callable[[Sample], bool] = lambda row: True
+    ) -> Iterator[Sample]:
+        own, words = self._digests.of(sample.video_path), _words(sample.prompt)
+        for row in self._after(sample):
+            if (
+                row.sample_id != sample.sample_id
+                and _words(row.prompt) != words
+                and fits(row)
+                and self._digests.of(row.video_path) not in (own, None)
+                and not self._fault(row.video_path)
+            ):
+                yield row
+
+    def _differ(self, files: Callable[[Sample], list[str]], one: Sample, other: Sample) -> bool:
+        """Both have such files, and share none, under whatever name."""
+        ours, theirs = ({self._digests.of(path) for path in files(row)} for row in (one, other))
+        return bool(theirs) and None not in theirs and not ours & theirs
+
+    def _is_heard(self, path: str) -> bool:
+        try:
+            return self._sound(path) is not None
+        except Unscored:  # a row that cannot lend is no fault of the row that borrows
+            return False
+
+
+def _references(sample: Sample) -> list[str]:
+    return [*sample.reference_image_paths, *sample.reference_video_path]
+
+
+def _voices(sample: Sample) -> list[str]:
+    return as_list(sample.reference_audio_path)
+
+
+def _lines(sample: Sample) -> set[str]:
+    if sample.spoken_lines is not None:
+        return {_words(line["text"]) for line in sample.spoken_lines}
+    return {_words(line.text) for line in dialogue.spoken_lines(sample.prompt)}
+
+
+def _words(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _fault(path: str) -> str:
+    try:
+        Video(path)
+    except Unscored as error:
+        return error.reason
+    return ""
+
+
+def _sound(path: str) -> Sound | None:
+    track = read_track(path)
+    if track is None or not has_sound(path):
+        return None
+    channels, length = track.samples.shape
+    return Sound(length / track.rate, channels)
+
+
+def _moves(path: str) -> bool:
+    video = Video(path)
+    frames = video.frames(video.even_indices(MOTION_FRAMES))
+    first = next(frames).astype(np.int16)
+    return any((np.abs(frame - first) > MOVING_LEVELS).mean() > MOVING_SHARE for frame in frames)

@@ -1,0 +1,164 @@
+"""Makes a probe's copies, scores them as an ordinary job, and pairs the scores."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from metric_tools.contract import Code
+from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.evaluation.running import run_job
+from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.reader import write_manifest
+from multiref_compass.planning.planner import plan_tasks
+from multiref_compass.probe.copies import make_copies
+from multiref_compass.probe.design import Design, Trial
+from multiref_compass.probe.findings import Finding, Pair, Reading
+from multiref_compass.probe.folder import MANIFEST, RUN, claimed
+from multiref_compass.probe.heat_map import write_page
+from multiref_compass.probe.results import Results
+from multiref_compass.probe.tables import write_tables
+from multiref_compass.runs.folder import open_run
+from multiref_compass.workers.limits import usable_cores, usable_memory_gb
+
+ORIGINAL = "original"  # in the run, a clip is a sample, and each change is a model
+GB_A_THREAD = 1  # that makes copies: enough for 4K frames, or ten minutes of stereo
+
+Readings = Mapping[tuple[str, str, str], Reading]  # by metric, sample and model
+
+
+def run_probe(design: Design) -> Results:
+    """Ctrl-C raises KeyboardInterrupt, and leaves the finished copies and scores for next time."""
+    folder = design.folder
+    with claimed(folder):
+        failures = make_copies(design.copies, _threads(design.prepared.job.settings.workers))
+        trials = [
+            replace(t, copy=None, failure=failures[t.copy.path])
+            if t.copy and t.copy.path in failures
+            else t
+            for t in design.trials
+        ]
+        design = replace(design, trials=trials)
+        prepared = _with_copies(design, design.prepared.digests, {})
+        write_manifest(folder / MANIFEST, prepared.job.samples)
+        run = run_job(prepared)
+        if run.config.state == "interrupted":
+            raise KeyboardInterrupt
+        results = Results(design.clips, _findings(design, _readings(run.folder)), run.config)
+        write_page(folder, results)
+        write_tables(folder, results)
+    return results
+
+
+def _threads(workers: int | None) -> int:
+    cores = usable_cores()
+    return max(1, min(workers or cores, cores, int(usable_memory_gb() / GB_A_THREAD)))
+
+
+@contextmanager
+def rehearsal(design: Design) -> Iterator[PreparedJob]:
+    """The job for a dry run. A copy that is not made yet is as long as its clip, and is new."""
+    with TemporaryDirectory() as folder:
+        links = {}
+        for copy in design.copies:
+            if not copy.path.is_file():
+                links[copy.path] = Path(folder, copy.path.name)
+                links[copy.path].symlink_to(copy.source)
+        yield _with_copies(design, _NamesAsDigests(folder), links)
+
+
+class _NamesAsDigests(FileDigests):
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self._folder = folder
+
+    def of(self, path: str) -> str | None:
+        return Path(path).name if Path(path).is_relative_to(self._folder) else super().of(path)
+
+
+def _with_copies(
+    design: Design, digests: FileDigests, stand_ins: Mapping[Path, Path]
+) -> PreparedJob:
+    """A copy needs no back end that its clip does not, so the clips' back ends are ready."""
+    clips = [
+        clip.model_copy(update={"sample_id": _sample_id(design, index), "model_name": ORIGINAL})
+        for index, clip in enumerate(design.clips)
+    ]
+    samples = list(clips)
+    wanted = {  # a result that needs no tool is kept, since it says why there are no copies
+        (clip.sample_id, ORIGINAL): {
+            metric
+            for metric, tasks in design.prepared.plan.rows.items()
+            if (task := tasks[index]) and task.decided
+        }
+        for index, clip in enumerate(clips)
+    }
+    for trial in design.trials:
+        if not trial.lacks:
+            wanted[clips[trial.clip].sample_id, ORIGINAL].update(trial.metrics)
+        if trial.copy:
+            path = str(stand_ins.get(trial.copy.path, trial.copy.path))
+            row = clips[trial.clip].model_copy(
+                update={"model_name": _model_name(trial), "video_path": path}
+            )
+            samples.append(row)
+            wanted[row.sample_id, row.model_name] = set(trial.metrics)
+    samples = [row.model_copy(update={"row": n}) for n, row in enumerate(samples, 2)]
+    job, backends = design.prepared.job, design.prepared.plan.backends
+    places = {"input": design.folder / MANIFEST, "output": design.folder / RUN}
+    settings = job.settings.model_copy(update=places | {"models": [], "boards": []})
+    digests.load(sample.video_path for sample in samples)
+    plan = plan_tasks(
+        *(samples, job.metrics, backends, digests, job.supplied),
+        is_asked=lambda metric, row: metric in wanted[row.sample_id, row.model_name],
+    )
+    job = replace(job, samples=samples, settings=settings)
+    links = frozenset(map(str, stand_ins.values()))
+    return replace(design.prepared, job=job, plan=plan, digests=digests, stand_ins=links)
+
+
+def _sample_id(design: Design, clip: int) -> str:
+    return f"row{design.clips[clip].row}"
+
+
+def _model_name(trial: Trial) -> str:
+    return f"{trial.change} {trial.strength}".strip()
+
+
+def _readings(run: Path) -> Readings:
+    return {
+        (record.metric, record.sample_id, record.model_name): Reading(
+            record.score, record.code, record.reason, _flags(record.details)
+        )
+        for record in open_run(run).records()
+    }
+
+
+def _flags(details: Mapping[str, object]) -> tuple[str, ...]:
+    flags = details.get("flags")
+    return tuple(map(str, flags)) if isinstance(flags, list) else ()
+
+
+def _findings(design: Design, readings: Readings) -> list[Finding]:
+    findings: dict[tuple[str, str, str], Finding] = {}
+    for metric, expected in design.expectations.items():
+        for trial in design.trials:
+            if must := expected.get(trial.change):
+                sample, cell = (
+                    _sample_id(design, trial.clip),
+                    (metric, trial.change, trial.strength),
+                )
+                pair = Pair(trial.clip, must, readings[metric, sample, ORIGINAL], None)
+                if metric not in trial.metrics:
+                    pass  # the original's skip or error says why
+                elif trial.copy:
+                    copy = readings[metric, sample, _model_name(trial)]
+                    pair = replace(pair, copy=copy, copy_path=str(trial.copy.path))
+                elif trial.lacks:
+                    pair = replace(pair, why_no_copy=trial.lacks.value)
+                else:
+                    reason = f"the copy could not be made: {trial.failure}"
+                    pair = replace(pair, copy=Reading(code=Code.BAD_MEDIA, reason=reason))
+                findings.setdefault(cell, Finding(*cell, must, [])).pairs.append(pair)
+    return list(findings.values())
