@@ -1,0 +1,142 @@
+"""Runs `probe` under `lite` on other people's clips and voices, and prints one table.
+
+    python -m benchmarks.check_probe FOLDER [SET ...] [-- FLAGS OF PROBE]
+
+The copies take some gigabytes in FOLDER. A second run makes none, and scores only what has changed.
+"""
+
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+from benchmarks.material import shared_folder
+from metric_tools.media import SAMPLE_RATE, Video, read_sound
+from multiref_compass.probe.expectations import Must
+from multiref_compass.probe.findings import CAUGHT_SHARE
+from tests import commands
+from tests.clips import flat, write_clip, write_picture
+
+CLIPS = 12
+TIMBRE = "voice_timbre_similarity"
+
+
+def mocha(data, _folder):
+    return data / "mocha/clips.csv", "--metrics", "visual_quality,audio_quality"
+
+
+def t2av(data, folder):
+    entries = json.loads((data / "t2av/prompts.json").read_text())
+    rows = [
+        row(entry["index"], entry["generator"], entry["prompt"], data / "t2av" / name)
+        for name, entry in entries.items()
+    ]
+    metrics = "visual_quality,audio_quality,speech_content_accuracy"
+    return commands.write_manifest(folder / "t2av.csv", rows), "--metrics", metrics
+
+
+def voices(data, folder):
+    """Each reader's first recording is the reference, and the next two are a grey clip's sound."""
+    rows = []
+    for reader in sorted(path for path in (data / "speakers").iterdir() if path.is_dir()):
+        reference, *recordings = sorted(reader.glob("*.flac"))[:3]
+        for recording in recordings:
+            clip = folder / f"{recording.stem}.mp4"
+            if not clip.exists():
+                sound = read_sound(str(recording), generated=False)
+                write_clip(clip, [flat(128)] * (len(sound) // SAMPLE_RATE), sound=sound, fps=1)
+            prompt = f"Someone reads passage {recording.stem} in the voice of @Audio1."
+            rows.append(
+                row(recording.stem, "recording", prompt, clip, reference_audio_path=reference)
+            )
+    return commands.write_manifest(folder / "voices.csv", rows), "--metrics", TIMBRE
+
+
+def impostors(data, folder):
+    """Clips with the next reader's reference. Against their own they score 5, unbeatably."""
+    rows = commands.table(voices(data, folder)[0])[::2]
+    references = [one["reference_audio_path"] for one in rows]
+    for one, reference in zip(rows, references[1:] + references[:1], strict=True):
+        one["reference_audio_path"] = reference
+    manifest = commands.write_manifest(folder / "impostors.csv", rows)
+    return manifest, "--metrics", TIMBRE, "--changes", "cheats"
+
+
+def lawn(data, folder):
+    """The stranger's reference is not published, so his clip's first frame stands in for it."""
+    s2v, roles = data / "s2v", folder / "human.json"
+    prompts = json.loads((s2v / "prompts.json").read_text())
+    roles.write_text(json.dumps({"entities": [{"role": "human", "references": ["@Image1"]}]}))
+    first = next(Video(str(s2v / "singleface_3.mp4")).frames([0]))
+    references = {
+        "lawn_source.mp4": s2v / "lawn_refs/0_woman.png",
+        "singleface_3.mp4": write_picture(folder / "stranger.png", first),
+    }
+    rows = [
+        row(name, "source", prompts[name]["prompt"], s2v / name, reference_image_paths=reference)
+        | {"reference_json_path": roles}
+        for name, reference in references.items()
+    ]
+    metrics = "visual_quality,entity_fidelity"
+    return commands.write_manifest(folder / "lawn.csv", rows), "--metrics", metrics
+
+
+SETS = {build.__name__: build for build in (mocha, t2av, voices, impostors, lawn)}
+
+
+def row(sample_id, model_name, prompt, video_path, **more):
+    names = {"sample_id": sample_id, "model_name": model_name}
+    return names | {"prompt": prompt, "video_path": video_path, **more}
+
+
+def print_table(folder, names):
+    """The sets' pairs are pooled. Those that are no evidence stand under "Apart"."""
+    cells = defaultdict(list)
+    for name in names:
+        for pair in commands.table(folder / name / "probe_pairs.csv"):
+            change = f"{pair['change']} {pair['strength']}".strip()
+            cells[pair["metric"], change, pair["expectation"]].append(pair)
+    print("| Metric | Change | Expectation | Right | Median change | Worst | Apart | Verdict |")
+    print("|---|---|---|---|---|---|---|---|")
+    for (metric, change, must), pairs in sorted(cells.items(), key=lambda cell: cell[0][0]):
+        outcomes = [pair["outcome"] for pair in pairs]
+        measured = [pair for pair in pairs if pair["outcome"] in ("right", "wrong")]
+        moves = [float(pair["score_change"]) for pair in measured if pair["score_change"]]
+        worst = max(moves, key=abs if must == Must.HOLD else float, default=None)
+        figures = f"{median(moves):+z.2f} | {worst:+z.2f}" if moves else "- | -"
+        others = sorted(set(outcomes) - {"right", "wrong"})
+        apart = ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in others)
+        right, verdict = outcomes.count("right"), "unmeasured"
+        if measured:
+            passed = right / len(measured) >= (CAUGHT_SHARE if must == Must.FALL else 1)
+            verdict = "passed" if passed else "**fooled**"
+        cell = f"{metric} | {change} | {must} | {right} of {len(measured)}"
+        print(f"| {cell} | {figures} | {apart} | {verdict} |")
+
+
+def main(words):
+    split = words.index("--") if "--" in words else len(words)
+    if not split or not set(words[1:split]) <= SETS.keys():
+        sys.exit(f"{__doc__}\nThe sets are {', '.join(SETS)}.")
+    folder, names, flags = Path(words[0]).absolute(), words[1:split] or SETS, words[split + 1 :]
+    data, inputs = shared_folder() / "data", folder / "inputs"
+    inputs.mkdir(parents=True, exist_ok=True)
+    statuses = []
+    for name in names:
+        manifest, *choices = SETS[name](data, inputs)
+        command = [
+            *(*commands.COMMAND, "probe", "--input", manifest, "--output", folder / name),
+            *("--profile", "lite", "--judge", "none", "--clips", str(CLIPS), *choices),
+        ]
+        statuses.append(subprocess.run([*command, *flags], stdout=sys.stderr).returncode)
+        if statuses[-1] not in (0, 1, 3, 4):
+            sys.exit(statuses[-1])
+    if "--dry-run" not in flags:
+        print_table(folder, names)
+    sys.exit(max(statuses))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
