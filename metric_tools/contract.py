@@ -16,6 +16,9 @@ from pydantic import (
 
 VERSION = 1
 DESCRIBE = "describe"
+DRAIN = "drain"  # sent only to a tool whose description has `drains`; it gets no response
+NOTICES_VARIABLE = "MULTIREF_COMPASS_NOTICES"  # set where whoever reads stdout understands them
+MAX_USAGE = 10**10  # of any count, or of dollars, for one request
 LOWEST_SCORE, HIGHEST_SCORE = 1.0, 5.0
 
 Status = Literal["scored", "done", "skipped", "error"]  # "done" is a step's: output, no score
@@ -138,6 +141,11 @@ class Usage(BaseModel):
     cost_usd: float | None = None  # None where the price is unknown
     model_versions: list[str] = []  # as the server named them, for cached replies too
 
+    def is_possible(self) -> bool:
+        """For one request. A run's total has no bound."""
+        counts = (self.calls, self.input_tokens, self.cached_tokens, self.output_tokens)
+        return all(0 <= figure <= MAX_USAGE for figure in (*counts, self.cost_usd or 0))
+
 
 class Artifact(BaseModel):
     """A small evidence picture."""
@@ -190,6 +198,19 @@ class Response(BaseModel):
         return cls(status=_status_of(code), code=code, reason=reason, **fields)
 
 
+class Notice(BaseModel):
+    """A line about a request that is not yet answered."""
+
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    id: str | None = None
+    notice: Literal["call", "pause", "refusal", "warning"]
+    text: str = ""
+    usage: Usage | None = None  # call: the request's so far, with the call that is about to go
+    seconds: float = Field(0, ge=0, le=86_400)  # pause: how long it lasts
+    code: Code | None = None  # refusal: what it means if other requests are refused too
+
+
 class Description(BaseModel):
     """The `output` of the task `describe`."""
 
@@ -199,6 +220,7 @@ class Description(BaseModel):
     weights: dict[str, str] = {}  # role -> model name
     device: str = "cpu"
     max_in_flight: int = Field(1, ge=1)
+    drains: bool = False  # its calls are paid for, and after `drain` it makes no new one
 
 
 def _status_of(code: Code) -> Status:

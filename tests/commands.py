@@ -25,7 +25,7 @@ def run(*arguments, status=0, env=None, stdin=None):
     return result
 
 
-def start(*arguments, variables=None, file_size_limit=None):
+def start(*arguments, variables=None, file_size_limit=None, own_group=False):
     """In a process of its own, for tests of signals and of runs side by side."""
 
     def prepare():
@@ -38,6 +38,7 @@ def start(*arguments, variables=None, file_size_limit=None):
         [*COMMAND, *map(str, arguments)],
         env=os.environ | (variables or {}),
         preexec_fn=prepare,
+        start_new_session=own_group,
         **pipes,
     )
 

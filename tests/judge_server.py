@@ -25,6 +25,10 @@ INPUT_TOKENS, CACHED_TOKENS = 1000, 200  # in every reply; the input includes th
 OUTPUT_TOKENS, THOUGHT_TOKENS = 100, 20  # the output includes the thoughts
 ACCESS_TOKEN = "token-from-the-loopback-server"
 RETRY_DELAY = 0.02
+TRICKLES = {
+    "trickle": b"HTTP/1.1 200 OK\r\nContent-Length: 99999999\r\n\r\n",
+    "trickle_headers": b"HTTP/1.1 200 OK\r\nX-Padding: ",
+}
 
 
 def _quota(quota_id):
@@ -53,6 +57,7 @@ ERRORS = {
     "bad_request": ((400, "Too long.", []), (400, "Too long.", "context_length_exceeded")),
 }
 # Replies with the status 200 that must not be used; and "hang" and "disconnect", which give none.
+# "trickle" and "trickle_headers" send a byte now and then, and never reach the end.
 FLAWS = ["blocked", "cut_off", "empty", "malformed", "out_of_range", "missing_item", "not_json"]
 
 
@@ -129,7 +134,7 @@ class JudgeServer:
         self._http.server_close()
 
     def _generate(self, call):
-        """(status, body, headers), or None to drop the connection."""
+        """(status, body, headers); the bytes that open a trickle; or None to hang up."""
         with self._lock:
             self.requests.append(call)
             fault = self.faults.pop(0) if self.faults else self.fault
@@ -149,6 +154,8 @@ class JudgeServer:
             return fault
         if fault in ("hang", "disconnect"):
             return None
+        if fault in TRICKLES:
+            return TRICKLES[fault]
         if fault in ERRORS:
             return _error(call, *ERRORS[fault][call.api == "openai"])
         assert fault is None or fault in FLAWS, f"unknown fault {fault}"
@@ -232,7 +239,11 @@ class _Handler(BaseHTTPRequestHandler):
         data, judge, outcome = self.rfile.read(length), self.server.judge, None
         if len(data) == length and not judge._closing.is_set():
             outcome = judge._route(self.command, self.path.partition("?")[0], headers, data)
-        if outcome is None:
+        if isinstance(outcome, bytes):
+            self.wfile.write(outcome)
+            while not judge._closing.wait(0.05):
+                self.wfile.write(b" ")
+        if not isinstance(outcome, tuple):
             self.close_connection = True
             return
         status, body, extra = outcome

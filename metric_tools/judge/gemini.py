@@ -23,6 +23,7 @@ from metric_tools.judge.mp4 import anonymous_mp4
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judge.splicing import SplicingClient
 from metric_tools.judging.provider import Clip, Part, Picture, Reply, Text, Transient
+from metric_tools.judging.retries import announce_call
 from metric_tools.storage.memo import memoised
 
 UPLOAD_ABOVE = 8 * 2**20  # bytes of base64; two such clips still fit a gateway's 20 MB
@@ -31,6 +32,8 @@ MAX_OUTPUT_TOKENS = 32_768  # thinking counts too
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 UNREADABLE = "the server's reply was not in Gemini's format"
+
+_PROCESSING = re.compile(r"media_?processing", re.IGNORECASE)
 
 
 class Gemini(Remote):
@@ -57,6 +60,7 @@ class Gemini(Remote):
         try:
             parts = list(self._parts([*material, Text(task)], account))
             contents = types.Content(role="user", parts=parts)
+            announce_call()
             response = account.client.models.generate_content(
                 model=c.model, contents=contents, config=config
             )
@@ -78,7 +82,7 @@ class Gemini(Remote):
             return self.timed_out()
         except httpx2.RequestError as error:
             raise self.broken(error) from None
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RecursionError):  # the SDK parses the reply's text too
             if not parts:
                 raise
             return Reply("", flaw=UNREADABLE)
@@ -110,7 +114,8 @@ class Gemini(Remote):
                 account.forget_upload(clip, clip.sound and self.hears)
             return Transient("an uploaded clip had expired", 0)
         pinned = any(part.media_processing for part in parts)
-        if error.code == 400 and pinned and re.search(r"media_?processing", message, re.I):
+        echoed = any(_PROCESSING.search(part.text or "") for part in parts)
+        if error.code == 400 and pinned and _PROCESSING.search(message) and not echoed:
             self._processing = None  # an older API, which has no other mode
             print(f"{self.name} refuses media_processing; leaving it out", file=sys.stderr)
             return Transient(self.quoted(message), 0)
@@ -148,7 +153,7 @@ class _Account:
     """A client and its uploads, which the Pro and Flash models share."""
 
     def __init__(self, connection: Connection) -> None:
-        self._transport = SplicingClient()
+        self._transport = SplicingClient(connection.timeout)
         self.client = _client(connection, self._transport)
         self._uploads, self._guard = _Uploads(), threading.Condition()
         self._uploaded = cached(self._uploads, _content_key, condition=self._guard)(self._upload)

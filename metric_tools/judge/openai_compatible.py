@@ -11,13 +11,14 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from metric_tools.contract import Code, Unscored
+from metric_tools.judge.deadline import DeadlineClient
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judging.provider import Part, Picture, Reply, Text, Transient
+from metric_tools.judging.retries import announce_call
 from metric_tools.judging.stills import as_stills
 
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_OUTPUT_TOKENS = 8192  # thinking counts too
-CONNECT_SECONDS = 20
 
 
 class OpenAICompatible(Remote):
@@ -27,7 +28,8 @@ class OpenAICompatible(Remote):
         self._client = openai.OpenAI(
             api_key=self._key or "none",  # the SDK wants one; a server of one's own may not
             base_url=connection.base_url or OPENAI_URL,
-            timeout=httpx2.Timeout(connection.timeout, connect=CONNECT_SECONDS),
+            timeout=connection.timeout,
+            http_client=DeadlineClient(connection.timeout, follow_redirects=True),
             max_retries=0,
         )
         self._takes_temperature = True
@@ -38,6 +40,7 @@ class OpenAICompatible(Remote):
         if not self._key and not self.connection.base_url:
             raise Unscored(Code.CREDENTIALS, f"{self.name} needs a key: set OPENAI_API_KEY")
         body = self._body(material, task, schema) | {"seed": seed}
+        announce_call()
         try:
             # `chat.completions.create` would spend longer on walking the frames than on sending.
             response = self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)

@@ -1,7 +1,6 @@
 """What the remote providers share: their settings, closed questions as text, and HTTP failures."""
 
 import contextlib
-import json
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -9,7 +8,16 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judging.provider import Part, Provider, Question, Refused, Reply, Transient
+from metric_tools.judge import error_bodies
+from metric_tools.judging.provider import (
+    Ambiguous,
+    Part,
+    Provider,
+    Question,
+    Refused,
+    Reply,
+    Transient,
+)
 from metric_tools.judging.schema import answers_schema
 from metric_tools.storage.store import digest
 
@@ -24,11 +32,10 @@ HOW_TO_ANSWER = (
 MESSAGE_LENGTH = 300
 
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key")
-_SPENT = re.compile(
-    r"insufficient_quota|credit_balance|billing_hard_limit|PerDay|per day|limit: 0\b"
-)
+_SPENT = re.compile(r"insufficient_quota|credit_balance|billing_hard_limit|PerDay")
 _NO_MODEL = re.compile(r"model_not_found")
-_RETRY_DELAY = re.compile(r'"retryDelay": "(\d+(?:\.\d+)?)s"')
+# Two limits that OpenAI and Google name only in the message of a 429.
+_SPENT_IN_WORDS = re.compile(r"per day \([RT]PD\)|Quota exceeded for metric: \S+, limit: 0\b")
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,8 @@ class Connection:
 
 
 class Remote(Provider):
+    measures_probability = False
+
     def __init__(self, kind: str, connection: Connection) -> None:
         self.connection = c = connection
         self.name, self.hears = f"{kind}:{c.model}", c.hears
@@ -78,22 +87,26 @@ class Remote(Provider):
 
     def failure(self, status: int, body: object, headers: Mapping[str, str]) -> Exception:
         """What an HTTP error means: stop the run, give up on the row, or try again."""
-        whole = json.dumps(body, default=str)
-        said = f"HTTP {status}: {self.quoted(_message(body))}"
-        if status == 401 or _BAD_KEY.search(whole):  # its message may echo part of the key
+        labels, message = error_bodies.labels(body), error_bodies.message(body)
+        said = f"HTTP {status}: {self.quoted(message)}"
+        spent = f"the credit or daily quota for {self.name} is spent; run again when it is not"
+        if status == 401 or _BAD_KEY.search(labels):  # its message may echo part of the key
             reason = f"{self.name} rejected the key (HTTP {status}); check it and run again"
             return Refused(Code.CREDENTIALS, reason)
-        if status == 402 or (status in (400, 403, 429) and _SPENT.search(whole)):
-            reason = f"the credit or daily quota for {self.name} is spent; run again when it is not"
-            return Refused(Code.QUOTA_EXHAUSTED, f"{reason} ({said})")
-        if status in (404, 405) or status < 400 or _NO_MODEL.search(whole):
-            reason = f"the server does not know {self.name}; check the model's name and the URL"
-            return Refused(Code.CANNOT_START, f"{reason} ({said})")
+        if status == 402 or (status in (400, 403, 429) and _SPENT.search(labels)):
+            return Refused(Code.QUOTA_EXHAUSTED, f"{spent} ({said})")
+        if status == 429 and _SPENT_IN_WORDS.search(str(message)):
+            return Ambiguous(Code.QUOTA_EXHAUSTED, f"{spent} ({said})")
+        refused = f"{self.name} refused the request ({said})"
+        if status in (404, 405) or status < 400 or _NO_MODEL.search(labels):
+            cure = "if it refuses all, check the model's name and the URL"
+            return Ambiguous(Code.CANNOT_START, f"{refused}; {cure}")
         if status == 403:
-            return Refused(Code.CREDENTIALS, f"this account may not use {self.name} ({said})")
+            cause = "if it refuses all, this account may not use it"
+            return Ambiguous(Code.CREDENTIALS, f"{refused}; {cause}")
         if status in (408, 409, 429) or status >= 500:
-            return Transient(said, _asked_wait(whole, headers))
-        return Refused(Code.JUDGE_FAILED, f"{self.name} refused the request ({said})")
+            return Transient(said, _asked_wait(body, headers))
+        return Refused(Code.JUDGE_FAILED, refused)
 
     def unreachable(self, error: BaseException) -> Transient:
         cause = f"{self._address or 'its server'} cannot be reached ({self.quoted(error)})"
@@ -114,16 +127,9 @@ class Remote(Provider):
         return " ".join(text.split())[:MESSAGE_LENGTH]
 
 
-def _message(body: object) -> object:
-    for key in ("error", "message"):
-        if isinstance(body, dict) and key in body:
-            body = body[key]
-    return body
-
-
-def _asked_wait(body: str, headers: Mapping[str, str]) -> float | None:
-    if delay := _RETRY_DELAY.search(body):
-        return float(delay[1])
+def _asked_wait(body: object, headers: Mapping[str, str]) -> float | None:
+    if (delay := error_bodies.retry_delay(body)) is not None:
+        return delay
     for header, unit in (("retry-after-ms", 1e-3), ("retry-after", 1)):
         if re.fullmatch(r"\d+(\.\d+)?", headers.get(header, "")):
             return float(headers[header]) * unit

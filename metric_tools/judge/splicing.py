@@ -12,10 +12,12 @@ from typing import Any
 
 import httpx2
 
+from metric_tools.judge.deadline import DeadlineClient
 
-class SplicingClient(httpx2.Client):
-    def __init__(self) -> None:
-        super().__init__(limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None))
+
+class SplicingClient(DeadlineClient):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
         self._thread = threading.local()
 
     def stand_in(self, encoded: bytes) -> bytes:

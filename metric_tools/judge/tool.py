@@ -15,6 +15,7 @@ from metric_tools.storage.memo import memoised
 
 DEFAULT_JUDGES = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.5-flash"}
 MAX_IN_FLIGHT = 256  # the runner sets the real limit
+LONGEST_TIMEOUT = 7 * 86_400  # seconds; more means never, and would overflow a socket's clock
 
 
 class RemoteOptions(JudgeOptions):
@@ -37,7 +38,7 @@ def judge_of(task: str, options: RemoteOptions) -> tuple[str, Connection]:
         fps=options.fps,
         max_images=options.max_images,
         hears=kind == "gemini" if options.hears is None else options.hears,
-        timeout=options.timeout,
+        timeout=min(options.timeout, LONGEST_TIMEOUT),
     )
 
 
@@ -84,4 +85,5 @@ service = Service(
     load=lambda _: None,
     tasks=service_tasks(provider_for),
     max_in_flight=MAX_IN_FLIGHT,
+    drains=True,
 )

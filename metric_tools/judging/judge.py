@@ -1,18 +1,20 @@
 """What a task asks of a judge. Only replies that passed validation come back, or are cached."""
 
-import sys
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from metric_tools.contract import Usage
+from metric_tools.contract import Notice, Usage
 from metric_tools.judging.provider import ANSWERS, Answer, Part, Provider, Question, Reply, Text
 from metric_tools.judging.retries import flaw_in, note_version, valid_reply
 from metric_tools.judging.rubric import rubric as load_rubric
 from metric_tools.judging.schema import model_schema
+from metric_tools.serving import strict_json
+from metric_tools.serving.notices import tell
 from metric_tools.storage.memo import Turns
 from metric_tools.storage.store import Store, digest
 
@@ -76,7 +78,9 @@ class Judge:
         """A typed reply. `check` may reject it with a ValueError, which costs an attempt."""
 
         def read(text: str) -> Shape:
-            value = shape.model_validate_json(_json_in(text))
+            given, value = _parsed(text), shape.model_validate_json(_json_in(text))
+            if place := strict_json.truth_taken_for_number(given, value.model_dump()):
+                raise ValueError(f"the reply has a truth value for the number {place}")
             check(value)
             return value
 
@@ -107,7 +111,10 @@ class Judge:
             return self.provider.answer(material, rubric, questions, seed)
 
         def read(text: str) -> list[Verdict]:
-            answers = ANSWERS.validate_json(_json_in(text))
+            given = _parsed(text)
+            if isinstance(given, dict) and not self.provider.measures_probability:
+                given = {id: _without_probability(answer) for id, answer in given.items()}
+            answers = ANSWERS.validate_python(given)
             return [_verdict(question, answers.get(question.id)) for question in questions]
 
         asked = [[q.id, q.text, list(q.choices.items())] for q in questions]
@@ -146,14 +153,21 @@ class _Kept(BaseModel):
 
 def _kept(store: Store, key: str) -> _Kept | None:
     stored = store.get(key)
-    return None if stored is None else _Kept.model_validate_json(stored)
+    try:
+        return None if stored is None else _Kept.model_validate_json(stored)
+    except ValidationError:
+        return None
 
 
 def _keep(store: Store, key: str, kept: _Kept) -> None:
     try:
         store.put(key, kept.model_dump_json().encode())
     except OSError as error:  # the reply is paid for and sound, so it is still used
-        print(f"the reply cache cannot be written: {error}", file=sys.stderr)
+        text = (
+            f"the judge's replies cannot be kept in the cache's replies/ ({error.strerror}), "
+            "so a row that does not finish will be paid for again"
+        )
+        tell(Notice(notice="warning", text=text))
 
 
 def _content(part: Part) -> object:
@@ -169,6 +183,19 @@ def _json_in(text: str) -> str:
         text = text.rpartition("</think>")[2]
     start, end = text.find("{"), text.rfind("}")
     return text[start : end + 1] if 0 <= start < end else text
+
+
+def _parsed(text: str) -> Any:
+    try:
+        given = strict_json.loads(_json_in(text))
+        json.dumps(given, ensure_ascii=False).encode()  # half a surrogate pair cannot be stored
+    except ValueError as error:
+        raise ValueError(f"the reply was malformed ({error})") from None
+    return given
+
+
+def _without_probability(answer: Any) -> Any:
+    return answer | {"probability": None} if isinstance(answer, dict) else answer
 
 
 def _verdict(question: Question, given: Answer | None) -> Verdict:

@@ -92,6 +92,10 @@ class Refused(Unscored):
     """The server turned a call down for good. A plain `Unscored` means that none was made."""
 
 
+class Ambiguous(Refused):
+    """A refusal that may be of this request alone. `code` is what it means if it is of all."""
+
+
 class Provider(ABC):
     """One model with its settings. Its methods are called from many threads."""
 
@@ -101,6 +105,7 @@ class Provider(ABC):
     # holds no secret.
     identity: Mapping[str, Any]
     account: str = ""  # providers that share it are stopped together by a bad key or spent quota
+    measures_probability: bool = True  # False: one in a reply is only the model's word
 
     def reply_cache(self) -> Store | None:
         folder = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")

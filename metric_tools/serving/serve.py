@@ -12,7 +12,8 @@ from typing import Any, BinaryIO, Generic, TypeVar
 from pydantic import ValidationError
 
 from metric_tools import contract
-from metric_tools.contract import Code, Description, Options, Request, Response, Unscored
+from metric_tools.contract import Code, Description, Notice, Options, Request, Response, Unscored
+from metric_tools.serving import notices
 from metric_tools.serving.framing import Malformed, messages
 from metric_tools.serving.spec import tool_spec
 
@@ -42,6 +43,7 @@ class Service(Generic[Model, ToolOptions]):
     load: Callable[[ToolOptions], Model]
     tasks: Mapping[str, Callable[[Model, Request, ToolOptions], Response]]
     max_in_flight: int = 1  # above 1, tasks run in threads
+    drains: bool = False  # its tasks heed `notices.draining`
 
     _loaded: dict[object, Model] = field(default_factory=dict, init=False)
     _loading: threading.Lock = field(default_factory=threading.Lock, init=False)
@@ -50,8 +52,7 @@ class Service(Generic[Model, ToolOptions]):
         """Answer the requests on stdin until it closes."""
         channel, writing = claim_stdout(), threading.Lock()
 
-        def respond(message: Any) -> None:
-            line = self._response_line(message)
+        def write(line: bytes) -> None:
             with writing:
                 try:
                     channel.write(line + b"\n")
@@ -59,9 +60,17 @@ class Service(Generic[Model, ToolOptions]):
                 except BrokenPipeError:
                     os._exit(1)  # nobody is left to answer
 
+        def respond(message: Any) -> None:
+            if os.environ.get(contract.NOTICES_VARIABLE):
+                notices.listener.set(lambda notice: write(_encode(notice, message)))
+            write(self._response_line(message))
+
         with ThreadPoolExecutor(self.max_in_flight) as threads:
             for message in messages(sys.stdin.buffer):
-                threads.submit(respond, message)
+                if self.drains and message == {"task": contract.DRAIN}:
+                    notices.draining.set()
+                else:
+                    threads.submit(respond, message)
 
     def _response_line(self, message: Any) -> bytes:
         try:
@@ -99,6 +108,7 @@ class Service(Generic[Model, ToolOptions]):
                 weights=models,
                 device=str(getattr(model, "device", "cpu")),
                 max_in_flight=self.max_in_flight,
+                drains=self.drains,
             )
         )
 
@@ -117,13 +127,14 @@ class Service(Generic[Model, ToolOptions]):
             return self._loaded[key]
 
 
-def _encode(response: Response, message: Any) -> bytes:
+def _encode(line: Response | Notice, message: Any) -> bytes:
     identifier = message.get("id") if isinstance(message, dict) else None
+    words = "reason" if isinstance(line, Response) else "text"
     update = {
         "id": None if identifier is None else _printable(str(identifier)),
-        "reason": _printable(_redact(response.reason, message)),
+        words: _printable(_redact(getattr(line, words), message)),
     }
-    return response.model_copy(update=update).model_dump_json(exclude_none=True).encode()
+    return line.model_copy(update=update).model_dump_json(exclude_none=True).encode()
 
 
 def _printable(text: str) -> str:

@@ -4,6 +4,7 @@ An entry appears whole or not at all, through a rename, so concurrent runs on a 
 system need no lock. Its first line is a checksum: a damaged entry reads as absent.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -66,6 +67,16 @@ class Store:
     def put(self, key: str, value: bytes) -> None:
         with replacing(Path(self._path(key))) as file:
             file.write(_checksum(key, value) + b"\n" + value)
+
+    def require_writable(self) -> None:
+        """Raises the OSError that `put` would, for any key."""
+        probe = Path(self._folder, f".{uuid.uuid4().hex}.probe")
+        write_text(probe, "A full disk refuses only a file that holds something.")
+        probe.unlink()
+        for part in Path(self._folder).glob("[0-9a-f][0-9a-f]"):  # another user may have made it
+            if not (part.is_dir() and os.access(part, os.W_OK | os.X_OK)):
+                code = errno.EACCES if part.is_dir() else errno.ENOTDIR
+                raise OSError(code, os.strerror(code), str(part))
 
     def _path(self, key: str) -> str:
         return f"{self._folder}/{key[:2]}/{key}"

@@ -29,7 +29,7 @@ def surroundings():
     }
 
 
-def act(word, value="3", *_):
+def act(word, value="3", path=None, *_):
     if word == "crash":
         os._exit(7)
     if word == "killed":  # as the kernel ends a process that runs out of memory
@@ -40,6 +40,12 @@ def act(word, value="3", *_):
         print("Loading model... done", flush=True)
     if word == "rewrite":
         clip.write_text("score 1")
+    if word == "edit":
+        with Path(path).open("a") as file:
+            file.write("# edited\n")
+    if word == "paid":  # a call that comes back only once the run is ending
+        print(json.dumps({"notice": "warning", "text": "calling"}), flush=True)
+        assert json.loads(next(sys.stdin)) == {"task": "drain"}
     if word == "slow":
         time.sleep(0.1)
     if word == "wait":
@@ -69,6 +75,7 @@ for line in sys.stdin:
         if marker := request["options"].get("only_once"):
             Path(marker).touch(exist_ok=False)
         output = {"contract": 1, "tasks": TASKS, "max_in_flight": 3}
+        output["drains"] = request["options"].get("drains", False)
         response = {"status": "done", "output": output}
     elif request["task"] == "checklist":
         prompt = request["sample"]["prompt"]
@@ -77,6 +84,9 @@ for line in sys.stdin:
             response = act("fail")
     elif request["task"] == "paste_artifact":
         response = {"status": "done", "output": {"paste_penalty": 0.9}}
+    elif clip.read_text().startswith('"'):  # the response's own fields
+        print(f'{{"id": "{request["id"]}", {clip.read_text()}}}', flush=True)
+        continue
     else:
         response = act(*clip.read_text().split())
     print(json.dumps({"id": request["id"], **response}, default=str), flush=True)

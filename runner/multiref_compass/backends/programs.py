@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from metric_tools.serving.spec import SOURCE, ToolSpec, tool_spec
-from metric_tools.storage.store import digest, file_digest
+from metric_tools.storage.store import digest
 from multiref_compass.errors import InputError
+from multiref_compass.files.digests import FileDigests
 from multiref_compass.locations import IMAGES
 
 SHARED = ("storage", "media", "serving", "models")  # every tool ships these
@@ -94,8 +95,23 @@ class UserCommand:
     @cached_property
     def code_sha256(self) -> str:
         """Covers the words, and the bytes of those that are files."""
-        words = [shutil.which(self.words[0]) or self.words[0], *self.words[1:]]
-        return digest([file_digest(word) if Path(word).is_file() else word for word in words])
+        return digest([self._digest_of(word) or word for word in self._resolved])
+
+    def changed_file(self) -> str | None:
+        """One that `code_sha256` covers, and that has been written or replaced since."""
+        files = filter(self._digest_of, self._resolved)
+        return next(filter(self._files.has_changed, files), None)
+
+    def _digest_of(self, word: str) -> str | None:
+        return None if "\0" in word else self._files.of(word)
+
+    @cached_property
+    def _resolved(self) -> list[str]:
+        return [shutil.which(self.words[0]) or self.words[0], *self.words[1:]]
+
+    @cached_property
+    def _files(self) -> FileDigests:
+        return FileDigests()
 
 
 Program = Tool | UserImage | UserCommand

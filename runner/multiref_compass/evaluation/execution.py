@@ -1,26 +1,39 @@
 """Answers a plan's tasks: from the cache where it can, from the pool where it must."""
 
+import math
 import os
 import tempfile
+import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
 from pydantic import ValidationError
 
-from metric_tools.contract import STOP_CODES, Code, Response, Usage, explain
-from metric_tools.protocols.multiref.checklist import Checklist
+from metric_tools.contract import STOP_CODES, Code, Response, Usage
 from multiref_compass.backends.prices import total
+from multiref_compass.backends.programs import UserCommand
+from multiref_compass.console import say, warn
+from multiref_compass.evaluation.fitting import Fitting
 from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.evaluation.progress import Progress
 from multiref_compass.files.digests import FileDigests
-from multiref_compass.planning.cache import Result, TaskKeys, input_digest, result_store
+from multiref_compass.planning.cache import (
+    Result,
+    TaskKeys,
+    input_digest,
+    require_writable,
+    result_store,
+)
 from multiref_compass.planning.planner import Plan, Task
 from multiref_compass.runs.record import Work
 from multiref_compass.settings import Settings
 from multiref_compass.workers.pool import Pool
 
 LOOKUPS_AT_ONCE = 256
+DRAIN_SECONDS = 20  # Slurm and Kubernetes kill 30 s after their SIGTERM, and the tables take time
+ECHO_SECONDS = 0.2  # `timeout` and a closing terminal send their one signal twice
 _INTERRUPTED = Response.unscored(
     Code.INTERRUPTED, "the run was interrupted; run it again to resume"
 )
@@ -48,6 +61,7 @@ class Execution:
         self._fed_by: dict[Task, list[Task]] = defaultdict(list)
         self._ready: list[Task] = []  # their steps are answered
         self._task_keys = TaskKeys(digests)
+        self._fitting = Fitting(plan)
         self._step_answers: dict[Task, _StepAnswer] = {}
         self._asking: dict[str, list[Task]] = {}  # by key: identical tasks share one request
         self._kept: dict[str, Outcome] = {}
@@ -79,19 +93,32 @@ class Execution:
         tasks = zip(self._plan.tasks, self._outcomes, strict=True)
         return Counter(task.backend.task for task, outcome in tasks if outcome is not None)
 
-    def run(self, pool: Pool, on_answer: Callable[[Task], None]) -> None:
-        self._on_answer = on_answer
-        self._keep_to_budget(pool)
-        self._submit(pool)
-        for task, result in pool.results():
-            key = self._keys.pop(task)
-            self._count(task, result)
-            outcome = self._keep(key, result)
-            for twin in self._asking.pop(key):
-                self._answer(twin, outcome)
-            self._advance()
+    def require_cache(self) -> None:
+        """Work whose results could not be kept is not begun. A fully cached run only reads."""
+        if self._asking:
+            require_writable(self._settings.result_cache)
+
+    def run(self, pool: Pool, progress: Progress) -> None:
+        """Whatever ends it early, the calls that are paid for get time to finish."""
+        self._on_answer = progress.advance
+        try:
             self._keep_to_budget(pool)
             self._submit(pool)
+            for task, result in pool.results(lambda: progress.tick(pool.remarks.pause)):
+                self._take(task, result, pool)
+                self._advance()
+                self._keep_to_budget(pool)
+                self._submit(pool)
+        except KeyboardInterrupt:
+            self._drain(pool, DRAIN_SECONDS)
+            raise
+        except Exception:
+            self._drain(pool, math.inf)  # each call has a timeout of its own
+            if self.work.usage.calls:  # there will be no summary to say so
+                cost = self.work.usage.cost_usd
+                price = "" if cost is None else f", for ${cost:.2f}"
+                say(f"the run made {self.work.usage.calls} calls{price}, before it stopped")
+            raise
 
     def result(self, task: Task) -> Result:
         outcome = self._outcomes[task.order] or task.decided or _INTERRUPTED
@@ -118,16 +145,27 @@ class Execution:
                 else:
                     inputs = [self._step_answer(step).digest for step in task.steps]
                     keys[task] = self._task_keys.of(task, inputs)
-            self._recall(keys.values())
+            self._recall({key: task for task, key in keys.items()})
             for task, key in keys.items():
                 self._answer_or_ask(task, key)
 
-    def _recall(self, keys: Iterable[str]) -> None:
-        new = [k for k in dict.fromkeys(keys) if k not in self._asking and k not in self._kept]
+    def _recall(self, tasks: Mapping[str, Task]) -> None:
+        new = [key for key in tasks if key not in self._asking and key not in self._kept]
         for key, cached in zip(new, self._store.get_many(new), strict=True):
-            if cached:
+            if cached and (usable := self._usable(tasks[key], cached)):
                 self.work.tasks_cached += 1
-                self._spooled(key, cached)
+                self._spooled(key, usable)
+
+    def _usable(self, task: Task, cached: bytes) -> bytes | None:
+        """An entry is held to the rules for a new result, whichever release wrote it."""
+        try:
+            result = Result.model_validate_json(cached)
+        except ValidationError:
+            return None
+        response = self._fitting.fitted(task, result.response)
+        if response.status == "error" or (response.usage and not response.usage.is_possible()):
+            return None
+        return cached if response is result.response else _encoded(result, response)
 
     def _answer_or_ask(self, task: Task, key: str) -> None:
         if key in self._asking:
@@ -174,28 +212,66 @@ class Execution:
             self._keys[task] = key
             pool.submit(task, self._inputs(task))
 
-    def _count(self, task: Task, result: Result) -> None:
-        response, price = result.response, task.backend.price
-        self.work.tasks_run += response.code not in STOP_CODES
-        if response.usage:
-            if price:
-                response.usage.cost_usd = price.of(response.usage)
-            self.work.usage = total([self.work.usage, response.usage])
+    def _drain(self, pool: Pool, seconds: float) -> None:
+        """An interrupt ends the wait."""
+        self._written = self._spool.tell()  # the last write may have been cut short
+        with suppress(KeyboardInterrupt):
+            if held := pool.drain():
+                with suppress(KeyboardInterrupt):
+                    time.sleep(ECHO_SECONDS)
+                limit = f" up to {seconds:g} s" if seconds < math.inf else ""
+                with suppress(OSError):  # the terminal may be gone
+                    say(
+                        f"stopping: waiting{limit} for the paid calls in flight ({held}), "
+                        "to keep their replies; interrupt again to abandon them"
+                    )
+            for task, result in pool.last_results(seconds):
+                with suppress(OSError):  # the tool has kept the reply
+                    self._take(task, result, pool)
+        abandoned = pool.abandoned()
+        for task, usage in abandoned:
+            self._charge(task, usage)
+        if abandoned:
+            warn(
+                f"calls abandoned in flight: {len(abandoned)}; they are counted, and may be "
+                "billed, but the cost lacks their tokens"
+            )
 
-    def _keep(self, key: str, result: Result) -> Outcome:
-        if result.response.status == "error":
-            return result.response
-        task = self._asking[key][0]
-        if fault := _misfit(task, result.response):
-            return Response.unscored(Code.TOOL_FAILED, fault)
-        for path in task.files():
-            if self._digests.has_changed(path):
-                return Response.unscored(
-                    Code.BAD_MEDIA, f"{path} changed during the run; run again"
-                )
-        stored = result.model_dump_json(exclude_defaults=True).encode()
-        self._store.put(key, stored)
-        return self._spooled(key, stored)
+    def _take(self, task: Task, result: Result, pool: Pool) -> None:
+        key = self._keys.pop(task)
+        self.work.tasks_run += result.response.code not in STOP_CODES
+        if result.response.usage:
+            self._charge(task, result.response.usage)
+        response = self._fitting.fitted(task, result.response)
+        if response.status != "error":
+            response = self._if_changed(task, pool) or response
+        outcome: Outcome = response
+        if response.status != "error":
+            stored = _encoded(result, response)
+            self._store.put(key, stored)
+            outcome = self._spooled(key, stored)
+        for twin in self._asking.pop(key):
+            self._answer(twin, outcome)
+
+    def _charge(self, task: Task, usage: Usage) -> None:
+        if task.backend.price:
+            usage.cost_usd = task.backend.price.of(usage)
+        self.work.usage = total([self.work.usage, usage])
+
+    def _if_changed(self, task: Task, pool: Pool) -> Response | None:
+        """The error for a result whose key covers a file that is no longer what was hashed."""
+        backend, changed = task.backend, "{} changed during the run; run again".format
+        for path in filter(self._digests.has_changed, task.files()):
+            return Response.unscored(Code.BAD_MEDIA, changed(path))
+        weights = (str(self._settings.model_cache / name) for name in backend.weights)
+        file = next(filter(self._digests.has_changed, weights), None)
+        if isinstance(backend.program, UserCommand):
+            file = file or backend.program.changed_file()
+        if file is None:
+            return None
+        response = Response.unscored(Code.CANNOT_START, changed(file))
+        pool.stop(backend, response)
+        return response
 
     def _spooled(self, key: str, stored: bytes) -> Outcome:
         self._kept[key] = (self._written, len(stored))
@@ -218,11 +294,6 @@ def consulted(prepared: PreparedJob) -> Iterator[Execution]:
         yield execution
 
 
-def _misfit(task: Task, response: Response) -> str:
-    """Why a response that keeps the contract is still no answer to this task; or nothing."""
-    if task.backend.task == "checklist" and response.status != "skipped":
-        try:
-            Checklist.model_validate(response.output)
-        except ValidationError as error:
-            return f"the tool's checklist is malformed: {explain(error)}"
-    return ""
+def _encoded(result: Result, response: Response) -> bytes:
+    entry = result.model_copy(update={"response": response})
+    return entry.model_dump_json(exclude_defaults=True).encode()

@@ -65,12 +65,13 @@ def run_steps(prepared: PreparedJob) -> Outputs:
 
 def _execute(prepared: PreparedJob, execution: Execution) -> bool:
     """Ask the tools for the rest. Returns whether it got to the end without Ctrl-C."""
+    execution.require_cache()
     paths = {path for task in execution.unanswered() for path in task.files()}
     folders, machine = sorted({Path(path).parent for path in paths}), prepared.machine
     pool = Pool(machine.runtime_for, machine.capacity, prepared.job.settings, folders)
     try:
-        with pool, progress(prepared.plan, execution.answered_counts()) as advance:
-            execution.run(pool, advance)
+        with pool, progress(prepared.plan, execution.answered_counts()) as shown:
+            execution.run(pool, shown)
     except KeyboardInterrupt:
         say("interrupted: saving what is finished")
         return False

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from metric_tools.contract import Response
 from metric_tools.storage.store import Store, digest
+from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample, as_list, names_files
 from multiref_compass.planning.planner import Task
@@ -23,6 +24,16 @@ class Result(BaseModel):
 
 def result_store(folder: Path) -> Store:
     return Store(folder / "tasks")
+
+
+def require_writable(folder: Path) -> None:
+    try:
+        result_store(folder).require_writable()
+    except OSError as error:
+        raise InputError(
+            f"the result cache {folder} cannot be written ({error.strerror}), so nothing was run; "
+            "make it writable, with room to spare, or choose another --result-cache"
+        ) from None
 
 
 def reply_folder(folder: Path) -> Path:

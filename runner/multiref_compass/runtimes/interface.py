@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from metric_tools.contract import NOTICES_VARIABLE
 from multiref_compass.backends.programs import Program, Tool
 
 MAX_LINE_BYTES = 64 * 2**20  # a longer response is garbage, and must not fill the runner's memory
@@ -32,6 +33,7 @@ class Launch:
 
     def variables(self, runtime: "Runtime") -> dict[str, str]:
         variables = {"MULTIREF_COMPASS_MODEL_CACHE": runtime.visible(str(self.model_cache))}
+        variables[NOTICES_VARIABLE] = "1"
         if self.reply_cache:
             variables["MULTIREF_COMPASS_REPLY_CACHE"] = runtime.visible(str(self.reply_cache))
         if self.threads:

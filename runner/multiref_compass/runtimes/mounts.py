@@ -1,6 +1,7 @@
 """Plans the mounts that let a container see the media, the weights and the reply cache."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from multiref_compass.runtimes.interface import Launch
@@ -14,8 +15,9 @@ def launch_mounts(launch: Launch) -> list[tuple[Path, bool]]:
     readable = plan_mounts(f for f in (*launch.folders, launch.model_cache) if f.is_dir())
     mounts = [(folder, False) for folder in readable]
     if launch.reply_cache:
-        launch.reply_cache.mkdir(parents=True, exist_ok=True)
-        mounts.append((launch.reply_cache, True))
+        with suppress(OSError):  # the judge says so when it cannot keep a reply
+            launch.reply_cache.mkdir(parents=True, exist_ok=True)
+            mounts.append((launch.reply_cache, True))
     return mounts
 
 

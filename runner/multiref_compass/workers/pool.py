@@ -2,12 +2,13 @@
 
 import itertools
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from metric_tools.contract import STOP_CODES, Code, Response
+from metric_tools.contract import STOP_CODES, Code, Response, Usage
 from metric_tools.storage.store import digest
 from multiref_compass.backends.backend import ReadyBackend
 from multiref_compass.console import say
@@ -16,7 +17,9 @@ from multiref_compass.planning.planner import Task
 from multiref_compass.runs.contents import log_stem
 from multiref_compass.runtimes import Launch, Runtime
 from multiref_compass.settings import Settings
+from multiref_compass.workers.breaker import Breaker
 from multiref_compass.workers.capacity import Capacity, Need, Place
+from multiref_compass.workers.remarks import Remarks
 from multiref_compass.workers.supervisor import Supervisor
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
 from multiref_compass.workers.worker import WorkerLost
@@ -38,6 +41,8 @@ class Pool:
         folders: Sequence[Path],
     ) -> None:
         self.logs: list[Path] = []  # one for each worker that was started
+        self.remarks = Remarks()
+        self._breaker = Breaker()
         self._runtime_for, self._capacity, self._settings = runtime_for, capacity, settings
         self._folders = tuple(folders)
         self._queues: dict[object, TaskQueue] = {}
@@ -64,8 +69,15 @@ class Pool:
         """Calls in flight finish and are kept; all others get this response."""
         self._judges_stopped = response
 
-    def results(self) -> Iterator[tuple[Task, Result]]:
-        """Ends when every task is answered. The caller may submit more meanwhile."""
+    def stop(self, backend: ReadyBackend, response: Response) -> None:
+        """The same for a back end, and for those that share its workers."""
+        self._stop(self._queue_of(backend), response)
+
+    def results(self, tick: Callable[[], None]) -> Iterator[tuple[Task, Result]]:
+        """Ends when every task is answered. The caller may submit more meanwhile.
+
+        `tick` is called at least twice a second.
+        """
         while self._open:
             self._wake.wait(0.5)
             self._wake.clear()
@@ -74,15 +86,53 @@ class Pool:
                 yield queued.task, result
             for supervisor in self._supervisors:
                 if not self._stopped(supervisor.queue):
-                    supervisor.feed()
+                    self._feed(supervisor)
             self._add_workers()
+            tick()
+
+    def drain(self) -> int:
+        """Tells the workers whose calls are paid for to make no more. Returns what they hold."""
+        for supervisor in self._supervisors:
+            supervisor.drain()
+        return sum(len(supervisor.held) for supervisor in self._supervisors if supervisor.drains)
+
+    def last_results(self, seconds: float) -> Iterator[tuple[Task, Result]]:
+        """After `drain`: what has arrived, and what those workers answer in this time."""
+        deadline, working = time.monotonic() + seconds, list(self._supervisors)
+        while working:
+            for supervisor in list(working):
+                try:
+                    for queued, result in supervisor.collect(self._timeout(supervisor.queue)):
+                        yield queued.task, result
+                except WorkerLost:
+                    working.remove(supervisor)
+            working = [s for s in working if s.drains and s.held and time.monotonic() < deadline]
+            if working:
+                self._wake.wait(0.1)
+                self._wake.clear()
+
+    def abandoned(self) -> list[tuple[Task, Usage]]:
+        """The unanswered tasks that have made a call, with what they took."""
+        held = (queued for supervisor in self._supervisors for queued in supervisor.held.values())
+        return [(queued.task, queued.usage) for queued in held if queued.usage]
+
+    def _feed(self, supervisor: Supervisor) -> None:
+        if not self._breaker.doubts(supervisor.queue):
+            supervisor.feed(lambda queued: not self._breaker.stopped(queued))
+            if len(supervisor.queue) and self._breaker.stopped(supervisor.queue.peek()):
+                self._wake.set()  # it is answered at once, and others may wait behind it
+        elif supervisor.description and not supervisor.held:
+            supervisor.send(self._breaker.take_probe(supervisor.queue))
 
     def _answers(self) -> Iterator[tuple[QueuedTask, Result]]:
         for supervisor in list(self._supervisors):
             yield from self._tend(supervisor)
         for queue in list(self._queues.values()):
-            while len(queue) and (response := self._stopped(queue)):
-                self._stop(queue, response)
+            while len(queue):
+                if response := self._stopped(queue):
+                    self._stop(queue, response)
+                elif not (response := self._breaker.stopped(queue.peek())):
+                    break
                 yield queue.pop(), Result(response=response)
 
     def _tend(self, supervisor: Supervisor) -> Iterator[tuple[QueuedTask, Result]]:
@@ -104,7 +154,9 @@ class Pool:
         try:
             for queued, result in supervisor.collect(self._timeout(queue)):
                 queue.failed_starts = 0
-                if result.response.code in STOP_CODES:
+                if queue.backend.is_remote_judge:
+                    self._breaker.note(queued, result.response)
+                if result.response.code in STOP_CODES and not queued.refusal:
                     self._stop(queue, result.response.model_copy(update={"usage": None}))
                 yield queued, result
         except WorkerLost as lost:
@@ -179,7 +231,7 @@ class Pool:
             gpus=(place.gpu.uuid,) if place.gpu else (),
         )
         supervisor = Supervisor(
-            queue, place, self._runtime_for(queue.backend), launch, self._wake.set
+            queue, place, self._runtime_for(queue.backend), launch, self._wake.set, self.remarks
         )
         self._supervisors.append(supervisor)
         self.logs.append(log)

@@ -9,10 +9,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from metric_tools import contract
-from metric_tools.contract import STOP_CODES, Code, Description, Response, Unscored
+from metric_tools.contract import STOP_CODES, Code, Description, Notice, Response, Unscored
 from multiref_compass.planning.cache import Result
 from multiref_compass.runtimes import Launch, Runtime, StartError
 from multiref_compass.workers.capacity import Place
+from multiref_compass.workers.remarks import Remarks
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue, on_device
 from multiref_compass.workers.worker import Worker, WorkerLost
 
@@ -30,6 +31,7 @@ class Supervisor:
         runtime: Runtime,
         launch: Launch,
         wake: Callable[[], None],
+        remarks: Remarks,
     ) -> None:
         self.queue, self.place, self.log = queue, place, launch.log
         self.held: dict[str, QueuedTask] = {}
@@ -39,7 +41,8 @@ class Supervisor:
         self._device = "cuda" if place.need.gpu_memory_gb and launch.gpus else None
         self._worker: Worker | None = None
         self._closed = False
-        self._last_heard = time.monotonic()
+        self._remarks = remarks
+        self._last_heard = self._paused_until = time.monotonic()
 
     def start(self, timeout: float) -> None:
         threading.Thread(target=self._start, args=(timeout,), daemon=True).start()
@@ -48,7 +51,11 @@ class Supervisor:
     def idle_seconds(self) -> float:
         return 0 if self.held or len(self.queue) else time.monotonic() - self._last_heard
 
-    def feed(self) -> None:
+    @property
+    def drains(self) -> bool:
+        return self.description is not None and self.description.drains
+
+    def feed(self, may_send: Callable[[QueuedTask], bool]) -> None:
         """A task that may have killed a worker goes alone, so that it can cost only its own row."""
         if self.description is None or self._worker is None:
             return
@@ -56,17 +63,28 @@ class Supervisor:
         while len(self.queue) and len(self.held) < limit:
             if self.held and (self.queue.peek().suspect or next(iter(self.held.values())).suspect):
                 return
-            queued = self.queue.pop()
-            if not self.held:
-                self._last_heard = time.monotonic()
-            self.held[str(queued.order)] = queued
-            self._worker.send(queued.request(self._runtime.visible, self._device))
+            if may_send(self.queue.peek()):
+                self.send(self.queue.pop())
+            else:
+                return
+
+    def send(self, queued: QueuedTask) -> None:
+        assert self._worker is not None
+        if not self.held:
+            self._last_heard = time.monotonic()
+        queued.usage = queued.refusal = None
+        self.held[str(queued.order)] = queued
+        self._worker.send(queued.request(self._runtime.visible, self._device))
+
+    def drain(self) -> None:
+        if self.drains and self._worker:
+            self._worker.send({"task": contract.DRAIN})
 
     def collect(self, timeout: float) -> Iterator[tuple[QueuedTask, Result]]:
         """What has arrived. Raises WorkerLost, with the unanswered tasks still held."""
         if self.description is None or self._worker is None:
             return
-        while response := self._worker.receive(0):
+        while response := self._worker.receive(0, self._note):
             queued = self.held.pop(response.id or "", None)
             if queued is None:
                 raise self._worker.lost(f"answered a request that it does not hold ({response.id})")
@@ -75,7 +93,7 @@ class Supervisor:
             response.reason = response.reason.replace(self._runtime.visible("/"), "/")
             environment, device = self._worker.channel.environment, self.description.device
             yield queued, Result(response=response, environment=environment, device=device)
-        if self.held and time.monotonic() - self._last_heard > timeout:
+        if self.held and time.monotonic() - max(self._last_heard, self._paused_until) > timeout:
             raise self._worker.lost(f"gave no answer in {timeout:g} s (see --timeout)")
 
     def close(self) -> None:
@@ -83,9 +101,21 @@ class Supervisor:
         if self._worker:
             self._worker.stop()
 
+    def _note(self, notice: Notice) -> None:
+        self._remarks.hear(notice)
+        if notice.notice == "pause":  # an announced pause is no silence
+            self._paused_until = max(self._paused_until, time.monotonic() + notice.seconds)
+        if queued := self.held.get(notice.id or ""):
+            if notice.notice == "call" and notice.usage and notice.usage.is_possible():
+                queued.usage = notice.usage
+            if notice.notice == "refusal" and notice.code in STOP_CODES:
+                queued.refusal = notice.code
+
     def _start(self, timeout: float) -> None:
         try:
-            self._runtime.prepare(self.queue.program)
+            prepared, keyed = self._runtime.prepare(self.queue.program), self.queue.backend.image_id
+            if keyed and prepared != keyed:
+                raise StartError("its image changed during the run; run again")
             self._worker = Worker(self._runtime.start(self._launch), self._wake)
             if self._closed:
                 self._worker.stop()

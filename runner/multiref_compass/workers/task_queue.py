@@ -1,11 +1,12 @@
 """The queue of the tasks that one kind of worker can answer."""
 
 import heapq
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from metric_tools.contract import Response
+from metric_tools.contract import Code, Response, Usage
 from multiref_compass.backends.backend import ReadyBackend
 from multiref_compass.backends.programs import Program
 from multiref_compass.manifest.sample import as_list, names_files
@@ -19,6 +20,9 @@ class QueuedTask:
     task: Task = field(compare=False)
     inputs: dict[str, Any] = field(compare=False)
     suspect: bool = field(default=False, compare=False)  # was in flight when a worker was lost
+    # From the worker's notices: what it has taken so far, and what its refusal may mean.
+    usage: Usage | None = field(default=None, compare=False)
+    refusal: Code | None = field(default=None, compare=False)
 
     def request(self, visible: Callable[[str], str], device: str | None) -> dict[str, Any]:
         backend, sample = self.task.backend, {}
@@ -47,6 +51,7 @@ class TaskQueue:
     stopped: Response | None = None  # the answer to all that is left
     failed_starts: int = 0
     has_started: bool = False
+    waiting: Counter[ReadyBackend] = field(default_factory=Counter)  # tasks, by back end
     _tasks: list[QueuedTask] = field(default_factory=list)
 
     @property
@@ -57,11 +62,21 @@ class TaskQueue:
     def __len__(self) -> int:
         return len(self._tasks)
 
+    def __iter__(self) -> Iterator[QueuedTask]:
+        return iter(self._tasks)
+
     def push(self, queued: QueuedTask) -> None:
+        self.waiting[queued.task.backend] += 1
         heapq.heappush(self._tasks, queued)
 
     def peek(self) -> QueuedTask:
         return self._tasks[0]
 
     def pop(self) -> QueuedTask:
+        self.waiting[self.peek().task.backend] -= 1
         return heapq.heappop(self._tasks)
+
+    def remove(self, queued: QueuedTask) -> None:
+        self._tasks.remove(queued)
+        heapq.heapify(self._tasks)
+        self.waiting[queued.task.backend] -= 1

@@ -4,14 +4,18 @@ import contextlib
 import json
 import queue
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, Self
 
 from pydantic import ValidationError
 
 from metric_tools import contract
-from metric_tools.contract import Response
+from metric_tools.contract import Notice, Response
 from multiref_compass.runtimes import Channel
+from multiref_compass.workers.lines import read_line
+
+LONGEST_WAIT = 10**8  # seconds; more means never, and would overflow the clock
 
 
 class WorkerLost(Exception):
@@ -38,18 +42,26 @@ class Worker:
     def send(self, request: dict[str, Any]) -> None:
         self._outbox.put(json.dumps(request).encode() + b"\n")
 
-    def receive(self, seconds: float) -> Response | None:
+    def receive(
+        self, seconds: float, on_notice: Callable[[Notice], None] = lambda _: None
+    ) -> Response | None:
         """The next response, or None if none comes in time."""
-        try:
-            line = self._inbox.get(timeout=seconds)
-        except queue.Empty:
-            return None
-        if line is None:
-            raise WorkerLost(self.stop())
-        try:
-            return Response.model_validate_json(line)
-        except ValidationError as error:
-            raise self.lost(f"printed what is not a response ({contract.explain(error)})") from None
+        deadline = time.monotonic() + min(seconds, LONGEST_WAIT)
+        while True:
+            try:
+                line = self._inbox.get(timeout=max(0, deadline - time.monotonic()))
+            except queue.Empty:
+                return None
+            if line is None:
+                raise WorkerLost(self.stop())
+            try:
+                message = read_line(line)
+            except ValidationError as error:
+                cause = f"printed what is not a response ({contract.explain(error)})"
+                raise self.lost(cause) from None
+            if isinstance(message, Response):
+                return message
+            on_notice(message)
 
     def ask(self, request: dict[str, Any], seconds: float = 600) -> Response:
         self.send(request)

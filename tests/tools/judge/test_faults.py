@@ -18,7 +18,6 @@ from tests.judge_server import (
 
 STOPS = {
     "bad_key": "credentials",
-    "forbidden": "credentials",
     "no_credit": "quota_exhausted",
     "daily_quota": "quota_exhausted",
 }
@@ -83,11 +82,99 @@ def test_a_lasting_overload_costs_the_row_alone(either, server):
     assert either().score == 5
 
 
-def test_a_server_that_never_answers_times_out(either, server):
-    server.fault = "hang"
+@pytest.mark.parametrize("fault", ["hang", "trickle", "trickle_headers"])
+def test_the_timeout_bounds_a_whole_call(either, server, fault):
+    server.fault = fault
     response = either(options={"timeout": 0.2})
     assert (response.code, response.usage.calls) == ("judge_failed", 3)
     assert "within 0.2 s" in response.reason
+
+
+def test_a_timeout_that_means_never_works(either):
+    assert either(options={"timeout": 1e30}).score == 5
+
+
+def test_a_reply_with_no_end_is_not_held_in_memory(gemini, server):
+    server.faults = [(200, b" " * (33 * 2**20), {})]
+    assert (gemini().score, len(server.requests)) == (5, 2)
+    assert server.requests[0].body == server.requests[1].body  # as after a broken connection
+
+
+ANSWER = '{"reason": "", "answer": "%s", "doubtful": false%s}'
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        f'"ID": {ANSWER % (1, "")}, "ID": {ANSWER % (5, "")}',
+        '"ID": ' + ANSWER % (1, ', "answer": "5"'),
+        '"ID": ' + ANSWER % (5, ', "more": ' + "[" * 5000 + "]" * 5000),
+        '"ID": {"reason": "", "answer": true, "doubtful": false}',
+        '"ID": {"reason": "\\ud800", "answer": "5", "doubtful": false}',
+    ],
+    ids=["id twice", "answer twice", "deep", "truth value", "half a character"],
+)
+def test_a_reply_that_reads_two_ways_is_asked_again(gemini, server, entry):
+    def reply(call):
+        first = len(server.requests) == 1
+        text = ", ".join(entry.replace("ID", id) for id in call.asked)
+        return f"{{{text}}}" if first else dict.fromkeys(call.asked, "2")
+
+    server.answers = reply
+    assert (gemini().score, len(server.requests)) == (2, 2)
+
+
+@pytest.mark.parametrize("probability", [7, 0.5, "high"])
+def test_a_probability_that_a_remote_judge_claims_is_ignored(either, server, probability):
+    server.answers = {"scene_integration": {"answer": "1", "probability": probability}}
+    response = either()
+    assert (response.score, response.usage.calls) == (4, 1)
+    assert not [item for item in response.details["items"] if "probability" in item]
+
+
+def test_impossible_token_counts_do_not_cost_the_reply(gemini, server):
+    def reply(call):
+        status, body, headers = server._outcome(call, None)
+        return status, body | {"usageMetadata": {"promptTokenCount": -5}}, headers
+
+    server.fault = reply
+    response = gemini()
+    assert (response.score, response.usage.input_tokens) == (5, 0)
+
+
+def error(status, message, **fields):
+    return status, {"error": {"message": message, **fields}}, {"Retry-After": "0"}
+
+
+@pytest.mark.parametrize("fault", ["forbidden", "unknown_model", error(405, "No.")])
+def test_after_a_success_a_refusal_costs_one_request(either, server, fault):
+    server.faults = [None, fault]
+    codes = [either(options={"seed": seed}).code for seed in range(3)]
+    assert codes == [None, "judge_failed", None]
+
+
+ECHOES = (
+    "two apples per day, PerDay, limit: 0, insufficient_quota, API_KEY_INVALID, model_not_found"
+)
+
+
+@pytest.mark.parametrize(("status", "code"), [(400, "judge_failed"), (429, None), (500, None)])
+def test_text_that_the_server_echoes_decides_nothing(either, server, status, code):
+    server.faults = [error(status, f'Cannot process: {ECHOES}, "retryDelay": "999s"')]
+    assert [either(options={"seed": seed}).code for seed in range(2)] == [code, None]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        error(429, "Rate limit reached for m on requests per day (RPD): Limit 200."),
+        error(429, "Quota exceeded for metric: free_tier_requests, limit: 0, model: m"),
+        error(429, "", details=[{"metadata": {"quota_limit": "RequestsPerDayPerProject"}}]),
+    ],
+)
+def test_a_daily_limit_in_a_vendors_own_form_is_not_retried(either, server, fault):
+    server.fault = fault
+    assert (either().code, len(server.requests)) == ("quota_exhausted", 1)
 
 
 def test_a_very_long_pause_ends_the_run(either, server):
@@ -96,7 +183,12 @@ def test_a_very_long_pause_ends_the_run(either, server):
 
 
 @pytest.mark.parametrize(
-    ("fault", "code"), [("unknown_model", "cannot_start"), ("bad_request", "judge_failed")]
+    ("fault", "code"),
+    [
+        ("unknown_model", "cannot_start"),
+        ("forbidden", "credentials"),
+        ("bad_request", "judge_failed"),
+    ],
 )
 def test_a_refusal_is_not_retried(either, server, fault, code):
     server.fault = fault

@@ -1,0 +1,74 @@
+"""An HTTP client whose timeout bounds a whole exchange.
+
+The library's own timeout bounds each silence, so a server that trickles could hold a call for ever.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from typing import Any
+
+import httpx2
+
+CONNECT_SECONDS = 20
+MAX_REPLY_BYTES = 32 * 2**20
+_OVERDUE = "the reply was not complete in time"
+
+
+class DeadlineClient(httpx2.Client):
+    def __init__(self, seconds: float, *, follow_redirects: bool = False) -> None:
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+        super().__init__(limits=limits, follow_redirects=follow_redirects)
+        self._seconds = seconds
+
+    def send(self, request: httpx2.Request, **settings: Any) -> httpx2.Response:
+        """Always reads the whole reply, in a thread that is left behind at the deadline."""
+        # A failure to connect must come first, since it means that nothing was sent.
+        timeout = httpx2.Timeout(self._seconds, connect=min(CONNECT_SECONDS, self._seconds / 2))
+        request.extensions["timeout"] = timeout.as_dict()
+        settings["stream"] = True
+        outcome: Future[httpx2.Response] = Future()
+        arguments = (request, settings, time.monotonic() + self._seconds, outcome)
+        threading.Thread(target=self._exchange, args=arguments, daemon=True).start()
+        try:
+            return outcome.result(self._seconds)
+        except TimeoutError:
+            raise httpx2.ReadTimeout(_OVERDUE, request=request) from None
+
+    def _exchange(
+        self,
+        request: httpx2.Request,
+        settings: dict[str, Any],
+        deadline: float,
+        outcome: Future[httpx2.Response],
+    ) -> None:
+        try:
+            response = super().send(request, **settings)
+            try:
+                response.stream = _Bounded(response.stream, deadline)
+                response.read()
+            finally:
+                response.close()
+        except Exception as error:  # the caller's to handle
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(response)
+
+
+class _Bounded(httpx2.SyncByteStream):
+    def __init__(self, stream: Any, deadline: float) -> None:
+        self._stream, self._deadline = stream, deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            size += len(chunk)
+            if time.monotonic() > self._deadline:
+                raise httpx2.ReadTimeout(_OVERDUE)
+            if size > MAX_REPLY_BYTES:
+                raise httpx2.ReadError(f"the reply is over {MAX_REPLY_BYTES // 2**20} MiB")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
