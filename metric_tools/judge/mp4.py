@@ -13,7 +13,7 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 from numpy.typing import NDArray
 
-from metric_tools.judging.material import DECODING
+from metric_tools.judging.material import reading
 from metric_tools.judging.provider import Clip
 from metric_tools.judging.sound import samples_of
 from metric_tools.media import SAMPLE_RATE, Video
@@ -27,7 +27,7 @@ LONGEST_SIDE = 1920
 
 def anonymous_mp4(clip: Clip, *, sound: bool) -> bytes:
     """H.264 with AAC in an MP4 or MOV is copied without loss; anything else is encoded anew."""
-    with DECODING:
+    with reading(clip):
         samples = samples_of(clip) if sound else None  # damaged sound must not be copied
         with opened(clip.path) as source, contextlib.suppress(av.FFmpegError):
             picture, track = picture_stream(source), sound_stream(source) if sound else None

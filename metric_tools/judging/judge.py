@@ -9,7 +9,17 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from metric_tools.contract import Notice, Usage
-from metric_tools.judging.provider import ANSWERS, Answer, Part, Provider, Question, Reply, Text
+from metric_tools.judging.material import require_unchanged
+from metric_tools.judging.provider import (
+    ANSWERS,
+    Answer,
+    Clip,
+    Part,
+    Provider,
+    Question,
+    Reply,
+    Text,
+)
 from metric_tools.judging.retries import flaw_in, note_version, valid_reply
 from metric_tools.judging.rubric import rubric as load_rubric
 from metric_tools.judging.schema import model_schema
@@ -128,6 +138,8 @@ class Judge:
         read: Callable[[str], Value],
     ) -> Value:
         def attempt(rejected: int) -> Reply:
+            for clip in (part for part in material if isinstance(part, Clip)):
+                require_unchanged(clip)
             # A new seed for each attempt, or a server that honours it would repeat its mistake.
             return call(int(digest([self.seed, self.repeat, rejected])[:7], 16))
 

@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from metric_tools.contract import Sample
@@ -19,6 +21,7 @@ from metric_tools.storage.store import file_digest
 
 REFERENCE_SIDE = 1536  # pixels; enough for the small details that one rubric asks about
 REFERENCE_QUALITY = 92
+CHANGED = "it changed while it was being judged; run again"
 
 # Hundreds of requests may be in flight, and each decoder holds whole frames.
 DECODING = threading.BoundedSemaphore(min(8, os.cpu_count() or 1))
@@ -30,6 +33,28 @@ def file_state(path: str) -> tuple[object, ...]:
     return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def require_unchanged(clip: Clip) -> None:
+    if checked_clip(clip.path).digest != clip.digest:
+        raise bad_media(clip.path, CHANGED)
+
+
+@contextmanager
+def reading(clip: Clip) -> Iterator[None]:
+    """Every read of a clip goes in this block, since what it makes is kept under the digest."""
+    with _steady(clip.path):
+        require_unchanged(clip)
+        with DECODING:
+            yield
+
+
+@contextmanager
+def _steady(path: str) -> Iterator[None]:
+    before = file_state(path)
+    yield
+    if file_state(path) != before:
+        raise bad_media(path, CHANGED)
+
+
 def generated_clip(sample: Sample) -> Clip:
     """It opens every request about it, so that a server can cache that prefix."""
     return checked_clip(sample.video_path)
@@ -37,7 +62,7 @@ def generated_clip(sample: Sample) -> Clip:
 
 @memoised(4096, key=file_state)
 def checked_clip(path: str) -> Clip:
-    with DECODING:
+    with _steady(path), DECODING:
         Video(path)
         _decode_keyframes(path)
         return Clip(path, file_digest(path), has_track(path))
@@ -56,5 +81,5 @@ def _decode_keyframes(path: str) -> None:
 
 @memoised(64 * 2**20, len, key=file_state)
 def reference_jpeg(path: str) -> bytes:
-    with DECODING:
+    with _steady(path), DECODING:
         return encode_jpeg(read_image(path), REFERENCE_SIDE, REFERENCE_QUALITY)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import Sample
-from metric_tools.judging.material import DECODING, generated_clip
+from metric_tools.judging.material import generated_clip, reading
 from metric_tools.judging.provider import Clip
 from metric_tools.media import channels_cancel, has_sound, read_plain_mix, read_sound
 from metric_tools.storage.memo import memoised
@@ -24,7 +24,7 @@ def samples_of(clip: Clip) -> NDArray[np.float32]:
 
 @memoised(4096)
 def _as_heard(clip: Clip) -> Clip:
-    with DECODING:
+    with reading(clip):
         if not has_sound(clip.path):
             return replace(clip, sound=False)
         return replace(clip, remixed=channels_cancel(clip.path))

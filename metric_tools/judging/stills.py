@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judging.material import DECODING
+from metric_tools.judging.material import reading
 from metric_tools.judging.provider import Clip, Part, Picture, Text
 from metric_tools.judging.sound import samples_of
 from metric_tools.media import SAMPLE_RATE, Video, encode_jpeg
@@ -66,7 +66,7 @@ def _frame_counts(material: Sequence[Part], max_images: int | None) -> tuple[int
     key=lambda clip, fps, most: (clip.digest, fps, most),
 )
 def _clip_frames(clip: Clip, fps: float, most: int) -> list[Picture]:
-    with DECODING:
+    with reading(clip):
         video = Video(clip.path)
         count = min(most, max(MIN_FRAMES, math.ceil(video.duration * fps - 0.5)))
         times = [(n + 0.5) * video.duration / count for n in range(count)]
@@ -77,7 +77,7 @@ def _clip_frames(clip: Clip, fps: float, most: int) -> list[Picture]:
 @memoised(64 * 2**20, lambda sound: len(sound.wav), key=lambda clip: (clip.digest, clip.remixed))
 def _sound(clip: Clip) -> Sound:
     buffer = io.BytesIO()
-    with DECODING, wave.open(buffer, "wb") as file:
+    with reading(clip), wave.open(buffer, "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
         samples = np.clip(samples_of(clip) * 2**15, -(2**15), 2**15 - 1)
         file.writeframes(samples.astype("<i2").tobytes())
