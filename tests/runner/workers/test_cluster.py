@@ -57,7 +57,7 @@ def compared_with_a_local_run(toy):
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_raylet_start_wait_time_s": "120",
     }
-    script = [sys.executable, "-m", "tests.runner.test_cluster", toy.folder, toy.runtime]
+    script = [sys.executable, "-m", "tests.runner.workers.test_cluster", toy.folder, toy.runtime]
     subprocess.run([*ISOLATED, *script], cwd=ROOT, env=variables, check=True, timeout=600)
 
     spread = toy.folder / "spread"
