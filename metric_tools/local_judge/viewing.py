@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from PIL import Image
 
+from metric_tools.judging.material import reading
 from metric_tools.judging.provider import Clip, Part, Picture, Text
 from metric_tools.judging.stills import FRAME_SIDE, as_stills
 from metric_tools.media import Video, encode_jpeg
@@ -54,9 +55,10 @@ def _content(parts: Iterable[object]) -> Content:
 
 @memoised(256, key=lambda clip: clip.digest)
 def _sheet(clip: Clip) -> Picture:
-    video, count = Video(clip.path), SHEET_GRID**2
-    frames = video.frames_at((n + 0.5) * video.duration / count for n in range(count))
-    tiles = [Image.fromarray(frame) for frame in frames]
+    with reading(clip):
+        video, count = Video(clip.path), SHEET_GRID**2
+        frames = video.frames_at((n + 0.5) * video.duration / count for n in range(count))
+        tiles = [Image.fromarray(frame) for frame in frames]
     width, height = tiles[0].size
     sheet = Image.new("RGB", (width * SHEET_GRID, height * SHEET_GRID))
     for n, tile in enumerate(tiles):
