@@ -16,7 +16,17 @@ class ExitStatus(IntEnum):
     BAD_INPUT = 2
     REGRESSION = 3
     TOO_LITTLE_EVIDENCE = 4
+    INTERNAL_ERROR = 70  # EX_SOFTWARE of sysexits.h
     INTERRUPTED = 130
+    BROKEN_PIPE = 141  # as for a program that SIGPIPE ends
+
+
+def require_utf8(text: str) -> None:
+    """For a name from the command line or the disk, which a run's JSON files must hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{text!a} is not UTF-8, so it cannot be recorded; rename it") from None
 
 
 def refuse(source: object, problems: Sequence[str]) -> None:

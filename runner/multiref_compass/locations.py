@@ -1,5 +1,6 @@
 """Where the package's own files and the caches are."""
 
+import errno
 import os
 from pathlib import Path
 
@@ -15,10 +16,23 @@ def variable(name: str) -> str | None:
     return os.environ.get(f"MULTIREF_COMPASS_{name}") or os.environ.get(f"FINALEVAL_{name}") or None
 
 
+def expanded(path: str | Path) -> Path:
+    """Absolute, with `~` written out. What cannot be a path raises an OSError that names it."""
+    try:
+        full = Path(path).expanduser().absolute()
+    except RuntimeError:
+        raise OSError(errno.ENOENT, "there is no such home folder", str(path)) from None
+    try:
+        full.resolve()
+    except RuntimeError:
+        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path)) from None
+    return full
+
+
 def cache_root() -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "multiref-compass"
-    return Path(variable("CACHE_ROOT") or default).expanduser().resolve()
+    return expanded(variable("CACHE_ROOT") or default).resolve()
 
 
 def model_cache() -> Path:
-    return Path(variable("MODEL_CACHE") or cache_root() / "models").expanduser().resolve()
+    return expanded(variable("MODEL_CACHE") or cache_root() / "models").resolve()

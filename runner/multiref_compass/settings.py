@@ -14,11 +14,12 @@ from pydantic import (
     Field,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from metric_tools.contract import Device
 from multiref_compass import locations
-from multiref_compass.errors import InputError
+from multiref_compass.errors import InputError, require_utf8
 
 
 def _split(value: Any) -> Any:
@@ -37,7 +38,7 @@ def _original_variables() -> dict[str, str]:
 
 
 Names = Annotated[list[str], BeforeValidator(_split)]
-FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+FullPath = Annotated[Path, AfterValidator(locations.expanded)]
 
 # These decide where and how fast a run goes, never what it finds.
 OPERATIONAL = frozenset(
@@ -107,11 +108,22 @@ class Settings(BaseModel):
                 for problem in error.errors()
             )
             raise InputError("; ".join(problems)) from None
+        except OSError as error:
+            raise InputError(f"{error.filename}: {error.strerror}") from None
 
     @classmethod
     def without_run(cls, **options: Any) -> Self:
         """For a command that reads no manifest and writes no run folder."""
         return cls.parse(input=".", output=".", **options)
+
+    @model_validator(mode="after")
+    def _can_be_recorded(self) -> Self:
+        for _, value in self:
+            items = list(value.values()) if isinstance(value, dict) else value
+            for item in items if isinstance(items, list) else [items]:
+                if isinstance(item, str | Path):
+                    require_utf8(str(item))
+        return self
 
     @field_validator("shard")
     @classmethod
@@ -125,7 +137,7 @@ class Settings(BaseModel):
     @classmethod
     def _profile_is_found_again(cls, profile: str) -> str:
         is_file = profile.endswith((".yaml", ".yml")) or os.sep in profile
-        return str(Path(profile).expanduser().absolute()) if is_file else profile
+        return str(locations.expanded(profile)) if is_file else profile
 
     @field_validator("judge_base_url")
     @classmethod

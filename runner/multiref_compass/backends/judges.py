@@ -3,7 +3,6 @@
 import json
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from metric_tools.contract import Code, Unscored
@@ -12,11 +11,12 @@ from multiref_compass.backends.prices import judge_table
 from multiref_compass.backends.programs import Tool, tool
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets import read_text
-from multiref_compass.locations import variable
+from multiref_compass.locations import expanded, variable
 from multiref_compass.settings import Settings
 
 PROVIDERS = ("gemini", "openai", "local")
 NO_JUDGE = "none"
+MAX_ACCOUNT_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def judge_secrets(judge: Judge, settings: Settings) -> dict[str, str]:
     if judge.provider == "local":
         return {}
     if judge.provider == "gemini" and (account := variable("GEMINI_CREDENTIALS")):
-        return {"service_account": _service_account(Path(account).expanduser())}
+        return {"service_account": _service_account(account)}
     name = f"{judge.provider.upper()}_API_KEY"
     if key := os.environ.get(name, "").strip():
         return {"api_key": key}
@@ -88,13 +88,13 @@ def judge_secrets(judge: Judge, settings: Settings) -> dict[str, str]:
     raise Unscored(Code.CREDENTIALS, f"there is no key for the {judge.provider} judge; {cure}")
 
 
-def _service_account(path: Path) -> str:
+def _service_account(path: str) -> str:
     try:
-        text = read_text(path)
+        text = read_text(expanded(path), MAX_ACCOUNT_BYTES)
         json.loads(text)["project_id"]
-    except InputError as error:
+    except (InputError, OSError) as error:
         raise Unscored(Code.CREDENTIALS, f"the Gemini credentials: {error}") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         cause = f"{path} is not a service account's JSON with a project_id"
         raise Unscored(Code.CREDENTIALS, cause) from None
     return text

@@ -14,7 +14,17 @@ _START = re.compile(r"\S")
 
 def read_records(path: Path) -> Iterator[tuple[str, Any]]:
     """Each record after its place in the file, such as "line 3"."""
-    text, decoder = read_text(path), json.JSONDecoder(object_pairs_hook=_without_repeats)
+    return _records(read_text(path), path)
+
+
+def check_json(text: str, path: Path) -> None:
+    """For text that goes on to a parser which would let the last of two equal keys win."""
+    for _ in _records(text, path):
+        pass
+
+
+def _records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     line, counted, end = 1, 0, 0
     while start := _START.search(text, end):
         line += text.count("\n", counted, start.start())

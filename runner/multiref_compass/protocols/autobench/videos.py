@@ -12,6 +12,7 @@ from metric_tools.protocols.autobench.rule import MAX_FRAMES
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.documents import read_records
+from multiref_compass.locations import expanded
 from multiref_compass.manifest.reader import resolve_path
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.autobench.benchmark import Question
@@ -58,7 +59,7 @@ def question_samples(questions: Mapping[str, Question], model: str, view: Viewin
     """One for each question, with its text as the prompt. One without a video keeps its row."""
     if not os.environ.get("LVB_PATH"):
         raise InputError(f"set LVB_PATH to the folder that holds LongVideoBench's {INDEX}")
-    root = Path(os.environ["LVB_PATH"]).expanduser().absolute()
+    root = expanded(os.environ["LVB_PATH"])
     records = _records(root / INDEX, {question.video_id for question in questions.values()})
     samples = []
     for row, (qid, question) in enumerate(questions.items(), 1):
