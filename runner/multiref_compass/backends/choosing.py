@@ -1,12 +1,16 @@
 """Picks each metric's back end from the profile, the flags and the original's variables."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from metric_tools.contract import Code, Response, Unscored
+from pydantic import ValidationError
+
+from metric_tools.contract import Code, Options, Response, Unscored, explain
+from metric_tools.judge.tool import RemoteOptions
 from metric_tools.serving.spec import ToolSpec
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.catalogue import Metric
@@ -14,10 +18,18 @@ from multiref_compass.backends.judges import NO_JUDGE, choose_judge, judge_optio
 from multiref_compass.backends.prices import FREE, price_of
 from multiref_compass.backends.profiles import Choice, Profile
 from multiref_compass.backends.programs import Program, UserCommand, UserImage, tool
+from multiref_compass.console import warn
 from multiref_compass.errors import InputError
 from multiref_compass.settings import Settings
 
 STABLE_FACE = "stable_speaking_frontal_face"
+JUDGE_TOOLS = ("judge", "local_judge")
+# Flags that describe one judge, each with its name among a back end's options.
+_OF_ONE_JUDGE = {
+    "judge_base_url": "base_url",
+    "judge_hears": "hears",
+    "judge_max_images": "max_images",
+}
 
 
 def choose_backends(
@@ -41,23 +53,76 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     unjudged = [step for step in steps if _lacks_its_judge(step, profile, settings)]
     metric = metric.model_copy(update={"steps": [step for step in steps if step not in unjudged]})
     choice = profile.backends.get(name, Choice())
+    if choice is not None and _goes_to_judge(choice, metric):
+        if (named := _judge_of(name, choice, profile, settings)) == NO_JUDGE:
+            return _not_covered(name, metric, f"it needs a judge, and the judge is {NO_JUDGE}")
+        return _judged(name, metric, choice, named, _for_entry(name, choice, named, settings))
     if choice is not None and (program := _program(choice)):
+        if choice.tool:
+            _check_options(name, choice, Options, settings)
         options = {"seed": settings.seed} | choice.options | _flag_options(program, settings)
         left_out = [f"There is no judge, so the step {step} was left out." for step in unjudged]
         caveat = " ".join(filter(None, [program.spec.caveat, *left_out]))
         return Backend(name, metric, program, choice.label or program.name, options, caveat=caveat)
-    if _lacks_its_judge(name, profile, settings):
-        return _not_covered(name, metric, f"it needs a judge, and the judge is {NO_JUDGE}")
-    if choice is not None and metric.judge:
-        return _judged(name, metric, choice, settings.judge or profile.judge, settings)
     reason = f"the profile {Path(settings.profile).stem} has no back end for it"
     return _not_covered(name, metric, reason)
 
 
 def _lacks_its_judge(name: str, profile: Profile, settings: Settings) -> bool:
     choice = profile.backends.get(name, Choice())
-    goes_to_judge = choice is not None and not _program(choice) and profile.metric(name).judge
-    return bool(goes_to_judge) and (settings.judge or profile.judge) == NO_JUDGE
+    if choice is None or not _goes_to_judge(choice, profile.metric(name)):
+        return False
+    return _judge_of(name, choice, profile, settings) == NO_JUDGE
+
+
+def _goes_to_judge(choice: Choice, metric: Metric) -> bool:
+    return bool(metric.judge) and (choice.tool in JUDGE_TOOLS or not _program(choice))
+
+
+def _check_options(name: str, choice: Choice, shape: type[Options], settings: Settings) -> None:
+    """Those that the runner reads too. The tool checks the rest."""
+    keys = (shape.model_fields.keys() - {"judge"}) & choice.options.keys()
+    try:
+        shape.model_validate_json(
+            json.dumps({k: choice.options[k] for k in keys}), strict=shape is RemoteOptions
+        )
+    except ValidationError as error:
+        raise InputError(f"{settings.profile}: {name}: options.{explain(error)}") from None
+
+
+def _judge_of(name: str, choice: Choice, profile: Profile, settings: Settings) -> str:
+    """An entry's own judge comes before the run's, but `--judge none` means none at all."""
+    _check_options(name, choice, RemoteOptions, settings)
+    named, own = settings.judge or profile.judge, choice.options.get("judge")
+    if settings.judge == NO_JUDGE:
+        return NO_JUDGE
+    if choice.tool == "local_judge" and (model := choice.options.get("models", {}).get("judge")):
+        return f"local:{model}"
+    if own:
+        return str(own)
+    is_local = named.partition(":")[0] == "local"
+    if choice.tool == "local_judge" and not is_local:
+        return "local"
+    return "gemini" if choice.tool == "judge" and (is_local or named == NO_JUDGE) else named
+
+
+def _for_entry(name: str, choice: Choice, named: str, settings: Settings) -> Settings:
+    """With the address and abilities of this entry's judge: no other server may get its key."""
+    provider, runs_provider = named.partition(":")[0], settings.judge.partition(":")[0]
+    if settings.judge not in ("", named, provider):
+        warn(f"{name}: the profile gives it the judge {named}, so {settings.judge} is not asked")
+    is_own = bool(choice.options.get("judge") or choice.tool)
+    is_other = is_own and (provider == "local" or runs_provider not in ("", provider))
+    fields = settings.model_dump()
+    for flag, option in _OF_ONE_JUDGE.items():
+        typed = None if is_other else fields[flag]
+        written = None if provider == "local" else choice.options.get(option)
+        ranked = (written, typed) if is_own else (typed, written)
+        fields[flag] = next((value for value in ranked if value not in (None, "")), None)
+    try:
+        return Settings.parse(**fields)
+    except InputError as error:
+        raise InputError(f"{settings.profile}: the options of {name}, as for {error}") from None
 
 
 def _not_covered(name: str, metric: Metric, reason: str) -> Backend:
@@ -79,7 +144,9 @@ def _judged(name: str, metric: Metric, choice: Choice, named: str, settings: Set
         options["min_face_score"] = floor
     is_local = judge.provider == "local"
     price = FREE if is_local else price_of(judge.model, settings.judge_price, date.today())
-    backend = Backend(name, metric, judge.tool, choice.label or "judge", options, str(judge), price)
+    backend = Backend(
+        name, metric, judge.tool, choice.label or choice.tool or "judge", options, str(judge), price
+    )
     try:
         return replace(backend, secrets=judge_secrets(judge, settings))
     except Unscored as missing:

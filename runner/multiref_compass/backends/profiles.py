@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import Field, StringConstraints, ValidationError, model_validator
 
 from metric_tools.contract import explain
 from multiref_compass.backends.catalogue import Entry, Metric, SkipRule, catalogue
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets import read_text
 from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.files.yaml_document import read_yaml
 from multiref_compass.locations import MANIFESTS
 from multiref_compass.manifest.sample import COLUMNS
 
@@ -112,24 +111,11 @@ def load_profile(name: str) -> Profile:
     return profile
 
 
-class _Loader(yaml.SafeLoader):
-    """PyYAML would let the last of two equal keys win, with no word."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for key, _ in node.value:
-            if keys.count(key.value) > 1:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1}: '{key.value}' stands twice")
-        return super().construct_mapping(node, deep)
-
-
 def _parse(path: Path) -> Profile:
     try:
-        profile = Profile.model_validate(yaml.load(read_text(path), _Loader))
+        profile = Profile.model_validate(read_yaml(path))
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
     for choice in filter(None, profile.backends.values()):
         choice.command[:] = [
             str(path.absolute().parent / word) if word.startswith("./") else word
