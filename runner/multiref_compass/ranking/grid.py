@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
+from multiref_compass.ranking.order import by_name
 from multiref_compass.ranking.remarks import Noticed
 from multiref_compass.ranking.statistics import Floats
 from multiref_compass.runs.record import MetricInfo, Record, RunConfig
@@ -68,7 +69,7 @@ class Grid:
         for row in rows:
             models.add(row.model_name)
             self._boards[row.sample_id] = self._boards.get(row.sample_id) or row.board
-        self._models = {name: place for place, name in enumerate(sorted(models))}
+        self._models = {name: place for place, name in enumerate(sorted(models, key=by_name))}
         self._prompts = {name: place for place, name in enumerate(self._boards)}
 
     def fill(self, info: MetricInfo, records: Iterable[Record]) -> MetricScores:

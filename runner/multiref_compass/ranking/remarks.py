@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from multiref_compass.ranking.order import by_name
 from multiref_compass.runs.record import MetricInfo, Record
 
 FLAGS = "flags"  # in `details`: codes that the metric's entry in the catalogue explains
 RESOLUTION = "resolution"  # in `details`, where a clip's size bears on its score
 _SIZES_SHOWN = 4
+_MODELS_SHOWN = 30  # every model's row of a table repeats the sentence
 
 
 @dataclass
@@ -33,9 +35,12 @@ def remarks(name: str, info: MetricInfo, by_model: Mapping[str, Noticed]) -> lis
 
 
 def _flagged(info: MetricInfo, by_model: Mapping[str, Noticed]) -> list[str]:
-    sentences = []
+    sentences, models = [], sorted(by_model, key=by_name)
     for code, phrase in info.flags.items():
-        counts = [f"{n} of {m}" for m, seen in sorted(by_model.items()) if (n := seen.flags[code])]
+        flagged = [(n, model) for model in models if (n := by_model[model].flags[code])]
+        counts = [f"{n} of {model}" for n, model in flagged[:_MODELS_SHOWN]]
+        if rest := flagged[_MODELS_SHOWN:]:
+            counts.append(f"and {sum(n for n, _ in rest)} of {len(rest)} more")
         sentences += [f"Rows that {phrase}: {', '.join(counts)}."] if counts else []
     return sentences
 

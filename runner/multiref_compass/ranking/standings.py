@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from multiref_compass.ranking.grid import MetricScores, Outcome, Scores
+from multiref_compass.ranking.order import by_name
 from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.statistics import (
     ALPHA,
@@ -22,6 +23,8 @@ from multiref_compass.runs.record import MetricInfo, RunConfig
 GROUPS = ("basic_quality", "entity_fidelity", "audio_video_consistency", "instruction_following")
 INTERRUPTED = "The run was interrupted: its unfinished rows count as errors."
 UNKNOWN_PROVENANCE = "Read from per_sample.csv files alone: the provenance is unknown."
+# Among more ranked models, only each one's tests against the best and against the next are kept.
+ALL_PAIRS_UP_TO = 30
 
 Mask = NDArray[np.bool_]
 _SKIPS = (Outcome.OUTPUT_MISSING, Outcome.NOT_COVERED, Outcome.NOT_APPLICABLE)
@@ -73,11 +76,15 @@ class MetricStanding:
     applicable_prompts: int
     shared_prompts: int
     coverage_differs: bool  # the ranked models' means are over different prompts
-    pairs: dict[tuple[str, str], PairTest]  # by (first, second)
+    pairs: dict[tuple[str, str], PairTest]  # by (first, second); see ALL_PAIRS_UP_TO
 
     @property
     def ranked(self) -> list[str]:
         return [name for name, model in self.models.items() if model.rank is not None]
+
+    @property
+    def has_all_pairs(self) -> bool:
+        return len(self.ranked) <= ALL_PAIRS_UP_TO
 
 
 @dataclass(frozen=True)
@@ -109,10 +116,11 @@ class Standings:
 
 def standings(scores: Scores) -> Standings:
     boards = np.array(scores.boards, dtype=object)
+    names = sorted(set(boards) - {""}, key=by_name)
     return Standings(
         models=scores.models,
         overall=_board(scores, np.ones(len(boards), bool)),
-        boards={name: _board(scores, boards == name) for name in sorted(set(boards) - {""})},
+        boards={name: _board(scores, boards == name) for name in names},
         caveats=caveats(scores.config),
         remarks={name: remarks(name, m.info, m.noticed) for name, m in scores.metrics.items()},
     )
@@ -184,14 +192,22 @@ def _metric(models: tuple[str, ...], metric: MetricScores, chosen: Mask) -> Metr
 
 
 def _pairs(models: list[str], score: Floats) -> dict[tuple[str, str], PairTest]:
+    """All pairs are tested, for the correction; one model's at a time, to bound the memory."""
+    if len(models) < 2:
+        return {}
+    p_values = holm(
+        np.concatenate([paired_p_values(score[a] - score[a + 1 :]) for a in range(len(models) - 1)])
+    )
     firsts, seconds = np.triu_indices(len(models), 1)
+    kept = (firsts == 0) | (seconds == firsts + 1) | (len(models) <= ALL_PAIRS_UP_TO)
+    firsts, seconds = firsts[kept], seconds[kept]
     differences = score[firsts] - score[seconds]
     counts = np.isfinite(differences).sum(axis=1).tolist()
     totals = np.nansum(differences, axis=1).tolist()
-    p_values = holm(paired_p_values(differences)).tolist()
+    tests = zip(firsts, seconds, counts, totals, p_values[kept].tolist(), strict=True)
     return {
         (models[a], models[b]): PairTest(models[a], models[b], n, total / n if n else None, p)
-        for a, b, n, total, p in zip(firsts, seconds, counts, totals, p_values, strict=True)
+        for a, b, n, total, p in tests
     }
 
 

@@ -1,5 +1,6 @@
 """Intervals and paired tests, in closed form. docs/statistics.md gives the reasoning."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,8 +89,8 @@ def mean(values: Floats) -> float | None:
 
 def ranks(means: list[float | None]) -> list[int | None]:
     """The highest is 1, and ties share a rank: 1, 2, 2, 4."""
-    known = [round(value, DECIMALS) for value in means if value is not None]
+    known = sorted(round(value, DECIMALS) for value in means if value is not None)
     return [
-        None if value is None else 1 + sum(other > round(value, DECIMALS) for other in known)
+        None if value is None else 1 + len(known) - bisect_right(known, round(value, DECIMALS))
         for value in means
     ]

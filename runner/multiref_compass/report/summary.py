@@ -56,6 +56,7 @@ def _lines(board: Board, models: tuple[str, ...], media: Media) -> Iterator[dict
         yield shown | {
             "columns": metric.columns,
             "shared_prompts": metric.shared_prompts,
+            "all_pairs": metric.has_all_pairs,
             "pairs": [vars(test) | {"distinct": test.distinct} for test in metric.pairs.values()],
         }
 

@@ -9,6 +9,7 @@ from typing import Any
 from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import INDICATIVE, JUDGE_SD
+from multiref_compass.ranking.order import by_name
 from multiref_compass.ranking.standings import MetricStanding, PairTest
 from multiref_compass.ranking.statistics import DECIMALS
 from multiref_compass.runs.record import MetricInfo, RunConfig
@@ -46,7 +47,7 @@ def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) ->
         *("backend", "judge", "caveat", *last),
     ]
     rows = []
-    for model, entry in sorted(metric.models.items()):
+    for model, entry in sorted(metric.models.items(), key=lambda item: by_name(item[0])):
         means = {key: stored(value) for key, value in entry.breakdown.items()}
         rows.append(
             [
@@ -126,7 +127,7 @@ def _shared_ranks(metric: MetricStanding) -> list[str]:
     opening = ["## Shared prompts", "**Coverage differs**: the means are over different prompts."]
     if not metric.shared_prompts:
         return [*opening, "No prompt has a score for every ranked model."]
-    entries = [(model, metric.models[model]) for model in metric.ranked]
+    entries = [(model, metric.models[model]) for model in sorted(metric.ranked, key=by_name)]
     rows = [
         [
             entry.shared_rank,
@@ -134,7 +135,7 @@ def _shared_ranks(metric: MetricStanding) -> list[str]:
             figure(entry.shared_mean, 4),
             bounds(entry.shared_interval, 4),
         ]
-        for model, entry in sorted(entries, key=lambda item: (item[1].shared_rank, item[0]))
+        for model, entry in sorted(entries, key=lambda item: item[1].shared_rank or 0)
     ]
     return [
         *opening,
@@ -162,6 +163,7 @@ def write_details(
         "applicable_prompts": metric.applicable_prompts,
         "shared_prompts": metric.shared_prompts,
         "coverage_differs": metric.coverage_differs,
+        "all_pairs": metric.has_all_pairs,
         "pairs": [_pair(test) for test in metric.pairs.values()],
     }
     write_text(path, json.dumps(details, indent=2, ensure_ascii=False) + "\n")

@@ -99,6 +99,15 @@ def test_a_metric_shows_who_won_by_failing_on_hard_prompts(reader, tmp_path):
     assert reader.rows(".pairs")["dodger"][0].startswith("-0.50 worse on shared prompts")
 
 
+def test_each_of_many_models_is_tested_against_the_best_and_the_one_above(reader, tmp_path):
+    models = {f"step-{n}": [5 - n / 10] * 20 for n in range(31)}
+    write_report(write_run(tmp_path, {"source_correctness": models}))
+    reader.open(tmp_path, "metric", name="source_correctness")
+    rows = reader.rows(".pairs")
+    assert list(rows) == list(models)[1:]
+    assert [cell[:12] for cell in rows["step-12"]] == ["+1.20 better", "+0.10 better"]
+
+
 def test_samples_are_ordered_and_filtered(reader, judged):
     reader.open(judged, "samples", metric="entity_fidelity")
     assert reader.texts(".entry .id") == ["p0", "p1", "p2", "p3"]

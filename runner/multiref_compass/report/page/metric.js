@@ -112,6 +112,18 @@ function pairedTests(line, board) {
       h("small", `${p}, n = ${test.prompts}`),
     );
   };
+  if (!line.all_pairs) {
+    const rows = models
+      .slice(1)
+      .map((second, before) =>
+        tableRow(second, [cell(models[0], second), cell(models[before], second)]),
+      );
+    return section(
+      "Paired tests",
+      "The column's model minus the row's, on the n prompts that both have a score for. Each p is corrected over all pairs, also those not shown; the command compare tests any other.",
+      table("leaderboard.pairs", ["Model", `The best, ${models[0]}`, "The model above"], rows),
+    );
+  }
   const rows = models.slice(0, -1).map((first) =>
     tableRow(
       first,
