@@ -135,7 +135,7 @@ def _rescaled(score: float, low: int, high: int) -> float:
 
 def _number(cell: str) -> float | None:
     try:
-        value = float(cell)
+        value = float(cell.replace(",", "."))  # as a spreadsheet in many countries saves it
     except ValueError:
         return None
     return value if math.isfinite(value) else None

@@ -1,7 +1,9 @@
 """Reads a user's own ratings or pairwise preferences."""
 
 import math
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +19,9 @@ from multiref_compass.ranking.statistics import Floats
 RATING_COLUMNS = ("sample_id", "model_name", "rating")
 PREFERENCE_COLUMNS = ("sample_id", "model_a", "model_b", "winner")
 TIE = "tie"
+
+_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # or three decimals
 
 Pairs = NDArray[np.intp]  # rows of (prompt, preferred model, other model), as places in a grid
 Label = tuple[str, tuple[str, ...], float | None]  # sample id, models, and a rating unless a pair
@@ -48,10 +53,11 @@ def read_labels(path: Path, scores: Scores) -> dict[str, Labels]:
     prompts, models = set(scores.prompts), set(scores.models)
     by_metric: dict[str, list[Label]] = defaultdict(list)
     problems, foreign = [], []
+    marks = _decimal_marks(row.cells.get("rating", "").strip() for row in sheet.rows)
     for row in sheet.rows:
         cells = {column: cell.strip() for column, cell in row.cells.items()}
         try:
-            label = _rating(cells) if rated else _preference(cells)
+            label = _rating(cells, marks) if rated else _preference(cells)
         except InputError as error:
             problems.append(f"row {row.number}: {error}")
             continue
@@ -74,15 +80,28 @@ def read_labels(path: Path, scores: Scores) -> dict[str, Labels]:
     return {name: _placed(labels, scores, rated) for name, labels in chosen.items() if labels}
 
 
-def _rating(cells: dict[str, str]) -> Label | None:
-    if not cells["rating"]:
+def _decimal_marks(ratings: Iterable[str]) -> set[str]:
+    """Those that some rating shows beyond doubt."""
+    return {
+        mark for text in ratings if not _THOUSANDS.fullmatch(text) for mark in set(text) & set(".,")
+    }
+
+
+def _rating(cells: dict[str, str], marks: set[str]) -> Label | None:
+    text = cells["rating"]
+    if not text:
         return None
+    if (doubtful := _THOUSANDS.fullmatch(text)) and doubtful[1] not in (marks or {"."}):
+        raise InputError(
+            f"the rating {text!r} may have decimals or thousands; write every rating with a "
+            "decimal point, and with no mark between thousands"
+        )
     try:
-        rating = float(cells["rating"])
+        rating = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
     except ValueError:
         rating = math.nan
     if not math.isfinite(rating):
-        raise InputError(f"the rating {cells['rating']!r} is not a number")
+        raise InputError(f"the rating {text!r} is not a number")
     return cells["sample_id"], (cells["model_name"],), rating
 
 

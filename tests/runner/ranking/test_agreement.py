@@ -34,6 +34,21 @@ def test_ratings_on_any_scale_tell_a_good_metric_from_a_bad_one(run):
     assert (flat.correlation, flat.accuracy, flat.tied_pairs) == (None, 0.5, 4)
 
 
+@pytest.mark.parametrize(
+    ("better", "worse"), [("4,5", "4,25"), ("10,0", "9"), ("0,125", "-0,5"), ("1,5", "1,250")]
+)
+def test_ratings_may_have_decimal_commas(run, better, worse):
+    path = labels(run, RATINGS.replace(",", ";"), f"p0;a;{better}", f"p0;b;{worse}")
+    assert agreement(run, path).metrics["good"].accuracy == 1
+
+
+@pytest.mark.parametrize(("doubtful", "other"), [("1,250", "900"), ("1.250", "900,5")])
+def test_a_mark_that_may_part_thousands_is_not_guessed(run, doubtful, other):
+    path = labels(run, RATINGS.replace(",", ";"), f"p0;a;{doubtful}", f"p0;b;{other}")
+    with pytest.raises(InputError, match=f"row 2: the rating '{doubtful}' may have decimals or"):
+        agreement(run, path)
+
+
 def test_raters_are_averaged_and_a_row_may_name_its_metric(run):
     rows = ["p0,a,1,good", "p0,a,5,good", "p0,b,2,good", "p1,a,3,good", "p1,b,3,good", "p2,a,,good"]
     metrics = agreement(run, labels(run, f"{RATINGS},metric", *rows)).metrics
