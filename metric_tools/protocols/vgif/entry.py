@@ -31,6 +31,7 @@ RATINGS = ("1", "2", "3", "4", "5")
 
 NodeType = Literal["entity", "attribute", "location", "action", "state", "causal"]
 QuestionMode = Literal["all-at-once", "dependency-rounds"]
+Half = Literal["questions", "rubric"]
 
 _ANSWERS = dict.fromkeys(["yes", "y", "true"], "Yes") | dict.fromkeys(["no", "n", "false"], "No")
 
@@ -158,8 +159,8 @@ class Entry(_Part):
     written_by: str = ""
     domain_info: Domains = Domains()
     st_dag: Graph | None = None  # checked, but never scored
-    original_qa_pairs: Questions
-    autorubric: AutoRubric
+    original_qa_pairs: Questions = []
+    autorubric: AutoRubric | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -168,9 +169,16 @@ class Entry(_Part):
             return given | {"original_qa_pairs": given["vlm_qa_pairs"]}
         return given
 
+    @property
+    def halves(self) -> set[Half]:
+        given: dict[Half, object] = {"questions": self.original_qa_pairs, "rubric": self.autorubric}
+        return {half for half, content in given.items() if content}
+
     def problems(self) -> list[str]:
         """What is wrong between its parts."""
         problems = question_problems(self.original_qa_pairs)
+        if not self.halves:
+            problems.append("it has neither original_qa_pairs nor autorubric")
         if self.st_dag:
             problems += _graph_problems(self.st_dag, self.original_qa_pairs)
         return problems
@@ -182,6 +190,8 @@ def depths(questions: Sequence[Question]) -> dict[str, int]:
 
 def rounds(questions: Sequence[Question], mode: QuestionMode) -> list[list[Question]]:
     """The questions of each call to the judge."""
+    if not questions:
+        return []
     if mode == "all-at-once":
         return [list(questions)]
     depth = depths(questions)

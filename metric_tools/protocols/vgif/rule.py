@@ -52,14 +52,16 @@ def scored(
     questions: Sequence[Question], answers: Mapping[str, Answer], ratings: Mapping[str, Rating]
 ) -> Response:
     """`answers` are by question id and `ratings` by dimension; none may be missing."""
+    objective, subjective = objective_half(questions, answers), subjective_half(ratings)
+    vgif = (objective.details["objective"] + subjective.details["subjective"]) / 2
+    return _response(vgif, objective.reason, objective.details | subjective.details)
+
+
+def objective_half(questions: Sequence[Question], answers: Mapping[str, Answer]) -> Response:
     matched = {q.id for q in questions if answers[q.id].answer == q.expected_answer}
     outcomes, depth = propagate(questions, matched), depths(questions)
     statuses = [outcome.status for outcome in outcomes.values()]
-    rated = {name: ratings[name].score for name in DIMENSIONS}
-
     objective = statuses.count("passed") / len(questions)
-    subjective = sum(rated.values()) / (HIGHEST_RATING * len(rated))
-    vgif = (objective + subjective) / 2
 
     first = next((q for q in questions if outcomes[q.id].status == "missed"), None)
     blocked = [
@@ -70,19 +72,31 @@ def scored(
         reason += f" First miss, {first.id}: {first.question} {answers[first.id].reason}".rstrip()
     details = {
         "objective": objective,
-        "subjective": subjective,
         "unpropagated_accuracy": len(matched) / len(questions),
-        **rated,
         "first_failure": first.id if first else None,
         "blocked_by_first_failure": blocked,
         "items": [_item(q, depth[q.id], answers[q.id], outcomes[q.id]) for q in questions],
+    }
+    return _response(objective, reason, details)
+
+
+def subjective_half(ratings: Mapping[str, Rating]) -> Response:
+    rated = {name: ratings[name].score for name in DIMENSIONS}
+    points, most = sum(rated.values()), HIGHEST_RATING * len(rated)
+    details = {
+        "subjective": points / most,
+        **rated,
         "ratings": [
             {"question": name, "score": score, "reason": ratings[name].reason}
             for name, score in rated.items()
         ],
     }
-    score = LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * vgif
-    return Response.scored(score, vgif, reason=reason, details=details)
+    return _response(points / most, f"The ratings add up to {points} of {most}.", details)
+
+
+def _response(share: float, reason: str, details: dict[str, Any]) -> Response:
+    score = LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * share
+    return Response.scored(score, share, reason=reason, details=details)
 
 
 def _item(question: Question, depth: int, answer: Answer, outcome: Outcome) -> dict[str, Any]:

@@ -17,26 +17,44 @@ from metric_tools.protocols.vgif.rule import Answer, Rating
 RUBRICS = Path(__file__).with_name("rubrics")
 
 
-class _Sample(BaseModel):
-    prompt: NonBlank
+class _Asked(BaseModel):
     questions: entry.Questions
-    autorubric: entry.AutoRubric
     question_mode: entry.QuestionMode = "all-at-once"
 
 
+class _Rated(BaseModel):
+    prompt: NonBlank
+    autorubric: entry.AutoRubric
+    demands: list[str] = []  # the questions' words, where the questions are not asked
+
+
+class _Sample(BaseModel):
+    only: entry.Half | None = None
+
+
 def vgif(judge: Judge, request: Request) -> Response:
+    """A half makes the very calls that it makes in the whole, so each reuses the other's."""
+    fields = request.sample.model_dump()
     try:
-        sample = _Sample.model_validate(request.sample.model_dump())
+        only = _Sample.model_validate(fields).only
+        asked = None if only == "rubric" else _Asked.model_validate(fields)
+        rated = None if only == "questions" else _Rated.model_validate(fields)
     except ValidationError as error:
         raise Unscored(Code.BAD_REQUEST, explain(error)) from None
-    if problems := entry.question_problems(sample.questions):
+    if asked and (problems := entry.question_problems(asked.questions)):
         raise Unscored(Code.BAD_REQUEST, "; ".join(problems))
     clip = replace(material.generated_clip(request.sample), sound=False)
-    answers = _answers(judge, clip, sample)
-    return rule.scored(sample.questions, answers, _ratings(judge, clip, sample))
+    if asked is None:
+        assert rated is not None
+        return rule.subjective_half(_ratings(judge, clip, rated, rated.demands))
+    answers = _answers(judge, clip, asked)
+    if rated is None:
+        return rule.objective_half(asked.questions, answers)
+    demands = [question.question for question in asked.questions]
+    return rule.scored(asked.questions, answers, _ratings(judge, clip, rated, demands))
 
 
-def _answers(judge: Judge, clip: Clip, sample: _Sample) -> dict[str, Answer]:
+def _answers(judge: Judge, clip: Clip, sample: _Asked) -> dict[str, Answer]:
     """The prompt is withheld, so that the judge cannot take a wish for a fact."""
     rules = rubric(RUBRICS, "vgif_questions")
     rounds = entry.rounds(sample.questions, sample.question_mode)
@@ -73,9 +91,10 @@ def _earlier_answers(
     return ["\n".join([rubric(RUBRICS, "vgif_rounds").text, *lines])] if lines else []
 
 
-def _ratings(judge: Judge, clip: Clip, sample: _Sample) -> dict[str, Rating]:
-    demands = "\n".join(f"- {question.question}" for question in sample.questions)
-    shown = [Text(f"The prompt:\n{sample.prompt}"), Text(f"Its demands, as questions:\n{demands}")]
+def _ratings(judge: Judge, clip: Clip, sample: _Rated, demands: list[str]) -> dict[str, Rating]:
+    shown = [Text(f"The prompt:\n{sample.prompt}")]
+    if listed := "\n".join(f"- {demand}" for demand in demands):
+        shown.append(Text(f"Its demands, as questions:\n{listed}"))
     asked = [
         Question(name, _rating_question(dimension), dimension.score_anchors)
         for name, dimension in sample.autorubric.dimensions.items()

@@ -5,12 +5,15 @@ A module imports the library inside its command, so that `--help` stays quick.
 
 import errno
 import importlib
-import signal
+import os
 import sys
+import traceback
+from contextlib import suppress
 from typing import Any
 
 import click
 
+from multiref_compass.cli.signals import treat_as_interrupts
 from multiref_compass.errors import ExitStatus, InputError
 
 COMMANDS = (
@@ -31,13 +34,19 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Slurm ends a job
+        """No failure may end with Python's or click's status 1, which a gate reads as done."""
+        treat_as_interrupts()
+        status = ExitStatus.BAD_INPUT
         try:
             return super().invoke(ctx)
         except InputError as error:
             cause = str(error)
-        except BrokenPipeError:
-            raise  # click ends quietly, as after `| head`
+        except MemoryError:
+            cause = "out of memory; allow more, or split the input: finished results are kept"
+        except BrokenPipeError:  # as after `| head`
+            for descriptor in (1, 2):  # or Python would fail again, as it flushes them
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+            sys.exit(ExitStatus.BROKEN_PIPE)
         except OSError as error:
             cause = ": ".join(filter(None, [str(error.filename or ""), error.strerror]))
             cause = cause or str(error)
@@ -45,8 +54,16 @@ class _Commands(click.Group):
                 cause += "; free some space and run again: finished results are kept"
         except KeyboardInterrupt:
             sys.exit(ExitStatus.INTERRUPTED)
-        click.echo(f"error: {cause}", err=True)
-        sys.exit(ExitStatus.BAD_INPUT)
+        except (SystemExit, click.UsageError, click.exceptions.Exit):
+            raise
+        except BaseException:  # a library's panic is no Exception
+            with suppress(OSError):
+                traceback.print_exc()
+            cause = "this was not foreseen; please report it, with the lines above"
+            status = ExitStatus.INTERNAL_ERROR
+        with suppress(OSError):  # stderr may be on the disk that is full
+            click.echo(f"error: {cause}", err=True)
+        sys.exit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -55,5 +72,5 @@ def main() -> None:
     """Score generated audio-video, and rank the generators.
 
     Exit status: 0 done; 1 done with error rows; 2 bad usage or input; 3 regression,
-    or a metric fooled; 4 too little evidence; 130 interrupted.
+    or a metric fooled; 4 too little evidence; 70 a fault of this program; 130 interrupted.
     """

@@ -7,7 +7,7 @@ from multiref_compass.cli import options
 from multiref_compass.cli.printing import print_columns, print_ending, print_preview, print_run
 
 if TYPE_CHECKING:
-    from metric_tools.protocols.vgif.entry import QuestionMode
+    from metric_tools.protocols.vgif.entry import Half, QuestionMode
     from multiref_compass.evaluation.finishing import Finished
 
 _PATH = click.Path(path_type=Path)
@@ -16,6 +16,11 @@ _entries_option = click.option(
     metavar="FILE",
     required=True,
     help="JSONL, JSON, or hf://datasets/OWNER/NAME for a data set on Hugging Face.",
+)
+_only_option = click.option(
+    "--only",
+    type=click.Choice(["questions", "rubric"]),
+    help="Score this half alone, with no combined score.",
 )
 
 
@@ -42,6 +47,7 @@ def validate(entries: str) -> None:
         "with a graph": len(graphs),
         "nodes": sum(len(graph.nodes) for graph in graphs),
         "edges": sum(len(graph.edges) for graph in graphs),
+        "with a rubric": sum("rubric" in entry.halves for entry in valid),
     }
     print_columns(list(counts.items()))
 
@@ -62,6 +68,7 @@ def validate(entries: str) -> None:
     default="all-at-once",
     help="One call for all questions (the default), or one for each depth, as published.",
 )
+@_only_option
 @options.dry_run_option
 @options.judge_options
 @options.machine_options
@@ -73,33 +80,35 @@ def evaluate(
     metadata_root: Path | None,
     manifest: Path | None,
     question_mode: "QuestionMode",
+    only: "Half | None",
     dry_run: bool,
     **flags: Any,
 ) -> None:
     """Have a judge answer and rate the clips, and rank the models."""
     from multiref_compass.evaluation.preparation import prepare
-    from multiref_compass.evaluation.running import run_job
     from multiref_compass.protocols.vgif.entries import entries_file
-    from multiref_compass.protocols.vgif.evaluation import Videos, vgif_job
+    from multiref_compass.protocols.vgif.evaluation import Videos, run_vgif, vgif_job
 
     videos = Videos(video, sample_id, videos_dir, manifest, metadata_root)
-    prepared = prepare(vgif_job(entries_file(entries), videos, question_mode, flags), dry=dry_run)
+    job = vgif_job(entries_file(entries), videos, question_mode, flags, only)
+    prepared = prepare(job, dry=dry_run)
     if dry_run:
         print_preview(prepared)
     else:
-        _close(run_job(prepared))
+        _close(run_vgif(prepared))
 
 
 @command.command()
 @_entries_option
 @click.option("--answers", metavar="FILE", required=True, type=_PATH, help="A line for each clip.")
 @click.option("--output", metavar="DIR", required=True, type=_PATH, help="The run folder.")
-def score(entries: str, answers: Path, output: Path) -> None:
+@_only_option
+def score(entries: str, answers: Path, output: Path, only: "Half | None") -> None:
     """Score recorded answers and ratings, with no judge."""
     from multiref_compass.protocols.vgif.entries import entries_file
     from multiref_compass.protocols.vgif.recorded import score_recorded
 
-    _close(score_recorded(entries_file(entries), answers, output))
+    _close(score_recorded(entries_file(entries), answers, output, only))
 
 
 @command.command("compile")
@@ -130,8 +139,8 @@ def compile_prompts(prompts: Path, output: Path, dry_run: bool, **flags: Any) ->
 
 
 def _close(run: "Finished") -> NoReturn:
-    from multiref_compass.protocols.vgif.tables import closing_rows, write_diagnostics
+    from multiref_compass.protocols.vgif.tables import closing_rows
 
-    print_columns(closing_rows(write_diagnostics(run.folder)))
+    print_columns(closing_rows(run.folder))
     click.echo()
     print_run(run)

@@ -1,4 +1,4 @@
-"""Closes a run folder whose record is stored: its config, its tables and its report."""
+"""Completes the draft of a run whose record is stored: its config, its tables and its report."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 from multiref_compass.console import warn
 from multiref_compass.errors import ExitStatus
 from multiref_compass.ranking.standings import Standings
-from multiref_compass.report import write_report
-from multiref_compass.runs.output import write_config
+from multiref_compass.report import write_draft_report
 from multiref_compass.runs.record import RunConfig
+from multiref_compass.runs.switching import write_config
 from multiref_compass.tables import write_tables
 
 
@@ -30,11 +30,12 @@ class Finished:
         return ExitStatus.ERROR_ROWS if self.error_rows else ExitStatus.DONE
 
 
-def finish(folder: Path, config: RunConfig) -> Finished:
+def finish(draft: Path, folder: Path, config: RunConfig) -> Finished:
+    """`folder` is where the draft will go."""
     for name, info in config.provenance.items():
         if len(info.model_versions) > 1:
             warn(f"{name} mixes versions of its judge: {', '.join(info.model_versions)}")
-    write_config(folder, config)
-    standings = write_tables(folder)
-    write_report(folder, standings)
+    write_config(draft, config)
+    standings = write_tables(draft)
+    write_draft_report(draft, folder, standings)
     return Finished(folder, config, standings)

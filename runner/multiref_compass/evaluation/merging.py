@@ -1,6 +1,7 @@
 """Joins the run folders of `--shard` into the one that an unsharded run would have written."""
 
 import heapq
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.backends.prices import total
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.evaluation.finishing import Finished, finish
+from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs import contents, output
@@ -22,21 +24,21 @@ _ORIGINS = ("environments", "devices", "model_versions")
 
 def merge_shards(folders: Sequence[Path], merged: Path) -> Finished:
     runs = [open_run(folder) for folder in folders]
-    if any(merged.resolve() == folder.resolve() for folder in folders):
+    if any(os.path.realpath(merged) == os.path.realpath(folder) for folder in folders):
         raise InputError("--output must not be one of the shards")
     refuse("this set of shards", _gaps(runs) + _mismatches(runs))
     samples = sorted((sample for run in runs for sample in run.samples()), key=lambda s: s.row)
     config = _config(runs, merged)
-    with output.claimed(merged, config, samples):
-        output.write_lines(merged / SAMPLES, samples)
-        output.write_lines(merged / RESULTS, _records(runs, samples, config, merged))
-        write_manifest(merged / contents.MANIFEST, samples)
+    with interrupt_deferred(), output.claimed(merged, config, samples) as draft:
+        output.write_lines(draft / SAMPLES, samples)
+        output.write_lines(draft / RESULTS, _records(runs, samples, config, draft))
+        write_manifest(draft / contents.MANIFEST, samples)
         for run in runs:
             for name in contents.artifacts(run.folder):
                 if (run.folder / name).is_file():
-                    (merged / name).parent.mkdir(exist_ok=True)
-                    shutil.copyfile(run.folder / name, merged / name)
-        return finish(merged, config)
+                    (draft / name).parent.mkdir(exist_ok=True)
+                    shutil.copyfile(run.folder / name, draft / name)
+        return finish(draft, merged, config)
 
 
 def _gaps(runs: Sequence[Run]) -> list[str]:
@@ -108,7 +110,7 @@ def _info(infos: Sequence[MetricInfo]) -> MetricInfo:
 
 
 def _records(
-    runs: Sequence[Run], samples: Sequence[Sample], config: RunConfig, merged: Path
+    runs: Sequence[Run], samples: Sequence[Sample], config: RunConfig, draft: Path
 ) -> Iterator[Record]:
     """In the order of an unsharded run. Writes the checklists that pass by, at the end."""
     places = {name: place for place, name in enumerate(config.provenance)}
@@ -123,4 +125,4 @@ def _records(
             sample = by_identity[record.sample_id, record.model_name]
             checklists.add(sample, Checklist(**record.output))
         yield record
-    checklists.write(merged, config)
+    checklists.write(draft, config)

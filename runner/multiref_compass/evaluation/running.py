@@ -1,7 +1,9 @@
 """Runs a prepared job: plan -> cache -> pool, and then into a run folder or to the caller."""
 
 import platform
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +18,7 @@ from multiref_compass.evaluation.execution import Execution, consulted
 from multiref_compass.evaluation.finishing import Finished, finish
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.progress import progress
+from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import OPTIONAL_COLUMNS, Sample
 from multiref_compass.runs import contents, output
@@ -35,23 +38,33 @@ class Outputs:
     interrupted: bool
 
 
-def run_job(prepared: PreparedJob) -> Finished:
-    job, plan, config = prepared.job, prepared.plan, _config(prepared)
+def run_job(
+    prepared: PreparedJob,
+    *,
+    recorded_as: Mapping[str, str] | None = None,
+    more_tables: Callable[[Path], None] | None = None,
+) -> Finished:
+    """A protocol may record a task under another metric's name, and add tables of its own."""
+    recorded = _renamed(prepared, recorded_as or {})
+    job, plan, config = recorded.job, recorded.plan, _config(recorded)
     settings, folder = job.settings, job.settings.output
     inputs = [p for p in (settings.input, settings.checklists, settings.paste_per_sample) if p]
-    with output.claimed(folder, config, job.samples, inputs):
+    with ExitStack() as saving, output.claimed(folder, config, job.samples, inputs) as draft:
         with consulted(prepared) as execution:
             config.state = "complete" if _execute(prepared, execution) else "interrupted"
+            saving.enter_context(interrupt_deferred())
             config.runtime, config.work = prepared.machine.runtime_name, execution.work
             config.logs = execution.logs
-            records = recording.records(plan, execution, config.provenance, folder)
-            output.write_lines(folder / RESULTS, records)
-            _checklists(prepared, execution).write(folder, config)
+            records = recording.records(plan, execution, config.provenance, draft)
+            output.write_lines(draft / RESULTS, records)
+            _checklists(prepared, execution).write(draft, config)
         del execution  # a large run needs its memory for the tables
-        output.write_lines(folder / SAMPLES, map(prepared.fingerprinted, plan.samples))
-        if settings.input.resolve() != (folder / contents.MANIFEST).resolve():
-            write_manifest(folder / contents.MANIFEST, plan.samples)
-        return finish(folder, config)
+        output.write_lines(draft / SAMPLES, map(prepared.fingerprinted, plan.samples))
+        write_manifest(draft / contents.MANIFEST, plan.samples)
+        finished = finish(draft, folder, config)
+        if more_tables:
+            more_tables(draft)
+    return finished
 
 
 def run_steps(prepared: PreparedJob) -> Outputs:
@@ -79,6 +92,14 @@ def _execute(prepared: PreparedJob, execution: Execution) -> bool:
         execution.logs = [log.name for log in pool.logs]
         execution.work.workers_started = len(pool.logs)
     return True
+
+
+def _renamed(prepared: PreparedJob, names: Mapping[str, str]) -> PreparedJob:
+    job, plan = prepared.job, prepared.plan
+    job = replace(job, metrics=[names.get(name, name) for name in job.metrics])
+    backends = {names.get(name, name): backend for name, backend in plan.backends.items()}
+    rows = {names.get(name, name): tasks for name, tasks in plan.rows.items()}
+    return replace(prepared, job=job, plan=replace(plan, backends=backends, rows=rows))
 
 
 def _checklists(prepared: PreparedJob, execution: Execution) -> Checklists:

@@ -8,8 +8,10 @@ from metric_tools.contract import Code
 from multiref_compass.errors import InputError
 from multiref_compass.ranking.csv_scores import load_csv_scores
 from multiref_compass.ranking.grid import Grid, Row, Scores, is_score
+from multiref_compass.runs.contents import config_bytes
 from multiref_compass.runs.folder import CONFIG, RESULTS, Run, open_run
 from multiref_compass.runs.record import MetricInfo, Record
+from multiref_compass.runs.switching import settle
 
 __all__ = ["RunResults", "Scores", "load_scores"]
 
@@ -29,9 +31,10 @@ def load_scores(folder: Path) -> Scores:
 
 def _is_csv_only(folder: Path) -> bool:
     """The original writes a run_config.json too, but one without a format version."""
+    settle(folder)
     config = folder / CONFIG
     ours = (folder / RESULTS).exists() or (
-        config.is_file() and b'"format_version"' in config.read_bytes()
+        config.is_file() and b'"format_version"' in config_bytes(folder)
     )
     return not ours and any(folder.glob("metrics/*/per_sample.csv"))
 

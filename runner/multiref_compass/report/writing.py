@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,11 +16,11 @@ from multiref_compass.report.index import Index
 from multiref_compass.report.media import Bundle, InPlace
 from multiref_compass.report.parts import Part, encoded, parts
 from multiref_compass.report.summary import summary
+from multiref_compass.runs.contents import SIDE_FILE, SIDE_FOLDER
 from multiref_compass.runs.folder import RESULTS, open_run
 from multiref_compass.runs.record import RunConfig
 
 REPORT = "report.html"
-SIDE_FOLDER = "report_data"
 INLINE_BYTES = 4_000_000  # of the run's record; a browser reads all of a page before it is usable
 
 _PAGE = Path(__file__).with_name("page")
@@ -30,7 +29,6 @@ _SCRIPTS = (
     *("elements", "data", "format", "charts", "leaderboard", "metric", "samples"),
     *("trace", "findings", "sample", "run", "router"),
 )
-_SIDE_FILE = re.compile(r"(scores|columns|prompts)-\d+\.js")
 
 
 def write_report(
@@ -51,16 +49,22 @@ def write_report(
         return _write(folder, Path(record), None, standings, bundle)
 
 
+def write_draft_report(draft: Path, folder: Path, standings: ranking.Standings) -> None:
+    """For a run that is about to move from `draft` to `folder`, which its links start from."""
+    _write(folder, draft, open_run(draft).config, standings, None, draft)
+
+
 def _write(
     folder: Path,
     record: Path,
     config: RunConfig | None,
     standings: ranking.Standings,
     bundle: Path | None,
+    draft: Path | None = None,
 ) -> Path:
     index = Index(record, standings)
     media = Bundle(folder, bundle, index.media_folders, config) if bundle else InPlace(folder)
-    page = (bundle or folder) / REPORT
+    page = (bundle or draft or folder) / REPORT
     inline: Iterable[Part] = parts(index, media)
     _clear(page.with_name(SIDE_FOLDER))
     if index.size > INLINE_BYTES:
@@ -111,7 +115,7 @@ def _clear(side: Path) -> None:
         side.unlink()
     elif side.is_dir():
         for path in list(side.iterdir()):
-            if _SIDE_FILE.fullmatch(path.name):
+            if SIDE_FILE.fullmatch(path.name):
                 path.unlink()
         if not any(side.iterdir()):
             side.rmdir()

@@ -10,6 +10,7 @@ from metric_tools.contract import Response, explain
 from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import read_text
+from multiref_compass.files.sheets.documents import check_json
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs.output import write_checklists
 from multiref_compass.runs.record import RunConfig
@@ -50,8 +51,10 @@ class Checklists:
 
 
 def read_checklists(path: Path, samples: Iterable[Sample]) -> Checklists:
+    text = read_text(path)
+    check_json(text, path)
     try:
-        saved = _CHECKLIST_FILE.validate_json(read_text(path))
+        saved = _CHECKLIST_FILE.validate_json(text)
     except ValidationError as error:
         raise InputError(f"{path}: {explain(error)}") from None
     checklists, ids = Checklists(saved), {entry.sample_id for entry in saved}

@@ -2,15 +2,26 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from multiref_compass.runs.folder import RESULTS, SAMPLES
+from multiref_compass.files.sheets.text import read_bytes
 from multiref_compass.runs.record import RunConfig
 
+CONFIG = "run_config.json"
+SAMPLES = "samples.jsonl"
+RESULTS = "results.jsonl"
 MANIFEST = "input_manifest.csv"
 CHECKLISTS = "checklists.json"
 PASTE_STEP = "paste_artifact"
 PASTE_TABLE = "metrics/entity_fidelity/paste_artifact_per_sample.csv"
+LOCK = ".lock"
+PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # what `replacing` leaves when it is killed
+SIDE_FOLDER = "report_data"
+SIDE_FILE = re.compile(r"(scores|columns|prompts)-\d+\.js")
+
+MAX_CONFIG_BYTES = 32 * 2**20
+MAX_LINE_BYTES = 128 * 2**20  # of the samples and the results
 
 _OF_A_RUN = (
     *(SAMPLES, RESULTS, MANIFEST, "report.html"),
@@ -19,6 +30,21 @@ _OF_A_RUN = (
 _OF_A_METRIC = ("per_sample.csv", "model_summary.csv", "ranking.md", "details.json")
 _OF_VGIF = ("diagnostics.csv", "diagnostics.md", "questions.csv")
 _ARTIFACT = re.compile(rb'"(artifacts/[0-9a-f]{32}\.(?:png|jpg))"')
+
+
+def config_bytes(folder: Path) -> bytes:
+    return read_bytes(folder / CONFIG, MAX_CONFIG_BYTES)
+
+
+def files(folder: Path, config: RunConfig) -> list[str]:
+    """All but its config. The pictures come before the results, which alone list them."""
+    return [*loose_files(folder), *logs(config), *fixed_files(config), CHECKLISTS]
+
+
+def loose_files(folder: Path) -> set[str]:
+    """The pictures, and the data of a large report."""
+    side = (path.name for path in (folder / SIDE_FOLDER).glob("*.js"))
+    return artifacts(folder) | {f"{SIDE_FOLDER}/{n}" for n in side if SIDE_FILE.fullmatch(n)}
 
 
 def fixed_files(config: RunConfig) -> set[str]:
@@ -31,7 +57,8 @@ def fixed_files(config: RunConfig) -> set[str]:
 
 def artifacts(folder: Path) -> set[str]:
     """The pictures that the results name. They are searched as text, so damage does no harm."""
-    with suppress(FileNotFoundError), (folder / RESULTS).open("rb") as lines:
+    with suppress(FileNotFoundError), (folder / RESULTS).open("rb") as file:
+        lines = iter(partial(file.readline, MAX_LINE_BYTES), b"")
         return {name.decode() for line in lines for name in _ARTIFACT.findall(line)}
     return set()
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,11 +12,9 @@ from pydantic import BaseModel, ValidationError
 from metric_tools.contract import explain
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.sample import Sample
+from multiref_compass.runs.contents import CONFIG, MAX_LINE_BYTES, RESULTS, SAMPLES, config_bytes
 from multiref_compass.runs.record import FORMAT_VERSION, Record, RunConfig
-
-CONFIG = "run_config.json"
-SAMPLES = "samples.jsonl"
-RESULTS = "results.jsonl"
+from multiref_compass.runs.switching import settle
 
 Line = TypeVar("Line", bound=BaseModel)
 
@@ -35,10 +34,13 @@ class Run:
 
 
 def open_run(folder: Path) -> Run:
+    settle(folder)
     path = folder / CONFIG
     try:
-        stored = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+        stored = json.loads(config_bytes(folder))
+    except InputError as error:
+        raise InputError(f"{folder} is not a run folder: {error}") from None
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{folder} is not a run folder: cannot read {CONFIG} ({error})") from None
     version = stored.get("format_version") if isinstance(stored, dict) else None
     if version != FORMAT_VERSION:
@@ -59,7 +61,10 @@ def _lines(path: Path, model: type[Line]) -> Iterator[Line]:
     if not path.is_file():
         raise InputError(f"{path} is missing")
     with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
+            if len(line) > MAX_LINE_BYTES:
+                limit = f"the limit of {MAX_LINE_BYTES >> 20} MB"
+                raise InputError(f"{path}, line {number}, is damaged: it is longer than {limit}")
             try:
                 yield model.model_validate_json(line)
             except ValidationError as error:

@@ -1,62 +1,74 @@
-"""Takes an output folder for one run, and stores the run's record in it."""
+"""Takes an output folder for one run, and stores the run's record in it once that is whole."""
 
 import base64
 import hashlib
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from metric_tools.contract import Artifact
 from metric_tools.storage.store import file_digest, replacing, write_text
-from multiref_compass.errors import InputError
+from multiref_compass.console import say
+from multiref_compass.errors import InputError, require_utf8
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs import contents
-from multiref_compass.runs.contents import CHECKLISTS, MANIFEST
-from multiref_compass.runs.folder import CONFIG
+from multiref_compass.runs.contents import CHECKLISTS, CONFIG, LOCK, MANIFEST, PARTIAL, SIDE_FOLDER
+from multiref_compass.runs.folder import Run
 from multiref_compass.runs.record import RunConfig
+from multiref_compass.runs.switching import (
+    DRAFT,
+    complete_switch,
+    stored_config,
+    switch,
+    write_config,
+)
 
 EDITED = "edited"  # in place of the hash of checklists that are the user's own
-PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # what `replacing` leaves when it is killed
 
 
 @contextmanager
 def claimed(
     folder: Path, config: RunConfig, samples: Iterable[Sample], inputs: Iterable[Path] = ()
-) -> Iterator[None]:
-    """Hold the folder against other runs, with the files of an earlier run gone.
+) -> Iterator[Path]:
+    """Hold the folder against other runs, and give a draft folder to write the new run in.
 
-    What `inputs` and the samples name is never removed, whoever wrote it.
+    The draft takes the earlier run's place only if the block ends well. What `inputs` and the
+    samples name is never removed, whoever wrote it.
     """
+    used = {os.path.realpath(path) for path in inputs}
+    used.update(path for sample in samples for path in sample.files())
+    for path in (os.path.realpath(folder), config.input, config.output, *used):
+        require_utf8(path)
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
+    lock, draft = FileLock(folder / LOCK), folder / DRAFT
     try:
         lock.acquire(timeout=0)
     except Timeout:
         raise InputError(f"another run is writing to {folder}; choose another --output") from None
     try:
-        used = {os.path.realpath(path) for path in inputs}
-        used.update(path for sample in samples for path in sample.files())
-        _make_room(folder, config, used)
-        write_config(folder, config.model_copy(update={"state": "running"}))
-        yield
+        complete_switch(folder)
+        _remove_debris(folder)
+        if _is_among(used, folder / CHECKLISTS):
+            config.checklists_sha256 = EDITED
+        if not _replaceable_run(folder, config, used):
+            write_config(folder, config.model_copy(update={"state": "running"}))
+        draft.mkdir()
+        yield draft
+        _publish(folder, config, used)
     finally:
+        shutil.rmtree(draft, ignore_errors=True)
         lock.release()
 
 
-def write_config(folder: Path, config: RunConfig) -> None:
-    write_text(folder / CONFIG, config.model_dump_json(indent=2) + "\n")
-
-
 def write_checklists(folder: Path, config: RunConfig, text: str) -> None:
-    """The hash is stored first, so that even a killed run's checklists are known as its own."""
     if config.checklists_sha256 != EDITED:
         config.checklists_sha256 = hashlib.sha256(text.encode()).hexdigest()
-        write_config(folder, config.model_copy(update={"state": "running"}))
     write_text(folder / CHECKLISTS, text)
 
 
@@ -75,40 +87,46 @@ def save_artifact(folder: Path, artifact: Artifact) -> str:
     return name
 
 
-def _make_room(folder: Path, config: RunConfig, used: set[str]) -> None:
-    """Every refusal comes before anything is removed."""
+def _remove_debris(folder: Path) -> None:
+    shutil.rmtree(folder / DRAFT, ignore_errors=True)
+    for partial in folder.glob(PARTIAL):
+        partial.unlink()
 
-    def is_used(name: str) -> bool:
-        return os.path.realpath(folder / name) in used
 
-    earlier = _earlier_run(folder)
+def _is_among(used: set[str], path: Path) -> bool:
+    return os.path.realpath(path) in used
+
+
+def _replaceable_run(folder: Path, config: RunConfig, used: set[str]) -> RunConfig | None:
+    """The earlier run, if any. Refuses a folder in which this one would cost the user a file."""
+    earlier = stored_config(folder)
     owned = contents.fixed_files(earlier) if earlier else set()
     wanted = contents.fixed_files(config)
-    for name in filter(is_used, sorted((owned | wanted) - {MANIFEST})):
-        raise InputError(f"this run would delete {folder / name}; copy it out of {folder} first")
-    claims = wanted - owned if earlier else {CONFIG, "report_data", *wanted}
+    for name in sorted((owned | wanted) - {MANIFEST}):
+        if _is_among(used, folder / name):
+            raise InputError(
+                f"this run would delete {folder / name}; copy it out of {folder} first"
+            )
+    claims = wanted - owned if earlier else {CONFIG, SIDE_FOLDER, *wanted}
     if foreign := sorted(name for name in claims if os.path.lexists(folder / name)):
         raise InputError(
             f"{folder} holds {', '.join(foreign)}, which this tool did not write and would "
             "replace; choose another --output"
         )
-    if is_used(CHECKLISTS):
-        config.checklists_sha256 = EDITED
-    else:
+    _refuse_obstacles(folder, {*owned, *wanted})
+    if not _is_among(used, folder / CHECKLISTS):
         _refuse_to_lose_checklists(folder / CHECKLISTS, earlier)
-    if earlier:
-        write_config(folder, earlier.model_copy(update={"state": "running"}))
-        # The results go after the pictures, which only they list.
-        names = [*contents.artifacts(folder), *contents.logs(earlier), *owned, CHECKLISTS]
-        _remove(folder, [name for name in names if not is_used(name)])
+    return earlier
 
 
-def _earlier_run(folder: Path) -> RunConfig | None:
-    try:
-        earlier = RunConfig.model_validate_json((folder / CONFIG).read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return None
-    return earlier if "format_version" in earlier.model_fields_set else None
+def _refuse_obstacles(folder: Path, names: set[str]) -> None:
+    """What would stop a switch halfway."""
+    for path in (folder / name for name in sorted(names)):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, where the run has a file; move it away")
+    for place in sorted({folder / parent for name in names for parent in Path(name).parents}):
+        if os.path.lexists(place) and not (place.is_dir() and os.access(place, os.W_OK)):
+            raise InputError(f"{place} is not a folder that can be written to; move it away")
 
 
 def _refuse_to_lose_checklists(path: Path, earlier: RunConfig | None) -> None:
@@ -118,13 +136,41 @@ def _refuse_to_lose_checklists(path: Path, earlier: RunConfig | None) -> None:
         raise InputError(f"{path} {cause}; add --checklists {path} to use it, or move it away")
 
 
-def _remove(folder: Path, names: list[str]) -> None:
-    """Also the folders that this leaves empty."""
-    for name in names:
-        (folder / name).unlink(missing_ok=True)
-    places = {folder / parent for name in names for parent in Path(name).parents}
-    for place in sorted(places, reverse=True):
-        for partial in place.glob(PARTIAL):
-            partial.unlink()
-        with suppress(OSError):  # it holds the user's files
-            place.rmdir()
+def _publish(folder: Path, config: RunConfig, used: set[str]) -> None:
+    draft = folder / DRAFT
+    earlier = _replaceable_run(folder, config, used)  # again, since a run may take hours
+    if earlier and earlier.state != "running":
+        _refuse_to_lose_scores(Run(folder, earlier), Run(draft, config))
+    names = {*contents.files(folder, earlier or config), *contents.loose_files(draft)}
+    _refuse_obstacles(folder, {name for name in names if not name.startswith("logs/")})
+    spared = {name for name in names if _is_among(used, folder / name)}
+    for name in spared - {CHECKLISTS}:  # those are written back, with any new ones
+        (draft / name).unlink(missing_ok=True)
+    switch(folder, spared)
+
+
+def _refuse_to_lose_scores(earlier: Run, new: Run) -> None:
+    """Neither way out has the status 0 or 1, with which a gate would go on to the old scores."""
+    interrupted = new.config.state == "interrupted"
+    falls_short = (interrupted and earlier.config.state == "complete") or not _has_scores(new)
+    if not (falls_short and _has_scores(earlier)):
+        return
+    if calls := new.config.work.usage.calls:
+        cost = new.config.work.usage.cost_usd
+        say(f"Judge: {calls} calls, {'cost unknown' if cost is None else f'${cost:.2f}'}.")
+    kept = f"{earlier.folder} still holds the earlier run"
+    if interrupted:
+        say(f"{kept}; what this one finished is in the cache, so run it again to resume")
+        raise KeyboardInterrupt
+    rows = (record for record in new.records() if record.metric in new.config.metrics)
+    row = min(rows, key=lambda record: record.status != "error", default=None)
+    cause = f" ({row.metric}, {row.sample_id}: {row.reason or row.status})" if row else ""
+    raise InputError(
+        f"no row could be scored{cause}, so {kept}; to see every row, choose another --output"
+    )
+
+
+def _has_scores(run: Run) -> bool:
+    with suppress(InputError):  # a damaged run is not worth keeping
+        return any(r.status == "scored" and r.metric in run.config.metrics for r in run.records())
+    return False

@@ -13,14 +13,17 @@ from multiref_compass.backends.catalogue import Metric
 from multiref_compass.backends.choosing import choose_backends
 from multiref_compass.backends.judges import require_judge
 from multiref_compass.backends.profiles import Choice, Profile
+from multiref_compass.console import say
 from multiref_compass.errors import InputError
 from multiref_compass.evaluation.finishing import Finished
 from multiref_compass.evaluation.job import Job
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.running import run_job
+from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.autobench import answering, results
 from multiref_compass.protocols.autobench.benchmark import Question
+from multiref_compass.protocols.autobench.verdict_folder import earlier_verdicts, replace_verdicts
 from multiref_compass.protocols.autobench.videos import Viewing, question_samples
 from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.record import Record
@@ -97,17 +100,29 @@ def judge_answers(prepared: PreparedJob, contest: Contest, folder: Path) -> Judg
     run_folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(run_folder / ".verdicts.lock", timeout=0):
-            results.clear(folder, contest.questions)
+            earlier_verdicts(folder, contest.questions)  # a refusal must come before any call
             run = run_job(prepared)
-            failures = {}
+            verdicts, failures = {}, {}
             for record in _answered(run, contest):
                 if record.status == "scored":
-                    results.write(folder, record.sample_id, _result(run, record, contest))
+                    verdicts[record.sample_id] = _result(run, record, contest)
                 else:
                     failures[record.sample_id] = record.reason
+            _refuse_to_lose(earlier_verdicts(folder, contest.questions), len(verdicts), run, folder)
+            with interrupt_deferred():
+                replace_verdicts(folder, verdicts)
     except Timeout:
         raise InputError(f"another run is writing to {folder}; choose another") from None
     return Judged(run, failures)
+
+
+def _refuse_to_lose(earlier: int, made: int, run: Finished, folder: Path) -> None:
+    kept = f"{folder} still holds the earlier verdicts"
+    if earlier > made and run.config.state == "interrupted":
+        say(f"{kept}; run again to resume")
+        raise KeyboardInterrupt
+    if earlier and not made:
+        raise InputError(f"no answer could be judged, so {kept}; {run.folder} has the reasons")
 
 
 def _answered(run: Finished, contest: Contest) -> Iterator[Record]:

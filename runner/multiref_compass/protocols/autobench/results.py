@@ -4,7 +4,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 
 from pydantic import BaseModel, Field, ValidationError
@@ -13,7 +13,9 @@ from metric_tools.contract import explain
 from metric_tools.protocols.autobench.rule import Mode, Outcome, outcome
 from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
+from multiref_compass.files.sheets.documents import check_json
 from multiref_compass.files.sheets.text import decode
+from multiref_compass.runs.switching import READY
 
 REPLY = "GPT4o Judge response"  # the format's name for it, whoever the judge is
 SWAPPED_REPLY = "swapped judge response"
@@ -67,43 +69,24 @@ def write(folder: Path, qid: str, result: Mapping[str, object]) -> None:
     write_text(folder / f"{qid}.jsonl", json.dumps(result) + "\n")
 
 
-def clear(folder: Path, qids: Container[str]) -> None:
-    """Removes our earlier results, which the cache can give again, and anyone's failed ones."""
-    folder.mkdir(parents=True, exist_ok=True)
-    earlier = dict(read_results(folder))
-    for name, result in earlier.items():
-        if isinstance(result, Result):
-            removable = bool(result.judge and result.mode) or not _has_verdict(result)
-        else:
-            removable = name.removesuffix(".jsonl") in qids
-        if not removable or not re.fullmatch(r"[^/]+\.jsonl", name):
-            raise InputError(
-                f"{folder} holds {name}, which this command did not put there and which would be "
-                "scored with the new verdicts; choose another --output_dir"
-            )
-    for name in earlier:
-        (folder / name).unlink()
-
-
-def _has_verdict(result: Result) -> bool:
-    try:
-        verdict(result.reply)
-    except ValueError:
-        return False
-    return True
-
-
 def read_results(source: Path) -> Iterator[tuple[str, Result | str]]:
     """The name of each file in a folder or zip, and its result or what is wrong with it."""
-    for name, content in _folder_files(source) if source.is_dir() else _zip_files(source):
-        yield name, _parsed(name, content)
+    if source.is_dir():
+        return read_folder(source / READY if (source / READY).is_dir() else source)
+    return ((name, _parsed(name, content)) for name, content in _zip_files(source))
+
+
+def read_folder(folder: Path) -> Iterator[tuple[str, Result | str]]:
+    return ((name, _parsed(name, content)) for name, content in _folder_files(folder))
 
 
 def _parsed(name: str, content: bytes) -> Result | str:
     if len(content) > MAX_BYTES:
         return f"it is larger than the limit of {MAX_BYTES >> 20} MB"
     try:
-        return Result.model_validate(json.loads(decode(content, Path(name))))
+        text = decode(content, Path(name))
+        check_json(text, Path(name))
+        return Result.model_validate(json.loads(text))
     except ValidationError as error:
         return explain(error)
     except (InputError, ValueError, RecursionError):

@@ -29,8 +29,8 @@ class Bucket(NamedTuple):
 class Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     matched: int = 0  # answered as expected, whether blocked or not
-    # Each clip's scores, where the bucket holds whole clips.
-    scores: list[tuple[float, float, float]] = field(default_factory=list)
+    # Each clip's scores, where the bucket holds whole clips. A run of one half has only that.
+    scores: list[tuple[float | None, ...]] = field(default_factory=list)
 
     @property
     def questions(self) -> int:
@@ -41,9 +41,9 @@ class Tally:
         return self.statuses["passed"]
 
     @property
-    def means(self) -> tuple[float, ...]:
+    def means(self) -> tuple[float | None, ...]:
         """VGIF, objective and subjective, with the same weight for each clip; or nothing."""
-        return tuple(map(fmean, zip(*self.scores, strict=True)))
+        return tuple(None if None in s else fmean(s) for s in zip(*self.scores, strict=True))
 
 
 # By bucket, in order, and then by model. The model None is all of them together.
@@ -54,8 +54,9 @@ def diagnose(run: Run) -> Diagnostics:
     """Only scored clips count, so no bucket is empty."""
     tallies: Diagnostics = defaultdict(lambda: defaultdict(Tally))
     for sample, record in scored_clips(run):
-        assert record.raw_score is not None
-        scores = record.raw_score, record.details["objective"], record.details["subjective"]
+        halves = record.details.get("objective"), record.details.get("subjective")
+        scores = None if None in halves else record.raw_score, *halves
+        items = record.details.get("items", [])
         of_clip = [
             Bucket("all", ALL),
             Bucket("macro_domain", sample.board or NO_DOMAIN),
@@ -64,7 +65,7 @@ def diagnose(run: Run) -> Diagnostics:
         for model in (None, sample.model_name):
             for bucket in of_clip:
                 tallies[bucket][model].scores.append(scores)
-            for item, asked in zip(record.details["items"], sample.extra["questions"], strict=True):
+            for item, asked in zip(items, sample.extra["questions"], strict=True):
                 for bucket in [*of_clip, *_buckets(item, sample.prompt)]:
                     tallies[bucket][model].statuses[item["status"]] += 1
                     tallies[bucket][model].matched += item["answer"] == asked["expected_answer"]

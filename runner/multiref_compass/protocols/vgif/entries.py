@@ -1,17 +1,21 @@
 """Finds and reads a file of entries, or lists everything that is wrong with it."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from metric_tools.contract import explain
-from metric_tools.protocols.vgif.entry import Entry
+from metric_tools.protocols.vgif.entry import Entry, Half
+from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.documents import read_records
+from multiref_compass.locations import expanded
 
 PUBLISHED_FILE = "vgif_bench.jsonl"
+_KEYS: dict[Half, str] = {"questions": "original_qa_pairs", "rubric": "autorubric"}
 _DATA_SET = re.compile(
     r"hf://datasets/(?P<repo>[^/@]+/[^/@]+)(?:@(?P<revision>[^/]+))?(?:/(?P<file>.+))?"
 )
@@ -20,7 +24,7 @@ _DATA_SET = re.compile(
 def entries_file(source: str) -> Path:
     """`source` is a path, or hf://datasets/OWNER/NAME[@REVISION][/FILE], which is downloaded."""
     if not source.startswith("hf://"):
-        return Path(source).expanduser()
+        return expanded(source)
     address = _DATA_SET.fullmatch(source.rstrip("/"))
     if not address:
         raise InputError(f"{source}: write hf://datasets/OWNER/NAME, with /FILE if need be")
@@ -45,6 +49,23 @@ def _published_file(names: list[str]) -> str:
     if len(found) != 1:
         raise LookupError(f"it has {len(found)} files called {PUBLISHED_FILE}, so add /FILE")
     return found[0]
+
+
+def half_of(entries: Collection[Entry], only: Half | None, path: Path) -> Half | None:
+    """The one half to score, if it is asked for or is all that the entries have; None for both."""
+    given = {half for entry in entries for half in entry.halves}
+    if not only and len(given) == 1:
+        (only,) = given
+        warn(f"{path} has only the {only}, so that half is scored, with no combined score")
+    cure = "" if only else "; add it, or score the other half with --only"
+    problems = [
+        f"{entry.sample_id} has no {_KEYS[half]}{cure}"
+        for entry in entries
+        for half in ([only] if only else _KEYS)
+        if half not in entry.halves
+    ]
+    refuse(path, problems)
+    return only
 
 
 def read_entries(path: Path) -> dict[str, Entry]:

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from metric_tools.protocols.vgif.entry import Entry, QuestionMode
+from metric_tools.protocols.vgif.entry import Entry, Half, QuestionMode
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
+from multiref_compass.evaluation.finishing import Finished
 from multiref_compass.evaluation.job import Job
+from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.evaluation.running import run_job
 from multiref_compass.manifest.builder import model_folders
 from multiref_compass.manifest.checks import check_samples
-from multiref_compass.protocols.vgif.entries import read_entries
+from multiref_compass.protocols.vgif.entries import half_of, read_entries
 from multiref_compass.protocols.vgif.gateway import judged
 from multiref_compass.protocols.vgif.matching import Matcher, Pair
-from multiref_compass.protocols.vgif.metric import METRIC, NAME, caveat, sample_of
+from multiref_compass.protocols.vgif.metric import METRICS, NAME, NAMES, caveat, sample_of
+from multiref_compass.protocols.vgif.tables import write_diagnostics
 
 
 @dataclass(frozen=True)
@@ -47,16 +51,23 @@ def vgif_job(
     videos: Videos,
     question_mode: QuestionMode,
     flags: Mapping[str, Any],
+    only: Half | None = None,
 ) -> Job:
     """`flags` are fields of Settings."""
     source = videos.manifest or entries
-    settings, backends = judged(NAME, METRIC, question_mode, {**flags, "input": source})
     pairs = videos.paired_with(read_entries(entries))
-    samples = [
-        sample_of(pair.entry, pair.model, pair.video, pair.row, question_mode=question_mode)
-        for pair in pairs
-    ]
+    only = half_of({pair.entry.sample_id: pair.entry for pair in pairs}.values(), only, entries)
+    label, mode = (
+        ("judge", {}) if only == "rubric" else (question_mode, {"question_mode": question_mode})
+    )
+    settings, backends = judged(NAME, METRICS[only], label, {**flags, "input": source})
+    samples = [sample_of(p.entry, p.model, p.video, p.row, only, **mode) for p in pairs]
     for warning in check_samples(samples, source):
         warn(warning)
     note = caveat(pair.entry for pair in pairs)
     return Job(samples, [NAME], backends, settings, protocol=NAME, caveat=note)
+
+
+def run_vgif(prepared: PreparedJob) -> Finished:
+    name = NAMES[prepared.job.samples[0].field("only")]
+    return run_job(prepared, recorded_as={NAME: name}, more_tables=write_diagnostics)

@@ -13,6 +13,8 @@ from multiref_compass.files.sheets.documents import read_records
 from multiref_compass.manifest.builder import VIDEO_SUFFIXES
 from multiref_compass.manifest.reader import resolve_path
 
+# Where a generator notes its prompt, in the order in which the original looks.
+_PROMPT_KEYS = ("task.prompt", "prompt", "submission_payload.prompt", "retry_prompt")
 _HOW = "name a video SAMPLE_ID.mp4, or put its exact prompt in a NAME.json beside it"
 
 
@@ -119,15 +121,22 @@ class Matcher:
         names = (f"{video.stem}.json", f"{video.stem}_config.json")
         notes = [path for path in map(video.with_name, names) if path.is_file()]
         notes = notes or [path for name in names for path in self._notes.get(name, ())]
-        prompts = {
-            record["prompt"].replace("\r\n", "\n").strip()
-            for path in notes
-            for _, record in read_records(path)
-            if isinstance(record, dict) and isinstance(record.get("prompt"), str)
-        }
+        records = (record for path in notes for _, record in read_records(path))
+        prompts = set(map(self._prompt_in, records)) - {""}
         if len(prompts) > 1:
             raise ValueError(f"it has several prompts, in {' and '.join(map(str, notes))}")
         return next(iter(prompts), "")
+
+    def _prompt_in(self, record: object) -> str:
+        """The first that is an entry's, since a generator may note a rewritten one too."""
+        noted = [prompt for keys in _PROMPT_KEYS if (prompt := _text_at(record, keys))]
+        return min(noted, key=lambda prompt: prompt not in self._by_prompt, default="")
+
+
+def _text_at(value: object, keys: str) -> str:
+    for key in keys.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value.replace("\r\n", "\n").strip() if isinstance(value, str) else ""
 
 
 def _videos(folder: Path) -> Iterator[Path]:

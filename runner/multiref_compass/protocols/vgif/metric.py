@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from metric_tools.protocols.vgif.entry import DIMENSIONS, Entry
+from metric_tools.protocols.vgif.entry import DIMENSIONS, Entry, Half
 from multiref_compass.backends.catalogue import Judging, Metric
 from multiref_compass.manifest.sample import Sample
 
@@ -18,10 +18,44 @@ METRIC = Metric(
     notes=["first_failure", "blocked_by_first_failure"],
     columns_follow_score=True,
 )
+# A half has a name of its own, so that no table or gate takes it for the combined score.
+NAMES: dict[Half | None, str] = {
+    None: NAME,
+    "questions": "vgif_objective",
+    "rubric": "vgif_subjective",
+}
+METRICS: dict[Half | None, Metric] = {
+    None: METRIC,
+    "questions": METRIC.model_copy(
+        update={
+            "summary": "Half of VGIF-Score: the share of questions passed",
+            "fields": ["video_path", "only", "questions", "question_mode"],
+            "columns": ["objective", "unpropagated_accuracy"],
+        }
+    ),
+    "rubric": METRIC.model_copy(
+        update={
+            "summary": "Half of VGIF-Score: the four ratings",
+            "fields": ["video_path", "only", "prompt", "autorubric", "demands"],
+            "columns": ["subjective", *DIMENSIONS],
+            "notes": [],
+        }
+    ),
+}
 
 
-def sample_of(entry: Entry, model: str, video: str, row: int, **fields: Any) -> Sample:
+def sample_of(
+    entry: Entry, model: str, video: str, row: int, only: Half | None, **fields: Any
+) -> Sample:
     """Its board is the macro domain, so that each domain gets a leaderboard with intervals."""
+    questions = [q.model_dump(exclude={"node_id"}) for q in entry.original_qa_pairs]
+    rubric = entry.autorubric.model_dump() if entry.autorubric else None
+    asked: dict[str, Any] = {"questions": questions, "autorubric": rubric}
+    if only == "questions":
+        asked = {"only": only, "questions": questions}
+    elif only == "rubric":
+        demands = [question.question for question in entry.original_qa_pairs]
+        asked = {"only": only, "questions": [], "autorubric": rubric, "demands": demands}
     return Sample(
         sample_id=entry.sample_id,
         model_name=model,
@@ -29,12 +63,7 @@ def sample_of(entry: Entry, model: str, video: str, row: int, **fields: Any) -> 
         prompt=entry.prompt,
         video_path=video,
         row=row,
-        extra={
-            "micro_domain": entry.domain_info.micro_domain,
-            "questions": [q.model_dump(exclude={"node_id"}) for q in entry.original_qa_pairs],
-            "autorubric": entry.autorubric.model_dump(),
-            **fields,
-        },
+        extra={"micro_domain": entry.domain_info.micro_domain, **asked, **fields},
     )
 
 

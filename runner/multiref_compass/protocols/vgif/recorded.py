@@ -10,18 +10,20 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from metric_tools.contract import Code, NonBlank, Response, explain
 from metric_tools.protocols.vgif import rule
-from metric_tools.protocols.vgif.entry import DIMENSIONS, RATINGS, Entry, yes_or_no
+from metric_tools.protocols.vgif.entry import DIMENSIONS, RATINGS, Entry, Half, Question, yes_or_no
 from metric_tools.protocols.vgif.rule import Answer, Rating
 from metric_tools.storage.store import file_digest
 from multiref_compass.backends.backend import ReadyBackend
 from multiref_compass.console import warn
 from multiref_compass.errors import refuse
 from multiref_compass.evaluation.finishing import Finished, finish
+from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.files.sheets.documents import read_records
 from multiref_compass.manifest.reader import resolve_path, write_manifest
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.protocols.vgif.entries import read_entries
-from multiref_compass.protocols.vgif.metric import METRIC, NAME, caveat, sample_of
+from multiref_compass.protocols.vgif.entries import half_of, read_entries
+from multiref_compass.protocols.vgif.metric import METRICS, NAME, NAMES, caveat, sample_of
+from multiref_compass.protocols.vgif.tables import write_diagnostics
 from multiref_compass.runs import contents, output
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 from multiref_compass.runs.record import Record, RunConfig
@@ -41,21 +43,24 @@ class Recorded(BaseModel):
     ratings: dict[str, Any] | None = None
 
 
-def score_recorded(entries_path: Path, answers_path: Path, folder: Path) -> Finished:
+def score_recorded(
+    entries_path: Path, answers_path: Path, folder: Path, only: Half | None = None
+) -> Finished:
     entries = read_entries(entries_path)
     clips = _read_clips(answers_path, entries)
     used = {clip.sample_id: entries[clip.sample_id] for clip in clips}
     if len(used) < len(entries):
         warn(f"{answers_path} has answers for {len(used)} of the {len(entries)} entries")
-    samples, records = [], []
+    only = half_of(used.values(), only or _recorded_half(clips, answers_path), entries_path)
+    name, samples, records = NAMES[only], [], []
     for row, clip in enumerate(clips, 1):
         video = resolve_path(answers_path.absolute().parent, clip.video or "")
-        samples.append(sample_of(used[clip.sample_id], clip.model, video, row))
-        records.append(_record(samples[-1], _response(used[clip.sample_id], clip)))
+        samples.append(sample_of(used[clip.sample_id], clip.model, video, row, only))
+        records.append(_record(name, samples[-1], _response(used[clip.sample_id], clip, only)))
     config = RunConfig(
         input=str(answers_path.absolute()),
         output=str(folder.absolute()),
-        metrics=[NAME],
+        metrics=[name],
         protocol=NAME,
         state="complete",
         started=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -63,13 +68,26 @@ def score_recorded(entries_path: Path, answers_path: Path, folder: Path) -> Fini
         caveat=caveat(used.values()),
         settings={"entries": str(entries_path.absolute())},
         manifest_sha256=file_digest(answers_path),
-        provenance={NAME: ReadyBackend(NAME, METRIC, label=BACKEND).info()},
+        provenance={name: ReadyBackend(name, METRICS[only], label=BACKEND).info()},
     )
-    with output.claimed(folder, config, samples, [entries_path, answers_path]):
-        output.write_lines(folder / SAMPLES, samples)
-        output.write_lines(folder / RESULTS, records)
-        write_manifest(folder / contents.MANIFEST, samples)
-        return finish(folder.absolute(), config)
+    inputs = [entries_path, answers_path]
+    with interrupt_deferred(), output.claimed(folder, config, samples, inputs) as draft:
+        output.write_lines(draft / SAMPLES, samples)
+        output.write_lines(draft / RESULTS, records)
+        write_manifest(draft / contents.MANIFEST, samples)
+        finished = finish(draft, folder.absolute(), config)
+        write_diagnostics(draft)
+    return finished
+
+
+def _recorded_half(clips: list[Recorded], path: Path) -> Half | None:
+    """Where no clip has the other. If only some lack it, the judge failed on those."""
+    answered = any(clip.answers is not None for clip in clips)
+    if answered == any(clip.ratings is not None for clip in clips):
+        return None
+    lacking = "ratings" if answered else "answers"
+    warn(f"{path} has no {lacking}, so the other half is scored, with no combined score")
+    return "questions" if answered else "rubric"
 
 
 def _read_clips(path: Path, entries: Mapping[str, Entry]) -> list[Recorded]:
@@ -91,18 +109,36 @@ def _read_clips(path: Path, entries: Mapping[str, Entry]) -> list[Recorded]:
     return clips
 
 
-def _response(entry: Entry, clip: Recorded) -> Response:
+def _response(entry: Entry, clip: Recorded, only: Half | None) -> Response:
     """An answer or rating that is missing or unreadable was the judge's failure, not the clip's."""
-    questions, given, rated = entry.original_qa_pairs, clip.answers or {}, clip.ratings or {}
+    faults: list[str] = []
+    questions = entry.original_qa_pairs
+    answers = {} if only == "rubric" else _answers(questions, clip.answers or {}, faults)
+    ratings = {} if only == "questions" else _ratings(clip.ratings or {}, faults)
+    if faults:
+        return Response.unscored(Code.JUDGE_FAILED, "; ".join(faults))
+    if only == "questions":
+        return rule.objective_half(questions, answers)
+    return rule.subjective_half(ratings) if only else rule.scored(questions, answers, ratings)
+
+
+def _answers(
+    questions: list[Question], given: dict[str, Any], faults: list[str]
+) -> dict[str, Answer]:
     known = {question.id for question in questions}
-    faults = [f"the entry has no question {id!r}" for id in given if id not in known]
-    answers, ratings = {}, {}
+    faults += [f"the entry has no question {id!r}" for id in given if id not in known]
+    answers = {}
     for question in questions:
         answer, reason = _with_reason(given.get(question.id), "answer")
         try:
             answers[question.id] = Answer(yes_or_no(answer), reason)
         except ValueError as error:
             faults.append(f"{question.id}: {'no answer' if answer is None else error}")
+    return answers
+
+
+def _ratings(rated: dict[str, Any], faults: list[str]) -> dict[str, Rating]:
+    ratings = {}
     for name, short in DIMENSIONS.items():
         score, reason = _with_reason(rated.get(short, rated.get(name)), "score")
         if (digit := str(score).strip().removesuffix(".0")) in RATINGS:
@@ -110,9 +146,7 @@ def _response(entry: Entry, clip: Recorded) -> Response:
         else:
             cause = f"{repr(score)[:40]} is not a whole number from 1 to 5"
             faults.append(f"{short}: {'no rating' if score is None else cause}")
-    if faults:
-        return Response.unscored(Code.JUDGE_FAILED, "; ".join(faults))
-    return rule.scored(questions, answers, ratings)
+    return ratings
 
 
 def _with_reason(given: object, key: str) -> tuple[object, str]:
@@ -122,9 +156,9 @@ def _with_reason(given: object, key: str) -> tuple[object, str]:
     return given.get(key), str(given.get("reason") or "").encode(errors="replace").decode()
 
 
-def _record(sample: Sample, response: Response) -> Record:
+def _record(name: str, sample: Sample, response: Response) -> Record:
     return Record(
-        metric=NAME,
+        metric=name,
         backend=BACKEND,
         **sample.model_dump(include={"sample_id", "model_name", "board", "video_path"}),
         **response.model_dump(include=set(Record.model_fields), exclude_none=True),

@@ -14,8 +14,8 @@ from multiref_compass.protocols.vgif.diagnostics import (
     diagnose,
     scored_clips,
 )
-from multiref_compass.protocols.vgif.metric import NAME
 from multiref_compass.protocols.vgif.position import position
+from multiref_compass.ranking.order import by_name
 from multiref_compass.ranking.standings import caveats
 from multiref_compass.runs.folder import Run, open_run
 from multiref_compass.tables.markup import (
@@ -40,9 +40,10 @@ _ITEM = ("id", "type", "depth", "dependency", "question", "answer", "status", "r
 _QUESTIONS = ("sample_id", "model_name", *_ITEM, "trace", "position")
 
 
-def write_diagnostics(folder: Path) -> Diagnostics:
+def write_diagnostics(folder: Path) -> None:
     run = open_run(folder)
-    info, place = run.config.provenance[NAME], folder / "metrics" / NAME
+    (metric,) = run.config.metrics
+    info, place = run.config.provenance[metric], folder / "metrics" / metric
     caveat = metric_caveat(info, caveats(run.config))
     diagnostics, origin = diagnose(run), [info.backend, info.judge, caveat]
     for name, header, rows in (
@@ -53,29 +54,31 @@ def write_diagnostics(folder: Path) -> Diagnostics:
     opening = [
         "# VGIF diagnostics",
         f"Scored by: {markdown(source(info))}. A cell holds the questions passed, of those asked. "
-        "Where it has whole clips, their mean VGIF comes first.",
+        "Where it has whole clips, their mean raw score comes first.",
         f"**{markdown(caveat)}**" if caveat else "",
     ]
     write_text(place / "diagnostics.md", document([*opening, *_sections(diagnostics)]))
-    return diagnostics
 
 
-def closing_rows(diagnostics: Diagnostics) -> list[list[object]]:
+def closing_rows(folder: Path) -> list[list[object]]:
     """Each model's means on the published scale, and those of all clips, under a header."""
     rows: list[list[object]] = [
         [
             *(ALL if model is None else one_line(model), len(tally.scores)),
             *(figure(mean, 6) for mean in tally.means),
-            *(f"{tally.passed}/{tally.questions}", f"{tally.matched}/{tally.questions}"),
+            *(
+                f"{n}/{tally.questions}" if tally.questions else NOTHING
+                for n in (tally.passed, tally.matched)
+            ),
         ]
-        for model, tally in _by_name(diagnostics.get(Bucket("all", ALL), {}))
+        for model, tally in _by_name(diagnose(open_run(folder)).get(Bucket("all", ALL), {}))
     ]
     header = ["model", "clips", "VGIF (0-1)", "objective", "subjective", "passed", "unpropagated"]
     return [list(header), *rows] if rows else []
 
 
 def _by_name(tallies: dict[str | None, Tally]) -> list[tuple[str | None, Tally]]:
-    return sorted(tallies.items(), key=lambda item: (item[0] is None, item[0]))
+    return sorted(tallies.items(), key=lambda item: (item[0] is None, by_name(item[0] or "")))
 
 
 def _bucket_rows(diagnostics: Diagnostics) -> Iterator[list[object]]:
@@ -84,13 +87,15 @@ def _bucket_rows(diagnostics: Diagnostics) -> Iterator[list[object]]:
             yield [
                 *(ALL if model is None else model, *bucket, t.questions, t.passed),
                 *(t.statuses["missed"], t.statuses["blocked"], t.matched, t.matched - t.passed),
-                *(stored(t.passed / t.questions), stored(t.matched / t.questions)),
+                *(stored(n / t.questions) if t.questions else None for n in (t.passed, t.matched)),
                 *([len(t.scores), *map(stored, t.means)] if t.scores else [None] * 4),
             ]
 
 
 def _question_rows(run: Run) -> Iterator[list[object]]:
     for sample, record in scored_clips(run):
+        if "items" not in record.details:  # the rubric alone
+            continue
         trace = dict.fromkeys(record.details["blocked_by_first_failure"], "blocked by first miss")
         trace[record.details["first_failure"]] = "first miss"
         for item in record.details["items"]:
@@ -114,5 +119,7 @@ def _sections(diagnostics: Diagnostics) -> Iterator[str]:
 def _cell(tally: Tally | None) -> str:
     if tally is None:
         return NOTHING
-    passed = f"{tally.passed}/{tally.questions} ({tally.passed / tally.questions:.0%})"
-    return f"{figure(tally.means[0], 4)}; {passed}" if tally.scores else passed
+    cell = [figure(mean, 4) for mean in tally.means if mean is not None][:1]
+    if tally.questions:
+        cell.append(f"{tally.passed}/{tally.questions} ({tally.passed / tally.questions:.0%})")
+    return "; ".join(cell)

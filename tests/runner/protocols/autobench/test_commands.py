@@ -123,6 +123,15 @@ def test_a_failed_verdict_leaves_no_file_and_alone_is_retried(judge, server, tmp
     run("compare", tmp_path / "out.run", tmp_path / "other", "--margin", 0.5, status=4)
 
 
+@pytest.mark.parametrize("run_dir", ["out.run", "another"])
+def test_verdicts_outlive_a_run_that_can_judge_nothing(judge, tmp_path, run_dir):
+    judge({"-w_2": "Mine."})
+    before = files(tmp_path / "out")
+    flags = ("--max-cost", 0, "--judge-price", "m=1,1", "--run_dir", tmp_path / run_dir)
+    assert "still holds the earlier" in judge({"-w_2": "Another."}, *flags, status=2)
+    assert files(tmp_path / "out") == before != {}
+
+
 def test_swapping_shows_a_judge_that_favours_the_first_answer(judge, server):
     def favour(call):
         is_fair = "in w?" in call.text

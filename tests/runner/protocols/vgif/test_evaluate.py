@@ -32,6 +32,31 @@ def evaluate(tmp_path, server):
     return evaluate
 
 
+def test_each_half_is_one_call_which_the_whole_reuses(evaluate, server, tmp_path):
+    for calls, (half, metric, raw) in enumerate(
+        [("rubric", "vgif_subjective", 0.7), ("questions", "vgif_objective", 0.5)], 1
+    ):
+        evaluate("--only", half)
+        clip = records(tmp_path / "run")[0]
+        assert (len(server.requests), clip["metric"], clip["raw_score"]) == (calls, metric, raw)
+        assert [path.name for path in (tmp_path / "run/metrics").iterdir()] == [metric]
+    evaluate()
+    assert (len(server.requests), records(tmp_path / "run")[0]["raw_score"]) == (2, 0.6)
+
+
+@pytest.mark.parametrize(
+    ("lacking", "metric"),
+    [("autorubric", "vgif_objective"), ("original_qa_pairs", "vgif_subjective")],
+)
+def test_entries_with_one_half_get_that_half(evaluate, server, tmp_path, lacking, metric):
+    write_lines(tmp_path / "entries.jsonl", entry("s0", **{lacking: None}), entry("s1"))
+    assert f"s0 has no {lacking}; add it, or score the other half" in evaluate(status=2)
+    write_lines(tmp_path / "entries.jsonl", entry("s0", **{lacking: None}))
+    assert "no combined score" in evaluate(*ROUNDS)
+    assert per_sample(tmp_path / "run", metric)["s0", "acme"]["status"] == "scored"
+    assert len(server.requests) == (3 if lacking == "autorubric" else 1)
+
+
 def test_all_at_once_is_two_calls_through_the_gateway(evaluate, server, tmp_path):
     assert "at most 2 calls" in evaluate("--dry-run")
     evaluate()

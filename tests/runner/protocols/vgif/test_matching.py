@@ -33,6 +33,22 @@ def note(prompt):
     return json.dumps({"prompt": prompt, "sample_index": 0})
 
 
+@pytest.mark.parametrize(
+    "noted",
+    [
+        {"task": {"prompt": "A cat."}},
+        {"submission_payload": {"prompt": "A cat."}},
+        {"retry_prompt": "A cat.", "prompt": "", "task": "t2v"},
+        {"prompt": "A dog.", "task": {"prompt": "A cat."}},
+        {"retry_prompt": "A dog.", "submission_payload": {"prompt": "A cat."}},
+        {"prompt": "A cat.", "task": {"prompt": "A cat, as the generator rewrote it."}},
+    ],
+)
+def test_the_prompt_is_found_wherever_the_original_looks(pair, tmp_path, noted):
+    files = {"m/job_a.mp4": "", "m/job_a.json": json.dumps(noted)}
+    assert pair(files, video=tmp_path / "m/job_a.mp4") == [("sample_0003", "m", "job_a.mp4")]
+
+
 def test_a_folder_s_videos_meet_entries_by_id_or_exact_prompt(pair, tmp_path, capsys):
     files = {"m/sample_0004.mp4": "", "m/x/out.webm": "", "m/x/out_config.json": note("A cat.")}
     strays = {"m/0003.mp4": "", "m/near.mp4": "", "m/near.json": note("a cat")}

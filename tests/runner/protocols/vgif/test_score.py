@@ -147,6 +147,24 @@ def test_a_judge_s_failure_is_an_error_and_no_score(tmp_path, part, change, reas
     assert pooled(tmp_path / "run", "all")[0]["clips"] == "1"
 
 
+@pytest.mark.parametrize(
+    ("lacking", "kept", "other", "share"),
+    [("ratings", "objective", "subjective", 0.5), ("answers", "subjective", "objective", 0.8)],
+)
+def test_one_recorded_half_is_scored_under_its_own_name(tmp_path, lacking, kept, other, share):
+    answers, ratings = recorded()["answers"] | {"q2": "No"}, recorded()["ratings"] | {"Cin": 1}
+    half = recorded(answers=answers, ratings=ratings) | {lacking: None}
+    assert "no combined score" in score_own(tmp_path, half)
+    (record,) = records(tmp_path / "run")
+    assert (record["metric"], record["raw_score"]) == (f"vgif_{kept}", share)
+    assert other not in record["details"]
+    pooled = table(tmp_path / f"run/metrics/vgif_{kept}/diagnostics.csv")[0]
+    assert [pooled[f"mean_{n}"] for n in (kept, other, "vgif")] == [f"{share:.6f}", "", ""]
+
+    score_own(tmp_path, half, recorded(model="whole"), status=1)
+    assert [record["code"] for record in records(tmp_path / "run")] == ["judge_failed", None]
+
+
 def test_repeated_and_unknown_clips_are_refused(tmp_path):
     said = score_own(tmp_path, recorded(), recorded(), recorded("s9"), status=2)
     assert "line 2: s0, m is already in line 1" in said

@@ -1,0 +1,3 @@
+from multiref_compass.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""Replaces the verdicts in --output_dir, so that a reader never meets two runs' together.
+
+The new ones are whole in READY before an old one goes, and are read there until all are copied.
+"""
+
+import re
+import shutil
+from collections.abc import Container, Mapping
+from pathlib import Path
+
+from multiref_compass.errors import InputError
+from multiref_compass.protocols.autobench import results
+from multiref_compass.protocols.autobench.results import Result
+from multiref_compass.runs.switching import DRAFT, READY
+
+
+def earlier_verdicts(folder: Path, qids: Container[str]) -> int:
+    """How many there are. Only our own results may be replaced, and anyone's failed ones."""
+    folder.mkdir(parents=True, exist_ok=True)
+    count = 0
+    for name, result in results.read_folder(folder):
+        if isinstance(result, Result):
+            has_verdict = _has_verdict(result)
+            removable = bool(result.judge and result.mode) or not has_verdict
+            count += has_verdict
+        else:
+            removable = name.removesuffix(".jsonl") in qids
+        if not removable or not re.fullmatch(r"[^/]+\.jsonl", name):
+            raise InputError(
+                f"{folder} holds {name}, which this command did not put there and which would be "
+                "scored with the new verdicts; choose another --output_dir"
+            )
+    return max(count, len(list((folder / READY).glob("*.jsonl"))))
+
+
+def replace_verdicts(folder: Path, verdicts: Mapping[str, Mapping[str, object]]) -> None:
+    """`verdicts` are by qid. `earlier_verdicts` must have accepted the folder."""
+    _complete_switch(folder)
+    (folder / DRAFT).mkdir()
+    for qid, result in verdicts.items():
+        results.write(folder / DRAFT, qid, result)
+    (folder / DRAFT).rename(folder / READY)
+    _complete_switch(folder)
+
+
+def _complete_switch(folder: Path) -> None:
+    shutil.rmtree(folder / DRAFT, ignore_errors=True)
+    if (folder / READY).is_dir():
+        for name in dict(results.read_folder(folder)):
+            (folder / name).unlink()
+        for path in (folder / READY).iterdir():
+            shutil.copyfile(path, folder / path.name)
+        (folder / READY).rename(folder / DRAFT)
+        shutil.rmtree(folder / DRAFT)
+
+
+def _has_verdict(result: Result) -> bool:
+    try:
+        results.verdict(result.reply)
+    except ValueError:
+        return False
+    return True
