@@ -2,20 +2,22 @@
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+ECHO_SECONDS = 0.2  # `timeout` sends its one signal twice
 
 
 @contextmanager
 def interrupt_deferred() -> Iterator[None]:
     """The first Ctrl-C or SIGTERM takes effect after the block, and a second one at once."""
-    deferred = False
+    arrivals: list[float] = []
 
     def defer(*_: object) -> None:
-        nonlocal deferred
-        if deferred:
+        arrivals.append(time.monotonic())
+        if arrivals[-1] - arrivals[0] > ECHO_SECONDS:
             raise KeyboardInterrupt
-        deferred = True
 
     is_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
@@ -28,5 +30,5 @@ def interrupt_deferred() -> Iterator[None]:
     finally:
         for number in taken:
             signal.signal(number, signal.default_int_handler)
-    if deferred:
+    if arrivals:
         raise KeyboardInterrupt

@@ -3,11 +3,12 @@
 import os
 import shutil
 import signal
+import time
 from contextlib import contextmanager
 
 import pytest
 
-from multiref_compass.evaluation import finishing
+from multiref_compass.evaluation import finishing, signals
 from multiref_compass.protocols.autobench.results import read_results
 from multiref_compass.protocols.autobench.verdict_folder import replace_verdicts
 from multiref_compass.report import writing
@@ -118,7 +119,8 @@ def test_a_run_that_fails_leaves_the_finished_one(finished):
 
 
 @pytest.mark.parametrize(
-    ("clip", "cause"), [("fail", "it is not a clip"), ("crash", "see logs/"), ("silent", "no sound")]
+    ("clip", "cause"),
+    [("fail", "it is not a clip"), ("crash", "see logs/"), ("silent", "no sound")],
 )
 def test_a_run_that_scores_nothing_leaves_the_finished_one(finished, clip, cause):
     before = contents(finished.output)
@@ -163,10 +165,13 @@ def test_a_signal_waits_for_the_tables(toy, monkeypatch):
 
 
 def test_a_second_signal_does_not_and_leaves_nothing_that_looks_complete(toy, monkeypatch):
+    def signal_twice():
+        signal.raise_signal(signal.SIGTERM)
+        time.sleep(2 * signals.ECHO_SECONDS)
+        signal.raise_signal(signal.SIGTERM)
+
     toy.clips(a=["score 4"])
-    while_tables_are_written(
-        monkeypatch, lambda: [signal.raise_signal(signal.SIGTERM) for _ in "12"]
-    )
+    while_tables_are_written(monkeypatch, signal_twice)
     toy.run(status=130)
     assert (list(contents(toy.output)), config(toy.output)["state"]) == (
         ["run_config.json"],

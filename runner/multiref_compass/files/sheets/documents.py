@@ -7,23 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from multiref_compass.errors import InputError
-from multiref_compass.files.sheets import read_text
+from multiref_compass.files.sheets.text import read_text
 
 _START = re.compile(r"\S")
 
 
 def read_records(path: Path) -> Iterator[tuple[str, Any]]:
     """Each record after its place in the file, such as "line 3"."""
-    return _records(read_text(path), path)
+    return parse_records(read_text(path), path)
 
 
-def check_json(text: str, path: Path) -> None:
-    """For text that goes on to a parser which would let the last of two equal keys win."""
-    for _ in _records(text, path):
-        pass
-
-
-def _records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+def parse_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     line, counted, end = 1, 0, 0
     while start := _START.search(text, end):
@@ -42,6 +36,12 @@ def _records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
             yield from ((f"record {number}", record) for number, record in enumerate(value, 1))
         else:
             yield f"line {line}", value
+
+
+def check_json(text: str, path: Path) -> None:
+    """For text that goes on to a parser which would let the last of two equal keys win."""
+    for _ in parse_records(text, path):
+        pass
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
