@@ -4,6 +4,9 @@ from multiref_compass import InputError
 from multiref_compass.backends.choosing import choose_backends
 from multiref_compass.backends.profiles import load_profile
 from multiref_compass.settings import Settings
+from tests.clips import numbered, write_clip
+from tests.commands import per_sample
+from tests.judge_server import JudgeServer
 
 
 def load(tmp_path, text, encoding="utf-8"):
@@ -114,6 +117,19 @@ def test_entry_s_own_server_is_used_and_needs_no_key(tmp_path):
         backend = judged(tmp_path, entry, **flags)
         assert (backend.judge, backend.options["base_url"]) == ("openai:b", THERE)
         assert backend.blocked is None
+
+
+def test_tables_name_the_entry_s_own_judge(toy):
+    toy.clips(a=[""])
+    write_clip(toy.clip("p0", "a"), numbered(10))
+    with JudgeServer() as server:
+        entry = f"{{tool: judge, options: {{judge: 'gemini:b', base_url: '{server.url}'}}}}"
+        (toy.folder / "toy.yaml").write_text(f"backends: {{{JUDGED}: {entry}}}")
+        flags = ("--metrics", JUDGED, "--judge", "gemini:a", "--judge-base-url", server.url)
+        toy.run(*flags, env={"GEMINI_API_KEY": "sesame"})
+    assert [(c.model, c.headers["x-goog-api-key"]) for c in server.requests] == [("b", "sesame")]
+    assert per_sample(toy.output, JUDGED)["p0", "a"]["judge"] == "gemini:b"
+    assert "judge gemini:b" in (toy.output / f"metrics/{JUDGED}/ranking.md").read_text()
 
 
 def test_local_judge_that_is_named_as_a_tool_is_still_a_judge(tmp_path):
