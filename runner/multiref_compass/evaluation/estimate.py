@@ -56,7 +56,9 @@ def _vgif_calls(task: Task) -> list[_Call]:
     questions = [Question(**question) for question in sample.field("questions")]
     asked = rounds(questions, sample.field("question_mode"))
     rubric = _text_tokens(sample.prompt, sample.field("autorubric"))
-    return [_Call(tokens)] * len(asked) + [_Call(tokens + rubric)]
+    return [_Call(tokens)] * len(asked) + [_Call(tokens + rubric)] * bool(
+        sample.field("autorubric")
+    )
 
 
 def _autobench_calls(task: Task) -> list[_Call]:

@@ -18,6 +18,7 @@ from multiref_compass.console import say, warn
 from multiref_compass.evaluation.fitting import Fitting
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.progress import Progress
+from multiref_compass.evaluation.signals import ECHO_SECONDS
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.planning.cache import (
     Result,
@@ -33,7 +34,6 @@ from multiref_compass.workers.pool import Pool
 
 LOOKUPS_AT_ONCE = 256
 DRAIN_SECONDS = 20  # Slurm and Kubernetes kill 30 s after their SIGTERM, and the tables take time
-ECHO_SECONDS = 0.2  # `timeout` and a closing terminal send their one signal twice
 _INTERRUPTED = Response.unscored(
     Code.INTERRUPTED, "the run was interrupted; run it again to resume"
 )

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-ECHO_SECONDS = 0.2  # `timeout` sends its one signal twice
+ECHO_SECONDS = 0.2  # `timeout` and a closing terminal send their one signal twice
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
+from multiref_compass.files.sheets.text import read_bytes
 from multiref_compass.runs.output import PARTIAL
 
 STATE = "probe.json"
@@ -68,7 +69,7 @@ def _write_state(folder: Path, state: str) -> None:
 
 def _is_a_probes(folder: Path) -> bool:
     try:
-        stored = json.loads((folder / STATE).read_bytes())
-    except (OSError, ValueError):
+        stored = json.loads(read_bytes(folder / STATE, 2**20))
+    except (InputError, ValueError):
         return False
     return isinstance(stored, dict) and stored.get("written_by") == _FORMAT["written_by"]

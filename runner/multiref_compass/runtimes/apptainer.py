@@ -8,6 +8,7 @@ from pathlib import Path
 
 from metric_tools.storage.store import file_digest
 from multiref_compass.backends.programs import Program, Tool
+from multiref_compass.locations import expanded
 from multiref_compass.runtimes.apptainer_images import ensure_image_file, image_file
 from multiref_compass.runtimes.interface import Channel, Launch, StartError
 from multiref_compass.runtimes.mounts import HOST, launch_mounts
@@ -27,7 +28,7 @@ class ApptainerRuntime:
 
     def prepare(self, program: Program) -> str:
         if not isinstance(program, Tool):
-            self._images[program] = path = Path(program.name).expanduser().absolute()
+            self._images[program] = path = expanded(program.name)
             if not path.is_file():
                 raise StartError(f"under Apptainer, the image {program.name} must be a .sif file")
             return f"sha256:{file_digest(path)}"

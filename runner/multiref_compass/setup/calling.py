@@ -8,7 +8,7 @@ from metric_tools.contract import Code, Response
 from metric_tools.models import weights
 from multiref_compass.backends.programs import tool
 from multiref_compass.errors import InputError
-from multiref_compass.locations import cache_root
+from multiref_compass.locations import cache_root, expanded
 from multiref_compass.manifest.sample import as_list, names_files
 from multiref_compass.runtimes import Launch, Runtime, StartError
 from multiref_compass.setup.installing import fetch
@@ -48,7 +48,7 @@ def _localise(request: Any, runtime: Runtime) -> Iterator[Path]:
     sample = request.get("sample", {})
     for field, value in sample.items():
         if names_files(field) and value and isinstance(value, str | list):
-            paths = [Path(str(path)).expanduser().resolve() for path in as_list(value)]
+            paths = [expanded(str(path)).resolve() for path in as_list(value)]
             seen = [runtime.visible(str(path)) for path in paths]
             sample[field] = seen[0] if isinstance(value, str) else seen
             yield from paths

@@ -153,8 +153,11 @@ class Supervisor:
 def _last_words(log: Path) -> str:
     """A worker that dies before it is sent any secret usually ends its log with the cause."""
     try:
-        uncoloured = re.sub(r"\x1b\[[\d;]*m", "", log.read_text(errors="replace"))
+        with log.open("rb") as file:
+            file.seek(max(0, log.stat().st_size - 2**16))
+            ending = file.read(2**16).decode(errors="replace")
     except OSError:
         return ""
+    uncoloured = re.sub(r"\x1b\[[\d;]*m", "", ending)
     last = uncoloured.strip().rpartition("\n")[2]
     return f" ({last[-LAST_WORDS:]})" if last else ""
