@@ -59,11 +59,13 @@ class _Loader(yaml.SafeLoader):
 
     def _check_mapping(self, node: yaml.MappingNode, keys: tuple[str, ...]) -> None:
         first: dict[str, yaml.Node] = {}
+        numbered = all(_kind(key) == "int" for key, _ in node.value)  # JSON writes them as text
         for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode) or _kind(key) not in ("str", "merge"):
+            is_text = _kind(key) in ("str", "merge")
+            if not isinstance(key, yaml.ScalarNode) or not (is_text or numbered):
                 cause = "a key is not text; options must be JSON values, so put it in quotes"
                 self._refuse(key, keys, cause)
-            if _kind(key) == "str":
+            if _kind(key) != "merge":
                 self.check(key, keys)
             if key.value in first:  # PyYAML would let the last one win, with no word
                 self._refuse(first[key.value], (), f"'{key.value}' stands twice")
