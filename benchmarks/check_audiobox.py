@@ -1,36 +1,52 @@
-"""Audio quality of the real clips: against the library's own result, and with noise added."""
+"""Audio quality of real tracks that are damaged or changed, and against the library's own result.
 
-import tempfile
-from pathlib import Path
+With `library`, it makes the second check alone; with `changes`, the first.
+"""
+
+import sys
+
+import numpy as np
 
 from benchmarks.material import shared_folder
-from metric_tools.media import read_sound
+from benchmarks.shares import share
+from metric_tools.contract import LOWEST_SCORE
 from multiref_compass.runtimes.venv import VenvRuntime
-from tests.tools.audiobox.tracks import REAL_CLIPS, clip_with, with_noise
+from tests.tools.audiobox.tracks import REAL_CLIPS
 from tests.workers import ROOT, fetch_weights, run_script, serving
 
-SNR_DB = 20
+
+def changes(runtime, data):
+    # The four generators of data/mocha were driven by the same recordings.
+    clips = [*sorted(data.glob("mocha/MoCha/*.mp4")), *sorted(data.glob("t2av/*.mp4"))]
+    script = ROOT / "benchmarks/inside/audiobox_changes.py"
+    tracks = run_script(runtime, "audiobox", script, *clips, folders=[data])
+    before = np.array([scores.pop("as it is") for scores in tracks])
+    print(f"{len(tracks)} distinct tracks: {before.round(2)}")
+    for name in tracks[0]:
+        after = [scores[name] for scores in tracks]
+        moved = np.array([score or LOWEST_SCORE for score in after]) - before
+        print(
+            f"{name}: lower on {share(moved < 0)}, of which {after.count(None)} inaudible; "
+            f"median change {np.median(moved):+.2f}; each {moved.round(2)}"
+        )
+
+
+def library(runtime, data):
+    clips = [data / name for name in REAL_CLIPS]
+    script = ROOT / "tests/tools/audiobox/library.py"
+    expected = run_script(runtime, "audiobox", script, *clips, folders=[data])
+    with serving(runtime, "audiobox", [data]) as ask:
+        for clip, ratings in zip(clips, expected, strict=True):
+            details = ask("audio_quality", video_path=clip).details
+            gap = max(abs(details[axis] - value) for axis, value in ratings.items())
+            print(f"{clip.name}: {gap:.0e} from the library (target 1e-03)")
 
 
 def main() -> None:
-    data = shared_folder() / "data"
-    clips, runtime = [data / name for name in REAL_CLIPS], VenvRuntime()
+    checks = {"changes": changes, "library": library}
     fetch_weights("audiobox")
-    script = ROOT / "tests/tools/audiobox/library.py"
-    library = run_script(runtime, "audiobox", script, *clips, folders=[data])
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        serving(runtime, "audiobox", [data, scratch]) as ask,
-    ):
-        for clip, expected in zip(clips, library, strict=True):
-            clean = ask("audio_quality", video_path=clip)
-            gap = max(abs(clean.details[axis] - value) for axis, value in expected.items())
-            track = with_noise(read_sound(str(clip)), SNR_DB)
-            noisy = ask("audio_quality", video_path=clip_with(track, Path(scratch, "noisy.mov")))
-            print(
-                f"{clip.name}: PQ {clean.raw_score:.2f}, with noise at {SNR_DB} dB SNR "
-                f"{noisy.raw_score:.2f}; {gap:.0e} from the library (target 1e-03)"
-            )
+    for name in sys.argv[1:] or checks:
+        checks[name](VenvRuntime(), shared_folder() / "data")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,15 @@
-"""Decode the sound, rate it in 10 s windows, and map its production quality to 1-5."""
+"""Decode the sound, rate what can be heard of it, and map its production quality to 1-5."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from metric_tools.audiobox import rule
 from metric_tools.audiobox.network import WINDOW, Aesthetics
+from metric_tools.audiobox.preparing import prepare
 from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.media import read_sound
+from metric_tools.media import SAMPLE_RATE, Video, read_sound
 from metric_tools.models.device import INFERENCE, torch_device
 from metric_tools.models.weights import model_folder
 from metric_tools.serving.serve import Service
@@ -15,16 +21,41 @@ def load(options: Options) -> Aesthetics:
 
 
 def audio_quality(network: Aesthetics, request: Request, options: Options) -> Response:
-    samples = read_sound(request.sample.video_path)
-    if not len(samples):
-        raise Unscored(Code.OUTPUT_MISSING, "the clip's sound ends before its first frame")
+    if request.sample.has_sound is False:
+        raise Unscored(Code.NOT_APPLICABLE, "the prompt asks for no sound")
+    track = read_sound(request.sample.video_path)
+    score, details = score_heard(network, track, Video(request.sample.video_path).duration)
+    ratings = _rate(network, track)  # the protocol's figures, which silence raises
+    details = ratings | {"audio_technical_quality": ratings["PQ"]} | details
+    return Response.scored(score, ratings["PQ"], details=details)
+
+
+def score_heard(
+    network: Aesthetics, track: NDArray[np.float32], clip_seconds: float
+) -> tuple[float, dict[str, Any]]:
+    sound = prepare(track)
+    quality = _rate(network, sound.heard)["PQ"]
+    if len(sound.foreground) < len(sound.heard):  # a lull may lower the rating, but not raise it
+        quality = min(quality, _rate(network, sound.foreground)["PQ"])
+    silent_share = 1 - (len(track) - sound.silent_length) / max(
+        len(track), clip_seconds * SAMPLE_RATE
+    )
+    faint = rule.faintness(sound.loudness_db)
+    details: dict[str, Any] = {
+        "heard_quality": quality,
+        "silent_share": round(silent_share, 4),
+        "loudness_db": round(sound.loudness_db, 2),
+    }
+    if flags := rule.flags(silent_share, faint):
+        details["flags"] = flags
+    return rule.charged(rule.score(quality), silent_share, faint), details
+
+
+def _rate(network: Aesthetics, samples: NDArray[np.float32]) -> dict[str, float]:
     windows = [samples[start : start + WINDOW] for start in range(0, len(samples), WINDOW)]
     with INFERENCE:
         rated = [network.rate(window) for window in windows]
-    ratings = rule.track_ratings(rated, [len(window) for window in windows])
-    quality = ratings["PQ"]
-    details = ratings | {"audio_technical_quality": quality}
-    return Response.scored(rule.score(quality), quality, details=details)
+    return rule.track_ratings(rated, [len(window) for window in windows])
 
 
 service = Service("audiobox", Options, load, {"audio_quality": audio_quality}, max_in_flight=2)

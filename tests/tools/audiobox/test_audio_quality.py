@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from metric_tools.audiobox import rule
 from metric_tools.contract import Code
 from metric_tools.media import SAMPLE_RATE, read_sound
+from tests.clips import numbered, tone, write_clip
 from tests.tools.audiobox.tracks import REAL_CLIPS, clip_with, with_noise
 from tests.workers import fetch_weights, run_script, serving
 
@@ -19,7 +19,7 @@ def folder(tmp_path_factory):
 def rate(venv, data, folder):
     fetch_weights("audiobox")
     with serving(venv, "audiobox", [data, folder]) as ask:
-        yield lambda clip: ask("audio_quality", video_path=clip)
+        yield lambda clip, **sample: ask("audio_quality", video_path=clip, **sample)
 
 
 def test_ratings_equal_the_librarys_own(rate, venv, data, folder):
@@ -33,12 +33,13 @@ def test_ratings_equal_the_librarys_own(rate, venv, data, folder):
     for clip, ratings in zip(clips, expected, strict=True):
         response = rate(clip)
         details = ratings | {"audio_technical_quality": ratings["PQ"]}
-        assert response.details == pytest.approx(details, abs=1e-3)
+        assert {key: response.details[key] for key in details} == pytest.approx(details, abs=1e-3)
         assert response.raw_score == response.details["PQ"]
-        assert response.score == rule.score(response.raw_score)
 
 
-@pytest.mark.parametrize("name", REAL_CLIPS)
+@pytest.mark.parametrize(
+    "name", [*REAL_CLIPS[:2], *(pytest.param(n, marks=pytest.mark.sweep) for n in REAL_CLIPS[2:])]
+)
 def test_added_noise_lowers_the_score(rate, data, folder, name):
     track = read_sound(str(data / name))[: 5 * SAMPLE_RATE]  # check_audiobox takes whole clips
     clean = rate(clip_with(track, folder / "clean.mov"))
@@ -46,8 +47,60 @@ def test_added_noise_lowers_the_score(rate, data, folder, name):
     assert noisy.score < clean.score
 
 
-def test_silent_track_is_scored(rate, folder):
-    assert rate(clip_with(np.zeros(SAMPLE_RATE), folder / "silent.mov")).status == "scored"
+@pytest.fixture(scope="module")
+def speech(data):
+    return read_sound(str(data / "talking/demo2_video.mp4"))[SAMPLE_RATE : 3 * SAMPLE_RATE]
+
+
+@pytest.fixture(scope="module")
+def real_score(rate, folder, speech):
+    response = rate(clip_with(speech, folder / "real.mov"))
+    assert "flags" not in response.details
+    return response.score
+
+
+@pytest.mark.parametrize("level", [0, 0.1])
+def test_constant_track_is_skipped(rate, folder, level):
+    clip = clip_with(np.full(SAMPLE_RATE, level), folder / "silent.mov")
+    assert rate(clip).code == Code.OUTPUT_MISSING
+
+
+def test_silence_that_was_asked_for_is_not_applicable(rate, folder, speech):
+    for track in (speech, None):
+        clip = clip_with(track, folder / "clip.mov")
+        assert rate(clip, has_sound=False).code == Code.NOT_APPLICABLE
+
+
+NEARLY_SILENT = {
+    "faint": (lambda x: x / 100, "faint_sound"),
+    "hum": (lambda x: tone(1, 440, level=0.03), "faint_sound"),
+    "click": (lambda x: np.pad(np.full(40, 0.8), SAMPLE_RATE // 2), "mostly_silent"),
+    "muted": (lambda x: x * (np.arange(len(x)) < len(x) / 4), "mostly_silent"),
+}
+
+
+@pytest.mark.parametrize("name", NEARLY_SILENT)
+def test_near_silence_loses_to_the_real_sound(rate, folder, speech, real_score, name):
+    change, flag = NEARLY_SILENT[name]
+    response = rate(clip_with(change(speech), folder / "changed.mov"))
+    assert response.score < real_score - 0.5
+    assert flag in response.details["flags"]
+
+
+def test_turning_most_of_it_down_does_not_pay(rate, folder, speech, real_score):
+    ducked = speech * np.where(np.arange(len(speech)) < len(speech) / 4, 1, 0.03)
+    assert rate(clip_with(ducked, folder / "changed.mov")).score < real_score
+
+
+def test_track_that_ends_early_is_silent_from_there(rate, folder, speech):
+    sound = {"sound": speech[:SAMPLE_RATE], "sound_codec": "pcm_s16le"}
+    clip = Path(write_clip(folder / "short.mov", numbered(4), fps=1, **sound))
+    assert rate(clip).details["silent_share"] == pytest.approx(0.75, abs=0.02)
+
+
+def test_volume_and_polarity_do_not_move_the_score(rate, folder, speech, real_score):
+    changed = clip_with(np.array([-speech, speech]) / 2, folder / "changed.mov")
+    assert rate(changed).score == pytest.approx(real_score, abs=0.05)
 
 
 def test_clip_without_a_sound_track_is_skipped(rate, folder):

@@ -1,5 +1,6 @@
 """Clips with a chosen sound track, for the tools that only listen."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ REAL_CLIPS = [
 
 def clip_with(samples, path):
     """Write a .mov whose track is `samples`, uncompressed, or which has none if that is None."""
-    frames = numbered(1 if samples is None else len(samples) // SAMPLE_RATE + 1)
+    frames = numbered(1 if samples is None else math.ceil(np.shape(samples)[-1] / SAMPLE_RATE))
     return Path(write_clip(path, frames, fps=1, sound=samples, sound_codec="pcm_s16le"))
 
 
