@@ -1,35 +1,108 @@
-"""How well GE2E tells the speakers of data/speakers apart, and the thresholds that follow."""
+"""Fits GE2E's thresholds, tests the fit on speakers held out, and tries the search for replays."""
+
+import math
+import tempfile
+from collections import defaultdict
+from itertools import permutations
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.stats import norm
 
 from benchmarks.material import shared_folder
-from metric_tools.speaker import rule
+from benchmarks.shares import share
+from metric_tools.media import SAMPLE_RATE, read_sound
+from metric_tools.speaker import replay, rule
 from multiref_compass.runtimes.venv import VenvRuntime
-from tests.tools.speaker.pairs import auc, pair_cosines
+from tests.tools.speaker.pairs import all_pairs, auc, cosines, recordings, speaker_of
+from tests.tools.speaker.replays import replays
+
+# Under a normal fit. It is a tenth of the 1% that is allowed, since the real tail is heavier.
+STRANGERS_AT_4 = 0.001
+RESAMPLES = 2000
 
 
-def equal_error_cosine(same: NDArray[np.float64], other: NDArray[np.float64]) -> float:
-    """Where false rejections and false acceptances are closest to equally likely."""
-    candidates = np.arange(0, 1, 0.001)[:, None]
-    gap = np.abs((same < candidates).mean(axis=1) - (other >= candidates).mean(axis=1))
-    return float(np.median(candidates[gap == gap.min()]))
+def fit(pairs):
+    """Equal steps from the strangers' mean, with 4 where hardly any stranger reaches."""
+    _, other = cosines(pairs)
+    fourth = math.ceil(100 * norm.isf(STRANGERS_AT_4, other.mean(), other.std())) / 100
+    return tuple(other.mean() + (fourth - other.mean()) * np.arange(1, 5) / 3)
+
+
+def reaches_4_held_out(pairs):
+    """For each pair, by thresholds fitted without either of its speakers."""
+    fits = {
+        speakers: fit([pair for pair in pairs if not {*pair[:2]} & {*speakers}])
+        for speakers in {pair[:2] for pair in pairs}
+    }
+    return {pair: rule.between_levels(pair.cosine, fits[pair[:2]]) >= 4 for pair in pairs}
+
+
+def share_over_speakers(outcomes):
+    """Pairs that share a speaker are not independent, so the interval resamples the speakers."""
+    speakers = sorted({speaker for pair in outcomes for speaker in pair[:2]})
+    first, second = np.array([[speakers.index(s) for s in pair[:2]] for pair in outcomes]).T
+    even = np.full(len(speakers), 1 / len(speakers))
+    drawn = np.random.default_rng(0).multinomial(len(speakers), even, RESAMPLES)
+    weights = drawn[:, first] * np.where(first == second, 1, drawn[:, second])
+    hits = list(outcomes.values())
+    low, high = np.percentile(weights @ hits / weights.sum(axis=1), [2.5, 97.5])
+    return (
+        f"{sum(hits)} of {len(hits)}, {np.mean(hits):.1%} "
+        f"({low:.1%}-{high:.1%} over {len(speakers)} speakers; as if independent {share(hits)})"
+    )
+
+
+def check_levels(data):
+    pairs = all_pairs(VenvRuntime(), data)
+    same, other = cosines(pairs)
+    print(f"AUC {auc(same, other):.4f}; mean cosine {same.mean():.3f} and {other.mean():.3f}")
+    print(f"thresholds: fitted {np.round(fit(pairs), 3)}, in use {rule.THRESHOLDS[rule.GE2E]}")
+    reached = reaches_4_held_out(pairs)
+    further = {speaker_of(path) for path in data.glob("strangers/*.flac")}
+    groups = {
+        "own recordings": [pair for pair in pairs if pair.first == pair.second],
+        "strangers": [pair for pair in pairs if pair.first != pair.second],
+        "data/strangers alone": [pair for pair in pairs if {*pair[:2]} <= further],
+    }
+    for name, group in groups.items():
+        print(
+            f"held out, at 4 or more, {name}:", share_over_speakers({p: reached[p] for p in group})
+        )
+
+
+def check_replays(data):
+    read = [path for path in recordings(data) if path.parent.name != "strangers"]
+    paths = [*read, *sorted(data.glob("mandarin/*.flac"))]
+    sounds = {path: read_sound(str(path), generated=False) for path in paths}
+    prints = {path: replay.fingerprint(sound) for path, sound in sounds.items()}
+    nearest = np.array(
+        [
+            max(replay.correlations(prints[a], prints[b]))
+            for a, b in permutations(paths, 2)
+            if a.parent == b.parent
+        ]
+    )
+    mistaken = share(nearest >= replay.MIN_CORRELATION)
+    print(f"other recordings of a speaker with a window taken for a copy: {mistaken}")
+    print(f"their highest correlation: {nearest.max():.2f}")
+
+    found = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        for path in read:
+            for name, sound in replays(sounds[path], Path(scratch)).items():
+                seconds = sum(end - start for start, end in replay.copies(sound, sounds[path]))
+                found[name].append(seconds / (len(sound) / SAMPLE_RATE))
+    for name, shares in found.items():
+        print(f"{name}: {np.mean(shares):.0%} of the length is found, {min(shares):.0%} at worst")
+    every = np.concatenate(list(found.values()))
+    print(f"replays of which over half is found: {share(every > 0.5)}")
 
 
 def main() -> None:
     data = shared_folder() / "data"
-    same, other = pair_cosines(VenvRuntime(), data, rule.GE2E)
-    print(f"AUC {auc(same, other):.4f} (target 0.98)")
-    for name, cosines in (("one speaker", same), ("two speakers", other)):
-        levels = np.bincount([rule.level(cosine, rule.GE2E) for cosine in cosines], minlength=6)
-        print(
-            f"{len(cosines)} pairs by {name}: mean {cosines.mean():.3f}, "
-            f"from {cosines.min():.3f} to {cosines.max():.3f}; at levels 1-5: {levels[1:]}"
-        )
-    accepted = equal_error_cosine(same, other)
-    derived = np.linspace(other.mean(), accepted, 5)[1:]
-    print(f"equal-error cosine {accepted:.3f}")
-    print(f"thresholds: derived {derived.round(2)}, in use {rule.THRESHOLDS[rule.GE2E]}")
+    check_levels(data)
+    check_replays(data)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,9 @@ metrics:
     skip_when: [no_sound_wanted]
     paper_scale: raw_score
     columns: [audio_technical_quality]
+    flags:
+      mostly_silent: are silent for more than half of their length
+      faint_sound: have only a faint sound or a steady hum
 
   anatomical_consistency:
     group: basic_quality
@@ -83,6 +86,8 @@ metrics:
     skip_when: [no_reference_audio]
     columns: [cosine_similarity, ref_speech_sec, gen_speech_sec]
     notes: [gen_segments, ref_segments]
+    flags:
+      replayed_reference: replay the reference recording
 
   visual_task_following:
     group: instruction_following

@@ -1,6 +1,7 @@
 """Finds the speech in a sound and embeds it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,10 @@ from torch.nn.functional import normalize
 
 from metric_tools.media import SAMPLE_RATE, read_sound
 from metric_tools.media.container import require_file
+from metric_tools.media.loudness import levelled
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.speech import Span, SpeechDetector
+from metric_tools.speaker.replay import Times, without
 from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import file_digest
 
@@ -35,14 +38,13 @@ class Voice:
 
 
 class Voices:
-    def __init__(self, encoder: torch.nn.Module, device: torch.device) -> None:
+    def __init__(self, encoder: torch.nn.Module, device: torch.device, *, level: bool) -> None:
+        """`level` brings every sound to one loudness, for an encoder that loudness sways."""
         self.device = device
+        self._level = level
         self._encoder = encoder.to(device).eval()
         self._detector = SpeechDetector()
         self._reference = memoised(CACHED_REFERENCES, key=file_digest)(self._read_reference)
-
-    def of_clip(self, path: str) -> Voice:
-        return self._voice(read_sound(path))
 
     def of_reference(self, path: str) -> Voice:
         """Every generator's clip is compared with the same reference, so it is embedded once."""
@@ -50,11 +52,14 @@ class Voices:
         return self._reference(path)
 
     def _read_reference(self, path: str) -> Voice:
-        return self._voice(read_sound(path, generated=False))
+        return self.of(read_sound(path, generated=False))
 
-    def _voice(self, samples: NDArray[np.float32]) -> Voice:
+    def of(self, samples: NDArray[np.float32], outside: Sequence[Times] = ()) -> Voice:
+        if self._level:
+            samples = levelled(samples)
         with INFERENCE, torch.inference_mode():
-            spans = self._detector.find(samples)
+            found = [(span.start, span.end) for span in self._detector.find(samples)]
+            spans = [Span(*times) for times in without(found, outside)]
             if not spans:
                 return Voice([], np.empty(0))
             speech = torch.from_numpy(np.concatenate([span.of(samples) for span in spans]))

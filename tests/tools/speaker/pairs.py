@@ -1,22 +1,43 @@
-"""Compares every pair of the recordings in data/speakers, which has one folder a speaker."""
+"""Compares every pair of the recordings in data/speakers and data/strangers."""
 
 from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from tests.workers import run_script
 
+SCRIPT = Path(__file__).with_name("embeddings.py")
 
-def pair_cosines(venv, data, encoder):
-    """The cosines of the pairs by one speaker, and of the pairs by two."""
-    paths = sorted((data / "speakers").glob("*/*.flac"))
-    script = Path(__file__).with_name("embeddings.py")
-    embeddings = run_script(venv, "speaker", script, encoder, *paths, folders=[data])
-    same, other = [], []
-    for (a, first), (b, second) in combinations(zip(paths, embeddings, strict=True), 2):
-        (same if a.parent == b.parent else other).append(np.dot(first, second))
-    return np.array(same), np.array(other)
+
+class Pair(NamedTuple):
+    first: str  # a speaker
+    second: str
+    cosine: float
+
+
+def recordings(data):
+    return [*sorted(data.glob("speakers/*/*.flac")), *sorted(data.glob("strangers/*.flac"))]
+
+
+def speaker_of(path):
+    return path.name.split("-")[0]
+
+
+def all_pairs(venv, data):
+    """By GE2E, of the recordings that have enough speech to be scored."""
+    paths = recordings(data)
+    embeddings = run_script(venv, "speaker", SCRIPT, "levelled", *paths, folders=[data])
+    voices = [(speaker_of(p), e) for p, e in zip(paths, embeddings, strict=True) if e]
+    return [Pair(a, b, float(np.dot(x, y))) for (a, x), (b, y) in combinations(voices, 2)]
+
+
+def cosines(pairs):
+    """Those of the pairs by one speaker, and those of the pairs by two."""
+    same = np.array([pair.first == pair.second for pair in pairs])
+    values = np.array([pair.cosine for pair in pairs])
+    return values[same], values[~same]
 
 
 def auc(same, other):

@@ -8,8 +8,12 @@ from metric_tools.speaker import rule
     [(-0.2, 1), (0.0749, 1), (0.075, 2), (0.15, 3), (0.2249, 3), (0.225, 4), (0.3, 5), (1, 5)],
 )
 def test_ecapa_levels_are_the_protocols(cosine, level):
-    assert rule.level(cosine, rule.ECAPA) == level
+    assert rule.score(cosine, rule.ECAPA) == level
 
 
-def test_ge2e_has_thresholds_of_its_own():
-    assert rule.level(0.5, rule.GE2E) == 1
+@pytest.mark.parametrize(
+    ("cosine", "score"),
+    [(0, 1), (0.549, 1), (0.626, 2), (0.703, 3), (0.7415, 3.5), (0.78, 4), (0.857, 5), (1, 5)],
+)
+def test_ge2e_rises_evenly_through_its_own_thresholds(cosine, score):
+    assert rule.score(cosine, rule.GE2E) == score

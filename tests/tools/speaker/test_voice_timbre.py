@@ -9,7 +9,7 @@ from metric_tools.speaker import rule
 from tests.clips import tone, write_sound
 from tests.tools.audiobox.tracks import clip_with
 from tests.tools.speaker import synthetic
-from tests.tools.speaker.pairs import auc, pair_cosines
+from tests.tools.speaker.pairs import SCRIPT, all_pairs, auc, cosines
 from tests.workers import run_script, serving
 
 SPOKEN = "speakers/1688/1688-142285-0003.flac"
@@ -44,26 +44,78 @@ def speech(data):
     return read_sound(str(data / SPOKEN), generated=False)
 
 
-def test_same_speaker_pairs_beat_other_speaker_pairs(venv, data):
-    assert auc(*pair_cosines(venv, data, rule.GE2E)) >= 0.98
+def test_own_recordings_reach_4_and_strangers_hardly_ever(venv, data):
+    same, other = cosines(all_pairs(venv, data))
+    assert auc(same, other) >= 0.98
+    assert np.mean([rule.score(cosine, rule.GE2E) >= 4 for cosine in same]) >= 0.95
+    assert np.mean([rule.score(cosine, rule.GE2E) >= 4 for cosine in other]) <= 0.01
 
 
-@pytest.mark.parametrize(("reference", "score"), [(SAME_SPEAKER, 5), (OTHER_SPEAKER, 1)])
-def test_ge2e_cosine_equals_resemblyzers(compare, data, speech, reference, score):
-    response = compare(speech, data / reference)
-    assert response.raw_score == pytest.approx(RESEMBLYZER_COSINES[reference], abs=1e-4)
-    assert (response.score, response.details["cosine_similarity"]) == (score, response.raw_score)
+def test_ge2e_cosine_equals_resemblyzers(venv, data):
+    paths = [data / name for name in (SPOKEN, *RESEMBLYZER_COSINES)]
+    spoken, *others = run_script(venv, "speaker", SCRIPT, "as recorded", *paths, folders=[data])
+    assert np.dot(others, spoken) == pytest.approx(list(RESEMBLYZER_COSINES.values()), abs=1e-4)
 
 
-def test_ecapa_cosine_equals_speechbrains_under_random_weights(compare, venv, data, folder, speech):
+def test_another_recording_of_the_voice_scores_well_and_is_no_replay(compare, data, speech):
+    response = compare(speech, data / SAME_SPEAKER)
+    assert response.score >= 4
+    assert response.details["cosine_similarity"] == response.raw_score
+    assert "flags" not in response.details
+
+
+@pytest.fixture(scope="module")
+def speechbrains_cosine(venv, data, folder):
+    """Also installs the random checkpoint that gave it."""
     weights = folder / "models" / rule.ECAPA
     weights.mkdir(parents=True)
     sounds = (data / SPOKEN, data / OTHER_SPEAKER)
-    expected = run_script(venv, "speaker", synthetic.SCRIPT, weights, *sounds, folders=[data])
+    return run_script(venv, "speaker", synthetic.SCRIPT, weights, *sounds, folders=[data])
+
+
+def test_ecapa_cosine_equals_speechbrains_under_random_weights(
+    compare, speechbrains_cosine, data, speech
+):
+    expected = speechbrains_cosine
     assert expected < 0.99  # or any two embeddings would pass
     response = compare(speech, data / OTHER_SPEAKER, rule.ECAPA)
     assert response.raw_score == pytest.approx(expected, abs=1e-5)
-    assert response.score == rule.level(expected, rule.ECAPA)
+    assert response.score == rule.score(expected, rule.ECAPA)
+
+
+@pytest.mark.usefixtures("speechbrains_cosine")
+def test_ecapa_flags_a_replay_and_keeps_the_protocols_score(compare, data, speech):
+    response = compare(speech, data / SPOKEN, rule.ECAPA)
+    assert (response.score, response.details["flags"]) == (5, ["replayed_reference"])
+    assert response.raw_score == pytest.approx(1)
+
+
+def test_ge2e_gives_a_replay_the_least_score(compare, data, speech):
+    response = compare(np.tile(speech, 2)[1234:] * -0.3, data / SPOKEN)
+    assert (response.score, response.raw_score) == (1, 0)
+    assert response.details["flags"] == ["replayed_reference"]
+    assert "replay the reference recording" in response.reason
+
+
+def test_replay_does_not_lift_a_strangers_voice(compare, data, speech):
+    stranger = read_sound(str(data / OTHER_SPEAKER), generated=False)
+    alone = compare(stranger, data / SPOKEN)
+    padded = compare(np.concatenate([speech, speech, stranger]), data / SPOKEN)
+    assert padded.raw_score == pytest.approx(alone.raw_score, abs=0.03)
+    assert padded.details["flags"] == ["replayed_reference"]
+    assert padded.details["gen_segments"][0][0] >= 2 * len(speech) / SAMPLE_RATE - 0.5
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda x: x / 2, lambda x: x / 10, lambda x: -x, lambda x: np.array([x, -x])],
+    ids=["6 dB", "20 dB", "inverted", "one channel inverted"],
+)
+def test_volume_and_polarity_do_not_move_the_score(compare, data, speech, change):
+    before = compare(speech, data / OTHER_SPEAKER).raw_score
+    assert compare(change(speech), data / OTHER_SPEAKER).raw_score == pytest.approx(
+        before, abs=0.005
+    )
 
 
 def test_only_the_speech_is_measured(compare, data, speech):
@@ -74,12 +126,18 @@ def test_only_the_speech_is_measured(compare, data, speech):
 
 
 def test_speech_longer_than_one_part_keeps_its_voice(compare, data, speech):
-    response = compare(np.tile(speech, 8), data / SPOKEN)
+    response = compare(np.tile(speech, 8), data / SAME_SPEAKER)
     assert response.details["gen_speech_sec"] > 30
-    assert response.raw_score > 0.95
+    assert response.raw_score == pytest.approx(
+        compare(speech, data / SAME_SPEAKER).raw_score, abs=0.05
+    )
 
 
-@pytest.mark.parametrize("track", [tone(6, 200), np.zeros(80), None], ids=["tone", "blip", "mute"])
+@pytest.mark.parametrize(
+    "track",
+    [tone(6, 200), tone(0.005), np.full(SAMPLE_RATE, 0.1), None],
+    ids=["tone", "blip", "offset", "mute"],
+)
 def test_clip_without_speech_is_skipped(compare, data, track):
     assert compare(track, data / SPOKEN, min_speech_sec=0).code == Code.OUTPUT_MISSING
 
@@ -87,7 +145,7 @@ def test_clip_without_speech_is_skipped(compare, data, track):
 def test_short_speech_is_skipped_unless_the_minimum_is_lowered(compare, data, speech):
     short = speech[: 2 * SAMPLE_RATE]
     assert compare(short, data / SPOKEN).code == Code.OUTPUT_MISSING
-    assert compare(short, data / SPOKEN, min_speech_sec=1).status == "scored"
+    assert compare(short, data / SAME_SPEAKER, min_speech_sec=1).status == "scored"
 
 
 def test_short_reference_is_not_applicable_whatever_the_clip(compare, folder, speech):
@@ -103,9 +161,9 @@ def test_absent_reference_is_an_error(compare, folder, speech):
 def test_overwritten_reference_is_embedded_again(compare, data, folder, speech):
     reference = folder / "reference.flac"
     shutil.copyfile(data / SAME_SPEAKER, reference)
-    assert compare(speech, reference).score == 5
+    assert compare(speech, reference).score >= 4
     shutil.copyfile(data / OTHER_SPEAKER, reference)
-    assert compare(speech, reference).score == 1
+    assert compare(speech, reference).score < 2
 
 
 def test_encoder_without_thresholds_is_refused(compare, data, speech):
