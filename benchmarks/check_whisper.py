@@ -1,52 +1,117 @@
-"""Speech content in Chinese, and in the wrong language. Needs espeak-ng, which does the speaking.
+"""Speech content on read Mandarin, on changed English clips, and in the wrong language.
 
 An argument names another recogniser, such as openai/whisper-small.
 """
 
+import csv
+import json
+import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import permutations
 from pathlib import Path
 
+import numpy as np
+
+from benchmarks.material import MEDIA, shared_folder
+from benchmarks.shares import share
 from metric_tools.media import read_sound
 from multiref_compass.runtimes.venv import VenvRuntime
-from tests.tools.audiobox.tracks import clip_with
-from tests.workers import fetch_weights, serving
+from tests.tools.audiobox.tracks import clip_with, with_noise
+from tests.workers import ROOT, fetch_weights, run_script, serving
 
 WEATHER = "The weather is very nice today, let us go to the park."
-MANDARIN = "cmn-latn-pinyin"
-# The line wanted, espeak's voice, what it says, and the score that this deserves.
-CASES = [
-    (WEATHER, "en-us", WEATHER, "5"),
-    (WEATHER, "es", "Hoy hace muy buen tiempo, vamos al parque.", "1"),
-    (WEATHER, "de", "Das Wetter ist heute sehr schön, gehen wir in den Park.", "1"),
-    (WEATHER, MANDARIN, "今天天气很好，我们去公园吧。", "1"),
-    ("今天天气很好，我们去公园吧。", "en-us", WEATHER, "2"),
-    ("今天天气很好，我们去公园吧。", MANDARIN, "今天天气很好，我们去公园吧。", "5"),
-    ("你好，很高興認識你。", MANDARIN, "你好，很高兴认识你。", "5"),
-    ("我有3个朋友，他们都是中国人。", MANDARIN, "我有三个朋友，他们都是中国人。", "5"),
-    ("请把桌子上的书给他。", MANDARIN, "今天天气很好，我们去公园吧。", "1"),
-]
+# espeak's voice, and what it says in place of that line.
+TRANSLATIONS = {
+    "en-us": WEATHER,
+    "es": "Hoy hace muy buen tiempo, vamos al parque.",
+    "de": "Das Wetter ist heute sehr schön, gehen wir in den Park.",
+    "cmn-latn-pinyin": "今天天气很好，我们去公园吧。",
+}
+
+
+def saying(line):
+    return f'@Image1 says, "{line}"'
+
+
+def check_mandarin(listen, data):
+    with (data / "mandarin/transcripts.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    lines = [row["text"] for row in rows]
+    sounds = [read_sound(str(data / "mandarin" / row["file"]), generated=False) for row in rows]
+    own = [listen(sound, saying(line)) for sound, line in zip(sounds, lines, strict=True)]
+    for line, response in zip(lines, own, strict=True):
+        print(f"{response.score:g} for {line}; {response.reason}")
+    print("own line at 4 or more:", share([response.score >= 4 for response in own]))
+
+    # The prompt does not reach Whisper, so one transcript serves for every other line.
+    pairs = list(permutations(range(len(rows)), 2))
+    texts = json.dumps(
+        [(lines[j], own[i].details["transcript"]) for i, j in pairs], ensure_ascii=False
+    )
+    script = ROOT / "tests/tools/whisper/writings.py"
+    levels = dict(zip(pairs, run_script(VenvRuntime(), "whisper", script, texts), strict=True))
+    differing = [(i, j) for i, j in pairs if lines[i].casefold() != lines[j].casefold()]
+    print(
+        f"{len(pairs) - len(differing)} pairs are left out: their lines are the same but for case"
+    )
+    neighbours = [(i, j) for i, j in differing if j == (i + 1) % len(rows)]
+    for name, chosen in (("the next line", neighbours), ("any other line", differing)):
+        print(f"{name} at 2 or less:", share([levels[pair] <= 2 for pair in chosen]))
+
+
+def check_changes(listen, data):
+    records = json.loads((data / "t2av/prompts.json").read_text(encoding="utf-8"))
+    prompts = {data / "t2av" / n: r["prompt"] for n, r in records.items() if r["speech_prompt"]}
+    with (ROOT / "examples/demo.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["model_name"] == "faithful"]
+    prompts |= {MEDIA.parent / row["video_path"]: row["prompt"] for row in rows}
+    other = read_sound(str(data / "mocha/MoCha/03.mp4"))
+    for clip, prompt in prompts.items():
+        sound = read_sound(str(clip))
+        energy = np.cumsum(sound**2) / np.sum(sound**2)
+        changes = {
+            "as it is": sound,
+            "6 dB quieter": sound / 2,
+            "inverted": -sound,
+            "one channel inverted": np.array([sound, -sound]),
+            "hiss 18 dB below": with_noise(sound, 18),
+            "first 60% of the energy muted": sound * (energy > 0.6),
+            "silence": sound * 0,
+            "another clip's sound": other,
+        }
+        print(clip.name, {name: listen(new, prompt).score for name, new in changes.items()})
+
+
+def check_wrong_language(listen, scratch):
+    if not shutil.which("espeak-ng"):
+        print("not run: the wrong languages, which espeak-ng speaks")
+        return
+    path = str(scratch / "speech.wav")
+    for voice, said in TRANSLATIONS.items():
+        subprocess.run(["espeak-ng", "-v", voice, "-s", "150", "-w", path, said], check=True)
+        response = listen(read_sound(path, generated=False), saying(WEATHER))
+        print(f"{response.score:g} for an English line in {voice}; {response.reason}")
 
 
 def main() -> None:
-    models = {"recogniser": sys.argv[1]} if sys.argv[1:] else {}
+    data, models = shared_folder() / "data", {"recogniser": sys.argv[1]} if sys.argv[1:] else {}
+    fetch_weights("whisper")  # its spellings rate the other lines
     fetch_weights("whisper", models)
     with (
         tempfile.TemporaryDirectory() as scratch,
         serving(VenvRuntime(), "whisper", [scratch]) as ask,
     ):
-        sound = str(Path(scratch, "speech.wav"))
-        for line, voice, said, deserved in CASES:
-            subprocess.run(["espeak-ng", "-v", voice, "-s", "150", "-w", sound, said], check=True)
-            clip = clip_with(read_sound(sound, generated=False), Path(scratch, "clip.mov"))
-            prompt = f'@Image1 says, "{line}"'
-            response = ask(
-                "speech_content_accuracy", {"models": models}, video_path=clip, prompt=prompt
-            )
-            print(
-                f"{response.score} (deserves {deserved}) for {line} in {voice}; {response.reason}"
-            )
+
+        def listen(sound, prompt):
+            clip = clip_with(sound, Path(scratch, "clip.mov"))
+            options = {"models": models}
+            return ask("speech_content_accuracy", options, video_path=clip, prompt=prompt)
+
+        check_mandarin(listen, data)
+        check_changes(listen, data)
+        check_wrong_language(listen, Path(scratch))
 
 
 if __name__ == "__main__":

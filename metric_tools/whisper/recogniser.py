@@ -11,6 +11,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import SAMPLE_RATE
+from metric_tools.media.loudness import levelled
 from metric_tools.models.pretrained import load_model
 from metric_tools.models.speech import Span, SpeechDetector
 from metric_tools.whisper.utterances import utterances
@@ -40,6 +41,7 @@ class Recogniser:
     @torch.inference_mode()
     def transcribe(self, samples: NDArray[np.float32]) -> list[Utterance]:
         """Only detected speech is given to Whisper, which finds words in any noise."""
+        samples = levelled(samples)
         spans = [(span.start, span.end) for span in self._detector.find(samples)]
         return [self._utterance(Span(*times).of(samples)) for times in utterances(spans)]
 

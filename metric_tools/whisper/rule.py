@@ -20,11 +20,14 @@ class Rating:
     reason: str
 
 
-def rate_lines(lines: Sequence[Sequence[str]], heard: Sequence[str]) -> list[Rating]:
+def rate_lines(
+    lines: Sequence[Sequence[str]], heard: Sequence[str], spare: int = 0
+) -> list[Rating]:
+    """`spare` is how many more words than they have the lines may be written down as."""
     matched = list(zip(lines, match_lines(lines, heard), strict=True))
     # Words in place of a missed line have been paid for by that line.
     expected = sum(max(match.length, _most_words(line)) for line, match in matched)
-    added = max(0, len(heard) - expected)
+    added = max(0, len(heard) - expected - spare)
     wanted = sum(map(len, lines))
     on_script = wanted / (wanted + ADDED_WORD_WEIGHT * added)
 

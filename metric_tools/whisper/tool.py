@@ -8,6 +8,7 @@ from metric_tools.protocols.multiref.dialogue import spoken_lines
 from metric_tools.serving.serve import Service
 from metric_tools.whisper import rule
 from metric_tools.whisper.recogniser import Recogniser, Utterance
+from metric_tools.whisper.words import spare_syllables
 
 
 def load(options: Options) -> Recogniser:
@@ -23,7 +24,8 @@ def speech_content_accuracy(recogniser: Recogniser, request: Request, options: O
 
     utterances = _speech(recogniser, request.sample.video_path)
     heard = [word for utterance in utterances for word in recogniser.words(utterance.text)]
-    ratings = rule.rate_lines([recogniser.words(text) for text in lines], heard)
+    spare = sum(map(spare_syllables, lines))
+    ratings = rule.rate_lines([recogniser.words(text) for text in lines], heard, spare)
 
     score, mean = rule.clip_score([rating.level for rating in ratings])
     transcript = " ".join(utterance.text for utterance in utterances)
@@ -43,7 +45,7 @@ def _speech(recogniser: Recogniser, path: str) -> list[Utterance]:
     try:
         samples = read_sound(path)
     except Unscored as unscored:
-        if unscored.code == Code.OUTPUT_MISSING:  # without a sound track, the line went unsaid
+        if unscored.code == Code.OUTPUT_MISSING:  # with nothing to hear, the line went unsaid
             return []
         raise
     with INFERENCE:

@@ -17,6 +17,7 @@ _CHINESE = re.compile(f"([{_HAN}]+)")
 _CHINESE_NUMBER = re.compile(r"[0-9〇零一二两三四五六七八九十百千万亿]+")
 # A digit with its zeros is about one spoken word, and "7:30" divides as "seven thirty" does.
 _WORD = re.compile(r"[1-9]0*|\d|[\u3040-\u30ff]|[^\W\d_\u3040-\u30ff]+")
+LETTERS_PER_SYLLABLE = 2  # at the least
 # Whisper's normaliser leaves these as they are.
 _SAME = {"one": "1", "ok": "okay", "till": "until"}
 
@@ -46,6 +47,13 @@ class Words:
         for word in _WORD.findall(text):
             words += lazy_pinyin(word) if _CHINESE.match(word) else [_SAME.get(word, word)]
         return words
+
+
+def spare_syllables(line: str) -> int:
+    """Whisper may write a Latin word in a Chinese line as characters, which count one each."""
+    text = _PLACEHOLDER.sub(" ", unicodedata.normalize("NFKC", line))
+    latin = re.findall("[A-Za-z]+", text) if _CHINESE.search(text) else []
+    return sum((len(word) - 1) // LETTERS_PER_SYLLABLE for word in latin)
 
 
 def _with_digits(chinese: str) -> str:

@@ -39,8 +39,25 @@ def test_clip_without_dialogue_scores_1_with_no_invented_words(listen, data):
     assert (response.score, response.details["transcript"]) == (1, "")
 
 
-def test_clip_without_a_sound_track_scores_1(listen, folder):
-    response = listen(clip_with(None, folder / "mute.mov"), OTHER_LINE)
+def test_quiet_speech_with_one_channel_inverted_is_heard(listen, folder):
+    speech = read_sound(str(DEMO / "demo_board1_001.mp4")) / 30
+    prompt = '@Image1 says, "The weather is clear and the rocket is ready to fly tonight."'
+    assert listen(clip_with(np.array([speech, -speech]), folder / "a.mov"), prompt).score == 5
+
+
+def test_mandarin_says_its_own_line_and_not_another(listen, data, folder):
+    speech = read_sound(str(data / "mandarin/BAC009S0150W0145.flac"), generated=False)
+    prompt = (
+        "@Image1说：“最近三年这个指标呈现向下趋势。”@Image2说：“过去三十年中国经济的高速发展。”"
+    )
+    details = listen(clip_with(speech, folder / "a.mov"), prompt).details
+    own, other = (item["score"] for item in details["items"])
+    assert (own >= 4, other <= 2, details["languages"]) == (True, True, ["zh"])
+
+
+@pytest.mark.parametrize("track", [None, np.full(16_000, 0.1)], ids=["no track", "offset"])
+def test_clip_with_nothing_to_hear_scores_1(listen, folder, track):
+    response = listen(clip_with(track, folder / "mute.mov"), OTHER_LINE)
     assert (response.score, response.reason) == (1, "no speech was heard")
 
 

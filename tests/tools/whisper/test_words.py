@@ -30,6 +30,7 @@ DIFFER = [
     ("我有两个苹果", "我有3个苹果"),
     ("今天天气真好", "今天天气"),
 ]
+TRANSLITERATED = ("我想买一个Chromebook", "我想买一个可若姆布克")
 UNRELATED = [
     ("今天天气真好，我们去公园吧！", "请把桌子上的书给他"),
     ("今天天气真好", "The weather is really nice today."),
@@ -40,7 +41,7 @@ UNRELATED = [
 @pytest.fixture(scope="module")
 def levels(venv):
     fetch_weights("whisper")
-    pairs = SOUND_ALIKE + DIFFER + UNRELATED
+    pairs = SOUND_ALIKE + DIFFER + UNRELATED + [TRANSLITERATED]
     script = Path(__file__).with_name("writings.py")
     return dict(zip(pairs, run_script(venv, "whisper", script, json.dumps(pairs)), strict=True))
 
@@ -53,6 +54,10 @@ def test_another_way_to_write_the_line_costs_nothing(levels, pair):
 @pytest.mark.parametrize("pair", DIFFER)
 def test_wrong_number_or_missing_words_cost_points(levels, pair):
     assert 1 < levels[pair] < 5
+
+
+def test_latin_word_written_as_characters_costs_one_word(levels):
+    assert levels[TRANSLITERATED] == 4
 
 
 @pytest.mark.parametrize("pair", UNRELATED)
