@@ -5,9 +5,11 @@ from tests.golden.samples import (
     CLIP_ALONE,
     COFFEE,
     DEGRADED,
+    INAUDIBLE,
     LAUNCH,
     MARKED_CLIP,
     MARKED_PICTURE,
+    REPLAYED,
     SILENT,
     WRONG_SUBJECT,
     Case,
@@ -41,6 +43,8 @@ CASES = {
             "faithful": Case(LAUNCH),
             "degraded": Case(DEGRADED),
             "no_sound_track": Case(SILENT),
+            "inaudible": Case(INAUDIBLE),
+            "no_sound_wanted": Case(LAUNCH | {"has_sound": False}),
         }
     },
     "brisque": {"visual_quality": {"faithful": Case(LAUNCH), "degraded": Case(DEGRADED)}},
@@ -63,6 +67,9 @@ CASES = {
             "other_voice": Case(WRONG_SUBJECT),
             "lite_same_voice": Case(LAUNCH, GE2E),
             "lite_other_voice": Case(WRONG_SUBJECT, GE2E),
+            "replayed": Case(REPLAYED),
+            "lite_replayed": Case(REPLAYED, GE2E),
+            "inaudible": Case(INAUDIBLE),
             "too_little_speech": Case(LAUNCH, {"min_speech_sec": 60}),
             "no_reference": Case(CLIP_ALONE),
             "no_sound_track": Case(SILENT),
@@ -72,6 +79,7 @@ CASES = {
         "speech_lip_synchronization": {
             "kept": Case(LAUNCH, {"detect_every": 10}, _stable_face(keep=True)),
             "rejected": Case(LAUNCH, inputs=_stable_face(keep=False)),
+            "inaudible": Case(INAUDIBLE),
             "no_sound_track": Case(SILENT),
         }
     },

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from tests.clips import write_clip, write_picture
+from tests.clips import numbered, write_clip, write_picture
 from tests.tools.entity.yunet import MARKER
 from tests.workers import ROOT
 
@@ -16,6 +16,7 @@ MEDIA = ROOT / "examples/media"
 REFERENCES = MEDIA / "references"
 SUBTITLES = ROOT / "examples/autobench/subtitles/launch.json"
 MUTE, MARKED_CLIP, MARKED_PICTURE = Path("mute.mp4"), Path("marked.mkv"), Path("marked.png")
+OFFSET = Path("offset.mov")
 
 LAUNCH = {
     "video_path": MEDIA / "faithful/demo_board1_001.mp4",
@@ -37,6 +38,8 @@ COFFEE = {
 DEGRADED = LAUNCH | {"video_path": MEDIA / "degraded/demo_board1_001.mp4"}
 WRONG_SUBJECT = LAUNCH | {"video_path": MEDIA / "wrong_subject/demo_board1_001.mp4"}
 SILENT = LAUNCH | {"video_path": MUTE}
+INAUDIBLE = LAUNCH | {"video_path": OFFSET}
+REPLAYED = LAUNCH | {"reference_audio_path": LAUNCH["video_path"]}
 CLIP_ALONE = {"video_path": LAUNCH["video_path"]}
 
 
@@ -56,6 +59,7 @@ def derive(folder):
             if packet.size:
                 packet.stream = copy
                 target.mux(packet)
+    write_clip(folder / OFFSET, numbered(25), sound=np.full(16_000, 0.1), sound_codec="pcm_s16le")
     with av.open(COFFEE["video_path"]) as source:
         frames = [_marked(f.to_image()) for f in islice(source.decode(video=0), 30, None, 30)]
     write_clip(folder / MARKED_CLIP, frames, codec="ffv1", pixel_format="bgr0")
