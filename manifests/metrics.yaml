@@ -73,8 +73,8 @@ metrics:
   source_correctness:
     group: audio_video_consistency
     summary: The intended person speaks each line
-    fields: [video_path, prompt, reference_image_paths, reference_video_path]
-    skip_when: [no_spoken_line]
+    fields: [video_path, prompt, reference_image_paths, reference_video_path, spoken_lines]
+    skip_when: [no_speech_wanted, no_spoken_line]
     judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
     paper_scale: protocol_score
     columns: [protocol_score]
@@ -115,15 +115,15 @@ metrics:
   speech_content_accuracy:
     group: instruction_following
     summary: The quoted lines are spoken
-    fields: [video_path, prompt, chinese_prompt, reference_image_paths]
-    skip_when: [no_quotation]
+    fields: [video_path, prompt, chinese_prompt, reference_image_paths, spoken_lines]
+    skip_when: [no_speech_wanted, no_quotation]
     steps: [checklist]
     judge: {tier: pro, hears: true, variables: [SPEECH_EVAL_MODEL], family: IF}
 
 steps:
   checklist:
     summary: Turns a prompt into the items that the four instruction metrics rate
-    fields: [prompt, has_speech, has_sound, has_music]
+    fields: [prompt, has_speech, has_sound, has_music, spoken_lines]
     judge: {tier: pro, variables: [IF_CHECKLIST_MODEL], family: IF}
 
   paste_artifact:
@@ -133,5 +133,5 @@ steps:
 
   stable_speaking_frontal_face:
     summary: Keeps only clips with a steady, frontal speaker for lip sync
-    fields: [video_path, prompt, chinese_prompt]
+    fields: [video_path, prompt, chinese_prompt, spoken_lines]
     judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}

@@ -71,6 +71,25 @@ class Unscored(Exception):
         self.reason = reason
 
 
+class StatedLine(BaseModel):
+    """An entry of `spoken_lines`: a text, or an object that may name its speaker too."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    speaker: str = ""  # such as "@Image1"; empty if unknown
+    text: NonBlank
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, line: object) -> object:
+        return {"text": line} if isinstance(line, str) else line
+
+    @field_validator("speaker", mode="before")
+    @classmethod
+    def _null_is_unknown(cls, speaker: object) -> object:
+        return "" if speaker is None else speaker
+
+
 class Sample(BaseModel):
     """The manifest's columns that a task needs. Other protocols add fields of their own.
 
@@ -90,6 +109,7 @@ class Sample(BaseModel):
     reference_video_path: str | list[str] = []
     reference_audio_path: str = ""
     reference_json_path: str = ""
+    spoken_lines: list[StatedLine] | None = None  # None: read the prompt; empty: nobody speaks
 
     @property
     def reference_videos(self) -> list[str]:

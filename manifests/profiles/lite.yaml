@@ -27,6 +27,6 @@ backends:
     tool: whisper
     label: Whisper
     comparable: false
-    fields: [video_path, prompt]
-    skip_when: [no_spoken_line]
+    fields: [video_path, prompt, spoken_lines]
+    skip_when: [no_speech_wanted, no_spoken_line]
     steps: []

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from metric_tools.contract import Sample
 from metric_tools.local_judge import vocabulary
 from metric_tools.local_judge.clauses import Clause, shots_of
 from metric_tools.protocols.multiref.checklist import Category, Checklist, TemporalItem, VisualItem
-from metric_tools.protocols.multiref.dialogue import spoken_lines
+from metric_tools.protocols.multiref.dialogue import spoken_lines, wanted_lines
 
 MAX_VISUAL, MAX_AUDIO = 10, 3  # the protocol's counts
 # Where a prompt asks for more than fits, the categories that weigh most are kept.
@@ -16,6 +17,10 @@ PRIORITY: list[Category] = [
     "Basic Requirement",
     "Other Detail",
 ]
+
+
+def checklist_for(sample: Sample) -> Checklist:
+    return checklist_by_rules(sample.prompt).model_copy(update={"speech": wanted_lines(sample)})
 
 
 def checklist_by_rules(prompt: str) -> Checklist:

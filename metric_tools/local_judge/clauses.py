@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from metric_tools.local_judge import vocabulary
-from metric_tools.protocols.multiref.dialogue import spoken_lines
+from metric_tools.protocols.multiref.dialogue import without_lines
 
 Sense = Literal["seen", "heard", "spoken"]
 Order = Literal["later", "earlier"] | None
 
 _LINE = "\ue000"  # stands where a spoken line was
+_SOUND_TAG, _END_TAG = re.compile("<AUDCAP>"), re.compile("<ENDAUDCAP>")  # Ovi's
 _SHOT = re.compile(
     r"(?:\b(?:scene|shot)|镜头|场景)\s*(?:\d+|[一二三四五])\s*(?:\([^)]*\)\s*)?[:：]", re.I
 )
@@ -42,11 +43,8 @@ class Clause:
 
 def shots_of(prompt: str) -> list[list[Clause]]:
     """A prompt that numbers no shots is one shot. What precedes the first goes to its end."""
-    for line in spoken_lines(prompt):
-        # The line's own full stop may be the only one that its sentence has.
-        quoted = rf"""[,:，：]?\s*["“”「『]\s*{re.escape(line.text)}\s*["“”」』]"""
-        prompt = re.sub(quoted + r"(?=\s*(?:[A-Z\u4e00-\u9fff]|$))", f" {_LINE}. ", prompt)
-        prompt = re.sub(quoted, f" {_LINE}", prompt)
+    prompt = _SOUND_TAG.sub(". Sound: ", without_lines(prompt, _LINE))
+    prompt = _END_TAG.sub(". ", prompt)
     preamble, *shots = (list(_clauses(text)) for text in _SHOT.split(prompt))
     return [shots[0] + preamble, *shots[1:]] if shots else [preamble]
 

@@ -15,7 +15,7 @@ from metric_tools.protocols.autobench import tasks as autobench
 from metric_tools.protocols.multiref import fidelity, following, hearing
 from metric_tools.protocols.multiref.checklist import Checklist
 from metric_tools.protocols.multiref.checklist_writing import ChecklistMaker, written_by_judge
-from metric_tools.protocols.multiref.dialogue import has_quotation
+from metric_tools.protocols.multiref.dialogue import may_have_lines, stated_lines
 from metric_tools.protocols.multiref.rule import STABLE_FACE_FLOOR
 from metric_tools.protocols.repeats import averaged
 from metric_tools.protocols.vgif import compiling
@@ -109,8 +109,11 @@ def _repeated(task: Task, judge: Judge, request: Request, repeats: int) -> Respo
 def _with_checklist(judge: Judge, request: Request, make_checklist: ChecklistMaker) -> Request:
     if request.input("checklist", Checklist):
         return request
-    if request.task == "speech_content_accuracy" and not has_quotation(request.sample.prompt):
-        raise Unscored(Code.NOT_APPLICABLE, "the prompt quotes nothing")
+    if request.task == "speech_content_accuracy":
+        if stated_lines(request.sample) is not None:  # which is all that it would read
+            return request
+        if not may_have_lines(request.sample.prompt):
+            raise Unscored(Code.NOT_APPLICABLE, "the prompt quotes nothing")
     if request.task != "checklist":
         material.generated_clip(request.sample)  # a broken clip must cost no call
     made = make_checklist(judge, request.sample).model_dump()

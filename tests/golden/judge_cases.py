@@ -74,6 +74,8 @@ WITH_A_VIDEO = LAUNCH | {
     "chinese_prompt": "宇航员走向发射台。",
 }
 DIALOGUE = LAUNCH | {"prompt": '@Image1 says, "It is clear." A voice replies, "We are ready."'}
+TAGGED = LAUNCH | {"prompt": '@Image1 waves, then says <S>It is clear.<E> A sign: "Go!"'}
+STATED = DIALOGUE | {"spoken_lines": [{"speaker": "the pilot", "text": "We are go."}]}
 LONG_VIDEO = CLIP_ALONE | {
     "duration": 4.0,
     "subtitle_path": SUBTITLES,
@@ -119,6 +121,7 @@ REMOTE = {
     "checklist": {
         "tidied": _scripted(LAUNCH | {"has_speech": True, "has_music": False}, UNTIDY),
         "no_prompt": _scripted({}),
+        "tagged_line": _scripted(TAGGED, CHECKLIST),
     },
     "detail_binding": {
         "mixed": _scripted(WITH_A_VIDEO, _each(BINDINGS, "YES PARTIAL NO N/A YES OMITTED")),
@@ -142,6 +145,8 @@ REMOTE = {
     "source_correctness": {
         "named_speaker": _scripted(LAUNCH, {"speech_1": "3"}),
         "two_lines": _scripted(DIALOGUE, _numbered("speech_", "5 1")),
+        "tagged_line": _scripted(TAGGED, {"speech_1": "5"}),
+        "stated_line": _scripted(STATED, {"speech_1": "1"}),
         "off_screen": _scripted(LAUNCH, {"speech_1": "N/A"}),
         "line_left_out": _scripted(
             DIALOGUE, _numbered("speech_", "5 N/A"), {"why_speech_2": "OMITTED"}
@@ -151,11 +156,13 @@ REMOTE = {
     },
     "speech_content_accuracy": {
         "floored": _scripted(LAUNCH, _numbered("line_", "5 4"), inputs=LISTED),
+        "stated_line": _scripted(STATED, {"line_1": "3"}, inputs=LISTED),
         "no_sound_track": _scripted(SILENT, inputs=LISTED),
         "no_line": _scripted(CLIP_ALONE),
     },
     "stable_speaking_frontal_face": {
         "kept": _scripted(LAUNCH, {"usable": "4", "stable": "YES"}),
+        "stated_line": _scripted(STATED, {"usable": "4", "stable": "YES"}),
         "under_the_floor": _scripted(LAUNCH, {"usable": "3", "stable": "YES"}),
         "unsteady": _scripted(LAUNCH, {"usable": "5", "stable": "NO"}),
         "no_sound_track": _scripted(SILENT),
@@ -204,7 +211,7 @@ LOCAL = {task: {"cannot_hear": Case(LAUNCH)} for task in HEARD} | {
     "anatomical_consistency": {"faithful": Case(CLIP_ALONE)},
     "autobench": {"right_answer": Case(CONTEST, ONE_IMAGE)},
     "autobench_answer": {"one_word": Case(LONG_VIDEO, ONE_IMAGE)},
-    "checklist": {"launch": Case(LAUNCH), "coffee": Case(COFFEE)},
+    "checklist": {"launch": Case(LAUNCH), "coffee": Case(COFFEE), "tagged_line": Case(TAGGED)},
     "detail_binding": {"faithful": Case(ONE_REFERENCE)} | NO_REFERENCE,
     "detail_preservation": {"faithful": Case(ONE_REFERENCE)} | NO_REFERENCE,
     "paste_artifact": {"faithful": Case(ONE_REFERENCE)} | NO_REFERENCE,

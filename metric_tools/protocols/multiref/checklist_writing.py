@@ -10,13 +10,13 @@ from metric_tools.contract import NonBlank, Sample
 from metric_tools.judging.judge import Judge
 from metric_tools.judging.provider import Text
 from metric_tools.judging.rubric import rubric
+from metric_tools.protocols.multiref import dialogue
 from metric_tools.protocols.multiref.checklist import (
     Checklist,
     SpokenLine,
     TemporalItem,
     VisualItem,
 )
-from metric_tools.protocols.multiref.dialogue import has_quotation
 from metric_tools.protocols.multiref.material import RUBRICS
 
 ChecklistMaker = Callable[[Judge, Sample], Checklist]
@@ -41,15 +41,17 @@ class _Written(BaseModel):
 
 def written_by_judge(judge: Judge, sample: Sample) -> Checklist:
     if not sample.prompt.strip():
-        return Checklist()
+        return Checklist(speech=dialogue.wanted_lines(sample))
     flags = sample.model_dump(include={"has_speech", "has_sound", "has_music"}, exclude_none=True)
     shown = [Text(f"The prompt:\n{sample.prompt}")]
     if flags:
         shown.append(Text("Its flags: " + ", ".join(f"{k}={v}" for k, v in flags.items())))
-    quotes = has_quotation(sample.prompt)
+    # The rubric asks for quoted lines, so the judge chooses among quotations and no more.
+    chooses = dialogue.stated_lines(sample) is None and dialogue.only_quotes(sample.prompt)
+    in_prompt = _words(sample.prompt).union(*map(_words, dialogue.texts(sample.prompt)))
 
     def check(written: _Written) -> None:
-        if quotes and any(not _words(s.text) <= _words(sample.prompt) for s in written.speech):
+        if chooses and any(not _words(s.text) <= in_prompt for s in written.speech):
             raise ValueError("the reply listed a spoken line that is not in the prompt")
 
     written = judge.write(shown, rubric(RUBRICS, "checklist").text, _Written, check)
@@ -58,9 +60,17 @@ def written_by_judge(judge: Judge, sample: Sample) -> Checklist:
     return Checklist(
         visual=_distinct(written.visual, lambda item: item.question),
         audio=_distinct(audio, str),
-        speech=written.speech if quotes else [],
+        speech=written.speech if chooses else _agreed(written.speech, sample),
         temporal=_distinct(temporal, lambda item: item.question),
     )
+
+
+def _agreed(written: list[SpokenLine], sample: Sample) -> list[SpokenLine]:
+    """The wanted lines. Where the judge has the same texts, it is the better one to name their
+    language."""
+    wanted = dialogue.wanted_lines(sample)
+    same = [line.text for line in written] == [line.text for line in wanted]
+    return written if same and sample.spoken_lines is None else wanted
 
 
 def _words(text: str) -> set[str]:

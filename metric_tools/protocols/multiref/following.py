@@ -12,6 +12,7 @@ from metric_tools.judging.rubric import rubric
 from metric_tools.judging.sound import heard_clip
 from metric_tools.protocols.multiref import material, rule
 from metric_tools.protocols.multiref.checklist import Category, Checklist, SpokenLine
+from metric_tools.protocols.multiref.dialogue import stated_lines
 from metric_tools.protocols.multiref.items import item, scored
 from metric_tools.protocols.multiref.material import RUBRICS
 
@@ -65,8 +66,9 @@ def temporal_order_following(judge: Judge, request: Request) -> Response:
 
 
 def speech_content_accuracy(judge: Judge, request: Request) -> Response:
-    speech, wanted = rubric(RUBRICS, "speech_content_accuracy"), _checklist(request).speech
-    _require(wanted, "the checklist has no spoken line")
+    speech, stated = rubric(RUBRICS, "speech_content_accuracy"), stated_lines(request.sample)
+    wanted = _checklist(request).speech if stated is None else stated
+    _require(wanted, f"the {'checklist' if stated is None else 'row'} has no spoken line")
     clip = heard_clip(request.sample)
     questions = [
         Question(f"line_{n}", _line_question(line), speech.scales["line"])

@@ -1,6 +1,6 @@
 """Tasks on how the sound fits the picture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -11,7 +11,8 @@ from metric_tools.judging.provider import Clip, Question, Text
 from metric_tools.judging.rubric import rubric
 from metric_tools.judging.sound import heard_clip
 from metric_tools.protocols.multiref import material, rule
-from metric_tools.protocols.multiref.dialogue import spoken_lines
+from metric_tools.protocols.multiref.checklist import SpokenLine
+from metric_tools.protocols.multiref.dialogue import wanted_lines
 from metric_tools.protocols.multiref.items import Item, item, scored, unrated
 from metric_tools.protocols.multiref.material import RUBRICS
 from metric_tools.protocols.multiref.roles import placeholders
@@ -142,14 +143,14 @@ def source_correctness(judge: Judge, request: Request) -> Response:
     """The protocol leaves out a line that it cannot rate. A second call asks why it could not,
     or leaving a line out would beat giving it to the wrong speaker."""
     sample, source = request.sample, rubric(RUBRICS, "source_correctness")
-    lines = spoken_lines(sample.prompt)
+    lines = wanted_lines(sample)
     if not lines:
-        raise Unscored(Code.NOT_APPLICABLE, "the prompt quotes no spoken line")
+        raise Unscored(Code.NOT_APPLICABLE, "the row has no spoken line")
     clip = heard_clip(sample)
-    names = {name.casefold(): name for name in placeholders(sample)}
-    speakers = [names.get(line.speaker.replace(" ", "").casefold(), "") for line in lines]
+    names = placeholders(sample)
+    speakers = [_speaker(line, names) for line in lines]
     # Where the rule cannot tell whose line it is, the judge needs every reference to find out.
-    references = material.references(sample, only=speakers if all(speakers) else None)
+    references = material.references(sample, speakers if set(speakers) <= set(names) else None)
     questions = [
         Question(
             f"speech_{n}",
@@ -179,6 +180,15 @@ def source_correctness(judge: Judge, request: Request) -> Response:
     return unrated(Code.OUTPUT_MISSING, "no line is spoken by someone on screen", items)
 
 
+def _speaker(line: SpokenLine, references: Iterable[str]) -> str:
+    """A reference of the row, or the user's own words for someone, such as "the baker"."""
+    name = line.speaker.replace(" ", "").casefold().removeprefix("@")
+    for reference in references:
+        if reference.casefold() == f"@{name}":
+            return reference
+    return "" if line.speaker.startswith("@") or name == "unknown" else line.speaker
+
+
 def _why_unspoken(
     judge: Judge, clip: Clip, sample: Sample, lines: Mapping[str, str]
 ) -> dict[str, Verdict]:
@@ -199,7 +209,7 @@ def stable_speaking_frontal_face(judge: Judge, request: Request) -> Response:
     if not clip.sound:
         raise Unscored(Code.OUTPUT_MISSING, material.SILENT)
     shown = [clip, *material.prompts(sample)]
-    if lines := spoken_lines(sample.prompt):
+    if lines := wanted_lines(sample):
         shown.append(Text("The quoted lines:\n" + "\n".join(line.text for line in lines)))
     rating, stable = verdicts = judge.ask(shown, face.text, face.questions())
     score = rule.points(rating.answer)

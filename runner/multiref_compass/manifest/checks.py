@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.manifest.sample import Sample
+from multiref_compass.manifest.spoken_lines import speech_findings
 
 _MENTION = re.compile(r"@(Image|Video|Audio)(\d{1,3})")
 
@@ -47,6 +48,7 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
             for model, count in covered.items()
             if count < len(prompts) and len(covered) > 1
         ],
+        **speech_findings(samples),
     }
     return [f"{source}: {what}: {_some(where)}" for what, where in findings.items() if where]
 

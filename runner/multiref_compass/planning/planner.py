@@ -14,14 +14,24 @@ from multiref_compass.manifest.sample import Sample, as_list, names_files
 # A step's results that the user supplies, by step: None leaves the sample to the back end.
 SuppliedSteps = Mapping[str, Callable[[Sample], Response | None]]
 
-_has_quotation = lru_cache(maxsize=64)(dialogue.has_quotation)
+_may_have_lines = lru_cache(maxsize=64)(dialogue.may_have_lines)
 _spoken_lines = lru_cache(maxsize=64)(dialogue.spoken_lines)
+
+
+def _has_lines(sample: Sample, in_prompt: Callable[[str], object] = _spoken_lines) -> bool:
+    if sample.has_speech is False:
+        return False
+    return bool(in_prompt(sample.prompt) if sample.spoken_lines is None else sample.spoken_lines)
+
+
+def _nobody_speaks(sample: Sample) -> bool:
+    return sample.spoken_lines == [] if sample.has_speech is None else not sample.has_speech
 
 
 def _asks_for_silence(sample: Sample) -> bool:
     if sample.has_sound is not False or sample.has_music:
         return False
-    return not (_spoken_lines(sample.prompt) if sample.has_speech is None else sample.has_speech)
+    return not (sample.has_speech or _has_lines(sample))
 
 
 _SKIP_RULES: dict[SkipRule, tuple[Callable[[Sample], bool], str]] = {
@@ -33,17 +43,15 @@ _SKIP_RULES: dict[SkipRule, tuple[Callable[[Sample], bool], str]] = {
         lambda sample: not sample.reference_audio_path,
         "the row has no reference audio",
     ),
-    "no_speech_wanted": (lambda sample: sample.has_speech is False, "has_speech is false"),
+    "no_speech_wanted": (_nobody_speaks, "has_speech is false, or spoken_lines is empty"),
     "no_sound_wanted": (_asks_for_silence, "has_sound is false, and no speech or music is wanted"),
-    "no_spoken_line": (
-        lambda sample: not _spoken_lines(sample.prompt),
-        "the prompt quotes no spoken line",
-    ),
+    "no_spoken_line": (lambda sample: not _has_lines(sample), "the row has no spoken line"),
     "no_quotation": (
-        lambda sample: not _has_quotation(sample.prompt),
-        "the prompt quotes no spoken line",
+        lambda sample: not _has_lines(sample, _may_have_lines),
+        "the row has no spoken line",
     ),
 }
+_ON_SPEECH: set[SkipRule] = {"no_speech_wanted", "no_spoken_line", "no_quotation"}
 
 
 @dataclass(eq=False, slots=True)
@@ -151,7 +159,11 @@ def _skip(
     edited = (
         "checklist" in metric.steps and "checklist" in supplied and supplied["checklist"](sample)
     )
-    for rule in () if edited else metric.skip_when:
+    # The row's own word on its speech overrules both.
+    stated = sample.has_speech is False or sample.spoken_lines is not None
+    for rule in metric.skip_when:
+        if edited and not (stated and rule in _ON_SPEECH):
+            continue
         applies, reason = _SKIP_RULES[rule]
         if applies(sample):
             return _unscored(Code.NOT_APPLICABLE, reason)

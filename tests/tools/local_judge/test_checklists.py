@@ -126,3 +126,19 @@ def test_a_long_prompt_keeps_ten_items_and_every_category():
 @pytest.mark.parametrize("prompt", ["", " \n", "...", "Then."])
 def test_a_prompt_with_no_demand_has_an_empty_checklist(prompt):
     assert checklist_by_rules(prompt) == Checklist()
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "A baker waves and says <S>Open the door.<E> <AUDCAP>An oven fan.<ENDAUDCAP>",
+        "A baker waves and says: Open the door. (no subtitles)",
+        '{"action": "A baker waves", "dialogue": "Open the door."}',
+    ],
+)
+def test_a_line_without_quotation_marks_is_not_something_to_see(prompt):
+    checklist = checklist_by_rules(prompt)
+    assert [line.text for line in checklist.speech] == ["Open the door."]
+    seen = " ".join(item.question for item in checklist.visual)
+    assert "A baker waves" in seen
+    assert not any(word in seen for word in ("door", "oven", "{", "<"))

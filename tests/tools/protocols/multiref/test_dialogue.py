@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from metric_tools.protocols.multiref.dialogue import has_quotation, spoken_lines
+from metric_tools.protocols.multiref.dialogue import has_quotation, may_have_lines, spoken_lines
 
 SPEECH = [
     ('@Image1 says, "Hello there."', ["Hello there."]),
@@ -156,10 +156,10 @@ def test_line_is_found_in_a_very_long_prompt(filler):
 @given(
     st.lists(st.sampled_from([*"\"'“”‘’「」,.: \na说", " says ", "@Image1", "sign"])).map("".join)
 )
-def test_any_line_is_a_quoted_part_of_the_prompt(prompt):
+def test_any_line_is_a_part_of_the_prompt(prompt):
     for line in spoken_lines(prompt):
-        assert line.text in prompt
-        assert has_quotation(prompt)
+        assert " ".join(line.text.split()) in " ".join(prompt.split())
+        assert may_have_lines(prompt)
 
 
 @pytest.mark.parametrize(
