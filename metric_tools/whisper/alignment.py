@@ -1,9 +1,11 @@
 """Finds each line among the words that were heard."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import groupby
 
 WILDCARD = "@"  # stands for an @ImageN in a line
 MAX_WILDCARD_WORDS = 4  # "the young woman", "at image one", a Chinese name
@@ -11,6 +13,7 @@ MAX_WILDCARD_WORDS = 4  # "the young woman", "at image one", a Chinese name
 # near to "possible" as "Wimbley" is to "Wimbly".
 NEAR_MISS_COST = 0.2
 NEAR_MISS_LIKENESS = 0.85
+_DRAWN_OUT = re.compile(r"(.)\1\1")
 _TAKEN = ""  # in place of a word that another line has claimed
 
 
@@ -64,5 +67,17 @@ def _closest(line: Sequence[str], heard: Sequence[str]) -> Match:
 def _cost(wanted: str, spoken: str) -> float:
     if wanted == spoken:
         return 0
+    if _is_drawn_out(wanted, spoken) or _is_drawn_out(spoken, wanted):
+        return 0
     near = wanted.isalpha() and SequenceMatcher(None, wanted, spoken).ratio() >= NEAR_MISS_LIKENESS
     return NEAR_MISS_COST if near else 1
+
+
+def _is_drawn_out(word: str, plain: str) -> bool:
+    """Three of a letter stand for any number of it: "sooo" is "so", and "goood" is "good"."""
+    if word.isdigit() or not _DRAWN_OUT.search(word):
+        return False
+    ours, theirs = ([(c, len(list(run))) for c, run in groupby(w)] for w in (word, plain))
+    return len(ours) == len(theirs) and all(
+        a == b and (m == n or m > 2 or n == 1) for (a, m), (b, n) in zip(ours, theirs, strict=True)
+    )

@@ -1,10 +1,10 @@
-"""Find the prompt's spoken lines, transcribe the clip's speech, and rate each line against it."""
+"""Find the sample's spoken lines, transcribe the clip's speech, and rate each line against it."""
 
 from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.media import read_sound
 from metric_tools.models.device import INFERENCE, torch_device
 from metric_tools.models.weights import model_folder
-from metric_tools.protocols.multiref.dialogue import spoken_lines
+from metric_tools.protocols.multiref.dialogue import wanted_lines
 from metric_tools.serving.serve import Service
 from metric_tools.whisper import rule
 from metric_tools.whisper.recogniser import Recogniser, Utterance
@@ -17,10 +17,10 @@ def load(options: Options) -> Recogniser:
 
 
 def speech_content_accuracy(recogniser: Recogniser, request: Request, options: Options) -> Response:
-    quoted = [line.text for line in spoken_lines(request.sample.prompt)]
-    lines = [text for text in quoted if recogniser.words(text)]  # "Hmm..." has none
+    wanted = [line.text for line in wanted_lines(request.sample)]
+    lines = [text for text in wanted if recogniser.words(text)]  # "Hmm..." has none
     if not lines:
-        raise Unscored(Code.NOT_APPLICABLE, "the prompt quotes no words to be spoken")
+        raise Unscored(Code.NOT_APPLICABLE, "the row has no words to be spoken")
 
     utterances = _speech(recogniser, request.sample.video_path)
     heard = [word for utterance in utterances for word in recogniser.words(utterance.text)]

@@ -9,17 +9,28 @@ from opencc import OpenCC
 from pypinyin import lazy_pinyin
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
+from metric_tools.whisper import notation
 from metric_tools.whisper.alignment import WILDCARD
 
 _PLACEHOLDER = re.compile(r"@(?:Image|Video|Audio)\s?\d+(?:'s)?", re.IGNORECASE)
 _HAN = r"\u3007\u4e00-\u9fff"
 _CHINESE = re.compile(f"([{_HAN}]+)")
+_HAN_DIGITS = "〇零一二三四五六七八九"
 _CHINESE_NUMBER = re.compile(r"[0-9〇零一二两三四五六七八九十百千万亿]+")
 # A digit with its zeros is about one spoken word, and "7:30" divides as "seven thirty" does.
-_WORD = re.compile(r"[1-9]0*|\d|[\u3040-\u30ff]|[^\W\d_\u3040-\u30ff]+")
+_WORD = re.compile(r"[1-9]0*|\d|[^\W\d_]+")
+# In these scripts a mark is a vowel or another consonant, and the normaliser would drop it.
+_INDIC = r"\u0900-\u0963\u0971-\u0dff"
+_UNSPACED = r"\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3041-\u30fa\u30fc"  # Thai to Khmer, and kana
+_MARKED = re.compile(rf"([{_INDIC}{_UNSPACED}][{_INDIC}{_UNSPACED}\u200c\u200d]*)")
+_MARKED_WORD = re.compile(
+    rf"[{_INDIC}]+|\w[^\w{_INDIC}]*"
+)  # without spaces, a letter and its marks
+# Hindi is written with or without the nukta, and with either sign for a nasal.
+_ONE_SPELLING = {0x093C: None, 0x0901: 0x0902, 0x200C: None, 0x200D: None}
 LETTERS_PER_SYLLABLE = 2  # at the least
 # Whisper's normaliser leaves these as they are.
-_SAME = {"one": "1", "ok": "okay", "till": "until"}
+_SAME = {"one": "1", "ok": "okay", "till": "until"} | notation.SINGULAR
 
 
 class Words:
@@ -38,11 +49,18 @@ class Words:
         return words
 
     def _plain(self, text: str) -> list[str]:
-        text = re.sub(r"(?<=\d):00\b|\bo'clock\b", "", text)
+        text = re.sub(r"\d", lambda digit: str(int(digit[0])), notation.without_directions(text))
         if _CHINESE.search(text):
             text = _with_digits(self._simplified.convert(text))
+        words: list[str] = []
+        for n, run in enumerate(_MARKED.split(text)):
+            words += _MARKED_WORD.findall(run.translate(_ONE_SPELLING)) if n % 2 else self._run(run)
+        return words
+
+    def _run(self, text: str) -> list[str]:
+        text = notation.before_normalising(text.replace("&", " and "))
         # Split first, or the normaliser would take a number and the next character for one word.
-        text = self._english(_CHINESE.sub(r" \1 ", text.replace("&", " and ")))
+        text = notation.after_normalising(self._english(_CHINESE.sub(r" \1 ", text)))
         words: list[str] = []
         for word in _WORD.findall(text):
             words += lazy_pinyin(word) if _CHINESE.match(word) else [_SAME.get(word, word)]
@@ -57,15 +75,20 @@ def spare_syllables(line: str) -> int:
 
 
 def _with_digits(chinese: str) -> str:
-    """Numbers as digits, without the characters that "3.5", "3:15" and "50%" leave unwritten."""
-    text = re.sub(r"(?<=\d),(?=\d{3})", "", chinese.replace("百分之", " "))
-    text = _CHINESE_NUMBER.sub(_digits, text)
-    return re.sub(r"(?<=\d)点(?:(\d+)分?)?", r" \1 ", text)
+    """Numbers as digits, and "3点5", "3:15" and "百分之50" each in one way."""
+    text = re.sub(r"(?<=\d),(?=\d{3})", "", chinese.replace("百分之", "%"))
+    text = _CHINESE_NUMBER.sub(_digits, text.replace("零下", " minus "))
+    # 点 is the decimal point and the hour alike.
+    text = re.sub(r"(?<=\d)(?:点|:(?!00))(\d+)分?", r".\1", text)
+    text = re.sub(r"(?<![\d.])%(\d+(?:\.\d+)?)", r"\1%", text)
+    return re.sub(r"(?<=\d)点", " ", text)
 
 
 def _digits(number: re.Match[str]) -> str:
     if number.group().isascii():
         return number.group()
+    if set(number.group()) <= set(_HAN_DIGITS):  # read out one by one, perhaps from a zero
+        return number.group().translate(str.maketrans(_HAN_DIGITS, "00123456789"))
     try:
         return str(int(cn2an.cn2an(number.group(), "smart")))
     except (ValueError, KeyError):  # not a number after all, such as 万一

@@ -86,6 +86,7 @@ CASES = {
     "whisper": {
         "speech_content_accuracy": {
             "exact": Case(LAUNCH),
+            "stated_line": Case(LAUNCH | {"spoken_lines": ["*sighs* The weather is sooo clear."]}),
             "one_line_of_two_differs": Case(LAUNCH | {"prompt": TWO_LINES}),
             "no_sound_track": Case(SILENT),
             "no_line": Case(CLIP_ALONE),
