@@ -75,6 +75,15 @@ def test_released_run_is_repeated_with_no_warning(stored, first_versions, name):
     assert outcomes(stored / f"new-{name}") == outcomes(stored / name)
 
 
+def test_newer_method_of_checklists_stops_no_repeat_and_is_used_by_a_rescoring(
+    stored, first_versions, monkeypatch
+):
+    monkeypatch.setitem(tool("judge").spec.methods, "checklist", 2)
+    for flag, maker in (("--repeat", "given"), ("--rescore", "judge")):
+        run("evaluate", flag, stored / "openai", *places(stored / "openai"))
+        assert {r["backend"] for r in records(stored / "new-openai", "checklist")} == {maker}
+
+
 def test_released_replies_are_not_paid_for_again_whatever_the_methods_are_now(stored):
     shutil.rmtree(stored / "cache/results/tasks")
     with JudgeServer(port=PORT) as server:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from multiref_compass.backends.methods import describe_change, how_to_rescore
+from multiref_compass.backends.programs import tool, tool_names
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.evaluation.job import Job
@@ -42,7 +43,8 @@ def _job(run: Run, options: dict[str, Any], flag: str) -> Job:
         raise InputError(f"{run.folder} is a {run.config.protocol} run; run its own command again")
     earlier = {k: v for k, v in run.config.settings.items() if k not in OPERATIONAL}
     checklists = run.folder / CHECKLISTS
-    earlier["checklists"] = checklists if checklists.is_file() else None
+    outdated = flag == "--rescore" and not earlier.get("checklists") and _older_checklists(run)
+    earlier["checklists"] = checklists if checklists.is_file() and not outdated else None
     earlier |= {"shard": "", "metrics": run.config.metrics}
     if run.config.model_cache and Path(run.config.model_cache).is_dir():
         earlier["model_cache"] = run.config.model_cache
@@ -56,6 +58,14 @@ def _job(run: Run, options: dict[str, Any], flag: str) -> Job:
     return job_for(samples, settings, paste)
 
 
+def _older_checklists(run: Run) -> bool:
+    """Those of an older method may lack lines. A judge's replies are reused to make new ones."""
+    made = run.config.provenance.get("checklist")
+    if made is None or made.tool not in tool_names():
+        return False
+    return (made.method_version or 1) < tool(made.tool).spec.methods["checklist"]
+
+
 def _check_unchanged(run: Run, plan: Plan) -> None:
     changes, releases = [], (run.config.release, version("multiref-compass"))
     for name, before in run.config.provenance.items():
@@ -63,6 +73,8 @@ def _check_unchanged(run: Run, plan: Plan) -> None:
         if backend is None:
             changes.append(f"{name} is no longer computed")
             continue
+        if name == "checklist" and all(task.decided for task in filter(None, plan.rows[name])):
+            continue  # the earlier run's own are used, whatever made them
         now = backend.info()
         if now.method != before.method:
             if now.method_version is None and now.lock_sha256 == before.lock_sha256:
