@@ -112,3 +112,20 @@ def sound_track(container, sound, rate=16_000, codec="aac", start=0, layout=None
 
 def mux(container, packets):
     container.mux(sorted(packets, key=lambda packet: (packet.dts or 0) * packet.time_base))
+
+
+# What generators leave in place of a video file.
+
+
+def write_frames(folder, frames, name="{}.png", start=1):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, frame in enumerate(frames, start):
+        write_picture(folder / name.format(number), frame)
+    return str(folder)
+
+
+def write_animation(path, frames, milliseconds=40, **options):
+    """An APNG, a lossless WebP or a GIF, by the suffix."""
+    first, *rest = map(Image.fromarray, frames)
+    options |= {"save_all": True, "append_images": rest, "duration": milliseconds, "lossless": True}
+    return write_picture(path, first, **options)

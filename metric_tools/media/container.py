@@ -19,6 +19,8 @@ MAX_PIXELS = 8192 * 8192
 # Left to itself, FFmpeg also plays text, still pictures and playlists that name other files.
 FORMATS = "mov,matroska,avi,gif,mpegts,wav,flac,mp3,ogg,aac,aiff"
 STILL_BRANDS = {"avif", "heic", "heix", "mif1"}  # pictures in MP4's container
+LFS_POINTER = b"version https://git-lfs"
+LFS_CURE = "it is a Git LFS pointer, not the file itself; run `git lfs pull` in its repository"
 DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}  # holds even if the header understates the size
 
 Track = TypeVar("Track", bound=Stream)
@@ -44,8 +46,9 @@ def require_file(path: str) -> None:
         if not Path(path).is_file():
             raise bad_media(path, "there is no such file")
         with Path(path).open("rb") as file:
-            if not file.read(1):
-                raise bad_media(path, "the file is empty")
+            head = file.read(len(LFS_POINTER))
+        if head in (b"", LFS_POINTER):
+            raise bad_media(path, LFS_CURE if head else "the file is empty")
     except OSError as error:
         raise bad_media(path, f"it cannot be read ({error.strerror})") from None
 

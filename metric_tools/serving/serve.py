@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from metric_tools import contract
 from metric_tools.contract import Code, Description, Notice, Options, Request, Response, Unscored
 from metric_tools.serving import notices
+from metric_tools.serving.clips import with_one_clip
 from metric_tools.serving.framing import Malformed, messages
 from metric_tools.serving.spec import tool_spec
 
@@ -99,7 +100,8 @@ class Service(Generic[Model, ToolOptions]):
         options = options.model_copy(update={"models": models})
         model = self._model(options)
         if request.task != contract.DESCRIBE:
-            return self.tasks[request.task](model, request, options)
+            with with_one_clip(request) as joined:
+                return self.tasks[request.task](model, joined, options)
         return Response.done(
             Description(
                 contract=contract.VERSION,
