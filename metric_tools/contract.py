@@ -107,13 +107,18 @@ class Sample(BaseModel):
     has_music: bool | None = None
     reference_image_paths: list[str] = []
     reference_video_path: str | list[str] = []
-    reference_audio_path: str = ""
+    reference_audio_path: str | list[str] = ""
     reference_json_path: str = ""
     spoken_lines: list[StatedLine] | None = None  # None: read the prompt; empty: nobody speaks
 
     @property
     def reference_videos(self) -> list[str]:
         given = self.reference_video_path
+        return [path for path in ([given] if isinstance(given, str) else given) if path]
+
+    @property
+    def reference_voices(self) -> list[str]:
+        given = self.reference_audio_path
         return [path for path in ([given] if isinstance(given, str) else given) if path]
 
 

@@ -20,22 +20,34 @@ class Evaluation:
 
 
 def evaluate(
-    input: str | PathLike[str] | None = None,
+    input: "str | PathLike[str] | DataFrame | None" = None,
     output: str | PathLike[str] | None = None,
     **options: Any,
 ) -> Evaluation:
     """Score a manifest and write a run folder, as `multiref-compass evaluate` does.
 
+    `input` may be a DataFrame with a manifest's columns; its paths start at the working folder.
     Options are that command's flags but --dry-run, with underscores; a comma list may be a Python
     list. Bad input raises InputError. Ctrl-C writes partial tables, then raises KeyboardInterrupt.
     """
+    from pandas import DataFrame
+
     from multiref_compass.evaluation.frames import per_sample_frame, summary_frame
+    from multiref_compass.evaluation.preparation import prepare
     from multiref_compass.evaluation.running import run_job
+    from multiref_compass.manifest.reader import read_frame
+    from multiref_compass.protocols.multiref.job import multiref_job
     from multiref_compass.protocols.multiref.options import prepare_evaluation
+    from multiref_compass.settings import Settings
 
     if "variables" in options:  # a field of Settings that is no flag
         raise InputError("there is no option `variables`; set them in os.environ")
-    run = run_job(prepare_evaluation({"input": input, "output": output, **options}))
+    if isinstance(input, DataFrame):
+        settings = Settings.parse(input="<DataFrame>", output=output, **options)
+        prepared = prepare(multiref_job(settings, read_frame(input, settings.input)))
+    else:
+        prepared = prepare_evaluation({"input": input, "output": output, **options})
+    run = run_job(prepared)
     if run.exit_status == ExitStatus.INTERRUPTED:
         raise KeyboardInterrupt
     per_sample, summary = per_sample_frame(run.folder), summary_frame(run.standings)

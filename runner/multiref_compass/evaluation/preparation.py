@@ -10,6 +10,7 @@ from multiref_compass.backends.methods import is_edited
 from multiref_compass.backends.programs import Tool, UserImage
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
+from multiref_compass.evaluation.clips import JoinedClips
 from multiref_compass.evaluation.job import Job
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.checks import shard
@@ -39,7 +40,8 @@ def prepare(job: Job, *, dry: bool = False) -> PreparedJob:
     machine = Machine(job.settings)  # a runtime or GPU that is not there is refused first
     samples, digests = shard(job.samples, *job.settings.shard_numbers()), FileDigests()
     digests.load(path for sample in samples for path in sample.files())
-    needed = with_work(samples, job.metrics, job.backends, digests, job.supplied)
+    clips = JoinedClips(samples, digests, job.settings.result_cache)
+    needed = with_work(clips.samples, job.metrics, job.backends, digests, job.supplied)
     backends = {name: without_weights(backend) for name, backend in job.backends.items()}
     lacking: dict[tuple[str, ...], Response | None] = {}  # so that no download fails twice
     for name in filter(needed.__contains__, job.backends):
@@ -55,8 +57,12 @@ def prepare(job: Job, *, dry: bool = False) -> PreparedJob:
     _warn_of(backends, needed)
     for name in needed if dry else ():
         backends[name] = replace(backends[name], unavailable=None, blocked=None)
-    plan = plan_tasks(samples, job.metrics, backends, digests, job.supplied)
-    return PreparedJob(job, plan, machine, digests)
+    plan = plan_tasks(clips.samples, job.metrics, backends, digests, job.supplied)
+    if not dry:
+        clips.make(plan.tasks)
+    clips.fail(plan.tasks)
+    # The tasks name what the tools open; the record names the user's own files.
+    return PreparedJob(job, replace(plan, samples=samples), machine, digests)
 
 
 def _with_image_id(backend: ReadyBackend, machine: Machine) -> ReadyBackend:

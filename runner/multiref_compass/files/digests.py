@@ -23,6 +23,7 @@ class FileDigests:
     def __init__(self) -> None:
         self._store = Store(cache_root() / "digests")
         self._known: dict[str, tuple[str | None, Signature | None]] = {}
+        self._declared: set[str] = set()
 
     def of(self, path: str) -> str | None:
         """None if there is no file that can be read."""
@@ -47,13 +48,18 @@ class FileDigests:
                 tqdm(hashed, "hashing files", len(new), leave=False, disable=None, delay=1)
             )
 
+    def declare(self, path: str, sha256: str) -> None:
+        """For what is known by its sources: a folder of frames, or a clip that is made of them."""
+        self._known[path] = sha256, None
+        self._declared.add(path)
+
     def has_changed(self, path: str) -> bool:
         """Since it was hashed."""
-        return _signature(path) != self._known[path][1]
+        return path not in self._declared and signature_of(path) != self._known[path][1]
 
     def _recall(self, paths: list[str]) -> list[str]:
         """Takes the digests that are stored, and returns the paths that have none."""
-        states = [(path, _signature(path)) for path in paths]
+        states = [(path, signature_of(path)) for path in paths]
         found = self._store.get_many([digest(state) for state in states])
         for (path, signature), stored in zip(states, found, strict=True):
             if stored:
@@ -61,7 +67,7 @@ class FileDigests:
         return [path for path in paths if path not in self._known]
 
     def _compute(self, path: str) -> tuple[str | None, Signature | None]:
-        signature = _signature(path)
+        signature = signature_of(path)
         if signature is None:
             return None, None
         settled = time.time() - signature[-1] / 1e9 > SETTLED_SECONDS
@@ -74,7 +80,7 @@ class FileDigests:
         return sha256, signature
 
 
-def _signature(path: str) -> Signature | None:
+def signature_of(path: str) -> Signature | None:
     """The change time catches a copy that keeps the size and restores the modification time."""
     try:
         found = os.stat(path)  # noqa: PTH116 - pathlib doubles the time

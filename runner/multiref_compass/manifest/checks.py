@@ -5,9 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from metric_tools.media.sequences import DEFAULT_FPS
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.reading import did_you_mean
-from multiref_compass.manifest.sample import Sample
+from multiref_compass.manifest.sample import Sample, as_list
+from multiref_compass.manifest.sources import lacks_frame_rate
 from multiref_compass.manifest.spoken_lines import speech_findings
 
 _MENTION = re.compile(r"@(Image|Video|Audio)(\d{1,3})")
@@ -17,13 +19,14 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
     """Returns warnings. Refuses rows of which none has a video, since that is a wrong folder."""
     paths = {path for sample in samples for path in sample.files()}
     present = set(filter(os.path.isfile, paths))
+    present.update(filter(os.path.isdir, {sample.video_path for sample in samples} - present))
     no_video = [sample for sample in samples if sample.video_path not in present]
     if len(no_video) == len(samples):
         raise InputError(
             f"{source}: no video exists; row {samples[0].row} has the video_path "
             f"'{samples[0].video_path}'. Relative paths start at the manifest's folder"
         )
-    lost = {p: s for s in reversed(samples) for p in s.files() if p != s.video_path}
+    lost = {p: s for s in reversed(samples) for p in s.files() if p not in _outputs(s)}
     prompts: dict[str, set[object]] = defaultdict(set)
     covered: dict[str, int] = defaultdict(int)
     for sample in samples:
@@ -33,6 +36,14 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
         covered[sample.model_name] += sample.video_path in present
     findings = {
         "no video, so skipped": [f"row {s.row} ({s.video_path})" for s in no_video],
+        "the file in audio_path is missing, which is an error in every metric of the clip": [
+            f"row {s.row} ({s.audio_path})"
+            for s in samples
+            if s.audio_path and s.audio_path not in present and s.video_path in present
+        ],
+        f"the frames state no rate, so {DEFAULT_FPS} a second is taken; give it in a column fps": [
+            f"row {s.row}" for s in samples if lacks_frame_rate(s)
+        ],
         "a reference file is missing, which is an error in the metrics that use it": [
             f"row {sample.row} ({path})" for path, sample in lost.items() if path not in present
         ],
@@ -71,11 +82,15 @@ def shard(samples: list[Sample], index: int, count: int) -> list[Sample]:
     return [sample for sample in samples if sample.sample_id in ids]
 
 
+def _outputs(sample: Sample) -> tuple[str, str]:
+    return sample.video_path, sample.audio_path
+
+
 def _unmet_mentions(sample: Sample) -> list[str]:
     given = {
         "Image": len(sample.reference_image_paths),
         "Video": len(sample.reference_video_path),
-        "Audio": int(bool(sample.reference_audio_path)),
+        "Audio": len(as_list(sample.reference_audio_path)),
     }
     mentions = dict.fromkeys(_MENTION.findall(sample.prompt))
     return [f"@{kind}{number}" for kind, number in mentions if int(number) > given[kind]]

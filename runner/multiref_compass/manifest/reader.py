@@ -1,20 +1,28 @@
 """Turns a manifest into samples, or lists everything that is wrong with it."""
 
 import json
-import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from metric_tools.media.timeline import MAX_FPS
 from multiref_compass.console import warn
 from multiref_compass.errors import refuse
-from multiref_compass.files.sheets import Row, read_sheet, write_csv
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.files.sheets import Row, Sheet, read_sheet, write_csv
+from multiref_compass.files.sheets.reading import did_you_mean, typed_sheet
+from multiref_compass.files.sheets.records import frame_columns
+from multiref_compass.manifest.paths import Locate, one_path, path_list, resolve_path
 from multiref_compass.manifest.sample import COLUMNS, OPTIONAL_COLUMNS, ORIGINAL_COLUMNS, Sample
 from multiref_compass.manifest.spoken_lines import read_spoken_lines
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+ALL_BOARDS = "(all)"  # what the leaderboard calls every prompt together
 REQUIRED = ("sample_id", "model_name", "prompt")
 TRUE = ("true", "1", "1.0", "yes", "y", "t", "on", "是", "wahr", "vrai", "verdadero")
 FALSE = ("false", "0", "0.0", "no", "n", "f", "off", "否", "falsch", "faux", "falso")
@@ -22,7 +30,15 @@ _BOARD = re.compile(r"board[_-]?(\d+)(?=[_-]\d)|board(\d)(?=\d)", re.IGNORECASE)
 
 
 def read_manifest(path: Path) -> list[Sample]:
-    sheet = read_sheet(path, REQUIRED)
+    return _samples(read_sheet(path, REQUIRED), path)
+
+
+def read_frame(frame: "DataFrame", name: Path) -> list[Sample]:
+    """As if it were a manifest at `name`."""
+    return _samples(typed_sheet(frame_columns(frame), name, REQUIRED), name)
+
+
+def _samples(sheet: Sheet, path: Path) -> list[Sample]:
     absent = [column for column in COLUMNS if column not in sheet.columns]
     for column in sheet.columns:
         if column not in COLUMNS and (hint := did_you_mean(column, absent, cutoff=0.65)):
@@ -42,22 +58,12 @@ def read_manifest(path: Path) -> list[Sample]:
     return list(samples.values())
 
 
-def write_manifest(path: Path, samples: Sequence[Sample]) -> None:
+def write_manifest(path: Path, samples: Iterable[Sample]) -> None:
     """A manifest that `read_manifest` reads back as the same samples."""
+    samples = list(samples)
     used = [name for name in OPTIONAL_COLUMNS if not all(s.lacks(name) for s in samples)]
     columns = [*ORIGINAL_COLUMNS, *used]
     write_csv(path, columns, ([_cell(getattr(s, name)) for name in columns] for s in samples))
-
-
-def resolve_path(folder: Path, typed: str) -> str:
-    """Absolute and free of links. A backslash parts folders, unless a file has it in its name."""
-    typed = typed.strip()
-    if not typed:
-        return ""
-    path = os.path.join(folder, os.path.expanduser(typed))  # noqa: PTH111, PTH118 - for speed
-    if "\\" in typed and not os.path.lexists(path):
-        return resolve_path(folder, typed.replace("\\", "/"))
-    return os.path.realpath(path)
 
 
 def infer_board(sample_id: str) -> str:
@@ -65,21 +71,24 @@ def infer_board(sample_id: str) -> str:
     return f"board{int(found[1] or found[2])}" if found else ""
 
 
-def _fields(row: Row, locate: Callable[[str], str]) -> tuple[dict[str, Any], list[str]]:
+def _fields(row: Row, locate: Locate) -> tuple[dict[str, Any], list[str]]:
     fields: dict[str, Any] = {"sample_id": "", "model_name": ""}
     faults = []
     for name in COLUMNS:
         try:
-            fields[name] = _value(name, row.cells.get(name, ""), locate)
+            fields[name] = read_cell(name, row.cells.get(name, ""), locate)
         except ValueError as error:
             faults.append(f"{name} {error}")
     fields["board"] = fields.get("board") or infer_board(fields["sample_id"])
     return fields, faults
 
 
-def _value(name: str, cell: str, locate: Callable[[str], str]) -> Any:
+def read_cell(name: str, cell: str, locate: Locate) -> Any:
+    """Raises a ValueError whose message follows the column's name."""
     if "\0" in cell:
         raise ValueError("holds a NUL character")
+    if not cell.isascii() and re.search("[\ud800-\udfff]", cell):
+        raise ValueError("holds half of a character, such as a cut emoji")
     if name.endswith("prompt"):
         return cell
     cell = cell.strip()
@@ -90,32 +99,28 @@ def _value(name: str, cell: str, locate: Callable[[str], str]) -> Any:
     if name == "spoken_lines":
         return read_spoken_lines(cell) if cell else None
     if name in ("reference_image_paths", "reference_video_path"):
-        return tuple(locate(path) for path in _path_list(cell, locate) if path.strip())
+        return path_list(cell, locate) if cell else ()
+    if name == "reference_audio_path":
+        voices = path_list(cell, locate) if cell else ()
+        return voices if len(voices) > 1 else "".join(voices)
     if name.endswith("_path"):
-        return locate(cell)
+        return one_path(cell, locate)
+    if name == "fps":
+        return _frame_rate(cell) if cell else None
+    if name == "board" and cell == ALL_BOARDS:
+        raise ValueError(f"is '{cell}', which the tables keep for all boards together; rename it")
     if not cell and name in REQUIRED:
         raise ValueError("is empty")
     return cell
 
 
-def _path_list(cell: str, locate: Callable[[str], str]) -> list[str]:
-    """A JSON array; or else split on semicolons or line breaks, or failing those on commas."""
-    if re.search(r"^\[|[,;\n]", cell) and os.path.isfile(locate(cell)):  # noqa: PTH113
-        return [cell]
-    if not cell.startswith("["):
-        return re.split(r"[;\n]" if re.search(r"[;\n]", cell) else ",", cell)
-    try:
-        # People write Windows paths into JSON with single backslashes: "refs\new.png".
-        paths = json.loads(re.sub(r'\\(\\|["/]|u[0-9a-fA-F]{4})?', _escape, cell))
-    except (ValueError, RecursionError):
-        paths = None
-    if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
-        raise ValueError(f'is not a list like ["a.png", "b.png"] or a.png;b.png: {cell[:80]}')
-    return paths
-
-
-def _escape(backslash: re.Match[str]) -> str:
-    return backslash[0] if backslash[1] else "\\\\"
+def _frame_rate(cell: str) -> float:
+    with suppress(ValueError, ZeroDivisionError):
+        if found := re.fullmatch(r"(\d+(?:[.,/]\d+)?)\s*(?:fps)?", cell, re.IGNORECASE):
+            rate = Fraction(found[1].replace(",", "."))
+            if 0 < rate <= MAX_FPS:
+                return float(rate)
+    raise ValueError(f"is '{cell}'; write a rate up to {MAX_FPS}, such as 16, 29.97 or 30000/1001")
 
 
 def _cell(value: object) -> object:

@@ -21,7 +21,7 @@ ORIGINAL_COLUMNS = (
     "reference_json_path",
 )
 # A row that leaves one of these empty has the keys and the requests that it had without it.
-OPTIONAL_COLUMNS = ("spoken_lines",)
+OPTIONAL_COLUMNS = ("spoken_lines", "audio_path", "fps")
 COLUMNS = (*ORIGINAL_COLUMNS, *OPTIONAL_COLUMNS)
 
 
@@ -41,9 +41,11 @@ class Sample(BaseModel):
     video_path: str = ""
     reference_image_paths: tuple[str, ...] = ()
     reference_video_path: tuple[str, ...] = ()
-    reference_audio_path: str = ""
+    reference_audio_path: str | tuple[str, ...] = ""  # a tuple only for several voices
     reference_json_path: str = ""
     spoken_lines: list[dict[str, str]] | None = None  # each has `speaker` and `text`
+    audio_path: str = ""  # the clip's sound, where that is a file of its own
+    fps: float | None = None  # of frames that state no time
     row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
     file_sha256: dict[str, list[str | None]] = {}  # in a run folder: by field, as the run saw them
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions

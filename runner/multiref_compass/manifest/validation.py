@@ -11,7 +11,11 @@ from metric_tools import contract, media
 from metric_tools.protocols.multiref.roles import declared_entities
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.manifest.reader import read_manifest
-from multiref_compass.manifest.sample import Sample
+from multiref_compass.manifest.sample import Sample, as_list
+from multiref_compass.manifest.sources import source_of
+
+LENGTH_SLACK = 0.5  # seconds by which sound and picture may differ without remark
+RATE_SLACK = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ def validate(manifest: Path) -> Validation:
     warnings = check_samples(samples, manifest)
     faults, opened = [], set()
     for sample in tqdm(samples, "opening files", leave=False, disable=None, delay=1):
-        for what, open_file in _files(sample):
+        for what, open_file in _files(sample, warnings):
             if what not in opened:
                 opened.add(what)
                 try:
@@ -39,14 +43,33 @@ def validate(manifest: Path) -> Validation:
     return Validation(summary, warnings, faults)
 
 
-def _files(sample: Sample) -> Iterator[tuple[object, Callable[[], object]]]:
-    generated = [sample.video_path] if Path(sample.video_path).is_file() else []
-    for path in (*generated, *sample.reference_video_path):
+def _files(sample: Sample, warnings: list[str]) -> Iterator[tuple[object, Callable[[], object]]]:
+    if sample.video_path and Path(sample.video_path).exists():
+        clip = "clip", sample.video_path, sample.audio_path, sample.fps
+        yield clip, lambda: warnings.extend(f"row {sample.row}: {r}" for r in _open_clip(sample))
+    for path in sample.reference_video_path:
         yield ("video", path), partial(media.Video, path)
     for path in sample.reference_image_paths:
         yield ("picture", path), partial(media.read_image, path)
-    if path := sample.reference_audio_path:
+    for path in as_list(sample.reference_audio_path):
         yield ("sound", path), partial(media.read_sound, path, generated=False)
     references = (sample.reference_image_paths, sample.reference_video_path)
     roles = partial(declared_entities, contract.Sample(**sample.model_dump()))
     yield (sample.reference_json_path, references), roles
+
+
+def _open_clip(sample: Sample) -> Iterator[str]:
+    """Gives remarks on parts that do not fit together."""
+    source = source_of(sample)
+    if source.is_video:
+        video = media.Video(source.video_path)
+        seconds, rate = video.duration, video.fps
+    else:
+        lengths = [length for _, length in source.shown()]
+        seconds, rate = sum(lengths), 1 / min(lengths)
+    if sample.fps and abs(rate / sample.fps - 1) > RATE_SLACK:
+        yield f"fps is {sample.fps:g}, but the clip states {rate:.4g}, which is used"
+    if source.audio_path:
+        heard = len(media.read_sound(source.audio_path, generated=False)) / media.SAMPLE_RATE
+        if abs(heard - seconds) > LENGTH_SLACK:
+            yield f"the picture lasts {seconds:.1f} s, and the sound in audio_path {heard:.1f} s"

@@ -155,8 +155,8 @@ def _other_prompts(baseline: Side, candidate: Side) -> list[str]:
 def _question(sample: Sample) -> dict[str, Any]:
     """What the generator was asked for, and is judged against. Files count by their content."""
     question = sample.model_dump(exclude=_OWN_FIELDS) | sample.extra | sample.file_sha256
-    del question["video_path"]
-    return question
+    outputs = ("video_path", "audio_path", "fps")
+    return {field: value for field, value in question.items() if field not in outputs}
 
 
 def _other_checklists(baseline: Side, candidate: Side) -> list[str]:

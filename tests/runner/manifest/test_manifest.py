@@ -99,6 +99,7 @@ def test_manifest_as_people_save_it_reads_as_the_clean_one(read, tmp_path, name)
     [
         ("@Image1 说：“今天天气很好。”", "gbk"),
         ("고양이가 집으로 걸어갑니다.", "cp949"),
+        ("고양이가 창가에 앉아 있다", "cp949"),
         ("猫が家に帰ります。", "cp932"),
         ("貓走回家了。", "big5"),
         ("Кошка идёт домой", "cp1251"),

@@ -1,4 +1,4 @@
-"""Reads a table from a CSV, TSV or .xlsx file. Every cell is text, as it was typed."""
+"""Reads a table from CSV, TSV, .xlsx, JSON or Parquet. Every cell is text, as it was typed."""
 
 import csv
 import difflib
@@ -9,19 +9,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from metric_tools.media.container import LFS_CURE, LFS_POINTER
 from multiref_compass.errors import InputError, refuse
+from multiref_compass.files.sheets import records
 from multiref_compass.files.sheets.text import decode, read_bytes
 from multiref_compass.files.sheets.writing import restore
 
 MAX_ROWS = 500_000
 HEADER_SEARCH_ROWS = 20  # a title and notes may stand above the header
 
+_JSON = re.compile(r"""\s*(\[\s*)?\{\s*["'}]|\s*\[\s*\]\s*$""")
+
 NumberedCells = tuple[int, list[str]]
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    number: int  # as a spreadsheet shows it
+    number: int  # as a spreadsheet shows it; records are counted from 1
     cells: dict[str, str]  # one for each column
 
 
@@ -33,9 +37,54 @@ class Sheet:
 
 def read_sheet(path: Path, required_columns: Sequence[str]) -> Sheet:
     """The table under the first row that names all the required columns."""
+    content = read_bytes(path)
+    if content.startswith(LFS_POINTER):
+        raise InputError(f"{path}: {LFS_CURE}")
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path} is an old or locked Excel file; save it as .xlsx or CSV UTF-8")
+    if content.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
+        raise InputError(f"{path} is an Arrow file; save it as Parquet, JSON Lines or CSV")
+    if content.startswith(b"PAR1\x15"):
+        return typed_sheet(records.parquet_columns(content, path, MAX_ROWS), path, required_columns)
+    if content.startswith(b"PK\x03\x04"):
+        from multiref_compass.files.sheets.workbook import worksheets
+
+        return _first_table(worksheets(content, path), path, required_columns)
+    text = decode(content, path)
+    del content
+    if _JSON.match(text):
+        return typed_sheet(records.json_columns(text, path, MAX_ROWS), path, required_columns)
+    readings = (_csv_rows(text, delimiter, path) for delimiter in ",;\t|")
+    return _first_table(readings, path, required_columns)
+
+
+def typed_sheet(columns: records.Columns, source: Path, required_columns: Sequence[str]) -> Sheet:
+    """Keys that differ only as a header may, such as in case, are one column."""
+    cells: dict[str, list[str]] = {}
+    for typed, values in columns:
+        name, new = column_name(typed), list(records.cells_of(values))
+        old = cells.setdefault(name, new)
+        if old is not new:
+            if any(map(all, zip(old, new, strict=True))):
+                raise InputError(f"{source}: the column '{name}' appears twice")
+            cells[name] = [first or second for first, second in zip(old, new, strict=True)]
+    cells.pop("", None)
+    if not cells:
+        raise InputError(f"{source}: it has no rows")
+    if not {column_name(column) for column in required_columns} <= cells.keys():
+        raise _lacks_columns(source, required_columns, list(cells))
+    rows = enumerate(zip(*cells.values(), strict=True), 1)
+    filled = ((number, row) for number, row in rows if any(map(str.strip, row)))
+    return Sheet(list(cells), [Row(n, dict(zip(cells, row, strict=True))) for n, row in filled])
+
+
+def _first_table(
+    readings: Iterable[Iterator[NumberedCells]], path: Path, required_columns: Sequence[str]
+) -> Sheet:
+    """Each reading is a way in which the file might hold a table."""
     required = {column_name(column) for column in required_columns}
     closest: list[str] = []
-    for reading in _readings(path):
+    for reading in readings:
         try:
             for _, cells in itertools.islice(reading, HEADER_SEARCH_ROWS):
                 columns = [column_name(restore(cell)) for cell in cells]
@@ -49,9 +98,13 @@ def read_sheet(path: Path, required_columns: Sequence[str]) -> Sheet:
         return Sheet([column for column in columns if column], _rows(path, columns, reading))
     if not any(closest):
         raise InputError(f"{path} has no header; it needs {', '.join(required_columns)}")
-    missing = [name for name in required_columns if column_name(name) not in closest]
-    hints = [f"no column '{name}'{did_you_mean(name, closest)}" for name in missing]
-    raise InputError(f"{path}: {'; '.join(hints)}")
+    raise _lacks_columns(path, required_columns, closest)
+
+
+def _lacks_columns(path: Path, required_columns: Sequence[str], found: list[str]) -> InputError:
+    missing = [name for name in required_columns if column_name(name) not in found]
+    hints = [f"no column '{name}'{did_you_mean(name, found)}" for name in missing]
+    return InputError(f"{path}: {'; '.join(hints)}")
 
 
 def column_name(cell: str) -> str:
@@ -61,22 +114,6 @@ def column_name(cell: str) -> str:
 def did_you_mean(word: str, candidates: Iterable[str], cutoff: float = 0.6) -> str:
     close = difflib.get_close_matches(word, list(candidates), 1, cutoff)
     return f" (did you mean '{close[0]}'?)" if close else ""
-
-
-def _readings(path: Path) -> Iterator[Iterator[NumberedCells]]:
-    """Each way in which the file might hold a table."""
-    content = read_bytes(path)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{path} is an old or locked Excel file; save it as .xlsx or CSV UTF-8")
-    if content.startswith(b"PK\x03\x04"):
-        from multiref_compass.files.sheets.workbook import worksheets
-
-        yield from worksheets(content, path)
-        return
-    text = decode(content, path)
-    del content
-    for delimiter in ",;\t|":
-        yield _csv_rows(text, delimiter, path)
 
 
 def _csv_rows(text: str, delimiter: str, path: Path) -> Iterator[NumberedCells]:

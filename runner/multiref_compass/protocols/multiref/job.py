@@ -18,8 +18,8 @@ from multiref_compass.runs.contents import PASTE_STEP
 from multiref_compass.settings import Settings
 
 
-def multiref_job(settings: Settings) -> Job:
-    samples = read_manifest(settings.input)
+def multiref_job(settings: Settings, samples: list[Sample] | None = None) -> Job:
+    samples = samples or read_manifest(settings.input)
     samples = select(select(samples, "model_name", settings.models), "board", settings.boards)
     for warning in check_samples(samples, settings.input):
         warn(warning)
