@@ -12,6 +12,7 @@ from pydantic_core import from_json, to_json
 
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
+from multiref_compass.report.playable import PlayableCopies
 from multiref_compass.report.redaction import Redactor
 from multiref_compass.runs.record import RunConfig
 
@@ -33,10 +34,20 @@ class Link:
     url: str | None  # relative to the page; None if a bundle lacks the file
 
 
+@dataclass(frozen=True)
+class CopyLink(Link):
+    """Its `url` is that of a copy which a browser can play."""
+
+    original: str | None  # None in a bundle, which holds the copy alone
+
+
 class Media(Protocol):
     origin: str | None  # the page's folder as a URL, for a page that is moved without its media
 
     def link(self, path: str) -> Link: ...
+
+    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
+        """A link to something that a browser can play, wherever that is possible."""
 
     def record(self, line: bytes) -> bytes:
         """A line of results.jsonl, as the page gets it."""
@@ -48,7 +59,8 @@ class Media(Protocol):
 
 
 class InPlace:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, make_copies: bool = True) -> None:
+        self._playable = PlayableCopies(make=make_copies)
         self._folder = folder.resolve()
         self.origin: str | None = self._folder.as_uri() + "/"
         self._routes: dict[str, str] = {}
@@ -59,6 +71,12 @@ class InPlace:
             route = os.path.relpath(self._folder / parent, self._folder)
             self._routes[parent] = quote(os.fsencode(route))
         return Link(name, f"./{self._routes[parent]}/{quote(os.fsencode(name))}")
+
+    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
+        own = self.link(path)
+        if copy := self._playable.of(str(self._folder / path), audio_path, fps):
+            return CopyLink(own.name, self.link(str(copy)).url, own.url)
+        return own
 
     def record(self, line: bytes) -> bytes:
         return line
@@ -80,11 +98,17 @@ class Bundle:
             raise InputError(f"{bundle} is in use; give --bundle a new or empty folder")
         (bundle / MEDIA_FOLDER).mkdir(parents=True)
         self._folder, self._bundle = folder.resolve(), bundle
+        self._playable = PlayableCopies()
         self._urls: dict[Path, str | None] = {}
         self._redactor = Redactor([*media_folders, str(self._folder), *_folders_named(config)])
 
     def link(self, path: str) -> Link:
         return Link(Path(path).name, self._copy(self._resolved(path)))
+
+    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
+        if copy := self._playable.of(str(self._resolved(path)), audio_path, fps):
+            return CopyLink(Path(path).name, self._copy(copy), None)
+        return self.link(path)
 
     def record(self, line: bytes) -> bytes:
         record = from_json(line)

@@ -45,11 +45,14 @@ def _row(sample: Sample, media: Media) -> dict[str, object]:
         "Image": sample.reference_image_paths,
         "Audio": as_list(sample.reference_audio_path),
     }
+    links = {"Video": media.clip, "Image": media.link, "Audio": media.link}
+    path = sample.video_path
+    clip = media.clip(path, sample.audio_path, sample.fps) if path else None
     return {
         **sample.model_dump(include={"sample_id", "model_name", "prompt", "chinese_prompt"}),
-        "clip": media.link(sample.video_path) if sample.video_path else None,
+        "clip": clip,
         "references": [
-            {"name": f"@{kind}{number}", "kind": kind, "file": media.link(path)}
+            {"name": f"@{kind}{number}", "kind": kind, "file": links[kind](path)}
             for kind, paths in references.items()
             for number, path in enumerate(paths, 1)
         ],

@@ -63,7 +63,8 @@ def _write(
     draft: Path | None = None,
 ) -> Path:
     index = Index(record, standings)
-    media = Bundle(folder, bundle, index.media_folders, config) if bundle else InPlace(folder)
+    in_place = InPlace(folder, make_copies=not config or config.state != "interrupted")
+    media = Bundle(folder, bundle, index.media_folders, config) if bundle else in_place
     page = (bundle or draft or folder) / REPORT
     inline: Iterable[Part] = parts(index, media)
     _clear(page.with_name(SIDE_FOLDER))

@@ -93,12 +93,18 @@ function clipCard(row, first, metric, data, isFocus) {
     row.clip ? player("video", row.clip) : h("p.absent", "No clip was given."),
     h(
       "div.findings",
+      row.clip?.original !== undefined && copyNote(row.clip),
       given(row) !== given(first) &&
         folded("Its prompt or references differ", () => brief(row) ?? h("p", "It has none.")),
       findings(record),
       metric.steps.map((step) => stepFindings(step, data.record(step, row.model_name))),
     ),
   );
+}
+
+function copyNote({ name, original }) {
+  const scored = original ? h("a", { href: original }, name) : name;
+  return h("p.copy", h("small", "A copy for the browser. The scores are of ", scored, "."));
 }
 
 function scoreTable(id, rows, data) {
@@ -146,6 +152,10 @@ function player(tag, file) {
     "data-url": file.url,
   };
   const node = h(tag, { ...attributes, error: () => tryOrigin(node, node, file) });
+  // A browser that knows only the sound's codec plays the sound, and raises no error.
+  node.addEventListener("loadedmetadata", () => {
+    if (node.videoWidth === 0) node.replaceWith(absent(file));
+  });
   nearView.observe(node);
   return node;
 }
@@ -170,9 +180,9 @@ function tryOrigin(node, holder, file) {
   else holder.replaceWith(absent(file));
 }
 
-function absent({ name, url }) {
+function absent({ name, url, original }) {
   const text = url
-    ? [h("a", { href: url }, name), " is missing, or this browser cannot show it."]
+    ? [h("a", { href: original ?? url }, name), " is missing, or this browser cannot show it."]
     : `${name} is not included.`;
   return h("p.absent", h("span", text));
 }
