@@ -24,41 +24,48 @@ MOST_THREADS = 8
 
 
 class JoinedClips:
+    """`samples` are the rows as tools get them: each names one file, which may not be made yet."""
+
     def __init__(self, samples: Sequence[Sample], digests: FileDigests, cache: Path) -> None:
         self._digests, self._folder = digests, cache.resolve() / "clips"
         self._sources: dict[str, Source] = {}  # by the joined clip's path
-        self._faults: dict[str, Response] = {}
+        self.faults: dict[str, Response] = {}
         found = {id(s): self._find(s) for s in samples if may_need_joining(s)}
         digests.load(p for s in found.values() if isinstance(s, Source) for p in s.files())
         self.samples = [self._for_tools(sample, found.get(id(sample))) for sample in samples]
 
-    def make(self, tasks: Iterable[Task]) -> None:
-        """Those that the tasks need, and that no earlier run has left."""
-        paths = dict.fromkeys(task.sample.video_path for task in self._waiting(tasks))
-        new = [path for path in paths if path in self._sources and not Path(path).is_file()]
+    def provide(self, tasks: Iterable[Task], *, dry: bool) -> None:
+        """Makes the clips that the tasks need, and decides the tasks whose clip cannot be made."""
+        waiting = list(self._waiting(tasks))
+        if not dry:
+            self.make(task.sample.video_path for task in waiting)
+        for task in waiting:
+            path = task.sample.video_path
+            task.decided = self.faults.get(path)
+            if dry and path in self._sources:  # for the estimate of a judge's cost
+                task.sample.extra["clip_source"] = self._sources[path]
+
+    def make(self, paths: Iterable[str]) -> None:
+        """Those that are joined clips, and that no earlier run has left."""
+        joined = filter(self._sources.__contains__, dict.fromkeys(paths))
+        new = [path for path in joined if not (path in self.faults or Path(path).is_file())]
         threads = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
         try:
             made = zip(new, threads.map(self._make, new), strict=True)
             for path, fault in tqdm(made, "joining", len(new), leave=False, disable=None, delay=1):
                 if fault:
-                    self._faults[path] = fault
+                    self.faults[path] = fault
         finally:
             threads.shutdown(cancel_futures=True)
 
-    def fail(self, tasks: Iterable[Task]) -> None:
-        """Decides the tasks whose clip cannot be made."""
-        for task in self._waiting(tasks):
-            task.decided = self._faults.get(task.sample.video_path)
-
     def _waiting(self, tasks: Iterable[Task]) -> Iterable[Task]:
-        if not (self._sources or self._faults):
+        if not (self._sources or self.faults):
             return ()
         return (t for t in tasks if t.decided is None and "video_path" in t.backend.metric.fields)
 
     def _find(self, sample: Sample) -> Source | Unscored | None:
-        if not (
-            self._digests.exists(sample.video_path) or Path(sample.video_path or "\0").is_dir()
-        ):
+        path = sample.video_path
+        if not (self._digests.exists(path) or Path(path).is_dir()):
             return None
         try:
             source = source_of(sample)
@@ -76,7 +83,7 @@ class JoinedClips:
         if isinstance(source, Unscored):
             key = digest(source.reason)
             path = str(self._folder / key)
-            self._faults[path] = Response.unscored(source.code, source.reason)
+            self.faults[path] = Response.unscored(source.code, source.reason)
         else:
             contents = list(map(self._digests.of, source.files()))
             if source.frames:
@@ -85,7 +92,8 @@ class JoinedClips:
             path = str(self._folder / key / source.joined_name)
             self._sources[path] = source
         self._digests.declare(path, key)
-        return sample.model_copy(update={"video_path": path, "extra": sample.extra | _own(source)})
+        joined = {"video_path": path, "audio_path": "", "fps": None, "extra": dict(sample.extra)}
+        return sample.model_copy(update=joined)
 
     def _make(self, path: str) -> Response | None:
         source = self._sources[path]
@@ -101,8 +109,3 @@ class JoinedClips:
             cure = "make room there, or choose another --result-cache"
             raise InputError(f"cannot write to {self._folder}: {error.strerror}; {cure}") from None
         return None
-
-
-def _own(source: Source | Unscored) -> dict[str, Source]:
-    """For an estimate of the clip's cost, before it is made."""
-    return {"clip_source": source} if isinstance(source, Source) else {}

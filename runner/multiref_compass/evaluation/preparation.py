@@ -58,9 +58,7 @@ def prepare(job: Job, *, dry: bool = False) -> PreparedJob:
     for name in needed if dry else ():
         backends[name] = replace(backends[name], unavailable=None, blocked=None)
     plan = plan_tasks(clips.samples, job.metrics, backends, digests, job.supplied)
-    if not dry:
-        clips.make(plan.tasks)
-    clips.fail(plan.tasks)
+    clips.provide(plan.tasks, dry=dry)
     # The tasks name what the tools open; the record names the user's own files.
     return PreparedJob(job, replace(plan, samples=samples), machine, digests)
 

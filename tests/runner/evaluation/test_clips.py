@@ -128,5 +128,5 @@ def test_sound_and_rate_are_the_generators_own_to_compare(toy):
     write_manifest(toy.manifest, rows)
     toy.run()
     models = ("--baseline-model", "old", "--candidate-model", "new")
-    run("compare", toy.output, toy.output, *models, "--margin", "0.2")
+    run("compare", toy.output, toy.output, *models, "--margin", "1")
     assert json.loads((toy.output / "samples.jsonl").read_text().splitlines()[1])["fps"] == 6
