@@ -116,7 +116,9 @@ def read_cell(name: str, cell: str, locate: Locate) -> Any:
 
 def _frame_rate(cell: str) -> float:
     with suppress(ValueError, ZeroDivisionError):
-        if found := re.fullmatch(r"(\d+(?:[.,/]\d+)?)\s*(?:fps)?", cell, re.IGNORECASE):
+        if found := re.fullmatch(
+            r"(\d+(?:[.,/]\d+)?(?:e[+-]?\d\d?)?)\s*(?:fps)?", cell, re.IGNORECASE
+        ):
             rate = Fraction(found[1].replace(",", "."))
             if 0 < rate <= MAX_FPS:
                 return float(rate)

@@ -122,11 +122,12 @@ GOOD = '{"sample_id": "s", "model_name": "m", "prompt": "Hi"'
         (GOOD.replace('"s"', "null") + "}", "sample_id is empty"),
         (GOOD.replace("model_name", "model") + "}", "did you mean 'model'"),
         (pd.DataFrame(RECORDS).to_json(), "orient='records'"),
+        ("```json\n" + GOOD + "}\n```", "line 1, column 1: this is not JSON"),
         ("[]", "it has no rows"),
         ("PAR1\x15 and no more", "damaged Parquet"),
         ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_faulty_records_are_refused_with_the_cause(tmp_path, text, message):
     (tmp_path / "m").write_text(text)
@@ -201,7 +202,9 @@ def test_accents_match_however_they_are_stored(row, tmp_path, typed, stored):
     assert row(video_path=unicodedata.normalize(typed, "été/한글/café.mp4")).video_path == str(path)
 
 
-@pytest.mark.parametrize(("cell", "fps"), [("29,97", 29.97), ("25/2", 12.5), ("16 FPS", 16)])
+@pytest.mark.parametrize(
+    ("cell", "fps"), [("29,97", 29.97), ("25/2", 12.5), ("16 FPS", 16), ("1.60E+01", 16)]
+)
 def test_frame_rate_as_people_write_it(row, cell, fps):
     assert row(fps=cell).fps == fps
 

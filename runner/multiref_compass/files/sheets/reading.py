@@ -18,7 +18,8 @@ from multiref_compass.files.sheets.writing import restore
 MAX_ROWS = 500_000
 HEADER_SEARCH_ROWS = 20  # a title and notes may stand above the header
 
-_JSON = re.compile(r"""\s*(\[\s*)?\{\s*["'}]|\s*\[\s*\]\s*$""")
+# Also under a comment or a Markdown fence, so that the message is about JSON.
+_JSON = re.compile(r"""\s*+((```|#|//).*\n\s*+)*+((\[\s*)?\{\s*["'}]|\[\s*\]\s*$)""")
 
 NumberedCells = tuple[int, list[str]]
 
