@@ -40,19 +40,21 @@ class PlayableCopies:
     def of(self, video_path: str, audio_path: str = "", fps: float | None = None) -> Path | None:
         """None if the clip needs no copy, or can have none."""
         try:
+            own = digest([video_path, signature_of(video_path)])
+            if not audio_path and self._verdicts.get(own) == _AS_IT_IS:
+                return None
             source = Source.find(video_path, audio_path, fps)
             states = [(path, signature_of(path)) for path in source.files()]
-            key = digest([joining.VERSION, states, source.fps])
-            if not states[0][1] or self._verdicts.get(key) == _AS_IT_IS:
+            if not states[0][1]:
                 return None
-            copy = self._folder / f"{key}.mp4"
+            copy = self._folder / f"{digest([joining.VERSION, states, source.fps])}.mp4"
             if copy.is_file():
                 return copy
             if not self._make:
                 return None
             picture, sound = _plays(video_path) if source.is_video else (False, False)
             if picture and sound and not audio_path:
-                self._verdicts.put(key, _AS_IT_IS)
+                self._verdicts.put(own, _AS_IT_IS)
                 return None
             with replacing(copy) as file:
                 _write(source, file, keep_picture=picture)
