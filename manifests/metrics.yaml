@@ -88,6 +88,7 @@ metrics:
     notes: [gen_segments, ref_segments]
     flags:
       replayed_reference: replay the reference recording
+      missing_voice: have no speech in one of their reference voices
 
   visual_task_following:
     group: instruction_following

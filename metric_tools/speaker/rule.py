@@ -13,6 +13,7 @@ THRESHOLDS = {
     GE2E: (0.626, 0.703, 0.780, 0.857),  # equal steps, fitted by benchmarks/check_speaker.py
 }
 MIN_SPEECH_SEC = 2.5
+MIN_TURN_SEC = 1.0  # of each of several voices, which share one clip
 MIN_REPLAY_SEC = 1.0  # of speech
 NO_LIKENESS = 0.0  # the least cosine that GE2E can give
 

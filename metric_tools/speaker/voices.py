@@ -14,6 +14,7 @@ from metric_tools.media.container import require_file
 from metric_tools.media.loudness import levelled
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.speech import Span, SpeechDetector
+from metric_tools.speaker import turns
 from metric_tools.speaker.replay import Times, without
 from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import file_digest
@@ -60,8 +61,21 @@ class Voices:
         with INFERENCE, torch.inference_mode():
             found = [(span.start, span.end) for span in self._detector.find(samples)]
             spans = [Span(*times) for times in without(found, outside)]
-            if not spans:
-                return Voice([], np.empty(0))
+        return self._voice(samples, spans)
+
+    def apart(self, samples: NDArray[np.float32], speech: Voice, count: int) -> list[Voice]:
+        """The speech of that sound, as at most `count` voices."""
+        if self._level:
+            samples = levelled(samples)
+        pieces = turns.pieces([(span.start, span.end) for span in speech.spans])
+        embeddings = np.array([self._voice(samples, [Span(*p)]).embedding for p in pieces])
+        groups = turns.by_voice(pieces, embeddings, count)
+        return [self._voice(samples, [Span(*times) for times in group]) for group in groups]
+
+    def _voice(self, samples: NDArray[np.float32], spans: list[Span]) -> Voice:
+        if not spans:
+            return Voice([], np.empty(0))
+        with INFERENCE, torch.inference_mode():
             speech = torch.from_numpy(np.concatenate([span.of(samples) for span in spans]))
             parts = speech.to(self.device).tensor_split(math.ceil(len(speech) / MAX_PART))
             embeddings = normalize(torch.stack([self._encoder(part) for part in parts]).double())

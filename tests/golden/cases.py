@@ -11,6 +11,7 @@ from tests.golden.samples import (
     MARKED_PICTURE,
     REPLAYED,
     SILENT,
+    TWO_VOICES,
     WRONG_SUBJECT,
     Case,
 )
@@ -68,6 +69,7 @@ CASES = {
             "lite_same_voice": Case(LAUNCH, GE2E),
             "lite_other_voice": Case(WRONG_SUBJECT, GE2E),
             "replayed": Case(REPLAYED),
+            "lite_one_voice_of_two": Case(TWO_VOICES, GE2E),
             "lite_replayed": Case(REPLAYED, GE2E),
             "inaudible": Case(INAUDIBLE),
             "too_little_speech": Case(LAUNCH, {"min_speech_sec": 60}),

@@ -40,6 +40,7 @@ WRONG_SUBJECT = LAUNCH | {"video_path": MEDIA / "wrong_subject/demo_board1_001.m
 SILENT = LAUNCH | {"video_path": MUTE}
 INAUDIBLE = LAUNCH | {"video_path": OFFSET}
 REPLAYED = LAUNCH | {"reference_audio_path": LAUNCH["video_path"]}
+TWO_VOICES = LAUNCH | {"reference_audio_path": [REFERENCES / "man.wav", REFERENCES / "woman.wav"]}
 CLIP_ALONE = {"video_path": LAUNCH["video_path"]}
 
 

@@ -9,6 +9,7 @@ from metric_tools.speaker import rule
 from tests.clips import tone, write_sound
 from tests.tools.audiobox.tracks import clip_with
 from tests.tools.speaker import synthetic
+from tests.tools.speaker.dialogues import dialogues, reference_of
 from tests.tools.speaker.pairs import SCRIPT, all_pairs, auc, cosines
 from tests.workers import run_script, serving
 
@@ -168,3 +169,41 @@ def test_overwritten_reference_is_embedded_again(compare, data, folder, speech):
 
 def test_encoder_without_thresholds_is_refused(compare, data, speech):
     assert compare(speech, data / SPOKEN, "owner/other").code == Code.CANNOT_START
+
+
+def test_each_of_several_voices_needs_speech_of_its_own(compare, data):
+    first, second, stranger = (data / "speakers" / name for name in ("1688", "3080", "1998"))
+    sounds, references = dialogues(first, second, stranger), [*map(reference_of, (first, second))]
+    both = compare(sounds["in turn"], references)
+    later, earlier = (item["gen_segments"] for item in both.details["items"])
+    assert earlier[-1][1] == pytest.approx(3.5, abs=0.6) == later[0][0]
+    assert both.score >= 3.5
+    assert "flags" not in both.details
+    assert compare(sounds["in turn"], references[::-1]).score == both.score
+
+    for name in ("one missing", "one doubled", "one replayed"):
+        response = compare(sounds[name], references)
+        assert response.details["items"][1]["score"] == 1, name
+        assert "missing_voice" in response.details["flags"]
+        assert ("replayed_reference" in response.details["flags"]) == (name == "one replayed")
+        assert response.score <= 3
+    assert compare(sounds["one a stranger"], references).score < both.score - 0.5
+
+
+def test_one_voice_in_a_list_or_listed_twice_scores_as_its_path_does(compare, data, speech):
+    alone = compare(speech, data / SAME_SPEAKER)
+    assert compare(speech, [data / SAME_SPEAKER]) == alone
+    assert compare(speech, [data / SAME_SPEAKER] * 2) == alone
+
+
+def test_fault_in_one_of_several_references_is_not_the_clips(compare, data, folder, speech):
+    write_sound(folder / "brief.wav", speech[: 2 * SAMPLE_RATE])
+    response = compare(speech, [data / SAME_SPEAKER, folder / "brief.wav"])
+    assert (response.code, response.reason[:7]) == (Code.NOT_APPLICABLE, "@Audio2")
+    assert compare(speech, [data / SAME_SPEAKER, folder / "absent.wav"]).code == Code.BAD_MEDIA
+
+
+def test_replay_of_every_voice_scores_the_least(compare, data):
+    paths = [data / SPOKEN, data / OTHER_SPEAKER]
+    sound = np.concatenate([read_sound(str(path), generated=False) for path in paths])
+    assert compare(sound, paths).score == 1

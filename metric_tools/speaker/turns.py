@@ -1,0 +1,46 @@
+"""Shares a clip's speech out among several reference voices."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.optimize import linear_sum_assignment
+
+from metric_tools.speaker.replay import Times
+
+PIECE_SEC = 0.8  # long enough to tell a voice, and short enough for turns with no pause between
+
+
+def pieces(spans: Sequence[Times]) -> list[Times]:
+    """Each span in equal parts of about PIECE_SEC."""
+    cuts = (np.linspace(s, e, max(1, round((e - s) / PIECE_SEC)) + 1).tolist() for s, e in spans)
+    return [piece for times in cuts for piece in pairwise(times)]
+
+
+def by_voice(
+    parts: Sequence[Times], embeddings: NDArray[np.float64], count: int
+) -> list[list[Times]]:
+    """At most `count` groups of pieces that sound alike, by Ward's method.
+
+    The references have no say here, or each would pick the pieces that flatter it.
+    """
+    if len(parts) <= count:
+        return [[part] for part in parts]
+    groups: list[list[Times]] = [[] for _ in range(count)]
+    for (start, end), [label] in zip(
+        parts, cut_tree(linkage(embeddings, "ward"), count), strict=True
+    ):
+        group = groups[label]
+        group.append((group.pop()[0] if group and group[-1][1] == start else start, end))
+    return groups
+
+
+def matches(cosines: NDArray[np.float64]) -> dict[int, int]:
+    """Each reference's group, from the cosines of (references, groups). No group serves twice.
+
+    A reference has none if what is left for it is nearer to another, as when one voice says all.
+    """
+    pairs = zip(*linear_sum_assignment(cosines, maximize=True), strict=True)
+    return {int(r): int(g) for r, g in pairs if cosines[r, g] == cosines[:, g].max()}
