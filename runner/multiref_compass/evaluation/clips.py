@@ -58,6 +58,12 @@ class JoinedClips:
         finally:
             threads.shutdown(cancel_futures=True)
 
+    def require(self, path: str) -> None:
+        """For a caller that opens few of the clips. Raises Unscored if this one cannot be made."""
+        self.make([path])
+        if fault := self.faults.get(path):
+            raise Unscored(Code.BAD_MEDIA, fault.reason)
+
     def _waiting(self, tasks: Iterable[Task]) -> Iterable[Task]:
         if not (self._sources or self.faults):
             return ()

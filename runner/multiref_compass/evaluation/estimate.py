@@ -9,6 +9,7 @@ from typing import NamedTuple
 from metric_tools.contract import Unscored, Usage
 from metric_tools.judge.replay import Replay
 from metric_tools.media.container import opened
+from metric_tools.media.joining import Source
 from metric_tools.protocols.autobench.rule import frame_count
 from metric_tools.protocols.vgif.entry import Question, rounds
 from multiref_compass.manifest.sample import as_list
@@ -86,7 +87,9 @@ def _material_tokens(task: Task) -> float:
     def paths(field: str) -> list[str]:
         return as_list(task.sample.field(field)) if field in task.backend.metric.fields else []
 
-    seconds = sum(map(_seconds, paths("video_path") + paths("reference_video_path")))
+    source = task.sample.field("clip_source")  # of a joined clip, which a dry run does not make
+    seconds = sum(map(_seconds, paths("reference_video_path")))
+    seconds += sum(_joined_seconds(source) if source else _seconds(p) for p in paths("video_path"))
     fps: float = task.backend.options.get("fps", DEFAULT_FPS)
     clips = seconds * (fps * TOKENS_A_FRAME + TOKENS_A_SECOND_OF_SOUND)
     return TEXT_TOKENS + clips + len(paths("reference_image_paths")) * TOKENS_A_PICTURE
@@ -94,6 +97,14 @@ def _material_tokens(task: Task) -> float:
 
 def _text_tokens(*values: object) -> float:
     return len(json.dumps(values)) / CHARACTERS_A_TOKEN
+
+
+@lru_cache(maxsize=1024)
+def _joined_seconds(source: Source) -> float:
+    try:
+        return source.seconds()
+    except Unscored:
+        return 0
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,7 @@ from metric_tools.contract import Unscored
 from multiref_compass.backends.profiles import load_profile
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
+from multiref_compass.evaluation.clips import JoinedClips
 from multiref_compass.evaluation.job import Job
 from multiref_compass.evaluation.preparation import PreparedJob, prepare
 from multiref_compass.files.digests import FileDigests
@@ -68,7 +69,8 @@ def design_probe(
     files = {path for sample in job.samples for path in sample.files()}
     check_folder(settings.output, [settings.input, *files])
     digests = FileDigests()
-    rows = Rows(job.samples, settings.seed, digests)
+    joined = JoinedClips(job.samples, digests, settings.result_cache)
+    rows = Rows(joined.samples, settings.seed, digests, joined.require)
     prepared = prepare(job_for(_drawn(job, rows, clips, digests), settings), dry=dry)
     return Design(prepared, expectations, list(_trials(prepared, expectations, rows)))
 

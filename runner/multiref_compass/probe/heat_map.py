@@ -74,7 +74,7 @@ def _data(results: Results, media: InPlace) -> dict[str, Any]:
                 "id": clip.sample_id,
                 "model": clip.model_name,
                 "prompt": clip.prompt,
-                "url": media.link(clip.video_path).url,
+                "url": media.clip(clip.video_path).url,
             }
             for clip in results.clips
         ],

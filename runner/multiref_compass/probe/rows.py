@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -43,11 +43,19 @@ class Material:
 class Rows:
     """A manifest in a seeded order. A file is opened only when its row is considered."""
 
-    def __init__(self, samples: Sequence[Sample], seed: int, digests: FileDigests) -> None:
+    def __init__(
+        self,
+        samples: Sequence[Sample],
+        seed: int,
+        digests: FileDigests,
+        make: Callable[[str], None] = lambda path: None,
+    ) -> None:
+        """`make` brings a clip that lies in parts into being, before it is opened."""
         self._samples = sorted(samples, key=lambda s: digest([seed, s.sample_id, s.model_name]))
         self._digests = digests
         self.passed_over: dict[int, str] = {}  # why, by row
-        self._fault, self._sound, self._moves = cache(_fault), cache(_sound), cache(_moves)
+        self._fault, self._sound = cache(partial(_fault, make)), cache(partial(_sound, make))
+        self._moves = cache(_moves)
 
     def draw(self, count: int, is_scored: Callable[[Sample], bool]) -> list[Sample]:
         """Different clips that can be read, spread over the prompts and the models."""
@@ -178,15 +186,17 @@ def _words(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def _fault(path: str) -> str:
+def _fault(make: Callable[[str], None], path: str) -> str:
     try:
+        make(path)
         Video(path)
     except Unscored as error:
         return error.reason
     return ""
 
 
-def _sound(path: str) -> Sound | None:
+def _sound(make: Callable[[str], None], path: str) -> Sound | None:
+    make(path)
     track = read_track(path)
     if track is None or not has_sound(path):
         return None

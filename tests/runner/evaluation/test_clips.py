@@ -130,3 +130,14 @@ def test_sound_and_rate_are_the_generators_own_to_compare(toy):
     models = ("--baseline-model", "old", "--candidate-model", "new")
     run("compare", toy.output, toy.output, *models, "--margin", "1")
     assert json.loads((toy.output / "samples.jsonl").read_text().splitlines()[1])["fps"] == 6
+
+
+def test_dry_run_prices_a_clip_in_parts_as_it_does_the_whole(toy):
+    def quote(*row):
+        listed(toy, row)
+        judged = ("--profile", "reference", "--metrics", "anatomical_consistency")
+        return toy.run("--dry-run", *judged, "--judge", "gemini").stdout
+
+    whole = quote("a.mp4")
+    assert whole == quote("frames", "", "12") == quote("a.mp4", "a.wav") != quote("frames", "", "1")
+    assert not made(toy)

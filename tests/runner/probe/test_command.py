@@ -6,13 +6,15 @@ from collections import Counter
 
 import pytest
 
+from metric_tools.media import read_sound
 from multiref_compass.backends.catalogue import catalogue
 from multiref_compass.backends.profiles import load_profile
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.expectations import Must, load_expectations
 from tests import commands
+from tests.clips import tone, write_frames, write_sound
 from tests.judge_server import JudgeServer
-from tests.runner.probe.small_probe import HOSTILE, SmallProbe
+from tests.runner.probe.small_probe import HOSTILE, SmallProbe, edge
 from tests.workers import ROOT
 
 FINDINGS = ("probe.csv", "probe_pairs.csv", "probe.html")
@@ -170,3 +172,14 @@ def test_manual_lists_every_change_under_its_kind():
     rows = re.findall(r"^\| (`.*`) \| (defect|cheat|control) \|", MANUAL.read_text(), re.MULTILINE)
     listed = {name.strip("`"): kind for names, kind in rows for name in names.split(", ")}
     assert listed == {name: change.kind for name, change in CHANGES.items()}
+
+
+def test_clips_in_parts_are_probed_with_their_sound(probe):
+    sound = write_sound(probe.folder / "a.wav", tone(0.2))
+    probe.rows[0] |= {"audio_path": probe.folder / "lost.wav"}
+    probe.rows[1] |= {"video_path": write_frames(probe.folder / "f", edge(99)), "audio_path": sound}
+    probe.rows[2] |= {"audio_path": sound}
+    assert "row 2 is passed over: lost.wav" in probe.run()
+    pairs = commands.table(probe.output / "probe_pairs.csv")
+    quieter = [pair["copy_path"] for pair in pairs if pair["change"] == "volume"]
+    assert [read_sound(str(probe.output / path)).max() < 0.4 for path in quieter] == [True] * 2
