@@ -17,6 +17,7 @@ from multiref_compass.files.sheets.reading import did_you_mean, typed_sheet
 from multiref_compass.files.sheets.records import frame_columns
 from multiref_compass.manifest.paths import Locate, one_path, path_list, resolve_path
 from multiref_compass.manifest.sample import COLUMNS, OPTIONAL_COLUMNS, ORIGINAL_COLUMNS, Sample
+from multiref_compass.manifest.sources import VIDEO_SUFFIXES
 from multiref_compass.manifest.spoken_lines import read_spoken_lines
 
 if TYPE_CHECKING:
@@ -78,7 +79,9 @@ def _fields(row: Row, locate: Locate) -> tuple[dict[str, Any], list[str]]:
         try:
             fields[name] = read_cell(name, row.cells.get(name, ""), locate)
         except ValueError as error:
-            faults.append(f"{name} {error}")
+            # A video states its own rate, so there the column may hold a user's own notes.
+            if name != "fps" or not fields.get("video_path", "").lower().endswith(VIDEO_SUFFIXES):
+                faults.append(f"{name} {error}")
     fields["board"] = fields.get("board") or infer_board(fields["sample_id"])
     return fields, faults
 

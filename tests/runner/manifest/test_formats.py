@@ -213,6 +213,7 @@ def test_frame_rate_as_people_write_it(row, cell, fps):
 def test_impossible_frame_rate_is_refused(row, cell):
     with pytest.raises(InputError, match=f"fps is '{cell}'"):
         row(fps=cell)
+    assert row(fps=cell, video_path="states its own rate.mp4").fps is None
 
 
 def test_board_cannot_take_the_name_of_all_boards(row):

@@ -1,6 +1,7 @@
 """`vgif score`: recorded answers make an ordinary run folder, with no judge."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -19,7 +20,8 @@ from multiref_compass.errors import refuse
 from multiref_compass.evaluation.finishing import Finished, finish
 from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.files.sheets.documents import read_records
-from multiref_compass.manifest.reader import resolve_path, write_manifest
+from multiref_compass.manifest.paths import NotAPath, resolve_path
+from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.vgif.entries import half_of, read_entries
 from multiref_compass.protocols.vgif.metric import METRICS, NAME, NAMES, caveat, sample_of
@@ -54,7 +56,9 @@ def score_recorded(
     only = half_of(used.values(), only or _recorded_half(clips, answers_path), entries_path)
     name, samples, records = NAMES[only], [], []
     for row, clip in enumerate(clips, 1):
-        video = resolve_path(answers_path.absolute().parent, clip.video or "")
+        video = ""
+        with suppress(NotAPath):  # only the report would open it
+            video = resolve_path(answers_path.absolute().parent, clip.video or "")
         samples.append(sample_of(used[clip.sample_id], clip.model, video, row, only))
         records.append(_record(name, samples[-1], _response(used[clip.sample_id], clip, only)))
     config = RunConfig(

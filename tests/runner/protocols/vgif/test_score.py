@@ -172,6 +172,11 @@ def test_repeated_and_unknown_clips_are_refused(tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+def test_recorded_answers_may_name_their_video_by_a_url(tmp_path):
+    score_own(tmp_path, recorded() | {"video": "s3://clips/a.mp4"})
+    assert records(tmp_path / "run")[0]["status"] == "scored"
+
+
 def test_no_id_leads_out_of_the_output_folder_or_becomes_a_formula(tmp_path):
     (folder := tmp_path / "deep/er").mkdir(parents=True)
     hostile = entry("../../x", domain_info={"macro_domain": "../y", "micro_domain": "=1+1"})
