@@ -46,6 +46,12 @@ class Backend:
         return bool(self.judge) and not self.judge.startswith("local:")
 
     @property
+    def fields(self) -> list[str]:
+        """A tool's own needs stay out of the metric's, which key a user's back ends too."""
+        own = self.program.spec.reads if isinstance(self.program, Tool) else []
+        return list(dict.fromkeys([*self.metric.fields, *own]))
+
+    @property
     def downloads(self) -> list[Weights]:
         if not isinstance(self.program, Tool):
             return []

@@ -63,7 +63,7 @@ class Task:
     decided: Response | None = None  # the answer, where no tool is needed for it
 
     def fields(self) -> list[str]:
-        return [name for name in self.backend.metric.fields if not self.sample.lacks(name)]
+        return [name for name in self.backend.fields if not self.sample.lacks(name)]
 
     def files(self) -> list[str]:
         return _files(self.backend, self.sample)
