@@ -35,7 +35,13 @@ metrics:
     steps: [paste_artifact]
     paper_scale: null
     columns: [base_score, paste_penalty, human_score, object_score, scene_score, presence]
-    notes: [doubtful_roles]
+    notes: [doubtful_roles, unusable_references]
+    flags:
+      copied_reference: paste in an unmoving copy of a reference, which earns nothing
+      ruined_frames: have blank or heavily blurred frames, which count 0
+      duplicated_subject: show one subject twice at once
+      unusable_reference: leave out an unusable reference (named in `unusable_references`), for every model alike
+      doubtful_role: rest on a guess at what a reference shows (see `doubtful_roles`)
 
   detail_preservation:
     group: entity_fidelity

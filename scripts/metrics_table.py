@@ -15,7 +15,7 @@ CHECKED = {  # by tool, or by tool and profile
     "brisque": PUBLISHED,
     "dover": PARITY,
     "entity lite": PUBLISHED,
-    "entity reference": "SigLIP with published weights, the rest under synthetic ones",
+    "entity reference": "SigLIP and YuNet with published weights, the rest under synthetic ones",
     "judge": "against a local server",
     "local_judge": f"{PUBLISHED}; indicative only",
     "speaker lite": PUBLISHED,

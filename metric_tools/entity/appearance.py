@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.entity.boxes import Box
+from metric_tools.entity.shots import Layout
 
 Vector = NDArray[np.float32]
 
@@ -33,6 +34,8 @@ class Observation:
     human: list[Appearance]
     object: list[Appearance]
     scene: list[Appearance]
+    layout: Layout | None = None  # None if the frame is blank or blurred
+    covered: bool = False  # a copy of a reference is painted over
 
 
 def unit(vector: Vector) -> Vector:

@@ -57,6 +57,12 @@ class Box:
     def is_usable(self) -> bool:
         return min(self.width, self.height) >= MIN_SIDE and self.area >= MIN_AREA
 
+    def overlap(self, other: "Box") -> float:
+        """The share of the smaller box that lies in the larger."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return max(0, width) * max(0, height) / min(self.area, other.area)
+
     def share_of(self, picture: Picture) -> float:
         return self.area / Box.whole(picture).area
 

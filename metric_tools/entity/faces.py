@@ -16,7 +16,7 @@ Landmarks = NDArray[np.float64]  # (5, 2): eyes, nose tip, mouth corners; image 
 
 CANVAS = 640  # pixels a side: the protocol's size, and the one fixed in YuNet's file
 FILLS = (1.0, 0.5)  # of the canvas; the second try finds a close-up too large for the first
-CONFIDENCE = 0.6
+CONFIDENCE = 0.8  # the highest that missed no face in benchmarks/check_entity.py
 FACE_SIDE = 112
 TEMPLATE = np.array(
     [
@@ -33,9 +33,9 @@ TEMPLATE = np.array(
 class FaceDetector:
     """Runs on the CPU: OpenCV's wheel has no CUDA. Not thread-safe."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, confidence: float = CONFIDENCE) -> None:
         cv2.setNumThreads(torch.get_num_threads())
-        self._yunet = cv2.FaceDetectorYN.create(str(path), "", (CANVAS, CANVAS), CONFIDENCE)
+        self._yunet = cv2.FaceDetectorYN.create(str(path), "", (CANVAS, CANVAS), confidence)
 
     def find(self, picture: Picture) -> dict[Box, Landmarks]:
         height, width = picture.shape[:2]

@@ -10,6 +10,7 @@ from metric_tools.entity import evidence, rule
 from metric_tools.entity.appearance import Observation
 from metric_tools.entity.matching import Track
 from metric_tools.entity.references import Reference
+from metric_tools.entity.subjects import Cast
 
 
 def name(track: Track) -> str:
@@ -26,17 +27,40 @@ def item(track: Track) -> dict[str, Any]:
     }
 
 
-def figures(track: Track, *, inferred: bool) -> dict[str, Any]:
+def figures(track: Track) -> dict[str, Any]:
     seen = track.sightings
     faces = [sighting.face for sighting in seen if sighting.face is not None]
     return track.subject.entity.model_dump() | {
-        "inferred": inferred,
+        "inferred": track.subject.inferred,
         "score": track.score,
         "presence": track.presence,
-        "similarity": fmean(track.similarities) if seen else None,
+        "similarity": fmean(sighting.similarity for sighting in seen) if seen else None,
         "face_similarity": fmean(faces) if faces else None,
         "consistency": rule.consistency(track.similarities) if seen else None,
     }
+
+
+def remarks(
+    cast: Cast, copied: Sequence[str], frames: Sequence[Observation], tracks: Sequence[Track]
+) -> dict[str, str]:
+    """The row's flags, each with its sentence."""
+    said = {}
+    if copied:
+        said["copied_reference"] = (
+            f"An unmoving copy of {', '.join(copied)} is no sighting, "
+            f"and scales the base score by {rule.COPY_PENALTY}."
+        )
+    if ruined := sum(frame.layout is None and not frame.covered for frame in frames):
+        said["ruined_frames"] = (
+            f"{ruined} of {len(frames)} frames are blank or blurred, and count 0."
+        )
+    if duplicated := [name(track) for track in tracks if track.is_duplicated]:
+        said["duplicated_subject"] = f"Shown twice at once: {', '.join(duplicated)}."
+    if cast.unusable:
+        said["unusable_reference"] = f"Left out as unusable: {cast.unusable}."
+    if cast.doubts:
+        said["doubtful_role"] = f"Doubtful roles: {cast.doubts}. Give them in reference_json_path."
+    return said
 
 
 def evidence_row(
@@ -61,10 +85,11 @@ def _account(track: Track) -> str:
     if not track.sightings:
         return f"Never found{f' with a visible {part}' if by_face else ''}, so it counts 0."
     basis = f" by {part} and body" if by_face else " by body alone"
+    lost = f"lost in {len(track.lost)} that still count, " if track.lost else ""
     return (
-        f"Similarity {fmean(track.similarities):.2f}"
+        f"Similarity {fmean(sighting.similarity for sighting in track.sightings):.2f}"
         f"{basis if track.subject.entity.role == 'human' else ''} "
-        f"in {len(track.sightings)} of {track.frame_count} frames, "
+        f"in {len(track.sightings)} of {track.frame_count} frames, {lost}"
         f"consistency {rule.consistency(track.similarities):.2f}"
         f"{'; scaled down for being rarely seen' if track.presence < rule.FULL_PRESENCE else ''}."
     )

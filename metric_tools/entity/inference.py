@@ -1,17 +1,15 @@
-"""Infers from their pixels what undeclared references show, and which show the same subject."""
+"""Infers from pixels and words what undeclared references show, and which show the same subject."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal
 
 import numpy as np
 
 from metric_tools.entity.appearance import Appearance, similarity
 from metric_tools.entity.boxes import Box, Detections, Picture
+from metric_tools.entity.mentions import Kind
 from metric_tools.protocols.multiref.roles import Entity
-
-Kind = Literal["human", "cartoon", "object", "scene"]  # a cartoon has the role "human"
 
 # What SigLIP chooses between.
 CAPTIONS: dict[str, Kind] = {
@@ -75,6 +73,22 @@ def guess_video(stills: Sequence[Guess], *, shows_person: bool) -> Guess:
     if 2 * sum(still.kind == "cartoon" for still in stills) > len(stills):
         return Guess("cartoon")
     return Guess("human", "" if shows_person else "no person was detected in it")
+
+
+def weigh_words(seen: Guess, named: Sequence[Kind], *, shows_person: bool) -> Guess:
+    """The pixels' guess, weighed against the kinds that the prompt calls the reference."""
+    if not named:
+        return seen
+    if seen.kind == "cartoon":  # which a prompt may well call a girl
+        named = ["cartoon" if kind == "human" else kind for kind in named]
+    if seen.kind in named:
+        others = [kind for kind in named if kind != seen.kind]
+        return Guess(seen.kind, f"the prompt also calls it {others[0]}" if others else "")
+    # "The woman in @Image2" may be a woman in that dress, or in that place.
+    possible = [kind for kind in named if kind != "human" or shows_person]
+    if not possible:
+        return Guess(seen.kind, "the prompt calls it human, but no person was detected in it")
+    return Guess(possible[0], f"so the prompt says, but it looks like {seen.kind}")
 
 
 def infer_entities(

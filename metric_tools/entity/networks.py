@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 
 from metric_tools.contract import Code, Unscored
+from metric_tools.entity import shots
 from metric_tools.entity.appearance import Appearance, Observation, Vector
 from metric_tools.entity.boxes import (
     Box,
@@ -18,7 +19,7 @@ from metric_tools.entity.boxes import (
 from metric_tools.entity.detectors import load_detector
 from metric_tools.entity.embedders import load_embedder
 from metric_tools.entity.faces import FaceDetector, FaceEmbedder, align
-from metric_tools.entity.inference import Kind
+from metric_tools.entity.mentions import Kind
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.weights import model_folder
 from metric_tools.serving.spec import tool_spec
@@ -53,8 +54,11 @@ class Networks:
             head = next(iter(self._heads(picture, found.heads[:1])), None)
         return Appearance(Box.whole(picture), whole, face, head)
 
-    def observe(self, frame: Picture, wanted: set[Kind]) -> Observation:
+    def observe(self, frame: Picture, wanted: set[Kind], *, covered: bool = False) -> Observation:
         """A frame's candidates for the kinds of subject that are wanted."""
+        size = frame.shape[1], frame.shape[0]
+        if shots.is_ruined(frame):
+            return Observation(size, [], [], [], covered=covered)
         found = Detections([], [], [], []) if wanted == {"scene"} else self.detect(frame)
         with INFERENCE, torch.inference_mode():
             people = found.people if "human" in wanted else []
@@ -71,13 +75,15 @@ class Networks:
             vectors = self.embedder.embed([box.crop(frame) for box in boxes])
         whole = dict(zip(boxes, vectors, strict=True))
         return Observation(
-            size=(frame.shape[1], frame.shape[0]),
+            size=size,
             human=[
                 Appearance(box, whole[box], face_of.get(n), head_of.get(n))
                 for n, box in enumerate(bodies)
             ],
             object=[Appearance(box, whole[box]) for box in things],
             scene=[Appearance(box, whole[box]) for box in scene],
+            layout=shots.layout(frame),
+            covered=covered,
         )
 
     def _faces(self, picture: Picture, count: int) -> dict[Box, Vector]:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from metric_tools.contract import Sample
-from metric_tools.entity import inference, stills
+from metric_tools.entity import inference, shots, stills
 from metric_tools.entity.appearance import Appearance
 from metric_tools.entity.boxes import Picture
 from metric_tools.entity.evidence import thumbnail
+from metric_tools.entity.placements import Original
 from metric_tools.media import Video, read_image
 from metric_tools.media.container import require_file
 from metric_tools.protocols.multiref.roles import placeholders
@@ -19,19 +20,27 @@ from metric_tools.storage.store import file_digest
 if TYPE_CHECKING:
     from metric_tools.entity.networks import Networks
 
-CACHED_REFERENCES = 128  # under 1 MB each, nearly all of it thumbnails
+CACHED_REFERENCES = 128  # about 1 MB for each view
+LEAST_PERSON = 0.01  # share of the picture; a smaller figure is part of the landscape
 
 
 @dataclass(frozen=True)
 class View:
     appearance: Appearance
     thumbnail: Image.Image
+    original: Original
 
 
 @dataclass(frozen=True)
 class Reference:
     views: list[View]  # a picture has one; a video has its best stills
     guess: inference.Guess  # counts only where no role is declared
+    shows_person: bool
+    is_blank: bool
+
+    @property
+    def shows_face(self) -> bool:
+        return any(view.appearance.face is not None for view in self.views)
 
 
 class ReferenceLibrary:
@@ -56,7 +65,13 @@ class ReferenceLibrary:
         appearance = self._networks.portray(picture, found)
         kinds = self._networks.embedder.kinds(appearance.whole)
         guess = inference.guess_picture(picture, found, kinds, self._networks.detector.SURE_PERSON)
-        return Reference([View(appearance, thumbnail(picture))], guess)
+        has_figure = any(box.share_of(picture) >= LEAST_PERSON for box in found.people)
+        return Reference(
+            [View(appearance, thumbnail(picture), Original(picture))],
+            guess,
+            shows_person=has_figure or appearance.face is not None,
+            is_blank=shots.is_blank(picture),
+        )
 
     def _video(self, video: Video) -> Reference:
         indices = sorted(set(video.even_indices(stills.SAMPLES)))
@@ -72,4 +87,9 @@ class ReferenceLibrary:
         frames = video.frames(indices[n] for n in kept)
         crops = [self._still(boxes[n].crop(f)) for n, f in zip(kept, frames, strict=True)]
         guess = inference.guess_video([crop.guess for crop in crops], shows_person=bool(peopled))
-        return Reference([view for crop in crops for view in crop.views], guess)
+        return Reference(
+            [view for crop in crops for view in crop.views],
+            guess,
+            shows_person=bool(peopled) or any(crop.shows_person for crop in crops),
+            is_blank=all(crop.is_blank for crop in crops),
+        )

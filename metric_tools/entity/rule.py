@@ -9,6 +9,11 @@ CONSISTENCY_WEIGHT = 0.3
 SPREAD_COST, DIP_COST, DECLINE_COST = 0.5, 0.3, 0.2
 DIP_LEVEL = 0.7  # of the mean
 FULL_PRESENCE = 0.25  # share of frames; a subject may rightly be out of the other shots
+# Shares of the frames in which a clip may show a reference itself: as its opening, or anywhere.
+OPENING_COPIES, PASSING_COPIES = 1 / 4, 1 / 8
+COPY_PENALTY = 0.65  # what the paste judge gives a clip that is blatantly composited
+TWIN_RATIO, TWIN_LIKENESS = 0.85, 0.5  # to the better one's similarity; the better one's body
+DUPLICATED = 0.25  # share of an entity's sightings
 NEGLIGIBLE = 1e-6
 
 
@@ -42,13 +47,21 @@ def consistency(similarities: Sequence[float]) -> float:
     return max(0.0, 1 - SPREAD_COST * spread - DIP_COST * dips - DECLINE_COST * decline)
 
 
-def entity_score(similarities: Sequence[float], frame_count: int) -> float:
-    """0-1, from the entity's similarity in each of the sampled frames where it was found."""
+def entity_score(similarities: Sequence[float], frame_count: int, lost: int = 0) -> float:
+    """0-1, from the similarity in each sampled frame that counts; in `lost`, it was not found."""
     if not similarities:
         return 0.0
     steadiness = 1 - CONSISTENCY_WEIGHT * (1 - consistency(similarities))
-    presence = len(similarities) / frame_count
+    presence = (len(similarities) - lost) / frame_count
     return fmean(similarities) * steadiness * min(1.0, presence / FULL_PRESENCE)
+
+
+def counted_frames(has_copy: Sequence[bool]) -> list[int]:
+    """A clip may start from a reference or pass through it: those frames neither earn nor cost."""
+    count, copies = len(has_copy), sum(has_copy)
+    opens = all(has_copy[:copies]) and copies <= max(1, OPENING_COPIES * count)
+    excused = opens or copies <= PASSING_COPIES * count
+    return [n for n in range(count) if not (excused and has_copy[n])]
 
 
 def branch_scores(entities: Iterable[tuple[str, float]]) -> dict[str, float]:
@@ -59,8 +72,13 @@ def branch_scores(entities: Iterable[tuple[str, float]]) -> dict[str, float]:
     return {role: fmean(scores) for role, scores in branches.items()}
 
 
-def base_score(branches: Mapping[str, float]) -> float:
-    return fmean(branches.values())
+def base_score(branches: Mapping[str, float], *, copied: bool = False) -> float:
+    return fmean(branches.values()) * (COPY_PENALTY if copied else 1)
+
+
+def paste_penalty(judged: float, *, copied: bool) -> float:
+    """The part of the judge's penalty that the base score has not paid already."""
+    return min(1.0, judged / COPY_PENALTY) if copied else judged
 
 
 def one_to_five(fidelity: float) -> float:

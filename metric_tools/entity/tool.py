@@ -1,21 +1,22 @@
 """Embed the references, find them in the clip's frames, average, and apply the paste penalty."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, Field
 
 from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.entity import findings, rule
 from metric_tools.entity.evidence import evidence, thumbnail
-from metric_tools.entity.inference import infer_entities
-from metric_tools.entity.matching import Subject, Track, branches, follow
+from metric_tools.entity.matching import Track, branches, follow
 from metric_tools.entity.networks import TOOL, Networks
-from metric_tools.entity.references import Reference, ReferenceLibrary
+from metric_tools.entity.references import ReferenceLibrary
+from metric_tools.entity.subjects import cast_of
+from metric_tools.entity.viewing import view
 from metric_tools.media import Video
 from metric_tools.models.device import torch_device
-from metric_tools.protocols.multiref.roles import Entity, Role, declared_entities, placeholders
+from metric_tools.protocols.multiref.roles import Role, declared_entities, placeholders
 from metric_tools.serving.serve import Service
 
 PASTE_STEP = "paste_artifact"
@@ -35,57 +36,58 @@ class Model:
         self.networks = Networks(options.models, self.device)
         self.library = ReferenceLibrary(self.networks)
 
-    def subjects(
-        self, declared: Sequence[Entity], references: Mapping[str, Reference]
-    ) -> tuple[list[Subject], list[str]]:
-        """The declared entities, then those inferred for the other references, with the doubts."""
-        looks = {name: [v.appearance for v in found.views] for name, found in references.items()}
-        covered = {name for entity in declared for name in entity.references}
-        guesses = {name: found.guess for name, found in references.items() if name not in covered}
-        inferred, doubts = infer_entities(guesses, looks, self.networks.embedder.same_subject)
-        return [
-            Subject(entity, [look for name in entity.references for look in looks[name]])
-            for entity in [*declared, *inferred]
-        ], doubts
-
 
 def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> Response:
     sample = request.sample
     if not placeholders(sample):
         raise Unscored(Code.NOT_APPLICABLE, "the row has no reference picture or video")
-    penalty = _paste_penalty(request)
+    judged = _paste_penalty(request)
     declared = declared_entities(sample)
-    video = Video(sample.video_path)
     references = model.library.of(sample)
-    subjects, doubts = model.subjects(declared, references)
+    cast = cast_of(
+        declared,
+        references,
+        f"{sample.prompt}\n{sample.chinese_prompt}",
+        model.networks.embedder.same_subject,
+        by_face=model.networks.face_detector is not None,
+    )
+    if not cast.subjects:
+        reason = f"no reference can be used: {cast.unusable}"
+        named = {"unusable_references": cast.unusable, "flags": ["unusable_reference"]}
+        return Response.unscored(Code.NOT_APPLICABLE, reason, details=named)
 
+    originals = {name: [v.original for v in references[name].views] for name in cast.references}
+    viewing = view(Video(sample.video_path), options.frames, originals)
+    kinds = {subject.kind for subject in cast.subjects}
     frames, thumbnails = [], []
-    for frame in video.frames(video.even_indices(options.frames)):
-        frames.append(model.networks.observe(frame, {subject.kind for subject in subjects}))
+    for frame, covered in viewing.frames():
+        frames.append(model.networks.observe(frame, kinds, covered=covered))
         thumbnails.append(thumbnail(frame))
-    tracks = follow(subjects, frames)
+    tracks = follow(cast.subjects, frames)
 
-    by_role = branches(tracks)
-    base = rule.base_score(by_role)
+    by_role, copied = branches(tracks), bool(viewing.copied)
+    base = rule.base_score(by_role, copied=copied)
+    penalty = None if judged is None else rule.paste_penalty(judged, copied=copied)
     fidelity = base if penalty is None else base * penalty
+    remarks = findings.remarks(cast, viewing.copied, frames, tracks)
     presences = [track.presence for track in tracks if track.subject.kind != "scene"]
-    details = {
+    details: dict[str, Any] = {
         "base_score": base,
         "paste_penalty": penalty,
         "base_only": penalty is None,
         **{f"{role}_score": by_role.get(role) for role in get_args(Role)},
         "presence": fmean(presences) if presences else None,
-        "doubtful_roles": "; ".join(doubts),
-        "entities": [
-            findings.figures(t, inferred=n >= len(declared)) for n, t in enumerate(tracks)
-        ],
+        "doubtful_roles": cast.doubts,
+        "unusable_references": cast.unusable,
+        "entities": [findings.figures(track) for track in tracks],
         "items": [findings.item(track) for track in tracks],
+        **({"flags": list(remarks)} if remarks else {}),
     }
     rows = [findings.evidence_row(track, references, frames, thumbnails) for track in tracks]
     return Response.scored(
         rule.one_to_five(fidelity),
         fidelity,
-        reason=_reason(tracks, penalty, doubts),
+        reason=" ".join([*_notices(tracks, penalty), *remarks.values()]),
         details=details,
         artifacts=[evidence(rows)],
     )
@@ -96,15 +98,13 @@ def _paste_penalty(request: Request) -> float | None:
     return paste.paste_penalty if paste else None
 
 
-def _reason(tracks: Sequence[Track], penalty: float | None, doubts: Sequence[str]) -> str:
+def _notices(tracks: Sequence[Track], penalty: float | None) -> list[str]:
     sentences = []
     if penalty is None:
         sentences.append("Base score: no paste penalty was applied.")
     if absent := [findings.name(track) for track in tracks if not track.sightings]:
         sentences.append(f"Never found: {', '.join(absent)}.")
-    if doubts:
-        sentences.append(f"Doubtful roles: {'; '.join(doubts)}. Give them in reference_json_path.")
-    return " ".join(sentences)
+    return sentences
 
 
 service = Service(TOOL, EntityOptions, Model, {"entity_fidelity": entity_fidelity}, max_in_flight=2)

@@ -1,5 +1,6 @@
 """All 14 metrics under both profiles, on the demo."""
 
+import os
 import shutil
 
 import pytest
@@ -12,6 +13,7 @@ from multiref_compass.backends.programs import tool
 from tests import commands
 from tests.commands import config, records, run, table, write_manifest
 from tests.judge_server import JudgeServer
+from tests.tools.entity.rows import place_published_yunet
 from tests.workers import ROOT, fetch_weights
 
 pytestmark = pytest.mark.tools
@@ -82,16 +84,41 @@ def one_row(tmp_path):
     return write_manifest(tmp_path / "one.csv", table(DEMO)[:1])
 
 
-def test_reference_scores_all_fourteen(one_row, reference_models, tmp_path):
+def test_entity_tool_is_sent_the_prompt(tmp_path):
+    pavement = DEMO.parent / "media/references/pavement.jpg"
+    row = {"sample_id": "1", "model_name": "a", "prompt": "The woman in @Image1 waves."}
+    row |= {
+        "video_path": DEMO.parent / table(DEMO)[0]["video_path"],
+        "reference_image_paths": pavement,
+    }
+    profile = tmp_path / "short.yaml"
+    backend = load_profile("lite").backends["entity_fidelity"].model_dump(exclude_unset=True)
+    backend["options"]["frames"] = 2
+    profile.write_text(
+        yaml.safe_dump({"extends": "lite", "backends": {"entity_fidelity": backend}})
+    )
+    run(
+        *("evaluate", "--input", write_manifest(tmp_path / "one.csv", [row]), "--profile", profile),
+        *("--metrics", "entity_fidelity", "--runtime", "venv", "--output", tmp_path / "run"),
+        *("--result-cache", tmp_path / "cache"),
+    )
+    (record,) = records(tmp_path / "run", "entity_fidelity")
+    assert "the prompt calls it human" in record["details"]["doubtful_roles"]
+    assert "Rows that rest on a guess" in (tmp_path / "run/leaderboard.md").read_text()
+
+
+def test_reference_scores_all_fourteen(one_row, reference_models, data, tmp_path):
     fetch_weights("audiobox")
     audiobox = "facebook/audiobox-aesthetics"
     shutil.copytree(locations.model_cache() / audiobox, reference_models / audiobox)
     # The runner refuses synthetic weights under a name whose published file has a pinned hash.
     spec, renamed = tool("entity").spec, {}
+    models = shutil.copytree(reference_models, tmp_path / "models", copy_function=os.symlink)
+    place_published_yunet(data, models)
     for role, name in spec.models.items():
-        if spec.weights_of(name).sha256:
+        if spec.weights_of(name).sha256 and role != "face_detector":
             renamed[role] = f"synthetic/{role}"
-            shutil.copytree(reference_models / name, reference_models / renamed[role])
+            shutil.copytree(models / name, models / renamed[role])
     backends = {
         "entity_fidelity": {"tool": "entity", "options": {"models": renamed, "frames": 4}},
         "speech_lip_synchronization": {"tool": "syncnet", "options": {"detect_every": 5}},
@@ -101,7 +128,7 @@ def test_reference_scores_all_fourteen(one_row, reference_models, tmp_path):
     places = ("--output", tmp_path / "run", "--result-cache", tmp_path / "cache")
     places += ("--profile", profile)
     with JudgeServer() as server:
-        flags = ("--model-cache", reference_models, "--judge-base-url", server.url)
+        flags = ("--model-cache", models, "--judge-base-url", server.url)
         run("evaluate", "--input", one_row, *places, *flags, "--runtime", "venv", env=KEY)
     outcomes = {r["metric"]: r["code"] or r["status"] for r in records(tmp_path / "run")}
     assert outcomes == dict.fromkeys(catalogue().metrics, "scored") | dict.fromkeys(

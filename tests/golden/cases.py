@@ -9,6 +9,7 @@ from tests.golden.samples import (
     LAUNCH,
     MARKED_CLIP,
     MARKED_PICTURE,
+    REFERENCES,
     REPLAYED,
     SILENT,
     TWO_VOICES,
@@ -27,9 +28,18 @@ LITE_ENTITY = {
     },
 }
 GE2E = {"models": {"encoder": "ge2e"}}
+PAVEMENT = REFERENCES / "pavement.jpg"
 MARKED = COFFEE | {
     "video_path": MARKED_CLIP,
-    "reference_image_paths": [MARKED_PICTURE, *COFFEE["reference_image_paths"][1:]],
+    "reference_image_paths": [MARKED_PICTURE, REFERENCES / "launch_pad.jpg", PAVEMENT],
+}
+UNDECLARED = {
+    "video_path": LAUNCH["video_path"],
+    "prompt": "The cup in @Image1 stands on the pavement of @Image2.",
+    "reference_image_paths": [REFERENCES / "cup.jpg", PAVEMENT],
+}
+STRANGER = LAUNCH | {
+    "reference_image_paths": [REFERENCES / "photographer.jpg", REFERENCES / "launch_pad.jpg"]
 }
 TWO_LINES = 'She says, "The weather is clear." Then she says, "The boat is ready to sail tonight."'
 
@@ -55,9 +65,11 @@ CASES = {
             "three_roles_and_a_penalty": Case(
                 MARKED, {"frames": 3}, {"paste_artifact": {"paste_penalty": 0.9}}
             ),
-            "inferred_roles": Case(LAUNCH | {"reference_json_path": ""}, {"frames": 2}),
+            "inferred_roles": Case(UNDECLARED, {"frames": 2}),
             "no_reference": Case(CLIP_ALONE),
-            "lite": Case(LAUNCH, LITE_ENTITY),
+            "no_usable_reference": Case(LAUNCH | {"reference_json_path": "", "prompt": ""}),
+            "lite": Case(STRANGER, LITE_ENTITY),
+            "lite_pasted_copy": Case(LAUNCH, LITE_ENTITY),
         }
     },
     "judge": judge_cases.REMOTE,

@@ -64,7 +64,7 @@ def derive(folder):
     with av.open(COFFEE["video_path"]) as source:
         frames = [_marked(f.to_image()) for f in islice(source.decode(video=0), 30, None, 30)]
     write_clip(folder / MARKED_CLIP, frames, codec="ffv1", pixel_format="bgr0")
-    with Image.open(REFERENCES / "astronaut.jpg") as picture:
+    with Image.open(REFERENCES / "photographer.jpg") as picture:
         write_picture(folder / MARKED_PICTURE, _marked(picture))
 
 

@@ -13,13 +13,8 @@ def synthetic_cache(venv, shared, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def unmarked(data):
-    return frame_of(data / "s2v/lawn_source.mp4", 0)
-
-
-@pytest.fixture(scope="session")
-def marked(unmarked):
+def marked(data):
     """1280x720, so twice the face detector's scale; the marker is its cell (8, 1)."""
-    frame = unmarked.copy()
+    frame = frame_of(data / "s2v/lawn_source.mp4", 0)
     frame[64:128, 512:576] = yunet.MARKER
     return frame

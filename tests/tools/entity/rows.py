@@ -1,6 +1,7 @@
 """What the entity tests and their benchmark share."""
 
 import json
+import shutil
 from pathlib import Path
 
 from metric_tools.media import Video
@@ -16,6 +17,14 @@ LITE = {
     },
 }
 LAWN_REFERENCES = {"0_woman.png": "human", "1_blue_top.png": "object", "2_grassy_area.png": "scene"}
+
+
+def place_published_yunet(data, model_cache):
+    name = "face_detection_yunet_2023mar.onnx"
+    target = Path(model_cache, "opencv/face_detection_yunet", name)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.unlink(missing_ok=True)  # it may be a link to the synthetic file
+    return Path(shutil.copy(data / "yunet" / name, target))
 
 
 def frame_of(clip, share):

@@ -10,6 +10,7 @@ from PIL import Image
 
 from metric_tools.contract import Code
 from tests.clips import flat, write_clip, write_picture
+from tests.tools.entity import pasting
 from tests.tools.entity.rows import LAWN_REFERENCES, LITE, frame_of, write_roles
 from tests.workers import fetch_weights, serving
 
@@ -58,6 +59,31 @@ def portraits(data, folder):
 @pytest.fixture(scope="module")
 def speakers(data):
     return [frame_of(data / clip, 0)[::3, ::3] for clip in (WOMAN, MAN)]
+
+
+@pytest.fixture(scope="module")
+def speakers_later(data):
+    """A clip of one repeated frame would be an unmoving copy of the portraits."""
+    return [frame_of(data / clip, 0.8)[::3, ::3] for clip in (WOMAN, MAN)]
+
+
+@pytest.fixture(scope="module")
+def her(ask, folder, lawn_pictures):
+    def her(frames, **request):
+        clip = write_clip(folder / "her.mp4", frames)
+        return ask(clip, lawn_pictures[:1], ["human"], **request)
+
+    return her
+
+
+@pytest.fixture(scope="module")
+def her_frames(data):
+    return [frame_of(data / LAWN, share)[::2, ::2].copy() for share in (0, 0.9)]
+
+
+@pytest.fixture(scope="module")
+def unaltered(her, her_frames):
+    return her(her_frames)
 
 
 def scores(response):
@@ -112,7 +138,9 @@ def test_object_of_a_coco_class_is_found_in_its_own_clip(ask, data, folder):
 
 
 def test_subjects_that_never_appear_count_zero(ask, folder, lawn_pictures):
-    empty = write_clip(folder / "empty.mp4", [flat((40, 110, 20), 320, 180)] * 2)
+    stripes = flat((40, 110, 20), 320, 180)
+    stripes[np.arange(180) // 10 % 2 == 0] += 40
+    empty = write_clip(folder / "empty.mp4", [stripes] * 2)
     response = ask(empty, lawn_pictures, LAWN_REFERENCES.values())
     person, thing, scene = scores(response)
     assert (person, thing, response.details["presence"]) == (0, 0, 0)
@@ -120,9 +148,50 @@ def test_subjects_that_never_appear_count_zero(ask, folder, lawn_pictures):
     assert "Never found: @Image1 (human), @Image2 (object)" in response.reason
 
 
-def test_two_people_take_one_figure_each(ask, folder, portraits, speakers):
-    both = write_clip(folder / "both.mp4", [np.hstack(speakers), np.hstack(speakers[::-1])])
-    alone = write_clip(folder / "alone.mp4", [speakers[1]] * 2)
+def test_pasted_reference_earns_nothing_and_is_charged_once(her, unaltered, data, lawn_pictures):
+    picture = Image.open(lawn_pictures[0]).convert("RGB")
+    stranger = [frame_of(data / "s2v/singleface_3.mp4", share) for share in (0, 0.9)]
+    judged = {"paste_artifact": {"paste_penalty": 0.65}}
+    inset, held = (
+        her(pasting.inset(stranger, picture, 160), inputs=judged),
+        her(pasting.slide(picture, 2)),
+    )
+    assert held.score == 1 and inset.score < unaltered.score - 1.5
+    assert inset.raw_score == inset.details["base_score"]
+    for response in (inset, held):
+        assert response.details["flags"] == ["copied_reference"]
+        assert "copy of @Image1" in response.reason
+
+
+def test_black_frame_counts_zero(her, her_frames, unaltered):
+    response = her([her_frames[0], 0 * her_frames[1]])
+    assert response.raw_score < unaltered.raw_score / 2
+    assert (response.details["flags"], "flags" in unaltered.details) == (["ruined_frames"], False)
+
+
+def test_black_bars_do_not_move_the_score(her, her_frames, unaltered):
+    barred = [np.pad(frame, ((0, 0), (160, 160), (0, 0))) for frame in her_frames]
+    assert her(barred).score == pytest.approx(unaltered.score, abs=0.15)
+
+
+def test_subject_shown_twice_is_flagged(her, her_frames):
+    response = her([np.hstack([frame, frame]) for frame in her_frames])
+    assert response.details["flags"] == ["duplicated_subject"]
+
+
+def test_landscape_declared_human_is_nobodys_fault(ask, lawn_pictures):
+    grass = lawn_pictures[2]
+    alone, beside = ask(LAWN, [grass], ["human"]), ask(LAWN, [grass] * 2, ["human", "scene"])
+    assert alone.code == Code.NOT_APPLICABLE
+    assert beside.raw_score == beside.details["scene_score"]
+    for response in (alone, beside):
+        assert response.details["flags"] == ["unusable_reference"]
+        assert "@Image1 (human) shows no person" in response.reason
+
+
+def test_two_people_take_one_figure_each(ask, folder, portraits, speakers, speakers_later):
+    both = write_clip(folder / "both.mp4", [np.hstack(speakers), np.hstack(speakers_later[::-1])])
+    alone = write_clip(folder / "alone.mp4", [speakers[1], speakers_later[1]])
     assert min(scores(ask(both, portraits, ["human", "human"]))) > 0.5
     woman, man = scores(ask(alone, portraits, ["human", "human"]))
     assert woman == 0 and man > 0.5
@@ -136,14 +205,18 @@ def test_reference_video_stands_for_its_person(ask, folder, speakers):
     assert (own.details["entities"][0]["role"], own.details["doubtful_roles"]) == ("human", "")
 
 
-def test_roles_come_from_pixels_and_the_detector_alone_is_doubted(ask, folder, lawn_pictures):
+def test_roles_come_from_pixels_and_words_and_the_detector_alone_is_doubted(
+    ask, folder, lawn_pictures
+):
     misnamed = [folder / name for name in ("scene_1.png", "human_1.png", "object_1.png")]
     for source, copy in zip(lawn_pictures, misnamed, strict=True):
         copy.write_bytes(source.read_bytes())
-    response = ask(LAWN, misnamed)
+    response = ask(LAWN, misnamed, prompt="The woman in @Image1 sits on the lawn of @Image3.")
     inferred = [(entity["role"], entity["inferred"]) for entity in response.details["entities"]]
     assert inferred == [("human", True), ("object", True), ("scene", True)]
-    assert "@Image2 taken as object" in response.details["doubtful_roles"]
+    doubts = response.details["doubtful_roles"]
+    assert doubts == "@Image2 taken as object (only the detector was asked)"
+    assert response.details["flags"] == ["doubtful_role"]
     assert response.details["doubtful_roles"] in response.reason
 
 

@@ -1,0 +1,97 @@
+"""Roles from the prompt's words, and references that cannot be used."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from metric_tools.entity.appearance import Appearance
+from metric_tools.entity.boxes import Box
+from metric_tools.entity.inference import Guess, weigh_words
+from metric_tools.entity.mentions import named_kinds
+from metric_tools.entity.subjects import cast_of
+from metric_tools.protocols.multiref.roles import Entity
+
+UNSURE = "only the detector was asked"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kinds"),
+    [
+        ("the woman in @Image1 holds the bottle in @Image2", {1: "human", 2: "object"}),
+        ("A Man from @image1 walks along the beach shown in @Image2.", {1: "human", 2: "scene"}),
+        ("the girls in @Image1, @Image2 and @Image3", {1: "human", 2: "human", 3: "human"}),
+        ("a dog (@Image1) runs. Use @Image12 as the background", {1: "object", 12: "scene"}),
+        ("@Image1, wearing a coat, waits under the sky of @Image2", {1: "human", 2: "scene"}),
+        ("the cartoon girl in @Image1 waves", {1: "cartoon"}),
+        ("the woman in @Image1 wears the dress in @Image1", {1: "human object"}),
+        ("the dog in @Image1 barks, and @Image1 says hello", {1: "object"}),
+        (
+            "@Image1中的女人拿着@Image2中的瓶子,以@Image3为背景",
+            {1: "human", 2: "object", 3: "scene"},
+        ),
+        ("the robot in @Image1 says hello to a snowman in @Image2", {}),
+        ("a woman walks in @Image1 and gives @Image2 a bottle", {}),
+    ],
+)
+def test_prompt_names_its_references(prompt, kinds):
+    assert named_kinds(prompt) == {f"@Image{n}": words.split() for n, words in kinds.items()}
+
+
+@pytest.mark.parametrize(
+    ("seen", "named", "shows_person", "kind", "doubt"),
+    [
+        ("human", [], True, "human", UNSURE),
+        ("object", ["object"], False, "object", ""),
+        ("cartoon", ["human"], False, "cartoon", ""),
+        ("human", ["object"], True, "object", "looks like human"),
+        ("object", ["human"], True, "human", "looks like object"),
+        ("scene", ["human"], False, "scene", "no person was detected"),
+        ("human", ["object", "human"], True, "human", "also calls it object"),
+    ],
+)
+def test_words_settle_a_role_unless_the_pixels_object(seen, named, shows_person, kind, doubt):
+    guess = weigh_words(Guess(seen, UNSURE), named, shows_person=shows_person)
+    assert guess.kind == kind
+    assert doubt in guess.doubt if doubt else not guess.doubt
+
+
+def reference(*shows):
+    vector = np.float32([1, 0])
+    look = Appearance(Box(0, 0, 20, 20), vector, vector if "face" in shows else None)
+    return SimpleNamespace(
+        views=[SimpleNamespace(appearance=look)],
+        guess=Guess("scene", UNSURE),
+        shows_person=bool({"face", "back"} & set(shows)),
+        shows_face="face" in shows,
+        is_blank="blank" in shows,
+    )
+
+
+@pytest.mark.parametrize(
+    ("entity", "shown", "by_face", "used", "flaw"),
+    [
+        ({"role": "human"}, ["landscape"], False, [], "@Image1 (human) shows no person"),
+        ({"role": "human"}, ["back"], True, [], "@Image1 (human) shows no face"),
+        ({"role": "human"}, ["back"], False, [1], ""),
+        ({"role": "human"}, ["back", "face"], True, [1, 2], ""),
+        ({"role": "human"}, ["face", "landscape"], True, [1], "@Image2 (human) shows no person"),
+        ({"role": "human", "cartoon": True}, ["drawing"], True, [1], ""),
+        ({"role": "object"}, ["blank"], True, [], "@Image1 (object) is blank"),
+        ({"role": "scene"}, ["blank"], True, [1], ""),
+    ],
+)
+def test_unusable_reference_is_named_and_left_out(entity, shown, by_face, used, flaw):
+    references = {f"@Image{n}": reference(what) for n, what in enumerate(shown, 1)}
+    declared = [Entity(**entity, references=list(references))]
+    cast = cast_of(declared, references, "", 0.6, by_face=by_face)
+    assert cast.references == [f"@Image{n}" for n in used]
+    assert cast.unusable.startswith(flaw) if flaw else not cast.unusable
+
+
+def test_declared_role_wins_over_the_prompt():
+    references = {"@Image1": reference(), "@Image2": reference()}
+    declared = [Entity(role="scene", references=["@Image1"])]
+    cast = cast_of(declared, references, "the cups in @Image1 and @Image2", 0.6, by_face=False)
+    assert [(s.kind, s.inferred) for s in cast.subjects] == [("scene", False), ("object", True)]
+    assert cast.doubts.startswith("@Image2 taken as object")
