@@ -32,6 +32,7 @@ WIDTH, HEIGHT, FPS, SECONDS = 640, 360, 24, 5
 RATE = 22_050  # of both voices
 SPEECH_START, SPEECH_SECONDS = 0.7, 3.9  # voice timbre needs 2.5 s of speech
 NOISE_SNR_DB = 12
+TURN = 0.2  # of each side, by which a subject's reference is bent
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,10 @@ class Story:
     def references(self) -> list[str]:
         return [*self.wanted.subjects, self.scene]
 
+    @property
+    def reference_files(self) -> list[str]:
+        return [*(f"{name}_turned.jpg" for name in self.wanted.subjects), f"{self.scene}.jpg"]
+
 
 STORIES = [
     Story(
@@ -139,6 +144,13 @@ STORIES = [
 def photograph(name: str) -> Image.Image:
     photo = PHOTOS[name]
     return Image.fromarray(getattr(skimage.data, photo.source)()).convert("RGB").crop(photo.box)
+
+
+def turned(photo: Image.Image) -> Image.Image:
+    """Stands in for another view: a clip that pastes in its very reference earns nothing."""
+    width, height = photo.size
+    corners = (TURN * width, 0, 0, height, width, (1 - TURN) * height, (1 - TURN / 2) * width, 0)
+    return photo.transform(photo.size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
 
 
 def picture(scene: str, subjects: tuple[str, ...], time: float) -> Image.Image:
@@ -219,6 +231,9 @@ def write_clip(path: Path, story: Story, generator: str) -> None:
 def write_references(folder: Path) -> None:
     for name in {name for story in STORIES for name in story.references}:
         photograph(name).save(folder / f"{name}.jpg", quality=92)
+        if PHOTOS[name].role != "scene":
+            with Image.open(folder / f"{name}.jpg") as photo:
+                turned(photo).save(folder / f"{name}_turned.jpg", quality=92)
     for voice in VOICES:
         with av.open(str(folder / f"{voice}.wav"), "w") as container:
             stream = container.add_stream("pcm_s16le", RATE, layout="mono")
@@ -243,7 +258,7 @@ def manifest_row(story: Story, generator: str) -> dict[str, str]:
         "has_sound": "true",
         "has_music": "false",
         "video_path": f"media/{generator}/{story.sample_id}.mp4",
-        "reference_image_paths": ";".join(f"media/references/{n}.jpg" for n in story.references),
+        "reference_image_paths": ";".join(f"media/references/{n}" for n in story.reference_files),
         "reference_audio_path": f"media/references/{story.wanted.voice}.wav",
         "reference_video_path": "",
         "reference_json_path": f"media/references/{story.sample_id}.json",
