@@ -7,7 +7,9 @@ metrics:
     summary: Technical picture quality
     fields: [video_path]
     paper_scale: raw_score
-    columns: [visual_technical_quality_doverpp]
+    columns: [visual_technical_quality_doverpp, plain_brisque]
+    flags:
+      hdr: are HDR (PQ or HLG) and were scored without tone mapping
 
   audio_quality:
     group: basic_quality

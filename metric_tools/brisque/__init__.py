@@ -1,1 +1,1 @@
-"""Visual quality for the lite profile: BRISQUE, averaged over a few frames."""
+"""Visual quality for the lite profile: BRISQUE, with measures of the faults that it misses."""

@@ -1,4 +1,4 @@
-"""BRISQUE of one picture: OpenCV's 36 features, then the regression from the `brisque` wheel.
+"""BRISQUE of one picture: its 36 features, then the regression from the `brisque` wheel.
 
 That package is not imported. It needs libsvm, which installs only where there is a compiler.
 """
@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-MIN_SIDE = 16  # pixels; the 7x7 window must fit into the picture at half size
+from metric_tools.brisque.features import weighted_features
+
 FLAT_DEVIATION = 2.0  # grey levels of 255; below this, the features describe rounding
 
 
@@ -29,12 +30,16 @@ class Brisque:
         rows = np.loadtxt(body.splitlines(), converters=lambda word: word.rpartition(":")[2])
         self._weights, self._vectors = rows[:, 0], rows[:, 1:]
 
-    def figure(self, picture: NDArray[np.uint8]) -> float | None:
+    def figure(
+        self, grey: NDArray[np.uint8], weights: NDArray[np.float32] | None = None
+    ) -> float | None:
         """About 0 (pristine) to 100, or None for a picture with no texture to measure."""
-        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         if grey.std(dtype=np.float32) < FLAT_DEVIATION:
             return None
-        features = cv2.quality.QualityBRISQUE_computeFeatures(grey).ravel()
+        if weights is None:
+            features = cv2.quality.QualityBRISQUE_computeFeatures(grey).ravel()
+        else:
+            features = weighted_features(grey, weights)
         if not np.isfinite(features).all():  # as for an even ramp from black to white
             return None
         scaled = 2 * (features - self._lowest) / (self._highest - self._lowest) - 1

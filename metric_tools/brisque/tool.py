@@ -1,10 +1,15 @@
-"""Decode a few frames at their own size, measure each, average, map to 1-5."""
+"""Crop the bars, measure a few pictures at one size and the motion of all, map to 1-5."""
 
-from metric_tools.brisque import rule
-from metric_tools.brisque.measure import MIN_SIDE, Brisque
+from statistics import fmean
+
+import numpy as np
+
+from metric_tools.brisque import faults, motion, rule, screen
+from metric_tools.brisque.measure import Brisque
+from metric_tools.brisque.viewing import thumbnail, view
 from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.media import Video
-from metric_tools.media.container import bad_media
+from metric_tools.media.display import display_details
 from metric_tools.serving.serve import Service
 from metric_tools.serving.spec import tool_spec
 
@@ -20,14 +25,46 @@ def load(options: Options) -> Brisque:
 def visual_quality(brisque: Brisque, request: Request, options: Options) -> Response:
     video = Video(request.sample.video_path)
     indices = rule.frame_indices(video.frame_count)
-    figures = []
-    for frame in video.frames(indices):
-        if min(frame.shape[:2]) < MIN_SIDE:
-            raise bad_media(video.path, f"its frames are under {MIN_SIDE} pixels on a side")
-        figures.append(brisque.figure(frame))
-    figure = rule.clip_figure(figures)
-    details = {"frames": indices, "frame_figures": figures, "flat_frames": figures.count(None)}
+    viewing = view(video, indices)
+    box = screen.picture_box(viewing.frames)
+    pictures = _pictures(brisque, [frame[box] for frame in viewing.frames])
+    thumbnails = viewing.thumbnails_in(box)
+    moves = rule.Motion(
+        blank=motion.blank(thumbnails),
+        frozen=motion.frozen(thumbnails, viewing.rate),
+        flicker=motion.flicker(thumbnails, viewing.rate),
+        disorder=motion.disorder(thumbnails, viewing.rate),
+    )
+    figure = rule.clip_figure(pictures, viewing.places, moves)
+
+    plain = [brisque.figure(frame) for frame in viewing.frames]
+    details = {
+        "frames": indices,
+        "frame_figures": plain,
+        "flat_frames": plain.count(None),
+        "plain_brisque": rule.mean_figure(plain),
+        "screen_brisque": rule.mean_figure([picture.figure for picture in pictures]),
+        "softness": fmean(picture.softness for picture in pictures),
+        "noise": fmean(picture.noise for picture in pictures),
+        "blockiness": fmean(picture.blockiness for picture in pictures),
+        **{name: fmean(series) for name, series in vars(moves).items()},
+        **display_details(video),
+    }
     return Response.scored(rule.score(figure), figure, details=details)
+
+
+def _pictures(brisque: Brisque, frames: list[screen.Grey]) -> list[rule.Picture]:
+    screens = [screen.on_screen(frame) for frame in frames]
+    activity = motion.activity(np.array([thumbnail(shown) for shown in screens]))
+    return [
+        rule.Picture(
+            figure=brisque.figure(faults.dithered(half), activity),
+            softness=faults.softness(shown, activity),
+            noise=faults.noise(half),
+            blockiness=faults.blockiness(stored, shown),
+        )
+        for stored, shown, half in zip(frames, screens, map(faults.halved, screens), strict=True)
+    ]
 
 
 service = Service(NAME, Options, load, {"visual_quality": visual_quality})

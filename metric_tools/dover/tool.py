@@ -5,6 +5,7 @@ from metric_tools.dover import rule
 from metric_tools.dover.mosaics import normalised, read_mosaics
 from metric_tools.dover.network import Technical, load_network
 from metric_tools.media import Video
+from metric_tools.media.display import display_details
 from metric_tools.models.device import INFERENCE, torch_device
 from metric_tools.models.weights import model_folder
 from metric_tools.serving.serve import Service
@@ -20,7 +21,8 @@ def load(options: Options) -> Technical:
 
 
 def visual_quality(network: Technical, request: Request, options: Options) -> Response:
-    mosaics = read_mosaics(Video(request.sample.video_path), options.seed)
+    video = Video(request.sample.video_path)
+    mosaics = read_mosaics(video, options.seed)
     with INFERENCE:
         maps = network(normalised(mosaics, network.device)).double().cpu()
     t = maps.mean().item()
@@ -30,6 +32,7 @@ def visual_quality(network: Technical, request: Request, options: Options) -> Re
         "t_by_clip": maps.flatten(1).mean(dim=1).tolist(),
         "visual_technical_quality_doverpp": quality,
         "seed": options.seed,
+        **display_details(video),
     }
     return Response.scored(rule.score(quality), quality, details=details)
 

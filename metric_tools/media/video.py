@@ -21,6 +21,7 @@ from metric_tools.media.timeline import DAMAGED, Timeline, packets, read_timelin
 SEEK_GAP = 64  # frames; decoding through a shorter gap costs about as much as a seek
 STEADY_DRIFT = 2  # frames; a clip that strays no further has a constant rate, give or take a drop
 TIME_SLACK = 1e-3  # seconds; Matroska rounds times to milliseconds
+HDR_TRANSFERS = (16, 18)  # PQ and HLG, as ITU-T H.273 numbers them
 
 
 class Video:
@@ -54,6 +55,12 @@ class Video:
         return self._stored(
             max(0, int(np.searchsorted(self._times, time + TIME_SLACK)) - 1) for time in times
         )
+
+    def is_hdr(self) -> bool:
+        """Whether the first frame is tagged as PQ or HLG. Frames are not tone-mapped."""
+        with ExitStack() as files:
+            playhead = _Playhead(self.path, self._max_seconds, self._timeline, files)
+            return playhead.advance(0).color_trc in HDR_TRANSFERS
 
     def _stored(self, indices: Iterable[int]) -> Iterator[NDArray[np.uint8]]:
         with ExitStack() as files:

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from tests.tools.brisque.clips import write_clip
+from metric_tools.media import Video
+from tests.clips import numbered, write_clip
 from tests.workers import serving
 
 
@@ -35,6 +38,19 @@ def test_real_clips_get_upstreams_scores(rows, golden):
         assert row.score == pytest.approx(1 + 4 * row.raw_score)
 
 
+def test_row_names_its_resolution(rows, shared):
+    for case, row in rows:
+        height, width, _ = next(Video(str(shared / "parity" / case["clip"])).frames([0])).shape
+        assert row.details["resolution"] == f"{width}x{height}"
+        assert "flags" not in row.details
+
+
+@pytest.mark.sweep
+def test_hdr_clip_is_flagged(rate, folder):
+    clip = write_clip(folder / "hdr.mp4", numbered(2), options={"color_trc": "arib-std-b67"})
+    assert rate(Path(clip)).details["flags"] == ["hdr"]
+
+
 def test_score_does_not_depend_on_what_was_scored_before(rows):
     (_, first), (_, between), (_, again) = rows
     assert first.details == again.details != between.details
@@ -51,11 +67,11 @@ def test_another_seed_samples_the_clip_afresh(rate, rows, shared):
 @pytest.mark.sweep
 def test_single_small_frame_is_scored(rate, folder):
     clip = write_clip(folder / "still.mp4", [np.zeros((32, 300, 3), np.uint8)])
-    assert rate(clip).status == "scored"
+    assert rate(Path(clip)).status == "scored"
 
 
 def test_frames_smaller_than_a_patch_are_an_error(rate, folder):
-    response = rate(write_clip(folder / "tiny.mp4", [np.zeros((30, 64, 3), np.uint8)]))
+    response = rate(Path(write_clip(folder / "tiny.mp4", [np.zeros((30, 64, 3), np.uint8)])))
     assert response.code == "bad_media"
     assert "under 32 pixels" in response.reason
 
