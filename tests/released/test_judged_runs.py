@@ -75,6 +75,11 @@ def test_released_run_is_repeated_with_no_warning(stored, first_versions, name):
     assert outcomes(stored / f"new-{name}") == outcomes(stored / name)
 
 
+def test_report_of_a_released_run_says_what_is_now_known_of_its_back_end(stored):
+    run("report", stored / "brisque")
+    assert "no better than chance" in (stored / "brisque/report.html").read_text()
+
+
 def test_newer_method_of_checklists_stops_no_repeat_and_is_used_by_a_rescoring(
     stored, first_versions, monkeypatch
 ):

@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from metric_tools.contract import Code
+from multiref_compass.backends.programs import tool, tool_names
 from multiref_compass.errors import InputError
 from multiref_compass.ranking.csv_scores import load_csv_scores
 from multiref_compass.ranking.grid import Grid, Row, Scores, is_score
@@ -51,7 +52,10 @@ class RunResults:
         self.grid = Grid(self._rows.values())
 
     def info(self, metric: str) -> MetricInfo:
-        return self.run.config.provenance.get(metric) or MetricInfo()
+        info = self.run.config.provenance.get(metric) or MetricInfo()
+        if not info.method_sha256 and info.tool in tool_names():  # 0.1.0 stored no caveat
+            return info.model_copy(update={"caveat": tool(info.tool).spec.caveat})
+        return info
 
     def by_metric(self) -> Iterator[tuple[str, Iterator[Record]]]:
         """Each metric and step with its records, which must be read before the next one's.
