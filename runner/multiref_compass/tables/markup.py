@@ -10,6 +10,8 @@ from multiref_compass.ranking.statistics import DECIMALS, Interval
 from multiref_compass.runs.record import MetricInfo
 
 NOTHING = "-"
+# Columns that release 0.1.0 lacked. They stand last, so that every other keeps its place.
+LATER_COLUMNS = ("plain_brisque", "protocol_score", "unusable_references", "flags")
 ESTIMATE_COLUMNS = ("ci_low", "ci_high", "coverage", "rank")
 
 # An underscore inside a word is no emphasis, so metric names stay readable as they are. Breaking

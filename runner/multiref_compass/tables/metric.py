@@ -15,6 +15,7 @@ from multiref_compass.ranking.statistics import DECIMALS
 from multiref_compass.runs.record import MetricInfo, RunConfig
 from multiref_compass.tables.markup import (
     ESTIMATE_COLUMNS,
+    LATER_COLUMNS,
     NOTHING,
     bounds,
     document,
@@ -37,9 +38,9 @@ def metric_caveat(info: MetricInfo, caveats: Sequence[str]) -> str:
 
 def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
     info = metric.info
-    columns = [key for key in metric.columns if key != JUDGE_SD]
+    last = [key for key in (JUDGE_SD, *LATER_COLUMNS) if key in metric.columns]
+    columns = [key for key in metric.columns if key not in last]
     early, late = (columns, []) if info.columns_follow_score else ([], columns)
-    last = [JUDGE_SD] if JUDGE_SD in metric.columns else []
     header = [
         *("model_name", "metric_name", "mean_score", *early),
         *("num_scored", "num_failed", "num_skipped", *late),

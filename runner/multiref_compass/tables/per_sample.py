@@ -9,6 +9,7 @@ from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import JUDGE_SD
 from multiref_compass.ranking.remarks import FLAGS
 from multiref_compass.runs.record import MetricInfo, Record
+from multiref_compass.tables.markup import LATER_COLUMNS
 
 _THROUGH_SCORE = ("sample_id", "model_name", "video_path", "metric_name", "score")
 _AFTER_SCORE = ("status", "reason", "raw_score")
@@ -33,7 +34,8 @@ class PerSampleTable:
         shown = [*info.columns, *info.notes, *[FLAGS] * bool(info.flags)]
         keys = [key for key in dict.fromkeys(shown) if key not in fixed]
         self._early = [key for key in keys if info.columns_follow_score and key in info.columns]
-        self._late = sorted(set(keys) - set(self._early))
+        self._last = [key for key in LATER_COLUMNS if key in keys and key not in self._early]
+        self._late = sorted(set(keys) - {*self._early, *self._last})
         self._rows: list[list[object]] = []
 
     def noting(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -47,16 +49,19 @@ class PerSampleTable:
                     *(record.status, record.reason, record.raw_score),
                     *map(_cell, map(details.get, self._late)),
                     *(record.board, record.code, record.backend, record.judge, self._caveat),
-                    _cell(details.get(JUDGE_SD)),
+                    *map(_cell, map(details.get, [JUDGE_SD, *self._last])),
                 ]
             )
             yield record
 
     def write(self, path: Path) -> None:
         header = [*_THROUGH_SCORE, *self._early, *_AFTER_SCORE, *self._late, *_OURS]
-        if any(row[-1] is not None for row in self._rows):
-            header.append(JUDGE_SD)
-        write_csv(path, header, (row[: len(header)] for row in self._rows))
+        spread = len(header)
+        if any(row[spread] is not None for row in self._rows):
+            write_csv(path, [*header, JUDGE_SD, *self._last], self._rows)
+        else:
+            rows = ([*row[:spread], *row[spread + 1 :]] for row in self._rows)
+            write_csv(path, [*header, *self._last], rows)
 
 
 def write_paste_table(path: Path, records: Iterable[Record], caveat: str) -> None:

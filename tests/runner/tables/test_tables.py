@@ -55,6 +55,14 @@ def test_counts_are_disjoint_ties_share_a_rank_and_unscored_models_stay(tmp_path
     ]
 
 
+def test_columns_that_came_later_move_no_other(tmp_path):
+    cell = {"score": 3, "details": {"protocol_score": 5, "judge_sd": 0.5}}
+    folder = tabled(tmp_path, {"source_correctness": {"a": [cell]}})
+    for name in ("per_sample.csv", "model_summary.csv"):
+        assert header(folder / name).endswith(",judge,caveat,judge_sd,protocol_score")
+        assert float(rows(folder / name)[0]["protocol_score"]) == 5
+
+
 def test_per_sample_has_each_row_in_order_with_its_cause(tmp_path):
     path = tabled(tmp_path, {METRIC: {"a": [4.25, "output_missing"], "b": [4]}}) / "per_sample.csv"
     by = "test-backend,gemini:test,"
@@ -72,7 +80,7 @@ def test_the_originals_columns_come_first(tmp_path):
     assert header(timbre / "per_sample.csv") == (
         "sample_id,model_name,video_path,metric_name,score,status,reason,raw_score,"
         "cosine_similarity,gen_segments,gen_speech_sec,ref_segments,ref_speech_sec,"
-        "board,code,backend,judge,caveat"
+        "board,code,backend,judge,caveat,flags"
     )
     assert header(timbre / "model_summary.csv").startswith(
         "model_name,metric_name,mean_score,num_scored,num_failed,num_skipped,"
