@@ -10,7 +10,7 @@ def loads(text: str | bytes) -> Any:
     """Raises ValueError for a key that stands twice in one object, and for deep nesting."""
     too_deep = ValueError(f"the JSON is nested more than {MAX_DEPTH} deep")
     try:
-        value = json.loads(text, object_pairs_hook=_without_repeats)
+        value = json.loads(text, object_pairs_hook=without_repeats)
     except RecursionError:
         raise too_deep from None
     level = [value]
@@ -41,7 +41,7 @@ def _inside(value: Any) -> Any:
     return value if isinstance(value, list) else ()
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
+from multiref_compass.manifest.reader import ALL_BOARDS
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import GROUPS, Board, Estimate, Standings
 from multiref_compass.tables.lines import Line, lines, metrics_by_source
@@ -24,7 +25,6 @@ from multiref_compass.tables.markup import (
 
 Cells = list[tuple[str, object]]  # each with its column's name
 
-ALL_BOARDS = "(all)"
 _NO_ESTIMATE = Estimate(None, None, None, None)
 _DIFFERS = "The models' means are over different prompts."
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from metric_tools.serving.strict_json import without_repeats
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.text import read_text
 
@@ -18,7 +19,7 @@ def read_records(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def parse_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
     line, counted, end = 1, 0, 0
     while start := _START.search(text, end):
         line += text.count("\n", counted, start.start())
@@ -42,12 +43,3 @@ def check_json(text: str, path: Path) -> None:
     """For text that goes on to a parser which would let the last of two equal keys win."""
     for _ in parse_records(text, path):
         pass
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} stands twice in one object; keep one")
-        found[key] = value
-    return found
