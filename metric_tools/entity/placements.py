@@ -4,8 +4,9 @@ Keypoints propose the large placements and a sliding window the small ones. Each
 fitted pixel by pixel, and kept only if its fine structure is the reference's.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -30,6 +31,7 @@ CLOSE, FITS = 0.98, 2  # a fit that is less close than this is made again from w
 FIT_EDGE = 0.04  # of the shorter side
 RIM = 0.06  # of each side; a border or rounded corners may cover it
 MAX_PLACEMENTS = 16  # of one reference in one frame
+HOST_SHARE, NESTED_SHARE = 0.25, 0.5  # of the frame; of the placement that holds another
 _FIT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-5)
 
 
@@ -70,8 +72,22 @@ def placements(originals: Sequence[Original], frame: Picture) -> list[list[Place
 def _placements(original: Original, grey: Grey, keypoints: Keypoints) -> Iterator[Placement]:
     if min(original.grey.shape) < MIN_FIT_SIDE:
         return
+    found = list(_search(original, grey.copy(), partial(_proposals, original, keypoints=keypoints)))
+    yield from found
+    # A clip that starts from the reference matches it as a whole, and may hold a copy as well.
+    if hosts := [one.box for one in found if one.box.area >= HOST_SHARE * grey.size]:
+        for box in (one.box for one in found if one.box not in hosts):
+            box.crop(grey)[:] = 0
+        largest = NESTED_SHARE * min(box.area for box in hosts)
+        yield from _search(original, grey, partial(_small_proposals, original, largest=largest))
+
+
+def _search(
+    original: Original, grey: Grey, proposals: Callable[[Grey], Iterator[tuple[Warp, float]]]
+) -> Iterator[Placement]:
+    """Blanks in `grey` each that it finds."""
     for _ in range(MAX_PLACEMENTS):
-        fits = (_fit(original.grey, grey, *one) for one in _proposals(original, grey, keypoints))
+        fits = (_fit(original.grey, grey, *one) for one in proposals(grey))
         if (warp := next((warp for warp in fits if warp is not None), None)) is None:
             return
         yield (found := _placement(original.grey, grey, warp))
@@ -86,7 +102,17 @@ def _proposals(
     for count, warp, mirror in sorted(agreed, key=itemgetter(0), reverse=True):
         if count >= MIN_AGREEING:
             yield warp @ mirror, KEYPOINT_RESEMBLANCE
-    windows = [*_reference_in_frame(original, grey), *_frame_in_reference(original, grey)]
+    yield from _best([*_reference_in_frame(original, grey), *_frame_in_reference(original, grey)])
+
+
+def _small_proposals(
+    original: Original, grey: Grey, largest: float
+) -> Iterator[tuple[Warp, float]]:
+    windows = _reference_in_frame(original, grey)
+    return _best([w for w in windows if _covered(original.grey, grey, w[1]).area <= largest])
+
+
+def _best(windows: Sequence[tuple[float, Warp]]) -> Iterator[tuple[Warp, float]]:
     for match, warp in sorted(windows, key=itemgetter(0), reverse=True)[:WINDOWS_TRIED]:
         if match >= MIN_WINDOW_MATCH:
             yield warp, WINDOW_RESEMBLANCE

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
-from tests.clips import write_clip
+from tests.clips import write_clip, write_picture
 from tests.tools.entity import pasting
 from tests.tools.entity.rows import frame_of
 from tests.workers import ROOT, run_script
@@ -15,10 +15,18 @@ from tests.workers import ROOT, run_script
 MEDIA = ROOT / "examples/media"
 COPIES = [
     *("held", "blurred", "zoomed and panned", "inset of 160, mirrored", "inset of 48"),
-    "blurred and heavily compressed",
+    *("blurred and heavily compressed", "inset on a clip that starts from it"),
     *("stretched", "brightened by turns", "plain thing, zoomed", "late, for half of the clip"),
 ]
 MOVING = ["her own clip", "opens on it", "only lips move", "a dark shape is no shirt"]
+
+
+def with_inset_of_its_start(data, folder):
+    frames = [frame_of(data / "s2v/singleface_3.mp4", share).copy() for share in (0, 0.5, 0.9)]
+    start = write_picture(folder / "start.png", frames[0])
+    for frame in frames:
+        frame[-92:, -160:] = Image.open(start).resize((160, 92))
+    return write_clip(folder / "start.mp4", frames, options={"crf": "23"}), start
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +57,7 @@ def copied(venv, data, tmp_path_factory):
             str(MEDIA / "references/astronaut.jpg"),
             4,
         ],
+        "inset on a clip that starts from it": [*with_inset_of_its_start(data, folder), 3],
         "her own clip": [str(lawn), str(woman), 2],
         "only lips move": [str(data / "mocha/SadTalker/13.mp4"), "", 4],
         "a dark shape is no shirt": [str(data / "mocha/Aniportrait/11.mp4"), str(top), 3],
