@@ -84,3 +84,11 @@ def test_overlay_and_its_border_have_no_weight():
     weights = motion.activity(clip)
     assert weights[:9, :9].max() < 0.001
     assert weights[9:].min() > 0.9
+
+
+def test_picture_in_which_only_a_sliver_moves_is_measured_all_over():
+    moving = pan(192)
+    clip = np.repeat(moving[:1], len(moving), axis=0)
+    clip[:, :6, :6] = moving[:, :6, :6]
+    weights = motion.activity(clip)
+    assert weights[:6, :6].sum() < 0.1 * weights.sum()
