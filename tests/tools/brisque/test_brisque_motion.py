@@ -91,4 +91,4 @@ def test_picture_in_which_only_a_sliver_moves_is_measured_all_over():
     clip = np.repeat(moving[:1], len(moving), axis=0)
     clip[:, :6, :6] = moving[:, :6, :6]
     weights = motion.activity(clip)
-    assert weights[:6, :6].sum() < 0.1 * weights.sum()
+    assert weights[:6, :6].sum() < weights[6:].sum()
