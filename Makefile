@@ -3,7 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMMAND := $(BIN)/multiref-compass
 # The tests of one file share their workers, so a file stays in one process.
-PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
+# Processes share the cores, so torch's idle threads must sleep and not spin.
+PYTEST := OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 # Recipes read these from the environment, so that no path or name becomes a shell word.
 export CSV OUT METRICS PROFILE JUDGE RUNTIME

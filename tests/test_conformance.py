@@ -17,15 +17,16 @@ MEDIA = ROOT / "examples/media"
 SAMPLE = {
     "video_path": MEDIA / "faithful/demo_board1_001.mp4",
     "prompt": '@Image1 says, "The weather is clear."',
-    "reference_image_paths": [MEDIA / "references/astronaut.jpg"],
+    "reference_image_paths": [MEDIA / f"references/{n}.jpg" for n in ("astronaut", "launch_pad")],
+    "reference_json_path": MEDIA / "references/demo_board1_001.json",
     "reference_audio_path": MEDIA / "references/woman.wav",
 }
-# Converting an image for Apptainer takes minutes.
+# Converting an image for Apptainer takes minutes, and the goldens run each tool's environment.
 PAIRS = [
     pytest.param(
         (name, runtime),
         id=f"{name}-{runtime}",
-        marks=[pytest.mark.sweep] * (runtime == "apptainer" and name != "brisque"),
+        marks=[pytest.mark.sweep] * (runtime != "docker" and name != "brisque"),
     )
     for name in tool_names()
     for runtime in ("venv", "docker", "apptainer")
@@ -41,7 +42,11 @@ def tool(request, tmp_path_factory):
         fetch_weights(name)
     runtime = request.getfixturevalue(runtime)
     with JudgeServer() as server, serving(runtime, name, [MEDIA, scratch], models) as ask:
-        options = {"judge": "openai:any", "base_url": server.url} if name == "judge" else {}
+        by_tool = {
+            "judge": {"judge": "openai:any", "base_url": server.url},
+            "entity": {"frames": 2},
+        }
+        options = by_tool.get(name, {})
         description = Description(**ask("describe", options).output)
         task = description.tasks[0]
         yield SimpleNamespace(

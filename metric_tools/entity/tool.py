@@ -43,6 +43,7 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
         raise Unscored(Code.NOT_APPLICABLE, "the row has no reference picture or video")
     judged = _paste_penalty(request)
     declared = declared_entities(sample)
+    video = Video(sample.video_path)
     references = model.library.of(sample)
     cast = cast_of(
         declared,
@@ -57,7 +58,7 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
         return Response.unscored(Code.NOT_APPLICABLE, reason, details=named)
 
     originals = {name: [v.original for v in references[name].views] for name in cast.references}
-    viewing = view(Video(sample.video_path), options.frames, originals)
+    viewing = view(video, options.frames, originals)
     kinds = {subject.kind for subject in cast.subjects}
     frames, thumbnails = [], []
     for frame, covered in viewing.frames():
