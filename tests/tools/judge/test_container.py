@@ -43,10 +43,10 @@ def test_every_task_runs_and_a_second_run_makes_no_call(container, server, base_
     assert [first[name].status for name in STEPS] == ["done"] * 2
     for name, entry in METRICS.items():
         assert {"items", *entry.get("columns", [])} <= first[name].details.keys()
-    assert len(server.requests) == 12  # one for each task, and one checklist
+    assert len(server.requests) == 13  # one for each task, a checklist, and event sound's second
 
     second = run()
-    assert len(server.requests) == 12
+    assert len(server.requests) == 13
     assert [r.details for r in second.values()] == [r.details for r in first.values()]
 
 
