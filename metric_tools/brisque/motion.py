@@ -22,6 +22,7 @@ FLICKER_SECONDS = 0.5
 ORDER_SECONDS = 2.0
 CODING_DISTANCE = 0.25  # between two codings of one picture
 HALF_ACTIVE = 0.04  # a cell that varies by this share of the contrast has half its weight
+LEAST_WEIGHT = 1e-4  # so that a picture in which nothing moves is measured all over
 LEAST_ACTIVE = 0.25  # share of the picture; BRISQUE's statistics of a sliver are mostly chance
 
 
@@ -71,8 +72,7 @@ def disorder(thumbnails: Thumbnails, rate: float) -> Series:
 def activity(thumbnails: Thumbnails) -> NDArray[np.float32]:
     """For each cell: near 0 if it or a neighbour never changes, as under a logo; else near 1.
 
-    Blank frames and a change of the whole picture's brightness do not count. Where little moves,
-    every cell gains some weight.
+    Blank frames and a change of the whole picture's brightness do not count.
     """
     shown = thumbnails[blank(thumbnails) == 0]
     if not len(shown):
@@ -80,7 +80,14 @@ def activity(thumbnails: Thumbnails) -> NDArray[np.float32]:
     variance = np.minimum(shown.var(axis=0), _levelled(shown).var(axis=0))
     least = sliding_window_view(np.pad(variance, 1, "edge"), (3, 3)).min(axis=(2, 3))
     half = HALF_ACTIVE**2 * shown.var(axis=(1, 2)).mean()
-    weights = least**2 / (least**2 + half**2)
+    return np.asarray(least**2 / (least**2 + half**2) + LEAST_WEIGHT, np.float32)
+
+
+def broadened(weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Where little moves, every cell gains some weight.
+
+    Not for softness: a sharp inset's edges would outweigh all those of a blurred clip.
+    """
     return np.asarray(weights + max(0, LEAST_ACTIVE - weights.mean()), np.float32)
 
 

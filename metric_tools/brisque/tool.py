@@ -58,7 +58,7 @@ def _pictures(brisque: Brisque, frames: list[screen.Grey]) -> list[rule.Picture]
     activity = motion.activity(np.array([thumbnail(shown) for shown in screens]))
     return [
         rule.Picture(
-            figure=brisque.figure(faults.dithered(half), activity),
+            figure=brisque.figure(faults.dithered(half), motion.broadened(activity)),
             softness=faults.softness(shown, activity),
             noise=faults.noise(half),
             blockiness=faults.blockiness(stored, shown),

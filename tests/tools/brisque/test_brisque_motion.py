@@ -90,5 +90,5 @@ def test_picture_in_which_only_a_sliver_moves_is_measured_all_over():
     moving = pan(192)
     clip = np.repeat(moving[:1], len(moving), axis=0)
     clip[:, :6, :6] = moving[:, :6, :6]
-    weights = motion.activity(clip)
+    weights = motion.broadened(motion.activity(clip))
     assert weights[:6, :6].sum() < weights[6:].sum()
