@@ -32,12 +32,23 @@ def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
 
 
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param("board2", id="one prompt"),
+        pytest.param("board1,board2", id="all prompts", marks=pytest.mark.sweep),
+    ],
+)
+def boards(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def lite(tmp_path_factory, cache):
+def lite(tmp_path_factory, cache, boards):
     """Without the judge, which takes most of the demo's time."""
     folder = tmp_path_factory.mktemp("lite")
-    metrics = ("--metrics", ",".join(load_profile("lite").backends))
-    run(*LITE, *metrics, "--output", folder, "--result-cache", cache)
+    chosen = ("--metrics", ",".join(load_profile("lite").backends), "--boards", boards)
+    run(*LITE, *chosen, "--output", folder, "--result-cache", cache)
     return folder
 
 
@@ -45,14 +56,10 @@ def scores(folder, metric, model):
     return [r["score"] for r in records(folder, metric) if r["model_name"] == model]
 
 
-@pytest.mark.parametrize(
-    "rows",
-    [("--models", "faithful", "--boards", "board2"), pytest.param((), marks=pytest.mark.sweep)],
-    ids=["one row", "all rows"],
-)
 @pytest.mark.usefixtures("lite")
-def test_lite_scores_all_that_it_covers_with_no_key(cache, tmp_path, rows):
+def test_lite_scores_all_that_it_covers_with_no_key(cache, tmp_path, boards):
     lite = tmp_path / "run"
+    rows = () if "," in boards else ("--models", "faithful", "--boards", boards)
     run(*LITE, *rows, "--output", lite, "--result-cache", cache)
     scored = {record["metric"] for record in records(lite) if record["status"] == "scored"}
     assert scored == catalogue().metrics.keys() - NOT_IN_LITE
@@ -73,9 +80,9 @@ def test_lite_scores_all_that_it_covers_with_no_key(cache, tmp_path, rows):
         ("voice_timbre_similarity", "wrong_subject"),
     ],
 )
-def test_each_fault_of_the_demo_lowers_the_metric_that_it_targets(lite, metric, faulty):
+def test_each_fault_of_the_demo_lowers_the_metric_that_it_targets(lite, boards, metric, faulty):
     pairs = zip(scores(lite, metric, "faithful"), scores(lite, metric, faulty), strict=True)
-    assert [good > bad for good, bad in pairs] == [True] * 3
+    assert [good > bad for good, bad in pairs] == [True] * (3 if "," in boards else 1)
 
 
 @pytest.fixture

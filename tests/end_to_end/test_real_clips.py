@@ -7,22 +7,32 @@ from tests.commands import config, per_sample, records, run
 METRICS = "audio_quality,voice_timbre_similarity,speech_content_accuracy"
 
 
-def evaluate(manifest, folder, runtime):
+def evaluate(rows, folder, runtime):
     places = ("--output", folder / runtime, "--result-cache", folder / f"{runtime}-cache")
     flags = ("--profile", "lite", "--metrics", METRICS, "--runtime", runtime)
-    run("evaluate", "--input", manifest, *places, *flags)
+    run("evaluate", *rows, *places, *flags)
     return folder / runtime
 
 
+@pytest.fixture(
+    scope="module",
+    params=["veo,wan26", pytest.param("ovi,veo,wan26,real", marks=pytest.mark.sweep)],
+)
+def rows(request, real_manifest):
+    return "--input", real_manifest, "--models", request.param
+
+
 @pytest.fixture(scope="module")
-def in_docker(real_manifest, docker, tmp_path_factory):
-    return evaluate(real_manifest, tmp_path_factory.mktemp("runs"), "docker")
+def in_docker(rows, docker, tmp_path_factory):
+    return evaluate(rows, tmp_path_factory.mktemp("runs"), "docker")
 
 
-def test_docker_and_venv_give_equal_scores(real_manifest, in_docker):
-    in_venv = evaluate(real_manifest, in_docker.parent, "venv")
+def test_docker_and_venv_give_equal_scores(rows, in_docker):
+    in_venv = evaluate(rows, in_docker.parent, "venv")
     pairs = list(zip(records(in_docker), records(in_venv), strict=True))
-    assert sum(first["status"] == "scored" for first, _ in pairs) >= 5 + 2 + 2
+    scored = {(r["metric"], r["model_name"]) for r, _ in pairs if r["status"] == "scored"}
+    assert scored >= {("audio_quality", model) for model in rows[-1].split(",")}
+    assert scored >= {(metric, "veo") for metric in METRICS.split(",")}
     for first, second in pairs:
         assert (first["status"], first["code"]) == (second["status"], second["code"])
         assert first["score"] == pytest.approx(second["score"], abs=1e-4)
@@ -43,9 +53,9 @@ def test_config_records_what_a_repeat_needs(in_docker):
     assert weights and all(len(file["sha256"]) == 64 and file["revision"] for file in weights)
 
 
-def test_second_run_starts_no_worker(real_manifest, in_docker):
+def test_second_run_starts_no_worker(rows, in_docker):
     before = records(in_docker)
-    evaluate(real_manifest, in_docker.parent, "docker")
+    evaluate(rows, in_docker.parent, "docker")
     assert config(in_docker)["work"]["workers_started"] == 0
     assert records(in_docker) == before
 
