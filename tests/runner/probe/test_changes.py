@@ -141,7 +141,8 @@ def test_frozen_and_black_take_their_share_in_one_stretch(alter, counted, clip):
     held = max(shown, key=shown.count)
     assert shown == [held if held <= n <= held + 8 else n for n in range(FRAMES)]
     assert set(numbers(alter(counted, "frozen", "100%"))) == {0}
-    dark = np.flatnonzero(frames(alter(clip, "black", "70%")).max((1, 2, 3)) < 4)
+    # By the mean: the encoder leaves a few faint pixels in the first frame after the cut.
+    dark = np.flatnonzero(frames(alter(clip, "black", "70%")).mean((1, 2, 3)) < 0.1)
     assert dark.tolist() == list(range(dark[0], dark[0] + 15))
 
 
