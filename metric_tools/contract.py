@@ -34,6 +34,7 @@ class Code(StrEnum):
     NOT_APPLICABLE = "not_applicable"  # the prompt or the references decide
     NOT_COVERED = "not_covered"  # the profile or the judge does
     OUTPUT_MISSING = "output_missing"  # the generator's own video, sound or speech is absent
+    NOT_REACHED = "not_reached"  # `gate` had its verdict before this row; no tool gives it
     # Errors that cost one row.
     BAD_REQUEST = "bad_request"
     BAD_MEDIA = "bad_media"
@@ -49,7 +50,9 @@ class Code(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-SKIP_CODES = frozenset({Code.NOT_APPLICABLE, Code.NOT_COVERED, Code.OUTPUT_MISSING})
+SKIP_CODES = frozenset(
+    {Code.NOT_APPLICABLE, Code.NOT_COVERED, Code.OUTPUT_MISSING, Code.NOT_REACHED}
+)
 STOP_CODES = frozenset(
     {
         Code.CANNOT_START,

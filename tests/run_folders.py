@@ -3,7 +3,8 @@
     write_run(folder, {"source_correctness": {"a": [4, "error"], "b": [5, 3]}})
 
 A model's list has a cell for each prompt, p0, p1, ...: a score; "error"; a code such as
-"output_missing"; a dict of Record fields; or None where the manifest has no such row.
+"output_missing"; a dict of Record fields; or None where the manifest has no such row. A list of
+such cells stands for the seeds 0, 1, ... of that prompt.
 """
 
 import numpy as np
@@ -22,23 +23,23 @@ def write_run(folder, metrics, *, steps=None, info=None, sample=None, boards=(),
     provenance = {name: metric_info(name, **(info or {}).get(name, {})) for name in results}
     rows = sorted(
         {
-            (number, model)
+            (number, model, seed)
             for models in metrics.values()
             for model, cells in models.items()
             for number, cell in enumerate(cells)
-            if cell is not None
+            for seed in _by_seed(cell)
         }
     )
-    samples = {row: _sample(*row, boards, sample(*row) if sample else {}) for row in rows}
+    samples = {row: _sample(*row, boards, sample(*row[:2]) if sample else {}) for row in rows}
     folder.mkdir(parents=True, exist_ok=True)
     _write_lines(folder / SAMPLES, samples.values())
     _write_lines(
         folder / RESULTS,
         (
-            _record(name, provenance[name], samples[number, model], cell)
+            _record(name, provenance[name], samples[row], cell)
             for name, models in results.items()
-            for number, model in rows
-            if (cell := _cell(models, number, model)) is not None
+            for row in rows
+            if (cell := _cell(models, *row)) is not None
         ),
     )
     stored = {"input": "/data/manifest.csv", "output": str(folder), "state": "complete"} | config
@@ -78,18 +79,24 @@ def metric_info(name, **fields):
     return MetricInfo(**known | {"backend": "test-backend", "judge": judge} | fields)
 
 
-def _cell(models, number, model):
+def _by_seed(cell):
+    seeds = enumerate(cell) if isinstance(cell, list) else [("", cell)]
+    return {str(seed): one for seed, one in seeds if one is not None}
+
+
+def _cell(models, number, model, seed):
     cells = models.get(model, ())
-    return cells[number] if number < len(cells) else None
+    return _by_seed(cells[number]).get(seed) if number < len(cells) else None
 
 
-def _sample(number, model, boards, fields):
+def _sample(number, model, seed, boards, fields):
     defaults = {
         "sample_id": f"p{number}",
         "model_name": model,
         "board": boards[number % len(boards)] if boards else "",
         "prompt": f"Prompt {number}",
-        "video_path": f"/data/{model}/p{number}.mp4",
+        "video_path": f"/data/{model}/p{number}{seed and '-'}{seed}.mp4",
+        "seed": seed,
     }
     return Sample(**defaults | fields)
 
@@ -103,7 +110,7 @@ def _record(name, info, sample, cell):
         given = cell if isinstance(cell, dict) else {"score": float(cell)}
         status = "done" if "output" in given else "scored"
         fields = {"status": status, "raw_score": given.get("score")} | given
-    identity = sample.model_dump(include={"sample_id", "model_name", "board", "video_path"})
+    identity = sample.model_dump(include={"sample_id", "model_name", "seed", "board", "video_path"})
     return Record(metric=name, **identity | {"backend": info.backend, "judge": info.judge} | fields)
 
 

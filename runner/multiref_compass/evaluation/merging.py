@@ -114,15 +114,15 @@ def _records(
 ) -> Iterator[Record]:
     """In the order of an unsharded run. Writes the checklists that pass by, at the end."""
     places = {name: place for place, name in enumerate(config.provenance)}
-    by_identity = {(sample.sample_id, sample.model_name): sample for sample in samples}
+    by_identity = {sample.identity: sample for sample in samples}
     checklists = Checklists()
 
     def order(record: Record) -> tuple[int, int]:
-        return places[record.metric], by_identity[record.sample_id, record.model_name].row
+        return places[record.metric], by_identity[record.identity].row
 
     for record in heapq.merge(*(run.records() for run in runs), key=order):
         if record.metric == "checklist" and record.output:
-            sample = by_identity[record.sample_id, record.model_name]
+            sample = by_identity[record.identity]
             checklists.add(sample, Checklist(**record.output))
         yield record
     checklists.write(draft, config)

@@ -36,6 +36,7 @@ def records(
                 metric=name,
                 sample_id=sample.sample_id,
                 model_name=sample.model_name,
+                seed=sample.seed,
                 board=sample.board,
                 video_path=sample.video_path,
                 status=response.status,

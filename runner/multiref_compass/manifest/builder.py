@@ -15,7 +15,7 @@ from multiref_compass.manifest.reader import infer_board, read_cell
 from multiref_compass.manifest.sample import COLUMNS, Sample, as_list
 from multiref_compass.manifest.sources import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 
-_OF_A_MODEL = ("model_name", "video_path", "audio_path")
+_OF_A_MODEL = ("model_name", "seed", "video_path", "audio_path")
 # A record may spread a list over fields that end in _1, _2 and so on.
 _NUMBERED = {
     "reference_image_paths": "(?:reference_)?image",

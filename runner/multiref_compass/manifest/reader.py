@@ -16,7 +16,14 @@ from multiref_compass.files.sheets import Row, Sheet, read_sheet, write_csv
 from multiref_compass.files.sheets.reading import did_you_mean, typed_sheet
 from multiref_compass.files.sheets.records import frame_columns
 from multiref_compass.manifest.paths import Locate, one_path, path_list, resolve_path
-from multiref_compass.manifest.sample import COLUMNS, OPTIONAL_COLUMNS, ORIGINAL_COLUMNS, Sample
+from multiref_compass.manifest.sample import (
+    COLUMNS,
+    OPTIONAL_COLUMNS,
+    ORIGINAL_COLUMNS,
+    Identity,
+    Sample,
+    describe,
+)
 from multiref_compass.manifest.sources import VIDEO_SUFFIXES
 from multiref_compass.manifest.spoken_lines import read_spoken_lines
 
@@ -46,14 +53,15 @@ def _samples(sheet: Sheet, path: Path) -> list[Sample]:
             warn(f"{path}: the column '{column}' is ignored{hint}")
 
     locate = cache(partial(resolve_path, path.absolute().parent))
-    samples: dict[tuple[str, str], Sample] = {}
+    samples: dict[Identity, Sample] = {}
     problems = [] if sheet.rows else ["it has no rows"]
     for row in sheet.rows:
         fields, faults = _fields(row, locate)
         sample = Sample(row=row.number, **fields)
-        first = samples.setdefault((sample.sample_id, sample.model_name), sample)
+        first = samples.setdefault(sample.identity, sample)
         if first is not sample and sample.sample_id and sample.model_name:
-            faults.append(f"{sample.sample_id}, {sample.model_name} is already in row {first.row}")
+            cure = "; if both are clips of this prompt, give each a seed" * (not sample.seed)
+            faults.append(f"{describe(sample.identity)} is already in row {first.row}{cure}")
         problems += [f"row {row.number}: {fault}" for fault in faults]
     refuse(path, problems)
     return list(samples.values())

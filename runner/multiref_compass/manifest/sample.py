@@ -21,12 +21,15 @@ ORIGINAL_COLUMNS = (
     "reference_json_path",
 )
 # A row that leaves one of these empty has the keys and the requests that it had without it.
-OPTIONAL_COLUMNS = ("spoken_lines", "audio_path", "fps")
+OPTIONAL_COLUMNS = ("spoken_lines", "audio_path", "fps", "seed")
 COLUMNS = (*ORIGINAL_COLUMNS, *OPTIONAL_COLUMNS)
+IDENTITY = ("sample_id", "model_name", "seed")
+
+Identity = tuple[str, str, str]  # a row's IDENTITY
 
 
 class Sample(BaseModel):
-    """Paths are absolute and resolved. A row's identity is (`sample_id`, `model_name`)."""
+    """Paths are absolute and resolved."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -46,9 +49,14 @@ class Sample(BaseModel):
     spoken_lines: list[dict[str, str]] | None = None  # each has `speaker` and `text`
     audio_path: str = ""  # the clip's sound, where that is a file of its own
     fps: float | None = None  # of frames that state no time
+    seed: str = ""  # the generator's; no tool and no cache key sees it
     row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
     file_sha256: dict[str, list[str | None]] = {}  # in a run folder: by field, as the run saw them
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions
+
+    @property
+    def identity(self) -> Identity:
+        return self.sample_id, self.model_name, self.seed
 
     def field(self, name: str) -> Any:
         return self.extra[name] if name in self.extra else getattr(self, name, None)
@@ -63,6 +71,11 @@ class Sample(BaseModel):
 
     def files(self) -> list[str]:
         return [path for paths in self.files_by_field().values() for path in paths]
+
+
+def describe(identity: Identity) -> str:
+    sample_id, model_name, seed = identity
+    return f"{sample_id}, {model_name}" + f", seed {seed}" * bool(seed)
 
 
 def names_files(field: str) -> bool:

@@ -10,6 +10,7 @@ from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files import sheets
 from multiref_compass.manifest.reader import infer_board
+from multiref_compass.manifest.sample import IDENTITY
 from multiref_compass.ranking.grid import (
     INDICATIVE,
     JUDGE_SD,
@@ -41,9 +42,9 @@ def _read(path: Path) -> sheets.Sheet:
 
 
 def _row(row: sheets.Row) -> Row:
-    sample_id, model_name = row.cells["sample_id"].strip(), row.cells["model_name"].strip()
+    sample_id, model_name, seed = (row.cells.get(name, "").strip() for name in IDENTITY)
     board = row.cells.get("board", "").strip() or infer_board(sample_id)
-    return Row(sample_id, model_name, board, row.cells.get("video_path", ""))
+    return Row(sample_id, model_name, seed, board, row.cells.get("video_path", ""))
 
 
 def _metric(grid: Grid, name: str, path: Path) -> MetricScores:
@@ -91,12 +92,14 @@ def _records(
     for row in sheet.rows:
         try:
             record = _record(name, row, columns, scale)
-            if (record.sample_id, record.model_name) in seen:
-                raise InputError("repeats an earlier sample_id and model_name")
+            if record.identity in seen:
+                raise InputError(
+                    "repeats an earlier sample_id and model_name, with the same seed or none"
+                )
         except InputError as error:
             problems.append(f"row {row.number} {error}")
             continue
-        seen.add((record.sample_id, record.model_name))
+        seen.add(record.identity)
         yield record
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from metric_tools.contract import Code
 from multiref_compass.backends.programs import tool, tool_names
 from multiref_compass.errors import InputError
+from multiref_compass.manifest.sample import describe
 from multiref_compass.ranking.csv_scores import load_csv_scores
 from multiref_compass.ranking.grid import Grid, Row, Scores, is_score
 from multiref_compass.runs.contents import config_bytes
@@ -45,10 +46,7 @@ class RunResults:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._rows = {
-            (s.sample_id, s.model_name): Row(s.sample_id, s.model_name, s.board, s.video_path)
-            for s in run.samples()
-        }
+        self._rows = {s.identity: Row(*s.identity, s.board, s.video_path) for s in run.samples()}
         self.grid = Grid(self._rows.values())
 
     def info(self, metric: str) -> MetricInfo:
@@ -79,14 +77,14 @@ class RunResults:
     def _completed(self, metric: str, records: Iterable[Record]) -> Iterator[Record]:
         waiting = dict(self._rows)
         for record in records:
-            row = record.sample_id, record.model_name
+            row = record.identity
             if waiting.pop(row, None) is None:
-                raise self._damaged(f"{metric} has a repeated or unknown row {row}")
+                raise self._damaged(f"{metric} has a repeated or unknown row ({describe(row)})")
             if record.status == "scored" and not is_score(record.score):
-                raise self._damaged(f"{metric} has the score {record.score} for {row}")
+                raise self._damaged(f"{metric} has the score {record.score} for {describe(row)}")
             yield record
         if waiting and self.run.config.state == "complete":
-            raise self._damaged(f"{metric} has no result for {next(iter(waiting))}")
+            raise self._damaged(f"{metric} has no result for {describe(next(iter(waiting)))}")
         for unanswered in waiting.values():
             yield Record(
                 **unanswered._asdict(),

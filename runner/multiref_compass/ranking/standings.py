@@ -22,6 +22,7 @@ from multiref_compass.runs.record import MetricInfo, RunConfig
 
 GROUPS = ("basic_quality", "entity_fidelity", "audio_video_consistency", "instruction_following")
 INTERRUPTED = "The run was interrupted: its unfinished rows count as errors."
+STOPPED_EARLY = "The run stopped early: the rows that it did not reach have no score."
 UNKNOWN_PROVENANCE = "Read from per_sample.csv files alone: the provenance is unknown."
 # Among more ranked models, only each one's tests against the best and against the next are kept.
 ALL_PAIRS_UP_TO = 30
@@ -121,16 +122,16 @@ def standings(scores: Scores) -> Standings:
         models=scores.models,
         overall=_board(scores, np.ones(len(boards), bool)),
         boards={name: _board(scores, boards == name) for name in names},
-        caveats=caveats(scores.config),
+        caveats=caveats(scores.config, stopped_early=scores.stopped_early),
         remarks={name: remarks(name, m.info, m.noticed) for name, m in scores.metrics.items()},
     )
 
 
-def caveats(config: RunConfig | None) -> tuple[str, ...]:
-    if config is None:
-        return (UNKNOWN_PROVENANCE,)
-    interrupted = INTERRUPTED if config.state == "interrupted" else ""
-    return tuple(filter(None, [config.caveat, interrupted]))
+def caveats(config: RunConfig | None, *, stopped_early: bool = False) -> tuple[str, ...]:
+    said = [UNKNOWN_PROVENANCE]
+    if config is not None:
+        said = [config.caveat, INTERRUPTED * (config.state == "interrupted")]
+    return tuple(filter(None, [*said, STOPPED_EARLY * stopped_early]))
 
 
 def _board(scores: Scores, chosen: Mask) -> Board:

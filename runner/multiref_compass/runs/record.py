@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from metric_tools.contract import Code, Status, Usage
 from metric_tools.storage.store import digest
+from multiref_compass.manifest.sample import Identity
 
 FORMAT_VERSION = 1
 
@@ -31,6 +32,11 @@ class Record(BaseModel):
     output: dict[str, Any] | None = None  # a step's
     usage: Usage | None = None  # what the result took when it was made; one row of those sharing it
     artifacts: dict[str, str] = {}  # name -> a picture's path inside the run folder
+    seed: str = ""
+
+    @property
+    def identity(self) -> Identity:
+        return self.sample_id, self.model_name, self.seed
 
 
 class WeightFile(BaseModel):
