@@ -1,7 +1,7 @@
 """Gets a job ready on this machine: hashes its files, finds its weights and plans its tasks."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from metric_tools.contract import Code, Response
@@ -35,9 +35,15 @@ class PreparedJob:
         return sample.model_copy(update={"file_sha256": hashes})
 
 
-def prepare(job: Job, *, dry: bool = False) -> PreparedJob:
+def prepare(
+    job: Job,
+    *,
+    dry: bool = False,
+    machine: Machine | None = None,
+    warn: Callable[[str], None] = warn,
+) -> PreparedJob:
     """Also says what cannot be scored. A dry run downloads nothing, and plans as if it had."""
-    machine = Machine(job.settings)  # a runtime or GPU that is not there is refused first
+    machine = machine or Machine(job.settings)  # an absent runtime or GPU is refused first
     samples, digests = shard(job.samples, *job.settings.shard_numbers()), FileDigests()
     digests.load(path for sample in samples for path in sample.files())
     clips = JoinedClips(samples, digests, job.settings.result_cache)
@@ -54,7 +60,8 @@ def prepare(job: Job, *, dry: bool = False) -> PreparedJob:
             ready = with_weights(backend, job.settings.model_cache, digests, download=not dry)
             lacking[models] = ready.unavailable
             backends[name] = _with_image_id(ready, machine)
-    _warn_of(backends, needed)
+    for warning in _warnings(backends, needed):
+        warn(warning)
     for name in needed if dry else ():
         backends[name] = replace(backends[name], unavailable=None, blocked=None)
     plan = plan_tasks(clips.samples, job.metrics, backends, digests, job.supplied)
@@ -82,10 +89,10 @@ def _check_price(backend: Backend, settings: Settings) -> None:
         )
 
 
-def _warn_of(backends: Mapping[str, Backend], needed: Collection[str]) -> None:
+def _warnings(backends: Mapping[str, Backend], needed: Collection[str]) -> Iterator[str]:
     programs = {backend.program for backend in backends.values()}
     if edited := sorted(p.name for p in programs if isinstance(p, Tool) and is_edited(p)):
-        warn(
+        yield (
             f"{', '.join(edited)}: the code or lock has been edited, so results are cached "
             "apart from the release's, and cannot be compared with them"
         )
@@ -94,4 +101,4 @@ def _warn_of(backends: Mapping[str, Backend], needed: Collection[str]) -> None:
         if problem := backend.unavailable or (backend.blocked if name in needed else None):
             notices[problem.reason].append(name)
     for reason, names in notices.items():
-        warn(f"{', '.join(names)}: {reason}")
+        yield f"{', '.join(names)}: {reason}"

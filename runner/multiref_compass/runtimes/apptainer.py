@@ -6,8 +6,8 @@ import os
 import shutil
 from pathlib import Path
 
-from metric_tools.storage.store import file_digest
 from multiref_compass.backends.programs import Program, Tool
+from multiref_compass.files.digests import FileDigests
 from multiref_compass.locations import expanded
 from multiref_compass.runtimes.apptainer_images import ensure_image_file, image_file
 from multiref_compass.runtimes.interface import Channel, Launch, StartError
@@ -29,9 +29,9 @@ class ApptainerRuntime:
     def prepare(self, program: Program) -> str:
         if not isinstance(program, Tool):
             self._images[program] = path = expanded(program.name)
-            if not path.is_file():
+            if not (sha256 := FileDigests().of(str(path))):  # a scorer asks at each call
                 raise StartError(f"under Apptainer, the image {program.name} must be a .sif file")
-            return f"sha256:{file_digest(path)}"
+            return f"sha256:{sha256}"
         self._images[program] = path = ensure_image_file(program)
         return path.name
 
