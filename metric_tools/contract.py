@@ -163,16 +163,18 @@ class Usage(BaseModel):
     """What a request took from a judge, failed attempts included."""
 
     calls: int = 0  # requests sent; a reply from the reply cache is not one
-    input_tokens: int = 0  # includes cached_tokens
+    input_tokens: int = 0  # includes cached_tokens and cache_write_tokens
     cached_tokens: int = 0
     output_tokens: int = 0  # includes thinking
     cost_usd: float | None = None  # None where the price is unknown
     model_versions: list[str] = []  # as the server named them, for cached replies too
+    cache_write_tokens: int = 0  # put into the server's prompt cache, which some bill extra for
 
     def is_possible(self) -> bool:
         """For one request. A run's total has no bound."""
         counts = (self.calls, self.input_tokens, self.cached_tokens, self.output_tokens)
-        return all(0 <= figure <= MAX_USAGE for figure in (*counts, self.cost_usd or 0))
+        figures = (*counts, self.cache_write_tokens, self.cost_usd or 0)
+        return all(0 <= figure <= MAX_USAGE for figure in figures)
 
 
 class Artifact(BaseModel):
