@@ -37,6 +37,7 @@ def _original_variables() -> dict[str, str]:
     return {name: v for name, v in sorted(os.environ.items()) if v and re.fullmatch(pattern, name)}
 
 
+JudgeTier = Literal["standard", "flex", "batch"]
 Names = Annotated[list[str], BeforeValidator(_split)]
 FullPath = Annotated[Path, AfterValidator(locations.expanded)]
 
@@ -54,6 +55,7 @@ OPERATIONAL = frozenset(
         "timeout",
         "judge_concurrency",
         "judge_price",
+        "judge_tier",
         "max_cost",
     }
 )
@@ -86,6 +88,7 @@ class Settings(BaseModel):
     checklists: FullPath | None = None
     judge_concurrency: int | None = Field(None, ge=1, le=256)
     judge_price: list[str] = []
+    judge_tier: JudgeTier = "standard"
     max_cost: float | None = Field(None, ge=0)
     variables: dict[str, str] = Field(default_factory=_original_variables)
 

@@ -20,6 +20,8 @@ from multiref_compass.files.digests import FileDigests
 from multiref_compass.runs.record import MetricInfo, WeightFile
 
 UNKEYED_OPTIONS = ("device", "timeout")  # they say where and how patiently, not what, to compute
+# A remote judge's tier changes no answer, but a user's tool may mean another thing by the word.
+TIER_OPTION = "tier"
 SMALL_JUDGE_GB = 6  # of weights, about 3B parameters; a smaller local judge is only indicative
 
 
@@ -44,6 +46,11 @@ class Backend:
     @property
     def is_remote_judge(self) -> bool:
         return bool(self.judge) and not self.judge.startswith("local:")
+
+    @property
+    def tier(self) -> str:
+        """Of a remote judge's service."""
+        return str(self.options.get(TIER_OPTION, "standard"))
 
     @property
     def fields(self) -> list[str]:
@@ -74,13 +81,14 @@ class ReadyBackend(Backend):
 
     def info(self) -> MetricInfo:
         program = self.program
+        unkeyed = (*UNKEYED_OPTIONS, TIER_OPTION) if self.is_remote_judge else UNKEYED_OPTIONS
         return MetricInfo(
             **self.metric.model_dump(exclude={"fields", "skip_when", "judge"}),
             backend=self.label,
             judge=self.judge,
             indicative=self.judge.startswith("local:") and self.weights_gb < SMALL_JUDGE_GB,
             caveat=self.caveat,
-            options={k: v for k, v in self.options.items() if k not in UNKEYED_OPTIONS},
+            options={k: v for k, v in self.options.items() if k not in unkeyed},
             tool=program.name if program else "",
             code_sha256=getattr(program, "code_sha256", self.image_id),
             lock_sha256=getattr(program, "lock_sha256", ""),

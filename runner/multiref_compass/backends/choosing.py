@@ -12,9 +12,15 @@ from pydantic import ValidationError
 from metric_tools.contract import Code, Options, Response, Unscored, explain
 from metric_tools.judge.tool import RemoteOptions
 from metric_tools.serving.spec import ToolSpec
-from multiref_compass.backends.backend import Backend
+from multiref_compass.backends.backend import TIER_OPTION, Backend
 from multiref_compass.backends.catalogue import Metric
-from multiref_compass.backends.judges import NO_JUDGE, choose_judge, judge_options, judge_secrets
+from multiref_compass.backends.judges import (
+    NO_JUDGE,
+    choose_judge,
+    judge_options,
+    judge_secrets,
+    tier_options,
+)
 from multiref_compass.backends.prices import FREE, price_of
 from multiref_compass.backends.profiles import Choice, Profile
 from multiref_compass.backends.programs import Program, UserCommand, UserImage, tool
@@ -44,7 +50,18 @@ def choose_backends(
             if backends[step].program is None:  # then neither is the metric covered
                 reason = backends[step].unavailable
                 backends[name] = replace(backend, program=None, label="", unavailable=reason)
+    _check_tier(backends.values(), settings.judge or profile.judge, settings)
     return backends
+
+
+def _check_tier(backends: Iterable[Backend], judge: str, settings: Settings) -> None:
+    if settings.judge_tier == "standard" or any(b.is_remote_judge for b in backends):
+        return
+    if judge.partition(":")[0] in ("local", NO_JUDGE):
+        raise InputError(
+            f"--judge-tier {settings.judge_tier} is for Gemini and OpenAI, and the judge is "
+            f"{judge}; leave it out, or choose one of them with --judge"
+        )
 
 
 def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
@@ -92,6 +109,8 @@ def _check_options(name: str, choice: Choice, shape: type[Options], settings: Se
 
 def _judge_of(name: str, choice: Choice, profile: Profile, settings: Settings) -> str:
     """An entry's own judge comes before the run's, but `--judge none` means none at all."""
+    if TIER_OPTION in choice.options:
+        raise InputError(f"{settings.profile}: {name}: a tier is the run's; use --judge-tier")
     _check_options(name, choice, RemoteOptions, settings)
     named, own = settings.judge or profile.judge, choice.options.get("judge")
     if settings.judge == NO_JUDGE:
@@ -137,9 +156,8 @@ def _judged(name: str, metric: Metric, choice: Choice, named: str, settings: Set
         if name == STABLE_FACE:
             reason += "; --disable-stable-face-filter scores lip sync without it"
         return _not_covered(name, metric, reason)
-    options = (
-        {"seed": settings.seed} | choice.options | judge_options(judge, metric.judge, settings)
-    )
+    defaults = {"seed": settings.seed} | tier_options(judge, settings)
+    options = defaults | choice.options | judge_options(judge, metric.judge, settings)
     if name == STABLE_FACE and (floor := settings.number("STABLE_SPEAKING_FRONTAL_MIN_SCORE")):
         options["min_face_score"] = floor
     is_local = judge.provider == "local"

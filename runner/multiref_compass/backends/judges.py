@@ -17,6 +17,7 @@ from multiref_compass.settings import Settings
 PROVIDERS = ("gemini", "openai", "local")
 NO_JUDGE = "none"
 MAX_ACCOUNT_BYTES = 2**20
+FLEX_TIMEOUT = 900  # seconds; both vendors may queue a flex call for up to 15 minutes
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,26 @@ def judge_options(judge: Judge, judging: Judging, settings: Settings) -> dict[st
     }
     options = {name: value for name, value in options.items() if value}
     return options if settings.judge_hears is None else options | {"hears": judge.hears}
+
+
+def tier_options(judge: Judge, settings: Settings) -> dict[str, Any]:
+    """Defaults, beneath a timeout that the user sets."""
+    tier = settings.judge_tier
+    if tier == "standard" or judge.provider == "local":
+        return {}
+    if judge.provider == "gemini" and variable("GEMINI_CREDENTIALS"):
+        if tier == "batch":
+            raise InputError(
+                "Vertex takes batches only from Cloud Storage or BigQuery; use --judge-tier flex, "
+                "which costs the same, or GEMINI_API_KEY without "
+                "MULTIREF_COMPASS_GEMINI_CREDENTIALS"
+            )
+        if (location := settings.variables.get("GOOGLE_CLOUD_LOCATION", "global")) != "global":
+            raise InputError(
+                f"Vertex serves flex only at the location global, and GOOGLE_CLOUD_LOCATION is "
+                f"'{location}'; unset it, or leave out --judge-tier"
+            )
+    return {"tier": tier, "timeout": FLEX_TIMEOUT} if tier == "flex" else {"tier": tier}
 
 
 def judge_secrets(judge: Judge, settings: Settings) -> dict[str, str]:

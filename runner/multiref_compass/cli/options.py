@@ -37,10 +37,14 @@ judge_option = click.option(
     "--judge", metavar="PROVIDER:MODEL", help="gemini[:MODEL], openai:MODEL, local[:MODEL] or none."
 )
 
-text_judge_options = _together(
+judge_service_options = _together(
     judge_option,
     click.option("--judge-base-url", metavar="URL", help="A gateway or a self-hosted server."),
-    click.option("--judge-concurrency", type=int, help="Calls in flight at once. Default: 8."),
+    click.option(
+        "--judge-tier",
+        type=click.Choice(["standard", "flex", "batch"]),
+        help="flex and batch are slower, at about half the price. Default: standard.",
+    ),
     click.option(
         "--judge-price",
         multiple=True,
@@ -48,11 +52,15 @@ text_judge_options = _together(
         callback=lambda _context, _option, prices: prices or None,
         help="A model's price, in USD per million tokens. May be repeated.",
     ),
+)
+
+text_judge_options = _together(
+    judge_service_options,
+    click.option("--judge-concurrency", type=int, help="Calls in flight at once. Default: 8."),
     click.option("--max-cost", type=float, metavar="USD", help="Stop judging at this cost."),
 )
 
-judge_options = _together(
-    text_judge_options,
+judge_material_options = _together(
     click.option(
         "--judge-hears/--judge-deaf",
         default=None,
@@ -60,6 +68,8 @@ judge_options = _together(
     ),
     click.option("--judge-max-images", type=int, help="The most pictures to send in one call."),
 )
+
+judge_options = _together(text_judge_options, judge_material_options)
 
 second_opinion_options = _together(
     click.option("--judge-repeats", type=int, help="Ask this many times, and report the spread."),
