@@ -11,10 +11,10 @@ from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.files.yaml_document import read_yaml
 from multiref_compass.locations import MANIFESTS
-from multiref_compass.manifest.sample import COLUMNS
+from multiref_compass.manifest.sample import COLUMNS, IDENTITY
 
 # No id or name, which must not move a score and are not in a cache key.
-TASK_FIELDS = [column for column in COLUMNS if column not in ("sample_id", "model_name")]
+TASK_FIELDS = [column for column in COLUMNS if column not in IDENTITY]
 # A metric's name becomes a folder's.
 MetricName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
 
