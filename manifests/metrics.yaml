@@ -129,6 +129,8 @@ metrics:
     steps: [checklist]
     judge: {tier: pro, hears: true, variables: [SPEECH_EVAL_MODEL], family: IF}
 
+companions: {}
+
 steps:
   checklist:
     summary: Turns a prompt into the items that the four instruction metrics rate

@@ -1,7 +1,7 @@
-"""The metrics and steps of manifests/metrics.yaml."""
+"""The metrics, companions and steps of manifests/metrics.yaml."""
 
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import yaml
 from pydantic import BaseModel, ConfigDict
@@ -49,8 +49,23 @@ class Metric(Entry):
     columns_follow_score: bool = False  # where the original puts them
 
 
+class Companion(Metric):
+    """A figure that papers report beside the protocol's. It is scored only when asked for."""
+
+    paper_scale: PaperScale | None = "raw_score"
+    raw_better: Literal["higher", "lower"]
+    raw_pooled: tuple[str, str] | None = None  # a model's figure is the ratio of these columns
+    # A metric whose result it is read from, in a profile where that metric's tool serves it too.
+    reuses: str = ""
+    # Its back end in any other profile. With no tool, it is not covered there.
+    tool: str = ""
+    label: str = ""
+    options: dict[str, Any] = {}
+
+
 class Catalogue(Entry):
     metrics: dict[str, Metric]
+    companions: dict[str, Companion]  # each after the one that it reuses
     steps: dict[str, Metric]
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, StringConstraints, ValidationError, model_validator
 
 from metric_tools.contract import explain
-from multiref_compass.backends.catalogue import Entry, Metric, SkipRule, catalogue
+from multiref_compass.backends.catalogue import Companion, Entry, Metric, SkipRule, catalogue
+from multiref_compass.backends.programs import tool, tool_names
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.files.yaml_document import read_yaml
@@ -62,17 +63,23 @@ class Profile(Entry):
     probe: dict[str, Expected] = {}  # by metric, in place of manifests/probe.yaml's entry
 
     def all_metrics(self) -> dict[str, Metric]:
-        return catalogue().metrics | self.metrics
+        return {**catalogue().metrics, **catalogue().companions, **self.metrics}
 
     def metric_names(self, asked: list[str]) -> list[str]:
+        """`all` stands for every metric but the companions, and `companions` for those."""
         known = sorted(self.all_metrics())
-        if asked in ([], ["all"]):
-            return known
+        sets = {name: [name] for name in known}
+        sets.setdefault("companions", list(self.companions()))
+        sets["all"] = sorted(catalogue().metrics | self.metrics)
         for name in asked:
-            if name not in known:
-                hint = did_you_mean(name, known)
+            if name not in sets:
+                hint = did_you_mean(name, sets)
                 raise InputError(f"there is no metric '{name}'{hint}; there are {', '.join(known)}")
-        return asked
+        return list(dict.fromkeys(name for word in asked or ["all"] for name in sets[word]))
+
+    def companions(self) -> dict[str, Companion]:
+        """A metric of the profile's own takes the place of one with its name."""
+        return {n: entry for n, entry in catalogue().companions.items() if n not in self.metrics}
 
     def metric(self, name: str) -> Metric:
         """The entry of a metric or step, as this profile's back end needs it."""
@@ -108,7 +115,25 @@ def load_profile(name: str) -> Profile:
     refuse(
         path, [f"a task cannot have the field '{f}'{did_you_mean(f, TASK_FIELDS)}" for f in wrong]
     )
+    for name, companion in profile.companions().items():
+        if name not in profile.backends:
+            backends = profile.backends | {name: _companions_choice(name, companion, profile)}
+            profile = profile.model_copy(update={"backends": backends})
     return profile
+
+
+def _companions_choice(name: str, companion: Companion, profile: Profile) -> Choice | None:
+    """The metric that it reuses becomes its last step, and lends it its workers."""
+    source = profile.backends.get(companion.reuses)
+    if source and source.tool in tool_names() and name in tool(source.tool).spec.methods:
+        reused = profile.metric(companion.reuses)
+        return Choice(
+            **source.model_dump(include={"tool", "label", "options"}),
+            skip_when=list(dict.fromkeys([*companion.skip_when, *reused.skip_when])),
+            steps=[*reused.steps, companion.reuses],
+        )
+    own = companion.model_dump(include={"tool", "label", "options"})
+    return Choice(**own) if companion.tool else None
 
 
 def _parse(path: Path) -> Profile:

@@ -67,3 +67,10 @@ class TaskKeys:
 
 def input_digest(step: str, response: Response) -> str:
     return digest(["input", step, response.output])
+
+
+def as_step(response: Response) -> Response:
+    """What a scored metric gives to a companion that reuses it is its details."""
+    if response.status == "scored" and response.output is None:
+        return response.model_copy(update={"output": response.details})
+    return response

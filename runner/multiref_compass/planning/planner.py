@@ -92,6 +92,10 @@ def plan_tasks(
     for index, sample in enumerate(samples):
         by_prompt.setdefault((sample.sample_id, sample.prompt), []).append(index)
     intact = [all(map(digests.of, sample.files())) for sample in samples]
+    askers = {
+        name: [name, *(other for other in metrics if name in backends[other].metric.steps)]
+        for name in metrics
+    }
 
     def add(name: str, index: int, steps: tuple[Task, ...], decided: Response | None) -> Task:
         task = Task(backends[name], samples[index], len(plan.tasks), steps)
@@ -102,12 +106,15 @@ def plan_tasks(
         plan.rows[name][index] = task
         return task
 
+    def fed(name: str, index: int, shared: dict[str, Task], decided: Response | None) -> Task:
+        needed = () if decided or backends[name].unavailable else backends[name].metric.steps
+        return add(name, index, tuple(step_task(step, index, shared) for step in needed), decided)
+
     def step_task(name: str, index: int, shared: dict[str, Task]) -> Task:
         task = plan.rows[name][index] or shared.get(name)
         if task is None:
-            task = add(
-                name, index, (), supplied[name](samples[index]) if name in supplied else None
-            )
+            given = supplied[name](samples[index]) if name in supplied else None
+            task = fed(name, index, shared, given)
             if "video_path" not in task.backend.metric.fields:  # about the prompt, not one clip
                 shared[name] = task
         plan.rows[name][index] = task
@@ -116,12 +123,14 @@ def plan_tasks(
     for indices in by_prompt.values():
         shared: dict[str, Task] = {}
         for index in indices:
+            sample = samples[index]
             for name in metrics:
-                skip = _skip(backends[name], samples[index], digests, supplied)
-                if not (skip or is_asked(name, samples[index])):
+                if plan.rows[name][index]:  # as the step of a companion
+                    continue
+                skip = _skip(backends[name], sample, digests, supplied)
+                if not (skip or any(is_asked(asker, sample) for asker in askers[name])):
                     skip = _unscored(Code.NOT_APPLICABLE, "this metric was not asked of this row")
-                needed = () if skip or backends[name].unavailable else backends[name].metric.steps
-                add(name, index, tuple(step_task(step, index, shared) for step in needed), skip)
+                fed(name, index, shared, skip)
     return plan
 
 
