@@ -2,14 +2,17 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv, ndtr
+from scipy.special import betaincinv, ndtr, stdtrit
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 
 Floats = NDArray[np.float64]
+# "bounded" allows for rare extreme prompts that the sample lacks; "t" assumes that there are none.
+Test = Literal["bounded", "t"]
 
 ALPHA = 0.05
 # The weight of the imagined extreme prompt. With 3/4, n equal scores leave room for about 3/n of
@@ -25,6 +28,38 @@ class Interval:
     high: float
 
 
+def interval(
+    values: Floats,
+    test: Test,
+    lowest: float = LOWEST_SCORE,
+    highest: float = HIGHEST_SCORE,
+    alpha: float = ALPHA,
+) -> Interval | None:
+    """`mean_interval` or `t_interval`; None where there are too few values for it."""
+    if test == "t":
+        return t_interval(values, lowest, highest, alpha)
+    known = np.isfinite(values).any(axis=-1).all()
+    return mean_interval(values, lowest, highest, alpha) if known else None
+
+
+def t_interval(
+    values: Floats,
+    lowest: float = LOWEST_SCORE,
+    highest: float = HIGHEST_SCORE,
+    alpha: float = ALPHA,
+) -> Interval | None:
+    """Student's interval, cut to the scale. As `mean_interval`, but it needs two prompts."""
+    table = np.atleast_2d(values)
+    prompts = np.isfinite(table).sum(axis=1, keepdims=True)
+    if prompts.min() < 2:
+        return None
+    means = np.nanmean(table, axis=1, keepdims=True)
+    by_prompt = np.nansum((table - means) / np.sqrt(prompts * (prompts - 1)), axis=0) / len(table)
+    half = float(stdtrit(prompts.min() - 1, 1 - alpha / 2) * np.linalg.norm(by_prompt))
+    centre = float(means.mean())
+    return Interval(max(centre - half, lowest), min(centre + half, highest))
+
+
 def mean_interval(
     values: Floats,
     lowest: float = LOWEST_SCORE,
@@ -36,29 +71,35 @@ def mean_interval(
     NaN is a prompt without a value. Given metrics by prompts, it is for the mean of the metrics'
     means, and allows for their correlation. Every metric needs at least one value.
     """
-    table = np.atleast_2d(values)
-    return Interval(
-        lowest + _lower_bound(table - lowest, alpha / 2),
-        highest - _lower_bound(highest - table, alpha / 2),
-    )
+    return mean_intervals(np.atleast_2d(values)[None], lowest, highest, alpha)[0]
 
 
-def _lower_bound(table: Floats, tail: float) -> float:
+def mean_intervals(
+    tables: Floats, lowest: float, highest: float, alpha: float = ALPHA
+) -> list[Interval]:
+    """`mean_interval` of each of several tables of metrics by prompts."""
+    lows = lowest + _lower_bounds(tables - lowest, alpha / 2)
+    highs = highest - _lower_bounds(highest - tables, alpha / 2)
+    return list(map(Interval, lows.tolist(), highs.tolist()))
+
+
+def _lower_bounds(tables: Floats, tail: float) -> Floats:
     """The Bayesian bootstrap's quantile for values >= 0, with an imagined prompt at 0.
 
     The bootstrap's mean and variance are known exactly, so a beta law stands in for resampling.
     """
-    top = np.nanmax(table, axis=1).mean()
-    if top <= 0:
-        return 0.0
-    weight = np.isfinite(table).sum(axis=1, keepdims=True) + UNSEEN_WEIGHT
-    means = np.nansum(table, axis=1, keepdims=True) / weight
-    spread = np.sqrt(weight * (weight + 1)) * len(table)
-    seen = np.nansum((table - means) / spread, axis=0)
-    variance = (seen**2).sum() + UNSEEN_WEIGHT * (means / spread).sum() ** 2
-    share = means.mean() / top
+    tops = np.fmax.reduce(tables, axis=2).mean(axis=1)
+    bounds, varied = np.zeros(len(tables)), ~(tops <= 0)
+    tables, top = tables[varied], tops[varied]
+    weight = np.isfinite(tables).sum(axis=2, keepdims=True) + UNSEEN_WEIGHT
+    means = np.nansum(tables, axis=2, keepdims=True) / weight
+    spread = np.sqrt(weight * (weight + 1)) * tables.shape[1]
+    seen = np.nansum((tables - means) / spread, axis=1)
+    variance = (seen**2).sum(axis=1) + UNSEEN_WEIGHT * (means / spread).sum(axis=(1, 2)) ** 2
+    share = means.mean(axis=(1, 2)) / top
     size = share * (1 - share) * top**2 / variance - 1
-    return float(top * betaincinv(share * size, (1 - share) * size, tail))
+    bounds[varied] = top * betaincinv(share * size, (1 - share) * size, tail)
+    return bounds
 
 
 def paired_p_values(differences: Floats) -> Floats:

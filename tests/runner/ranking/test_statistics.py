@@ -5,7 +5,14 @@ import pytest
 from scipy import stats
 
 from multiref_compass.ranking.correlation import rank_correlation
-from multiref_compass.ranking.statistics import holm, mean_interval, paired_p_values, ranks
+from multiref_compass.ranking.statistics import (
+    holm,
+    interval,
+    mean_interval,
+    paired_p_values,
+    ranks,
+    t_interval,
+)
 
 LEVELS = np.arange(1.0, 6.0)
 SHAPES = {  # the chance of each score from 1 to 5
@@ -17,7 +24,7 @@ SHAPES = {  # the chance of each score from 1 to 5
 
 
 def ends(intervals):
-    return np.array([(interval.low, interval.high) for interval in intervals]).T
+    return np.array([(found.low, found.high) for found in intervals]).T
 
 
 @pytest.mark.parametrize("prompts", [30, 100])
@@ -51,17 +58,17 @@ def test_an_interval_matches_the_resampling_that_it_stands_for():
     random = np.random.default_rng(0)
     scores = random.choice(LEVELS, 40, p=SHAPES["ceiling-heavy"])
     weights = random.dirichlet([1] * 40 + [0.75], 50_000)
-    interval = mean_interval(scores)
-    assert interval.low == pytest.approx(np.quantile(weights @ [*scores, 1], 0.025), abs=0.02)
-    assert interval.high == pytest.approx(np.quantile(weights @ [*scores, 5], 0.975), abs=0.02)
+    found = mean_interval(scores)
+    assert found.low == pytest.approx(np.quantile(weights @ [*scores, 1], 0.025), abs=0.02)
+    assert found.high == pytest.approx(np.quantile(weights @ [*scores, 5], 0.975), abs=0.02)
 
 
 @pytest.mark.parametrize("prompts", [1, 2, 30, 5000])
 @pytest.mark.parametrize("score", [1.0, 1 + 1e-12, 3.3, 5.0])
 def test_constant_scores_never_give_zero_width(score, prompts):
-    interval = mean_interval(np.full(prompts, score))
-    assert 1 <= interval.low <= score <= interval.high <= 5
-    assert interval.high - interval.low > 3 / prompts
+    found = mean_interval(np.full(prompts, score))
+    assert 1 <= found.low <= score <= found.high <= 5
+    assert found.high - found.low > 3 / prompts
 
 
 @pytest.mark.parametrize("shared_part", [0.0, 0.9])
@@ -73,6 +80,23 @@ def test_a_group_interval_allows_for_correlated_metrics_and_missing_rows(shared_
     low, high = ends(map(mean_interval, tables))
     assert np.mean((low <= 3) & (high >= 3)) >= 0.93
     assert np.mean(high - low) <= 1.4 * 2 * 1.96 * np.nanmean(tables, axis=2).mean(axis=1).std()
+
+
+def test_both_intervals_of_a_worked_example():
+    differences = np.array([0.05, -0.05, 0, -0.1, np.nan, 0.05, 0, -0.05, 0.02])
+    found = ends(interval(differences, test, -4, 4) for test in ("t", "bounded")).T
+    assert found.round(6).tolist() == [[-0.054238, 0.034238], [-1.284153, 1.255023]]
+
+
+def test_the_t_interval_equals_scipy_and_pairs_the_metrics_of_a_group():
+    table = np.random.default_rng(0).uniform(2, 4, (3, 12))
+    expected = stats.ttest_1samp(table.mean(axis=0), 0).confidence_interval(0.99)
+    assert ends([t_interval(table, alpha=0.01)]).ravel() == pytest.approx(expected)
+
+
+def test_too_few_prompts_give_no_interval():
+    assert interval(np.array([3, np.nan]), "t") is None
+    assert interval(np.array([np.nan]), "bounded") is interval(np.array([]), "bounded") is None
 
 
 def differences_found(scores):
