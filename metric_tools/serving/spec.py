@@ -17,9 +17,12 @@ class Weights(BaseModel):
 
     name: str
     repo: str = ""  # on Hugging Face
+    revision: str = ""  # the commit to download; empty: the newest
     files: list[str] = []  # empty: the repository's configuration and safetensors files
     package: str = ""  # instead of a repository: the wheel in the lock that carries the weights
-    sha256: dict[str, str] = {}  # by file; only where computed from the published file
+    # By file. Computed from the published file, or agreed on by two unrelated public records.
+    sha256: dict[str, str] = {}
+    original: str = ""  # where the authors' own files are, if the repository holds a copy
     licence: str = ""
 
 

@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
@@ -23,6 +23,7 @@ from multiref_compass.files.digests import FileDigests
 from multiref_compass.planning.cache import (
     Result,
     TaskKeys,
+    as_step,
     input_digest,
     require_writable,
     result_store,
@@ -67,6 +68,8 @@ class Execution:
         self._kept: dict[str, Outcome] = {}
         self._written = self._flushed = 0  # bytes of the spool; those flushed can be read
         self._unsent: list[str] = []
+        self._only: Container[Task] | None = None
+        self._held_back: list[str] = []  # unsent, since none of their tasks is in `_only`
         self._keys: dict[Task, str] = {}  # of the requests in the pool
         self._on_answer: Callable[[Task], None] = lambda task: None
 
@@ -98,9 +101,13 @@ class Execution:
         if self._asking:
             require_writable(self._settings.result_cache)
 
-    def run(self, pool: Pool, progress: Progress) -> None:
-        """Whatever ends it early, the calls that are paid for get time to finish."""
-        self._on_answer = progress.advance
+    def run(self, pool: Pool, progress: Progress, only: Container[Task] | None = None) -> None:
+        """Whatever ends it early, the calls that are paid for get time to finish.
+
+        With `only`, no tool is asked about another task, and a later call can go on from there.
+        """
+        self._on_answer, self._only = progress.advance, only
+        self._unsent, self._held_back = self._held_back + self._unsent, []
         try:
             self._keep_to_budget(pool)
             self._submit(pool)
@@ -187,7 +194,7 @@ class Execution:
         if step not in self._step_answers:
             if len(self._step_answers) > 64:  # a step's tasks are close together
                 self._step_answers.clear()
-            response = self.result(step).response
+            response = as_step(self.result(step).response)
             digest = input_digest(step.backend.task, response)
             self._step_answers[step] = _StepAnswer(response, digest)
         return self._step_answers[step]
@@ -208,6 +215,9 @@ class Execution:
     def _submit(self, pool: Pool) -> None:
         while self._unsent:
             key = self._unsent.pop()
+            if self._only is not None and not any(t in self._only for t in self._asking[key]):
+                self._held_back.append(key)
+                continue
             task = self._asking[key][0]
             self._keys[task] = key
             pool.submit(task, self._inputs(task))

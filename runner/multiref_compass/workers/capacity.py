@@ -29,6 +29,7 @@ class Capacity:
     gpus: Sequence[Gpu] = ()
     workers: int | None = None
     node_cores: int | None = None  # of a cluster's largest node
+    workers_a_gpu: int = MAX_WORKERS_A_GPU
 
     def place(self, need: Need, taken: Sequence[Place]) -> Place | None:
         """A place beside those taken, if there is one. A lone worker always has one."""
@@ -43,7 +44,7 @@ class Capacity:
         for gpu in sorted(self.gpus, key=lambda gpu: sum(place.gpu == gpu for place in taken)):
             sharing = [place.need.gpu_memory_gb for place in taken if place.gpu == gpu]
             fits = sum(sharing) + need.gpu_memory_gb <= gpu.memory_gb
-            if not sharing or (fits and len(sharing) < MAX_WORKERS_A_GPU):
+            if not sharing or (fits and len(sharing) < self.workers_a_gpu):
                 return Place(need, gpu)
         return None
 
