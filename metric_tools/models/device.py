@@ -12,6 +12,10 @@ INFERENCE = threading.Lock()
 
 
 def torch_device(choice: Device) -> torch.device:
+    """Call it after the model's libraries are imported, since some turn TF32 on."""
+    # TF32 keeps 10 bits of mantissa, which would move a GPU's scores away from the CPU's.
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cudnn.allow_tf32 = False
     if choice == "cpu" or (choice == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     if not torch.cuda.is_available():
@@ -20,8 +24,5 @@ def torch_device(choice: Device) -> torch.device:
             "CUDA was asked for, but torch sees no GPU; check the driver and, under Docker, "
             "the NVIDIA Container Toolkit",
         )
-    # TF32 keeps 10 bits of mantissa, which would move scores away from the CPU's.
-    torch.backends.cuda.matmul.allow_tf32 = False
-    torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.deterministic = True
     return torch.device("cuda")

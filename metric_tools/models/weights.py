@@ -45,9 +45,16 @@ def fetch(weights: Weights, cache: Path) -> Path:
         raise Unscored(
             Code.WEIGHTS_MISSING,
             f"cannot download {weights.repo} ({type(root).__name__}: {cause}); "
-            f"get {wanted} from https://huggingface.co/{weights.repo} and put them in {folder}",
+            f"get {wanted} from https://huggingface.co/{weights.repo} "
+            f"{f'at the revision {weights.revision} ' if weights.revision else ''}"
+            f"and put them in {folder}{original_of(weights)}",
         ) from None
     return folder
+
+
+def original_of(weights: Weights) -> str:
+    """The end of a sentence about a file that cannot be had from the repository."""
+    return f"; the authors' own copy comes from {weights.original}" if weights.original else ""
 
 
 def folder_of(weights: Weights, cache: Path) -> Path:
@@ -79,7 +86,7 @@ def _download(weights: Weights, folder: Path) -> None:
     """Download beside the folder and move in afterwards, so that no half file is ever loaded."""
     staging = folder.with_name(f".{folder.name}.partial")
     absent = [name for name in weights.files if not (folder / name).is_file()]
-    _from_hub(weights.repo, absent, staging)
+    _from_hub(weights, absent, staging)
     names = absent or files_of(weights, staging)
     if not absent and not any(staging.glob("*.safetensors")):
         raise FileNotFoundError("the repository has no safetensors file")
@@ -100,15 +107,20 @@ def _download(weights: Weights, folder: Path) -> None:
     shutil.rmtree(staging)
 
 
-def _from_hub(repo: str, names: list[str], folder: Path) -> None:
+def _from_hub(weights: Weights, names: list[str], folder: Path) -> None:
     """The named files; with none named, the repository's configuration and safetensors files."""
     import huggingface_hub as hub  # slow to import, and most runs download nothing
     from huggingface_hub.utils import disable_progress_bars
 
+    repo, revision = weights.repo, weights.revision or None
     with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
         for name in names:
-            hub.hf_hub_download(repo, name, local_dir=folder)
+            hub.hf_hub_download(repo, name, revision=revision, local_dir=folder)
         if not names:
             hub.snapshot_download(
-                repo, local_dir=folder, allow_patterns=REPOSITORY_PATTERNS, ignore_patterns=["*/*"]
+                repo,
+                revision=revision,
+                local_dir=folder,
+                allow_patterns=REPOSITORY_PATTERNS,
+                ignore_patterns=["*/*"],
             )

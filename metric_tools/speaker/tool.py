@@ -23,12 +23,13 @@ class SpeakerOptions(Options):
 
 
 def load(options: SpeakerOptions) -> Voices:
-    name, device = options.models.get("encoder"), torch_device(options.device)
+    name = options.models.get("encoder")
     if name == rule.GE2E:
-        return Voices(GE2E(), device, level=True)
+        return Voices(GE2E(), torch_device(options.device), level=True)
     if name == rule.ECAPA:
         from metric_tools.speaker.ecapa import Ecapa  # SpeechBrain takes seconds to import
 
+        device = torch_device(options.device)  # only now, since that import turns TF32 on
         return Voices(Ecapa(model_folder("speaker", name)), device, level=False)
     known = " or ".join(rule.THRESHOLDS)
     raise Unscored(Code.CANNOT_START, f"the encoder must be {known}: no other has thresholds")

@@ -6,6 +6,7 @@ import shutil
 import pytest
 import yaml
 
+from metric_tools.storage.store import file_digest
 from multiref_compass import locations
 from multiref_compass.backends.catalogue import catalogue
 from multiref_compass.backends.profiles import load_profile
@@ -14,7 +15,7 @@ from tests import commands
 from tests.commands import config, records, run, table, write_manifest
 from tests.judge_server import JudgeServer
 from tests.tools.entity.rows import place_published_yunet
-from tests.workers import ROOT, fetch_weights
+from tests.workers import ROOT, SYNTHETIC, fetch_weights
 
 pytestmark = pytest.mark.tools
 
@@ -114,20 +115,20 @@ def test_entity_tool_is_sent_the_prompt(tmp_path):
     assert "Rows that rest on a guess" in (tmp_path / "run/leaderboard.md").read_text()
 
 
-def test_reference_scores_all_fourteen(one_row, reference_models, data, tmp_path):
+def test_reference_scores_all_fourteen(one_row, reference_models, data, tmp_path, monkeypatch):
     fetch_weights("audiobox")
     audiobox = "facebook/audiobox-aesthetics"
     shutil.copytree(locations.model_cache() / audiobox, reference_models / audiobox)
-    # The runner refuses synthetic weights under a name whose published file has a pinned hash.
-    spec, renamed = tool("entity").spec, {}
     models = shutil.copytree(reference_models, tmp_path / "models", copy_function=os.symlink)
     place_published_yunet(data, models)
-    for role, name in spec.models.items():
-        if spec.weights_of(name).sha256 and role != "face_detector":
-            renamed[role] = f"synthetic/{role}"
-            shutil.copytree(models / name, models / renamed[role])
+    # The runner holds each file to its pin, so the synthetic ones are pinned in their place.
+    for spec in (tool(name).spec for name in SYNTHETIC):
+        for name in spec.models.values():
+            weights = spec.weights_of(name)
+            for file in weights.sha256 if name != "opencv/face_detection_yunet" else ():
+                monkeypatch.setitem(weights.sha256, file, file_digest(models / weights.repo / file))
     backends = {
-        "entity_fidelity": {"tool": "entity", "options": {"models": renamed, "frames": 4}},
+        "entity_fidelity": {"tool": "entity", "options": {"frames": 4}},
         "speech_lip_synchronization": {"tool": "syncnet", "options": {"detect_every": 5}},
     }
     profile = tmp_path / "synthetic.yaml"

@@ -48,6 +48,10 @@ class Backend:
         return bool(self.judge) and not self.judge.startswith("local:")
 
     @property
+    def judge_model(self) -> str:
+        return self.judge.partition(":")[2]
+
+    @property
     def tier(self) -> str:
         """Of a remote judge's service."""
         return str(self.options.get(TIER_OPTION, "standard"))
@@ -141,6 +145,6 @@ def _hashed(model: Weights, folder: Path, digests: FileDigests) -> Iterator[tupl
             raise Unscored(
                 Code.WEIGHTS_MISSING,
                 f"{path} is damaged or is not the published file; "
-                f"delete {folder}, so that it is downloaded again",
+                f"delete {folder}, so that it is downloaded again{weights.original_of(model)}",
             )
         yield name, WeightFile(sha256=sha256, revision=origin.get("revision", ""))

@@ -91,6 +91,13 @@ def test_ecapa_flags_a_replay_and_keeps_the_protocols_score(compare, data, speec
     assert response.raw_score == pytest.approx(1)
 
 
+@pytest.mark.usefixtures("speechbrains_cosine")
+def test_tf32_stays_off_although_speechbrain_turns_it_on(venv, folder):
+    script = synthetic.SCRIPT.with_name("precision.py")
+    flags = run_script(venv, "speaker", script, rule.ECAPA, model_cache=folder / "models")
+    assert flags == [False, False]
+
+
 def test_ge2e_gives_a_replay_the_least_score(compare, data, speech):
     response = compare(np.tile(speech, 2)[1234:] * -0.3, data / SPOKEN)
     assert (response.score, response.raw_score) == (1, 0)
