@@ -10,6 +10,7 @@ x-tool: &tool
   init: true
   read_only: true
   cap_drop: [ALL]
+  security_opt: ["label=disable"]  # or SELinux would deny DATA
   tmpfs: ["/tmp:exec"]
   network_mode: host  # to fetch weights, and to reach a judge
   user: "${RUN_AS:-0:0}"

@@ -3,11 +3,19 @@
 #   DATA=$PWD/examples CSV=demo.csv docker compose -f compose/self-hosted-judge.yaml run --rm runner
 #
 # The run folder is outputs/self-hosted. The runner builds its tools with the venv runtime.
+#
+# VLLM_TAG is the image's tag; those without -cu129 need driver 580. JUDGE_CONTEXT must hold
+# JUDGE_MAX_IMAGES pictures and a reply of 8,192 tokens: 20 fit 32,768 with five references.
 
 services:
   vllm:
-    image: vllm/vllm-openai
-    command: ["--model", "${JUDGE_MODEL:-Qwen/Qwen3-VL-8B-Instruct}", "--max-model-len", "32768"]
+    image: vllm/vllm-openai:${VLLM_TAG:-v0.20.0-cu129}
+    command:
+      - ${JUDGE_MODEL:-Qwen/Qwen3-VL-8B-Instruct}
+      - --max-model-len
+      - "${JUDGE_CONTEXT:-32768}"
+      - --limit-mm-per-prompt.video  # clips arrive as frames, so no memory is set aside for video
+      - "0"
     ipc: host
     volumes: ["hub:/root/.cache/huggingface"]
     deploy:
@@ -29,6 +37,7 @@ services:
         BASE: "${BASE:-python:3.11-slim-bookworm}"
     depends_on:
       vllm: {condition: service_healthy}
+    security_opt: ["label=disable"]  # or SELinux would deny DATA and the outputs
     volumes:
       - "${DATA:-../examples}:/data:ro"
       - "../outputs:/outputs"
@@ -41,6 +50,7 @@ services:
       - --runtime=venv
       - --judge=openai:${JUDGE_MODEL:-Qwen/Qwen3-VL-8B-Instruct}
       - --judge-base-url=http://vllm:8000/v1
+      - --judge-max-images=${JUDGE_MAX_IMAGES:-20}
 
 volumes:
   hub: {}

@@ -1,11 +1,14 @@
 """Runs each worker in a container, and talks to it over the engine's attach socket."""
 
 import contextlib
+import ipaddress
 import os
+import re
 import threading
 import uuid
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import urlsplit
 
 import docker
 from docker.errors import DockerException
@@ -28,6 +31,7 @@ from multiref_compass.runtimes.mounts import HOST, launch_mounts
 LABEL = "multiref-compass.runner"  # its value is the runner's process id
 ENGINE_ERRORS = (DockerException, RequestException)
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_ROOTLESS_HOST_NETWORK = (29, 5)  # before it, a rootless engine's "host" is RootlessKit's namespace
 
 
 class DockerRuntime:
@@ -37,9 +41,17 @@ class DockerRuntime:
         try:
             # Committing the torch layer keeps the engine silent for minutes.
             self.client = docker.from_env(timeout=1800, max_pool_size=64)
-            rootless = "name=rootless" in (self.client.info().get("SecurityOptions") or [])
+            engine = self.client.info()
         except ENGINE_ERRORS:
             raise StartError("no Docker engine answers") from None
+        security = {option.partition(",")[0] for option in engine.get("SecurityOptions") or []}
+        rootless = "name=rootless" in security
+        version = tuple(map(int, re.findall(r"\d+", engine.get("ServerVersion") or "")[:2]))
+        # Podman numbers its releases apart, and its host network is the host's.
+        is_podman = "BuildahVersion" in engine
+        self._has_own_loopback = rootless and not is_podman and version < _ROOTLESS_HOST_NETWORK
+        # SELinux denies unlabelled folders, and relabelling them would alter the user's files.
+        self._security = ["label=disable"] if "name=selinux" in security else []
         # Under a rootless engine, the container's root already is the host's user.
         self._user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"
         self._groups = [] if rootless else [str(group) for group in os.getgroups()]
@@ -77,6 +89,15 @@ class DockerRuntime:
     def visible(self, path: str) -> str:
         return HOST + path
 
+    def out_of_reach(self, url: str) -> str:
+        """Why a container could not reach this address; empty if nothing is known against it."""
+        if not (self._has_own_loopback and _is_loopback(urlsplit(url).hostname or "")):
+            return ""
+        return (
+            f"a container cannot reach {url}, since rootless Docker before Engine 29.5 does not "
+            "share the host's loopback; use --runtime venv"
+        )
+
     def _settings(self, launch: Launch) -> dict[str, Any]:
         program = launch.program
         mounts = [
@@ -95,7 +116,7 @@ class DockerRuntime:
             "read_only": True,
             "tmpfs": {"/tmp": "exec"},
             "cap_drop": ["ALL"],
-            "security_opt": ["no-new-privileges"],
+            "security_opt": ["no-new-privileges", *self._security],
             # The host's network, so that a judge on its loopback answers.
             "network_mode": "host" if program.spec.network else "none",
             "mounts": mounts,
@@ -117,6 +138,14 @@ def watched_name() -> str:
     name = f"multiref-compass-{uuid.uuid4().hex[:12]}"
     reaper.watch("container", name)
     return name
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 def _proxies() -> dict[str, str]:

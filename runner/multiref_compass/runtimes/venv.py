@@ -19,6 +19,8 @@ from multiref_compass.runtimes.process import ProcessChannel
 
 # These would let the host's Python or a judge SDK's own settings change what a tool does.
 _WITHHELD = ("PYTHON", "GEMINI_", "GOOGLE_", "OPENAI_", "VGIF_")
+NEWEST_PYTHON = (3, 14)  # the locked torch and numpy have no wheels for a later one
+IMAGE_PYTHON = "3.11"
 
 
 class VenvRuntime:
@@ -53,8 +55,16 @@ class VenvRuntime:
         return path
 
 
+def substitute_python() -> str | None:
+    """The version that uv must find or download, where the runner's own is too new."""
+    own = tuple(map(int, sysconfig.get_python_version().split(".")))
+    return IMAGE_PYTHON if own > NEWEST_PYTHON else None
+
+
 def _environment(tool: Tool) -> Path:
-    platform = f"py{sysconfig.get_python_version()}-{sysconfig.get_platform()}"
+    platform = (
+        f"py{substitute_python() or sysconfig.get_python_version()}-{sysconfig.get_platform()}"
+    )
     return cache_root() / "environments" / f"{tool.name}-{tool.lock_sha256[:12]}-{platform}"
 
 
@@ -89,7 +99,7 @@ def _install(tool: Tool, folder: Path) -> None:
     uv = [find_uv_bin(), "--no-config"]
     python = str(folder / "bin/python")
     for arguments in (
-        ["venv", "--quiet", "--python", sys.executable, str(folder)],
+        ["venv", "--quiet", "--python", substitute_python() or sys.executable, str(folder)],
         ["pip", "sync", "--require-hashes", "--python", python, "-"],
     ):
         # On a terminal uv draws its own progress; elsewhere its output is kept for a failure.
@@ -99,4 +109,6 @@ def _install(tool: Tool, folder: Path) -> None:
         )
         if done.returncode:
             cause = " ".join((done.stderr or "see uv's message above").split()[-80:])
+            if other := substitute_python():
+                cause += f" (the runner's Python is too new for the tools, so they need {other})"
             raise StartError(f"cannot install the environment of {tool.name}: {cause}")

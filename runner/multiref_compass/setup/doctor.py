@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -12,7 +12,9 @@ from multiref_compass.backends.backend import Backend, with_weights
 from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.locations import cache_root
-from multiref_compass.runtimes import choose_runtime
+from multiref_compass.runtimes import Runtime, choose_runtime
+from multiref_compass.runtimes.docker import DockerRuntime
+from multiref_compass.runtimes.venv import substitute_python
 from multiref_compass.settings import Settings
 from multiref_compass.setup.installing import profile_backends, tools_of
 from multiref_compass.workers.capacity import machine_capacity
@@ -42,9 +44,20 @@ def examine(settings: Settings) -> Iterator[Finding]:
         unbuilt = [tool.name for tool in tools_of(backends) if not runtime.is_built(tool)]
         state = f"the first run builds {', '.join(unbuilt)}" if unbuilt else "every tool is built"
         yield Finding("note" if unbuilt else "ok", "runtime", f"{runtime.name}; {state}")
+        yield from _host(runtime, backends.values())
     digests = FileDigests()
     for backend in backends.values():
         yield _backend(backend, settings.model_cache, digests, capacity.memory_gb)
+
+
+def _host(runtime: Runtime, backends: Iterable[Backend]) -> Iterator[Finding]:
+    if runtime.name == "venv" and (other := substitute_python()):
+        cause = "this one is too new for the tools' libraries"
+        yield Finding("note", "python", f"{cause}, so uv finds or downloads {other} for them")
+    if isinstance(runtime, DockerRuntime):
+        addresses = {b.options.get("base_url", "") for b in backends if b.is_remote_judge}
+        for cause in filter(None, map(runtime.out_of_reach, sorted(addresses))):
+            yield Finding("problem", "runtime", cause)
 
 
 def _folder(subject: str, folder: Path) -> Finding:
