@@ -3,9 +3,11 @@ gemini:
   pro: gemini-3.1-pro-preview
   flash: gemini-3.5-flash
 
-# Calls a day on Google's first paid tier, flex included, as its users report them.
-daily_calls:
+# Limits of the first paid tier of Google's Developer API.
+daily_calls:  # flex included; as its users report them
   gemini-3.1-pro-preview: 250
+queued_tokens:  # that batches may hold at once
+  gemini-3.1-pro-preview: 5000000
 
 # US dollars per million tokens, as listed in late 2026. `--judge-price` adds or replaces one.
 # A call takes its model's last entry whose `since` has come and whose `over` its prompt exceeds.

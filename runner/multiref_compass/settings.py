@@ -37,6 +37,8 @@ def _original_variables() -> dict[str, str]:
     return {name: v for name, v in sorted(os.environ.items()) if v and re.fullmatch(pattern, name)}
 
 
+DEFAULT_JUDGE_CONCURRENCY = 8
+
 JudgeTier = Literal["standard", "flex", "batch"]
 Names = Annotated[list[str], BeforeValidator(_split)]
 FullPath = Annotated[Path, AfterValidator(locations.expanded)]
@@ -80,6 +82,8 @@ class Settings(BaseModel):
     disable_auto_paste: bool = False
 
     judge: str = ""
+    # A repeat's, by task: the earlier run's judges, in place of what today's defaults would give.
+    earlier_judges: dict[str, str] = Field({}, exclude=True)
     judge_base_url: str = ""
     judge_hears: bool | None = None
     judge_max_images: int | None = Field(None, ge=1)
@@ -155,6 +159,10 @@ class Settings(BaseModel):
     def shard_numbers(self) -> tuple[int, int]:
         index, count = (self.shard or "1/1").split("/")
         return int(index), int(count)
+
+    def calls_in_flight(self) -> int:
+        original = self.number("OIS_MAX_WORKERS", "AC_MAX_WORKERS", "IF_MAX_WORKERS")
+        return self.judge_concurrency or int(original or 0) or DEFAULT_JUDGE_CONCURRENCY
 
     def number(self, *variables: str) -> float | None:
         """The first of these variables of the original's that is set."""

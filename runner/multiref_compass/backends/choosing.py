@@ -73,7 +73,10 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     if choice is not None and _goes_to_judge(choice, metric):
         if (named := _judge_of(name, choice, profile, settings)) == NO_JUDGE:
             return _not_covered(name, metric, f"it needs a judge, and the judge is {NO_JUDGE}")
-        return _judged(name, metric, choice, named, _for_entry(name, choice, named, settings))
+        for_entry = _for_entry(name, choice, named, settings)
+        if named == "gemini" and settings.earlier_judges.get(name, "").startswith("gemini:"):
+            named = settings.earlier_judges[name]
+        return _judged(name, metric, choice, named, for_entry)
     if choice is not None and (program := _program(choice)):
         if choice.tool:
             _check_options(name, choice, Options, settings)

@@ -41,7 +41,8 @@ def require_judge(settings: Settings) -> None:
 
 
 def choose_judge(name: str, judging: Judging, settings: Settings) -> Judge:
-    """`name` is PROVIDER:MODEL, or a provider alone where it has a default."""
+    """`name` is PROVIDER:MODEL, or a provider alone where it has a default. Gemini also takes
+    PRO,FLASH: a model for each of the catalogue's two classes of task."""
     provider, _, model = name.partition(":")
     if provider not in PROVIDERS or (provider == "openai" and not model):
         known = f"gemini[:MODEL], openai:MODEL, local[:MODEL] or {NO_JUDGE}"
@@ -53,6 +54,11 @@ def choose_judge(name: str, judging: Judging, settings: Settings) -> Judge:
     if not model:
         named = filter(None, map(settings.variables.get, judging.variables))
         model = next(named, judge_table().gemini[judging.tier])
+    elif provider == "gemini" and "," in model:
+        pair = [each.strip() for each in model.split(",")]
+        if len(pair) != 2 or not all(pair):
+            raise InputError(f"the judge '{name}': name one model, or two as gemini:PRO,FLASH")
+        model = pair[judging.tier == "flash"]
     hears = provider == "gemini" if settings.judge_hears is None else settings.judge_hears
     return Judge(provider, model, hears)
 

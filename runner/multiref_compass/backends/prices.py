@@ -68,6 +68,7 @@ FREE = Price((Listing(input=0, cached=0, output=0),))
 class JudgeTable(Entry):
     gemini: dict[str, str]  # the catalogue's `pro` and `flash` -> model
     daily_calls: dict[str, int]
+    queued_tokens: dict[str, int]
     prices: dict[str, list[Listing]]
 
 
@@ -87,6 +88,18 @@ def price_of(model: str, given: Sequence[str], today: date, served: str = "") ->
             if listings := tuple(each for each in table.get(name, ()) if each.since <= today):
                 return Price(listings)
     return None
+
+
+def is_rerouted(asked: str, served: str) -> bool:
+    """Whether a reply names another model than the one that was asked for."""
+    return _DECORATION.sub("", served) != _DECORATION.sub("", asked)
+
+
+def next_change(models: Iterable[str], today: date) -> date | None:
+    """The first day on which the listed price of one of them is another."""
+    listed = (judge_table().prices.get(_DECORATION.sub("", model), ()) for model in models)
+    days = (listing.since for listings in listed for listing in listings)
+    return min((day for day in days if day > today), default=None)
 
 
 def _own_prices(given: Sequence[str]) -> dict[str, list[Listing]]:

@@ -34,7 +34,9 @@ runtime_option = click.option(
 )
 model_cache_option = click.option("--model-cache", metavar="DIR", help="Where weights are kept.")
 judge_option = click.option(
-    "--judge", metavar="PROVIDER:MODEL", help="gemini[:MODEL], openai:MODEL, local[:MODEL] or none."
+    "--judge",
+    metavar="PROVIDER:MODEL",
+    help="gemini[:MODEL], gemini:PRO,FLASH, openai:MODEL, local[:MODEL] or none.",
 )
 
 judge_service_options = _together(
