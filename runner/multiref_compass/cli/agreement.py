@@ -12,7 +12,7 @@ import click
     type=click.Path(path_type=Path),
     required=True,
     help="A table of ratings (sample_id, model_name, rating) or of preferences (sample_id, "
-    "model_a, model_b, winner), with an optional metric column; or the folder of a second run.",
+    "model_a, model_b, winner), with optional columns metric and seed; or a second run's folder.",
 )
 def command(run: Path, labels: Path) -> None:
     """Print how well each metric of RUN agrees with your labels, or with another judge's run."""

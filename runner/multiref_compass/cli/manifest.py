@@ -14,7 +14,8 @@ _PATH = click.Path(path_type=Path)
     metavar="[MODEL=]DIR",
     required=True,
     multiple=True,
-    help="A model's folder of SAMPLE_ID.mp4; once for each model. MODEL defaults to its name.",
+    help="A model's folder of SAMPLE_ID.mp4, or of SAMPLE_ID-SEED.mp4; once for each model. "
+    "MODEL defaults to its name.",
 )
 @click.option("--root", metavar="DIR", type=_PATH, help="Where the records' paths start.")
 @click.option("--output", metavar="FILE", required=True, type=_PATH, help="The CSV to write.")

@@ -25,7 +25,7 @@ _NUMBERED = {
 
 
 def build_samples(index: Path, root: Path | None, folders: Mapping[str, Path]) -> list[Sample]:
-    """One row for each record and model. A video is found by its name, SAMPLE_ID.EXT, alone.
+    """One row for each record, model and seed. A video is found by name: ID.EXT or ID-SEED.EXT.
 
     A model's missing video keeps its row, so that it counts against that model's coverage.
     """
@@ -37,8 +37,9 @@ def build_samples(index: Path, root: Path | None, folders: Mapping[str, Path]) -
     samples: list[Sample] = []
     for sample_id, prompt in prompts.items():
         for model, found in videos.items():
-            row = {"model_name": model, **found.get(sample_id, {})}
-            samples.append(prompt.model_copy(update=row | {"row": len(samples) + 2}))
+            for files in found[sample_id]:
+                row = {"model_name": model, "row": len(samples) + 2, **files}
+                samples.append(prompt.model_copy(update=row))
     return samples
 
 

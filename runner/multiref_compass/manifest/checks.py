@@ -3,12 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from metric_tools.media.sequences import DEFAULT_FPS
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.manifest.sample import Sample, as_list
+from multiref_compass.manifest.seeds import seed_findings
 from multiref_compass.manifest.sources import lacks_frame_rate
 from multiref_compass.manifest.spoken_lines import speech_findings
 
@@ -28,12 +29,12 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
         )
     lost = {p: s for s in reversed(samples) for p in s.files() if p not in _outputs(s)}
     prompts: dict[str, set[object]] = defaultdict(set)
-    covered: dict[str, int] = defaultdict(int)
+    covered: dict[str, set[str]] = defaultdict(set)
     for sample in samples:
         prompts[sample.sample_id].add(
             (sample.prompt, sample.has_speech, sample.has_sound, sample.has_music)
         )
-        covered[sample.model_name] += sample.video_path in present
+        covered[sample.model_name].update([sample.sample_id] * (sample.video_path in present))
     findings = {
         "no video, so skipped": [f"row {s.row} ({s.video_path})" for s in no_video],
         "the file in audio_path is missing, which is an error in every metric of the clip": [
@@ -55,12 +56,17 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
             sample_id for sample_id, texts in prompts.items() if len(texts) > 1
         ],
         f"coverage is unequal; of {len(prompts)} prompts, these models have videos for fewer": [
-            f"{model} ({count})"
-            for model, count in covered.items()
-            if count < len(prompts) and len(covered) > 1
+            f"{model} ({len(ids)})"
+            for model, ids in covered.items()
+            if len(ids) < len(prompts) and len(covered) > 1
         ],
+        **seed_findings(samples),
         **speech_findings(samples),
     }
+    return warnings_of(findings, source)
+
+
+def warnings_of(findings: Mapping[str, list[str]], source: object) -> list[str]:
     return [f"{source}: {what}: {_some(where)}" for what, where in findings.items() if where]
 
 

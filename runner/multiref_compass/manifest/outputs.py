@@ -10,14 +10,17 @@ from metric_tools.media.sequences import FRAME_SUFFIXES, is_animation
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.paths import composed
+from multiref_compass.manifest.seeds import expected_seeds, split_seed
 from multiref_compass.manifest.sources import VIDEO_SUFFIXES
 
 SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aiff")
 WITH_SOUND = "-audio"  # ComfyUI's video node writes NAME.mp4, silent, and NAME-audio.mp4
 
+Fields = dict[str, str]  # of a row of the manifest
 
-def find_outputs(folder: Path, ids: Collection[str], model: str) -> dict[str, dict[str, str]]:
-    """The `video_path`, and any `audio_path`, of each id that has a clip at any depth."""
+
+def find_outputs(folder: Path, ids: Collection[str], model: str) -> dict[str, list[Fields]]:
+    """Each id's rows: a `seed`, and the `video_path` and `audio_path` found at any depth."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     named: dict[str, list[Path]] = defaultdict(list)
@@ -25,25 +28,44 @@ def find_outputs(folder: Path, ids: Collection[str], model: str) -> dict[str, di
         if not path.name.startswith("."):
             named[composed(path.name if path.is_dir() else path.stem)].append(path)
     names = {composed(sample_id): sample_id for sample_id in ids}
-    found, problems = {}, []
+    found: dict[str, dict[str, Fields]] = {sample_id: {} for sample_id in ids}
+    problems: list[str] = []
     for name, sample_id in names.items():
-        own = named.pop(name, [])
-        twins = [] if name + WITH_SOUND in names else named.pop(name + WITH_SOUND, [])
-        clips = _videos(twins) or _videos(own) or _sequences(own)
-        sounds = [path for path in own + twins if path.suffix.lower() in SOUND_SUFFIXES]
-        if not (clips and sounds and _is_silent(clips[0])):
-            sounds = []
-        problems += [" and ".join(map(str, same)) for same in (clips, sounds) if len(same) > 1]
-        files = {"video_path": clips, "audio_path": sounds}
-        found[sample_id] = {
-            column: str(same[0].resolve()) for column, same in files.items() if same
-        }
-    refuse(folder, [f"{clash} have the same name; keep one" for clash in problems])
+        if files := _take(named, name, names, problems):
+            found[sample_id][""] = files
+    for name in dict.fromkeys(name.removesuffix(WITH_SOUND) for name in named):
+        prompt, seed = split_seed(name, names) or ("", "")
+        if not seed or "" in (seeds := found[names[prompt]]):
+            continue  # beside ID.mp4, ID-1.mp4 may be a second try or a part of it
+        files = _take(named, name, names, problems)
+        if files and (first := seeds.setdefault(seed, files)) is not files:
+            problems.append(f"{first['video_path']} and {files['video_path']} have one seed")
+    refuse(folder, [f"{problem}; keep one" for problem in problems])
     if strays := [video for paths in named.values() for video in _videos(paths)]:
         warn(f"{model}: {len(strays)} videos match no sample_id, such as {strays[0]}")
-    if beside := [row["audio_path"] for row in found.values() if "audio_path" in row]:
+    clips = [files for seeds in found.values() for files in seeds.values()]
+    if beside := [files["audio_path"] for files in clips if "audio_path" in files]:
         warn(f"{model}: {len(beside)} silent clips get the sound beside them, such as {beside[0]}")
-    return found
+    return {
+        sample_id: [{"seed": seed, **found[sample_id].get(seed, {})} for seed in seeds]
+        for sample_id, seeds in expected_seeds(found).items()
+    }
+
+
+def _take(
+    named: dict[str, list[Path]], name: str, ids: Collection[str], problems: list[str]
+) -> Fields:
+    """Removes the files of this name from `named`. Empty if none of them is a clip."""
+    own = named.pop(name, [])
+    twins = [] if name + WITH_SOUND in ids else named.pop(name + WITH_SOUND, [])
+    clips = _videos(twins) or _videos(own) or _sequences(own)
+    sounds = [path for path in own + twins if path.suffix.lower() in SOUND_SUFFIXES]
+    if not (clips and sounds and _is_silent(clips[0])):
+        sounds = []
+    clashes = (" and ".join(map(str, same)) for same in (clips, sounds) if len(same) > 1)
+    problems += [f"{clash} have the same name" for clash in clashes]
+    files = {"video_path": clips, "audio_path": sounds}
+    return {column: str(same[0].resolve()) for column, same in files.items() if same}
 
 
 def _videos(paths: list[Path]) -> list[Path]:

@@ -1,5 +1,6 @@
 """Checks a manifest as `evaluate` does, and also opens its files."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -39,8 +40,9 @@ def validate(manifest: Path) -> Validation:
                     faults.append(f"row {sample.row}: {fault.reason}")
     prompts, models = {s.sample_id for s in samples}, {s.model_name for s in samples}
     boards = ", ".join(sorted({s.board for s in samples} - {""})) or "none"
-    summary = f"{len(samples)} rows: {len(prompts)} prompts, {len(models)} models; boards: {boards}"
-    return Validation(summary, warnings, faults)
+    seeds = max(Counter((s.sample_id, s.model_name) for s in samples).values())
+    sizes = f"{len(prompts)} prompts, {len(models)} models" + f", up to {seeds} seeds" * (seeds > 1)
+    return Validation(f"{len(samples)} rows: {sizes}; boards: {boards}", warnings, faults)
 
 
 def _files(sample: Sample, warnings: list[str]) -> Iterator[tuple[object, Callable[[], object]]]:

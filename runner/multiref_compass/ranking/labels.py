@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import read_sheet
-from multiref_compass.ranking.grid import Scores
+from multiref_compass.manifest.sample import Identity
+from multiref_compass.ranking.grid import Place, Scores
 from multiref_compass.ranking.statistics import Floats
 
 RATING_COLUMNS = ("sample_id", "model_name", "rating")
@@ -23,22 +24,23 @@ TIE = "tie"
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # or three decimals
 
-Pairs = NDArray[np.intp]  # rows of (prompt, preferred model, other model), as places in a grid
-Label = tuple[str, tuple[str, ...], float | None]  # sample id, models, and a rating unless a pair
+ALL_SEEDS = -1  # the last place on the axis of seeds, for a label that names none
+Label = tuple[tuple[Identity, ...], float | None]  # a row and its rating, or the winner and loser
+Placed = tuple[tuple[Place, ...], float | None]
 
 
 @dataclass(frozen=True)
 class Labels:
     """What one metric is held against."""
 
-    pairs: Pairs
-    ratings: Floats | None = None  # models by prompts, NaN where unrated; None for preferences
+    ratings: Floats | None = None  # as `blank_ratings`; None for preferences
+    pairs: NDArray[np.intp] | None = None  # preferences by (winner, loser) by the parts of a Place
 
 
-def from_ratings(ratings: Floats) -> Labels:
-    """Two models' ratings on one prompt make a pair, unless they are equal."""
-    better, worse, prompt = np.nonzero(ratings[:, None] - ratings[None] > 1e-9)
-    return Labels(np.column_stack([prompt, better, worse]), ratings)
+def blank_ratings(scores: Scores) -> Floats:
+    """Models by prompts by seeds, with one more place for ALL_SEEDS. NaN is unrated."""
+    seeds = 1 + max((seed for _, _, seed in scores.places.values()), default=0)
+    return np.full((len(scores.models), len(scores.prompts), seeds + 1), np.nan)
 
 
 def read_labels(path: Path, scores: Scores) -> dict[str, Labels]:
@@ -50,8 +52,8 @@ def read_labels(path: Path, scores: Scores) -> dict[str, Labels]:
             f"{path} needs either the columns {', '.join(RATING_COLUMNS)} "
             f"or the columns {', '.join(PREFERENCE_COLUMNS)}"
         )
-    prompts, models = set(scores.prompts), set(scores.models)
-    by_metric: dict[str, list[Label]] = defaultdict(list)
+    place_of = _locator(scores)
+    by_metric: dict[str, list[Placed]] = defaultdict(list)
     problems, foreign = [], []
     marks = _decimal_marks(row.cells.get("rating", "").strip() for row in sheet.rows)
     for row in sheet.rows:
@@ -64,17 +66,18 @@ def read_labels(path: Path, scores: Scores) -> dict[str, Labels]:
         if label is None:
             continue
         metric = cells.get("metric", "")
-        if label[0] in prompts and set(label[1]) <= models and metric in {"", *scores.metrics}:
-            by_metric[metric].append(label)
+        places = tuple(filter(None, map(place_of, label[0])))
+        if len(places) == len(label[0]) and metric in {"", *scores.metrics}:
+            by_metric[metric].append((places, label[1]))
         else:
             foreign.append(row.number)
     refuse(path, problems)
     if not by_metric:
-        raise InputError(f"{path} has no label for a sample_id, model and metric of this run")
+        raise InputError(f"{path} has no label for a sample_id, model, seed and metric of this run")
     if foreign:
         warn(
             f"{path}: left out {len(foreign)} of {len(sheet.rows)} rows, first row {foreign[0]}, "
-            "whose sample_id, model or metric is not in the run"
+            "whose sample_id, model, seed or metric is not in the run"
         )
     chosen = {name: by_metric[""] + by_metric[name] for name in scores.metrics}
     return {name: _placed(labels, scores, rated) for name, labels in chosen.items() if labels}
@@ -102,7 +105,7 @@ def _rating(cells: dict[str, str], marks: set[str]) -> Label | None:
         rating = math.nan
     if not math.isfinite(rating):
         raise InputError(f"the rating {text!r} is not a number")
-    return cells["sample_id"], (cells["model_name"],), rating
+    return ((cells["sample_id"], cells["model_name"], cells.get("seed", "")),), rating
 
 
 def _preference(cells: dict[str, str]) -> Label | None:
@@ -110,21 +113,39 @@ def _preference(cells: dict[str, str]) -> Label | None:
     if first == second:
         raise InputError("model_a and model_b are the same")
     if winner in (first, second):
-        return cells["sample_id"], (winner, second if winner == first else first), None
+        seed = cells.get("seed", "")
+        a, b = (
+            (cells["sample_id"], cells[f"model_{side}"], cells.get(f"seed_{side}") or seed)
+            for side in "ab"
+        )
+        return (a, b) if winner == first else (b, a), None
     if winner.lower() in ("", TIE):
         return None
     raise InputError(f"the winner {winner!r} must be {first!r}, {second!r} or {TIE!r}")
 
 
-def _placed(labels: list[Label], scores: Scores, rated: bool) -> Labels:
+def _locator(scores: Scores) -> Callable[[Identity], Place | None]:
     prompts = {name: place for place, name in enumerate(scores.prompts)}
     models = {name: place for place, name in enumerate(scores.models)}
-    places = np.array([[prompts[p], *(models[m] for m in names)] for p, names, _ in labels])
+    seeded = {(prompt, model) for prompt, model, seed in scores.places if seed}
+
+    def place_of(row: Identity) -> Place | None:
+        prompt, model, seed = row
+        if seed and (prompt, model) in seeded:
+            return scores.places.get(row)
+        known = prompt in prompts and model in models
+        return (models[model], prompts[prompt], ALL_SEEDS) if known else None
+
+    return place_of
+
+
+def _placed(labels: list[Placed], scores: Scores, rated: bool) -> Labels:
+    places = np.array([rows for rows, _ in labels])
     if not rated:
-        return Labels(places)
+        return Labels(pairs=places)
     # Several raters' ratings of one clip are averaged.
-    totals, counts = np.zeros((2, len(models), len(prompts)))
-    clips = places[:, 1], places[:, 0]
-    np.add.at(totals, clips, np.array([rating for _, _, rating in labels], float))
+    totals, counts = np.zeros((2, *blank_ratings(scores).shape))
+    clips = tuple(places[:, 0].T)
+    np.add.at(totals, clips, np.array([rating for _, rating in labels], float))
     np.add.at(counts, clips, 1)
-    return from_ratings(totals / np.where(counts > 0, counts, np.nan))
+    return Labels(totals / np.where(counts > 0, counts, np.nan))

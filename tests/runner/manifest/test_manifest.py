@@ -138,7 +138,7 @@ def test_all_problems_are_listed_at_once(read):
     with pytest.raises(InputError) as refusal:
         read(as_csv([HEADER, *rows]))
     assert str(refusal.value).splitlines()[1:] == [
-        "  row 3: 007, NA is already in row 2",
+        "  row 3: 007, NA is already in row 2; if both are clips of this prompt, give each a seed",
         "  row 4: sample_id is empty",
         "  row 4: has_speech is 'maybe'; write true or false, or leave it blank",
         '  row 4: reference_image_paths is not a list like ["a.png", "b.png"] or a.png;b.png: '

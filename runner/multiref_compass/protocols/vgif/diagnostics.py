@@ -1,7 +1,7 @@
 """Where a run's clips fail: questions pooled by type, depth, position and domain."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple, get_args
@@ -19,6 +19,8 @@ UNPLACED = "unplaced"
 NO_DOMAIN = "(none)"
 VIEWS = ("all", "type", "depth", "position", "macro_domain", "micro_domain")
 
+Figures = tuple[float | None, ...]  # VGIF, objective, subjective; a run of one half has only that
+
 
 class Bucket(NamedTuple):
     view: str
@@ -29,8 +31,12 @@ class Bucket(NamedTuple):
 class Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     matched: int = 0  # answered as expected, whether blocked or not
-    # Each clip's scores, where the bucket holds whole clips. A run of one half has only that.
-    scores: list[tuple[float | None, ...]] = field(default_factory=list)
+    # Each clip's scores, by model and prompt, where the bucket holds whole clips.
+    scores: dict[tuple[str, str], list[Figures]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def clips(self) -> int:
+        return sum(map(len, self.scores.values()))
 
     @property
     def questions(self) -> int:
@@ -41,9 +47,9 @@ class Tally:
         return self.statuses["passed"]
 
     @property
-    def means(self) -> tuple[float | None, ...]:
-        """VGIF, objective and subjective, with the same weight for each clip; or nothing."""
-        return tuple(None if None in s else fmean(s) for s in zip(*self.scores, strict=True))
+    def means(self) -> Figures:
+        """Seeds are averaged first. Empty without clips."""
+        return _means(map(_means, self.scores.values()))
 
 
 # By bucket, in order, and then by model. The model None is all of them together.
@@ -64,7 +70,7 @@ def diagnose(run: Run) -> Diagnostics:
         ]
         for model in (None, sample.model_name):
             for bucket in of_clip:
-                tallies[bucket][model].scores.append(scores)
+                tallies[bucket][model].scores[sample.model_name, sample.sample_id].append(scores)
             for item, asked in zip(items, sample.extra["questions"], strict=True):
                 for bucket in [*of_clip, *_buckets(item, sample.prompt)]:
                     tallies[bucket][model].statuses[item["status"]] += 1
@@ -75,6 +81,10 @@ def diagnose(run: Run) -> Diagnostics:
 def scored_clips(run: Run) -> Iterator[tuple[Sample, Record]]:
     clips = zip(run.samples(), run.records(), strict=True)
     return ((sample, record) for sample, record in clips if record.status == "scored")
+
+
+def _means(rows: Iterable[Figures]) -> Figures:
+    return tuple(None if None in column else fmean(column) for column in zip(*rows, strict=True))
 
 
 def _buckets(item: dict[str, Any], prompt: str) -> list[Bucket]:

@@ -61,7 +61,7 @@ def vgif_job(
         ("judge", {}) if only == "rubric" else (question_mode, {"question_mode": question_mode})
     )
     settings, backends = judged(NAME, METRICS[only], label, {**flags, "input": source})
-    samples = [sample_of(p.entry, p.model, p.video, p.row, only, **mode) for p in pairs]
+    samples = [sample_of(p.entry, p.model, p.seed, p.video, p.row, only, **mode) for p in pairs]
     for warning in check_samples(samples, source):
         warn(warning)
     note = caveat(pair.entry for pair in pairs)

@@ -12,6 +12,8 @@ from multiref_compass.files.sheets import read_sheet
 from multiref_compass.files.sheets.documents import read_records
 from multiref_compass.manifest.builder import VIDEO_SUFFIXES
 from multiref_compass.manifest.reader import resolve_path
+from multiref_compass.manifest.sample import IDENTITY, Identity, describe
+from multiref_compass.manifest.seeds import expected_seeds, split_seed
 
 # Where a generator notes its prompt, in the order in which the original looks.
 _PROMPT_KEYS = ("task.prompt", "prompt", "submission_payload.prompt", "retry_prompt")
@@ -22,6 +24,7 @@ _HOW = "name a video SAMPLE_ID.mp4, or put its exact prompt in a NAME.json besid
 class Pair:
     entry: Entry
     model: str
+    seed: str
     video: str  # empty where the model has none for this entry
     row: int
 
@@ -46,62 +49,75 @@ class Matcher:
         """The model is named after the video's folder."""
         if not video.is_file():
             raise InputError(f"{video} is not a file")
+        name, seed = split_seed(video.stem, self._entries) or (video.stem, "")
         try:
-            entry = self._entry(sample_id or video.stem, self._noted_prompt(video))
+            entry = self._entry(sample_id or name, self._noted_prompt(video))
         except (NoEntry, ValueError) as error:
             raise InputError(f"{video}: {error}; give its entry's --sample-id") from None
-        return [Pair(entry, video.resolve().parent.name or "model", str(video.resolve()), 1)]
+        return [Pair(entry, video.resolve().parent.name or "model", seed, str(video.resolve()), 1)]
 
     def folders(self, folders: Mapping[str, Path]) -> list[Pair]:
         """Every entry has a row for every model, so that a missing video costs coverage."""
         videos = {model: self._folder(folder) for model, folder in folders.items()}
-        rows = ((entry, model) for entry in self._entries.values() for model in videos)
+        seeds = {model: expected_seeds(found) for model, found in videos.items()}
+        rows = (
+            (entry, model, seed, videos[model][sample_id].get(seed))
+            for sample_id, entry in self._entries.items()
+            for model in videos
+            for seed in seeds[model][sample_id]
+        )
         return [
-            Pair(entry, model, videos[model].get(entry.sample_id, ""), row)
-            for row, (entry, model) in enumerate(rows, 1)
+            Pair(entry, model, seed, str(video.resolve()) if video else "", row)
+            for row, (entry, model, seed, video) in enumerate(rows, 1)
         ]
 
     def manifest(self, path: Path) -> list[Pair]:
         sheet = read_sheet(path, ("model_name", "video_path"))
         if not {"sample_id", "prompt"} & set(sheet.columns):
             raise InputError(f"{path} needs a column 'sample_id' or 'prompt'")
-        pairs: dict[tuple[str, str], Pair] = {}
+        pairs: dict[Identity, Pair] = {}
         problems = [] if sheet.rows else ["it has no rows"]
         for row in sheet.rows:
-            sample_id, prompt, model = (
-                row.cells.get(name, "").strip() for name in ("sample_id", "prompt", "model_name")
+            sample_id, model, seed, prompt = (
+                row.cells.get(name, "").strip() for name in (*IDENTITY, "prompt")
             )
             try:
                 entry = self._entry(sample_id, prompt)
                 video = resolve_path(path.absolute().parent, row.cells["video_path"])
                 if not model:
                     raise ValueError("model_name is empty")
-                if first := pairs.get((entry.sample_id, model)):
-                    raise ValueError(f"{entry.sample_id}, {model} is already in row {first.row}")
-                pairs[entry.sample_id, model] = Pair(entry, model, video, row.number)
+                identity = entry.sample_id, model, seed
+                if first := pairs.get(identity):
+                    raise ValueError(f"{describe(identity)} is already in row {first.row}")
+                pairs[identity] = Pair(entry, model, seed, video, row.number)
             except (NoEntry, ValueError) as error:
                 problems.append(f"row {row.number}: {error}")
         refuse(path, problems)
         return list(pairs.values())
 
-    def _folder(self, folder: Path) -> dict[str, str]:
-        found: dict[str, Path] = {}
-        strays, problems = [], []
-        for video in _videos(folder):
+    def _folder(self, folder: Path) -> dict[str, dict[str, Path]]:
+        """By id and seed. As in `manifest`, ID-1.mp4 is no seed beside ID.mp4."""
+        found: dict[str, dict[str, Path]] = {sample_id: {} for sample_id in self._entries}
+        videos, strays, problems = list(_videos(folder)), [], []
+        stems = {video.stem for video in videos}
+        for video in videos:
+            split = split_seed(video.stem, self._entries)
+            name, seed = split if split and split[0] not in stems else (video.stem, "")
             try:
-                sample_id = self._entry(video.stem, self._noted_prompt(video)).sample_id
-                if found.setdefault(sample_id, video) != video:
-                    raise ValueError(f"{found[sample_id]} is for {sample_id} too; keep one")
+                sample_id = self._entry(name, self._noted_prompt(video)).sample_id
+                if (first := found[sample_id].setdefault(seed, video)) != video:
+                    raise ValueError(f"{first} is for {sample_id} too; keep one")
             except NoEntry:
                 strays.append(video)
             except ValueError as error:
                 problems.append(f"{video}: {error}")
-        refuse(folder, problems or ([] if found else [f"no video matches an entry; {_HOW}"]))
+        matched = any(found.values())
+        refuse(folder, problems or ([] if matched else [f"no video matches an entry; {_HOW}"]))
         if strays:
             warn(
                 f"{len(strays)} videos match no entry and are left out, such as {strays[0]}; {_HOW}"
             )
-        return {sample_id: str(video.resolve()) for sample_id, video in found.items()}
+        return found
 
     def _entry(self, sample_id: str, prompt: str) -> Entry:
         if entry := self._entries.get(sample_id):

@@ -45,7 +45,7 @@ METRICS: dict[Half | None, Metric] = {
 
 
 def sample_of(
-    entry: Entry, model: str, video: str, row: int, only: Half | None, **fields: Any
+    entry: Entry, model: str, seed: str, video: str, row: int, only: Half | None, **fields: Any
 ) -> Sample:
     """Its board is the macro domain, so that each domain gets a leaderboard with intervals."""
     questions = [q.model_dump(exclude={"node_id"}) for q in entry.original_qa_pairs]
@@ -59,6 +59,7 @@ def sample_of(
     return Sample(
         sample_id=entry.sample_id,
         model_name=model,
+        seed=seed,
         board=entry.domain_info.macro_domain,
         prompt=entry.prompt,
         video_path=video,

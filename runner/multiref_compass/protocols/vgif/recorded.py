@@ -5,9 +5,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
 
 from metric_tools.contract import Code, NonBlank, Response, explain
 from metric_tools.protocols.vgif import rule
@@ -20,9 +28,12 @@ from multiref_compass.errors import refuse
 from multiref_compass.evaluation.finishing import Finished, finish
 from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.files.sheets.documents import read_records
+from multiref_compass.files.sheets.records import cell_of
+from multiref_compass.manifest.checks import warnings_of
 from multiref_compass.manifest.paths import NotAPath, resolve_path
 from multiref_compass.manifest.reader import write_manifest
-from multiref_compass.manifest.sample import Sample
+from multiref_compass.manifest.sample import IDENTITY, Identity, Sample, describe
+from multiref_compass.manifest.seeds import seed_findings
 from multiref_compass.protocols.vgif.entries import half_of, read_entries
 from multiref_compass.protocols.vgif.metric import METRICS, NAME, NAMES, caveat, sample_of
 from multiref_compass.protocols.vgif.tables import write_diagnostics
@@ -40,6 +51,7 @@ class Recorded(BaseModel):
 
     sample_id: NonBlank
     model: NonBlank = Field(validation_alias=AliasChoices("model", "model_name"))
+    seed: Annotated[str, StringConstraints(strip_whitespace=True), BeforeValidator(cell_of)] = ""
     video: str | None = Field(None, pattern=r"^[^\x00]*$")
     answers: dict[str, Any] | None = None
     ratings: dict[str, Any] | None = None
@@ -59,8 +71,10 @@ def score_recorded(
         video = ""
         with suppress(NotAPath):  # only the report would open it
             video = resolve_path(answers_path.absolute().parent, clip.video or "")
-        samples.append(sample_of(used[clip.sample_id], clip.model, video, row, only))
+        samples.append(sample_of(used[clip.sample_id], clip.model, clip.seed, video, row, only))
         records.append(_record(name, samples[-1], _response(used[clip.sample_id], clip, only)))
+    for warning in warnings_of(seed_findings(samples), answers_path):
+        warn(warning)
     config = RunConfig(
         input=str(answers_path.absolute()),
         output=str(folder.absolute()),
@@ -96,7 +110,7 @@ def _recorded_half(clips: list[Recorded], path: Path) -> Half | None:
 
 def _read_clips(path: Path, entries: Mapping[str, Entry]) -> list[Recorded]:
     clips, problems = [], []
-    places: dict[tuple[str, str], str] = {}
+    places: dict[Identity, str] = {}
     for place, record in read_records(path):
         try:
             clip = Recorded.model_validate(record)
@@ -105,9 +119,10 @@ def _read_clips(path: Path, entries: Mapping[str, Entry]) -> list[Recorded]:
             continue
         if clip.sample_id not in entries:
             problems.append(f"{place}: no entry has the id '{clip.sample_id}'")
-        if first := places.get((clip.sample_id, clip.model)):
-            problems.append(f"{place}: {clip.sample_id}, {clip.model} is already in {first}")
-        places.setdefault((clip.sample_id, clip.model), place)
+        identity = clip.sample_id, clip.model, clip.seed
+        if first := places.get(identity):
+            problems.append(f"{place}: {describe(identity)} is already in {first}")
+        places.setdefault(identity, place)
         clips.append(clip)
     refuse(path, problems or ([] if clips else ["it has no records"]))
     return clips
@@ -164,6 +179,6 @@ def _record(name: str, sample: Sample, response: Response) -> Record:
     return Record(
         metric=name,
         backend=BACKEND,
-        **sample.model_dump(include={"sample_id", "model_name", "board", "video_path"}),
+        **sample.model_dump(include={*IDENTITY, "board", "video_path"}),
         **response.model_dump(include=set(Record.model_fields), exclude_none=True),
     )

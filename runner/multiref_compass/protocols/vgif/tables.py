@@ -44,13 +44,13 @@ def write_diagnostics(folder: Path) -> None:
     run = open_run(folder)
     (metric,) = run.config.metrics
     info, place = run.config.provenance[metric], folder / "metrics" / metric
-    caveat = metric_caveat(info, caveats(run.config))
+    caveat = metric_caveat(info, caveats(run.config, stopped_early=run.stopped_early()))
     diagnostics, origin = diagnose(run), [info.backend, info.judge, caveat]
-    for name, header, rows in (
-        ("diagnostics.csv", _DIAGNOSTICS, _bucket_rows(diagnostics)),
-        ("questions.csv", _QUESTIONS, _question_rows(run)),
-    ):
-        write_csv(place / name, [*header, *_SOURCE], ([*row, *origin] for row in rows))
+    buckets = ([*row, *origin] for row in _bucket_rows(diagnostics))
+    write_csv(place / "diagnostics.csv", [*_DIAGNOSTICS, *_SOURCE], buckets)
+    seeded = any(sample.seed for sample in run.samples())
+    questions = ([*row, *origin, *[seed] * seeded] for *row, seed in _question_rows(run))
+    write_csv(place / "questions.csv", [*_QUESTIONS, *_SOURCE, *["seed"] * seeded], questions)
     opening = [
         "# VGIF diagnostics",
         f"Scored by: {markdown(source(info))}. A cell holds the questions passed, of those asked. "
@@ -64,7 +64,7 @@ def closing_rows(folder: Path) -> list[list[object]]:
     """Each model's means on the published scale, and those of all clips, under a header."""
     rows: list[list[object]] = [
         [
-            *(ALL if model is None else one_line(model), len(tally.scores)),
+            *(ALL if model is None else one_line(model), tally.clips),
             *(figure(mean, 6) for mean in tally.means),
             *(
                 f"{n}/{tally.questions}" if tally.questions else NOTHING
@@ -88,7 +88,7 @@ def _bucket_rows(diagnostics: Diagnostics) -> Iterator[list[object]]:
                 *(ALL if model is None else model, *bucket, t.questions, t.passed),
                 *(t.statuses["missed"], t.statuses["blocked"], t.matched, t.matched - t.passed),
                 *(stored(n / t.questions) if t.questions else None for n in (t.passed, t.matched)),
-                *([len(t.scores), *map(stored, t.means)] if t.scores else [None] * 4),
+                *([t.clips, *map(stored, t.means)] if t.scores else [None] * 4),
             ]
 
 
@@ -102,6 +102,7 @@ def _question_rows(run: Run) -> Iterator[list[object]]:
             yield [
                 *(sample.sample_id, sample.model_name, *(item[key] for key in _ITEM)),
                 *(trace.get(item["id"]), stored(position(item["question"], sample.prompt))),
+                sample.seed,
             ]
 
 
