@@ -1,8 +1,12 @@
 """`multiref-compass report`"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from multiref_compass.ranking.statistics import Test
 
 
 @click.command("report", short_help="Write a run's report.html.")
@@ -13,11 +17,16 @@ import click
     type=click.Path(path_type=Path),
     help="Write it to this new folder instead, with copies of the media, to send to someone.",
 )
-def command(run: Path, bundle: Path | None) -> None:
+@click.option(
+    "--test",
+    type=click.Choice(["bounded", "t"]),
+    help="Use this interval, in the run's tables too. t is narrower, but misses rare failures.",
+)
+def command(run: Path, bundle: Path | None, test: "Test | None") -> None:
     """Write report.html for the run folder RUN, and print its path.
 
     The page opens from disk, with no server or network.
     """
-    from multiref_compass.report import write_report
+    from multiref_compass.report import write_report, write_report_with
 
-    click.echo(write_report(run, bundle=bundle))
+    click.echo(write_report_with(test, run, bundle) if test else write_report(run, bundle=bundle))

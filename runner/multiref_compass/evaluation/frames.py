@@ -20,7 +20,8 @@ def per_sample_frame(folder: Path) -> pd.DataFrame:
         for record in run.records()
         if record.metric in run.config.metrics
     ]
-    return pd.DataFrame(rows, columns=_PER_SAMPLE).astype({"score": float, "raw_score": float})
+    columns = [*_PER_SAMPLE, *["seed"] * any(row["seed"] for row in rows)]
+    return pd.DataFrame(rows, columns=columns).astype({"score": float, "raw_score": float})
 
 
 def summary_frame(standings: Standings) -> pd.DataFrame:
@@ -39,6 +40,10 @@ def summary_frame(standings: Standings) -> pd.DataFrame:
             "coverage": model.coverage,
             "backend": metric.info.backend,
             "judge": metric.info.judge,
+            "rank_score": model.rank_score,
+            "rank_prompts": metric.rank_prompts,
+            "num_withheld": model.withheld,
+            "rank_provisional": metric.provisional,
         }
         for metric_name, metric in standings.overall.metrics.items()
         for model_name, model in metric.models.items()

@@ -68,6 +68,12 @@ def _metric(grid: Grid, name: str, path: Path) -> MetricScores:
     return scores
 
 
+def csv_records(path: Path, name: str, columns: list[str]) -> Iterator[Record]:
+    """The rows of a table that `load_csv_scores` has checked, on the scale of 1-5."""
+    sheet = _read(path)
+    return _records(name, sheet, columns, _original_scale(name, sheet), [])
+
+
 def _distinct(sheet: sheets.Sheet, column: str) -> str:
     return ", ".join(sorted({row.cells.get(column, "") for row in sheet.rows} - {""}))
 
@@ -126,6 +132,7 @@ def _record(
             "status": status,
             "score": score,
             "raw_score": _number(cells.get("raw_score", "")),
+            "reason": cells.get("reason", ""),
             "code": code if code in Code.__members__.values() else None,
             "details": {key: _number(cells.get(key, "")) for key in columns},
         }

@@ -18,14 +18,14 @@ class Noticed:
     """What one metric's tool noticed in one model's rows."""
 
     flags: Counter[str] = field(default_factory=Counter)
-    resolutions: dict[str, str] = field(default_factory=dict)  # by sample_id
+    resolutions: set[tuple[str, str]] = field(default_factory=set)  # each with its sample_id
 
     def add(self, record: Record) -> None:
         """A user's tool may put anything in `details`."""
         if isinstance(flags := record.details.get(FLAGS), list):
             self.flags.update(set(map(str, flags)))
         if isinstance(size := record.details.get(RESOLUTION), str):
-            self.resolutions[record.sample_id] = size
+            self.resolutions.add((record.sample_id, size))
 
 
 def remarks(name: str, info: MetricInfo, by_model: Mapping[str, Noticed]) -> list[str]:
@@ -49,7 +49,7 @@ def _mixed_sizes(by_model: Mapping[str, Noticed]) -> str:
     """Only where the clips of one prompt differ, since those are what is compared."""
     by_prompt: dict[str, set[str]] = defaultdict(set)
     for noticed in by_model.values():
-        for prompt, size in noticed.resolutions.items():
+        for prompt, size in noticed.resolutions:
             by_prompt[prompt].add(size)
     sizes = sorted({size for found in by_prompt.values() if len(found) > 1 for size in found})
     shown = ", ".join(sizes[:_SIZES_SHOWN]) + ", ..." * (len(sizes) > _SIZES_SHOWN)

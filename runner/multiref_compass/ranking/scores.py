@@ -15,12 +15,12 @@ from multiref_compass.runs.folder import CONFIG, RESULTS, Run, open_run
 from multiref_compass.runs.record import MetricInfo, Record
 from multiref_compass.runs.switching import settle
 
-__all__ = ["RunResults", "Scores", "load_scores"]
+__all__ = ["RunResults", "Scores", "is_csv_only", "load_scores"]
 
 
 def load_scores(folder: Path) -> Scores:
     """Also takes a folder with only metrics/*/per_sample.csv, and then warns."""
-    if _is_csv_only(folder):
+    if is_csv_only(folder):
         return load_csv_scores(folder)
     results = RunResults(open_run(folder))
     metrics = {
@@ -31,7 +31,7 @@ def load_scores(folder: Path) -> Scores:
     return results.grid.scores(results.run.config, metrics)
 
 
-def _is_csv_only(folder: Path) -> bool:
+def is_csv_only(folder: Path) -> bool:
     """The original writes a run_config.json too, but one without a format version."""
     settle(folder)
     config = folder / CONFIG

@@ -15,7 +15,7 @@ from pydantic_core import from_json
 
 from metric_tools.contract import Code
 from multiref_compass.errors import InputError
-from multiref_compass.manifest.sample import as_list, names_files
+from multiref_compass.manifest.sample import Identity, as_list, names_files
 from multiref_compass.ranking.standings import Standings
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 
@@ -49,7 +49,7 @@ class Cost:
 
 @dataclass
 class Table:
-    """A metric's results. A row's place is its prompt's number x the models + its model's."""
+    """A metric's results: prompts by models by seeds, the seeds in the manifest's order."""
 
     cells: list[Cell]
     columns: dict[str, "array[float]"]  # NaN where a row has no such number
@@ -106,8 +106,10 @@ class Index:
         self.media_folders: set[str] = set()
         self.costs: defaultdict[str, Cost] = defaultdict(Cost)
 
-        places = self._read_samples()
-        blank: list[Cell] = [None] * (len(self.boards) * len(self.models))
+        rows = self._read_samples()
+        self.seeds = 1 + max((seed for _, seed in rows.values()), default=0)  # the most in a cell
+        places = {row: cell * self.seeds + seed for row, (cell, seed) in rows.items()}
+        blank: list[Cell] = [None] * (len(self.boards) * len(self.models) * self.seeds)
         for place in places.values():
             blank[place] = _UNANSWERED
         self.tables = {
@@ -119,19 +121,25 @@ class Index:
         }
         for record in self.results.scan():
             if table := self.tables.get(record["metric"]):
-                table.add(places[record["sample_id"], record["model_name"]], record)
+                table.add(places[_identity(record)], record)
             if usage := record.get("usage"):
                 self.costs[record["metric"]].add(usage)
 
-    def _read_samples(self) -> dict[tuple[str, str], int]:
+    def _read_samples(self) -> dict[Identity, tuple[int, int]]:
+        """Each row's cell among the prompts by models, and its number in that cell."""
         models = {name: number for number, name in enumerate(self.models)}
         prompts: dict[str, int] = {}
-        places = {}
+        places, filled = {}, Counter[int]()
         for sample in self.samples.scan():
             prompt, model = sample["sample_id"], sample["model_name"]
-            number = prompts.setdefault(prompt, len(prompts))
-            places[prompt, model] = number * len(models) + models[model]
+            cell = prompts.setdefault(prompt, len(prompts)) * len(models) + models[model]
+            places[_identity(sample)] = cell, filled[cell]
+            filled[cell] += 1
             self.boards[prompt] = self.boards.get(prompt) or sample.get("board", "")
             for name in filter(names_files, sample):
                 self.media_folders.update(p.rpartition("/")[0] for p in as_list(sample[name]))
         return places
+
+
+def _identity(line: Line) -> Identity:
+    return line["sample_id"], line["model_name"], line.get("seed", "")

@@ -25,7 +25,7 @@ SUFFIXES = frozenset(
         *(".wav", ".mp3", ".m4a", ".aac", ".flac", ".ogg", ".opus"),
     }
 )
-_NAMES = ("metric", "sample_id", "model_name")  # the page joins on these
+_NAMES = ("metric", "sample_id", "model_name", "seed")  # the page joins on these
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Bundle:
     def record(self, line: bytes) -> bytes:
         record = from_json(line)
         record.pop("video_path", None)
-        names = {key: record.pop(key) for key in _NAMES}
+        names = {key: record.pop(key, "") for key in _NAMES}
         pictures = {name: self._picture(path) for name, path in record.pop("artifacts", {}).items()}
         return to_json(names | self.shown(record) | {"artifacts": pictures})
 

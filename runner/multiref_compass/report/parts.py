@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic_core import to_json
 
-from multiref_compass.manifest.sample import Sample, as_list
+from multiref_compass.manifest.sample import IDENTITY, Sample, as_list
 from multiref_compass.report.index import Index
 from multiref_compass.report.media import Media
 
@@ -49,7 +49,7 @@ def _row(sample: Sample, media: Media) -> dict[str, object]:
     path = sample.video_path
     clip = media.clip(path, sample.audio_path, sample.fps) if path else None
     return {
-        **sample.model_dump(include={"sample_id", "model_name", "prompt", "chinese_prompt"}),
+        **sample.model_dump(include={*IDENTITY, "prompt", "chinese_prompt"}),
         "clip": clip,
         "references": [
             {"name": f"@{kind}{number}", "kind": kind, "file": links[kind](path)}

@@ -10,6 +10,7 @@ from multiref_compass.report.media import Media
 from multiref_compass.report.parts import prompts_per_part
 from multiref_compass.runs.record import RunConfig
 from multiref_compass.tables.lines import lines
+from multiref_compass.tables.rank_notes import NO_RANKS, PROVISIONAL, WHY
 
 REASONS_SHOWN = 3
 
@@ -29,6 +30,8 @@ def summary(
             {"name": name, "prompts": b.prompts, "lines": list(_lines(b, standings.models, media))}
             for name, b in boards.items()
         ],
+        "seeds": index.seeds,
+        "notes": {"rank_score": WHY, "provisional": PROVISIONAL, "no_ranks": NO_RANKS},
         "prompts": list(index.boards),
         "prompt_boards": list(index.boards.values()),
         "prompts_per_part": prompts_per_part(index),
@@ -47,6 +50,8 @@ def _lines(board: Board, models: tuple[str, ...], media: Media) -> Iterator[dict
             "source": media.shown(line.source),
             "indicative": line.indicative,
             "coverage_differs": line.coverage_differs,
+            "provisional": line.provisional,
+            "rank_score_differs": line.rank_score_differs,
             "estimates": [line.models[model] for model in models],
         }
         if line.is_group:
@@ -56,19 +61,21 @@ def _lines(board: Board, models: tuple[str, ...], media: Media) -> Iterator[dict
         yield shown | {
             "columns": metric.columns,
             "shared_prompts": metric.shared_prompts,
+            "rank_prompts": metric.rank_prompts,
             "all_pairs": metric.has_all_pairs,
-            "pairs": [vars(test) | {"distinct": test.distinct} for test in metric.pairs.values()],
+            "pairs": [
+                vars(test) | {"verdict": test.verdict.name} for test in metric.pairs.values()
+            ],
         }
 
 
 def _causes(index: Index, media: Media) -> Iterator[dict[str, Any]]:
     """For each metric and cause, how many rows of each model have no score."""
-    models = len(index.models)
     for name, table in index.tables.items():
-        counts = [
-            Counter(cell for cell in table.cells[model::models] if isinstance(cell, str))
-            for model in range(models)
-        ]
+        counts = [Counter[str]() for _ in index.models]
+        for place, cell in enumerate(table.cells):
+            if isinstance(cell, str):
+                counts[place // index.seeds % len(counts)][cell] += 1
         for cause in sorted(set().union(*counts)):
             commonest = table.reasons[cause].most_common(REASONS_SHOWN)
             yield {

@@ -10,7 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from metric_tools.storage.store import replacing
 from multiref_compass.ranking import standings as ranking
-from multiref_compass.ranking.scores import load_scores
+from multiref_compass.ranking.scores import Scores, is_csv_only, load_scores
+from multiref_compass.ranking.statistics import Test
 from multiref_compass.report.from_csv import write_record
 from multiref_compass.report.index import Index
 from multiref_compass.report.media import Bundle, InPlace
@@ -18,7 +19,9 @@ from multiref_compass.report.parts import Part, encoded, parts
 from multiref_compass.report.summary import summary
 from multiref_compass.runs.contents import SIDE_FILE, SIDE_FOLDER
 from multiref_compass.runs.folder import RESULTS, open_run
+from multiref_compass.runs.output import held
 from multiref_compass.runs.record import RunConfig
+from multiref_compass.tables import write_tables
 
 REPORT = "report.html"
 INLINE_BYTES = 4_000_000  # of the run's record; a browser reads all of a page before it is usable
@@ -40,13 +43,28 @@ def write_report(
     """
     if standings is not None and (folder / RESULTS).exists():
         return _write(folder, folder, open_run(folder).config, standings, bundle)
-    scores = load_scores(folder)
+    return _write_scores(folder, load_scores(folder), bundle, standings)
+
+
+def _write_scores(
+    folder: Path, scores: Scores, bundle: Path | None, standings: ranking.Standings | None
+) -> Path:
     standings = standings or ranking.standings(scores)
     if scores.config:
         return _write(folder, folder, scores.config, standings, bundle)
     with TemporaryDirectory() as record:
         write_record(folder, scores, Path(record))
         return _write(folder, Path(record), None, standings, bundle)
+
+
+def write_report_with(test: Test, folder: Path, bundle: Path | None = None) -> Path:
+    """With another interval. The tables beside the page are written again, to agree with it."""
+    if bundle or is_csv_only(folder):
+        scores = load_scores(folder)
+        return _write_scores(folder, scores, bundle, ranking.standings(scores, test))
+    open_run(folder)  # no lock is left in a folder that is not a run
+    with held(folder):
+        return write_report(folder, write_tables(folder, test))
 
 
 def write_draft_report(draft: Path, folder: Path, standings: ranking.Standings) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from metric_tools.contract import explain
+from metric_tools.contract import Code, explain
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs.contents import CONFIG, MAX_LINE_BYTES, RESULTS, SAMPLES, config_bytes
@@ -31,6 +32,14 @@ class Run:
     def records(self) -> Iterator[Record]:
         """Streams the results: metric by metric, then step by step, each in the rows' order."""
         return _lines(self.folder / RESULTS, Record)
+
+    def stopped_early(self) -> bool:
+        """Whether any row is `not_reached`. The results are parsed only if they hold that word."""
+        with suppress(FileNotFoundError), (self.folder / RESULTS).open("rb") as file:
+            word = Code.NOT_REACHED.encode()
+            if not any(word in line for line in iter(partial(file.readline, MAX_LINE_BYTES), b"")):
+                return False
+        return any(record.code == Code.NOT_REACHED for record in self.records())
 
 
 def open_run(folder: Path) -> Run:

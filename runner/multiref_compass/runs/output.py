@@ -46,11 +46,7 @@ def claimed(
     for path in (os.path.realpath(folder), config.input, config.output, *used):
         require_utf8(path)
     folder.mkdir(parents=True, exist_ok=True)
-    lock, draft = FileLock(folder / LOCK), folder / DRAFT
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"another run is writing to {folder}; choose another --output") from None
+    lock, draft = _lock(folder, "choose another --output"), folder / DRAFT
     try:
         complete_switch(folder)
         _remove_debris(folder)
@@ -64,6 +60,25 @@ def claimed(
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         lock.release()
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Keeps other runs out while a finished run's tables are written again."""
+    lock = _lock(folder, "try again when it has ended")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _lock(folder: Path, cure: str) -> FileLock:
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another run is writing to {folder}; {cure}") from None
+    return lock
 
 
 def write_checklists(folder: Path, config: RunConfig, text: str) -> None:

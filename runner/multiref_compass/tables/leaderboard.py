@@ -7,7 +7,7 @@ from multiref_compass.files.sheets import write_csv
 from multiref_compass.manifest.reader import ALL_BOARDS
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import GROUPS, Board, Estimate, Standings
-from multiref_compass.tables.lines import Line, lines, metrics_by_source
+from multiref_compass.tables.lines import Line, lines, metrics_by_source, rank_notes
 from multiref_compass.tables.markup import (
     ESTIMATE_COLUMNS,
     NOTHING,
@@ -22,6 +22,7 @@ from multiref_compass.tables.markup import (
     stored,
     title,
 )
+from multiref_compass.tables.rank_notes import PROVISIONAL, WHY
 
 Cells = list[tuple[str, object]]  # each with its column's name
 
@@ -45,8 +46,12 @@ def _csv_row(standings: Standings, name: str, board: Board, model: str) -> Cells
     """The means come first, side by side; then all that qualifies them."""
     means: Cells = []
     rest: Cells = []
+    last: Cells = []
 
-    def add(column: str, estimate: Estimate, **more: object) -> None:
+    def add(column: str, estimate: Estimate, provisional: bool, **more: object) -> None:
+        last.append((f"{column}_rank_score", stored(estimate.rank_score)))
+        last.append((f"{column}_withheld", estimate.withheld))
+        last.append((f"{column}_rank_provisional", provisional))
         means.append((column, stored(estimate.mean)))
         cells = dict(zip(ESTIMATE_COLUMNS, estimate_cells(estimate), strict=True)) | more
         rest.extend((f"{column}_{key}", cell) for key, cell in cells.items())
@@ -56,18 +61,22 @@ def _csv_row(standings: Standings, name: str, board: Board, model: str) -> Cells
         add(
             metric_name,
             entry,
+            metric.provisional,
             shared_rank=entry.shared_rank,
             raw=stored(entry.raw_mean),
             backend=info.backend,
             judge=info.judge,
             indicative=info.indicative,
         )
+        last.append((f"{metric_name}_rank_prompts", metric.rank_prompts))
     for group_name in GROUPS:
         group = board.groups.get(group_name)
         estimate, members = (group.models[model], group.metrics) if group else (_NO_ESTIMATE, ())
-        add(f"group_{group_name}", estimate, metrics="; ".join(members))
+        provisional = bool(group and group.provisional)
+        add(f"group_{group_name}", estimate, provisional, metrics="; ".join(members))
     caveat = " ".join(standings.notices)
-    return [("model_name", model), ("board", name), *means, *rest, ("caveat", caveat)]
+    last.append(("rank_note", " ".join(rank_notes(lines(board)))))
+    return [("model_name", model), ("board", name), *means, *rest, ("caveat", caveat), *last]
 
 
 def _markdown(standings: Standings) -> str:
@@ -75,7 +84,7 @@ def _markdown(standings: Standings) -> str:
         "# Leaderboard",
         *(f"**{markdown(caveat)}**" for caveat in standings.notices),
         "A cell holds the mean score (1-5, higher is better), its 95% interval and its coverage. "
-        "The highest mean is bold, whether or not it can be told apart from the next: "
+        "The first in rank is bold, whether or not it can be told apart from the next: "
         "each metric's `ranking.md` has the paired tests.",
         f"## All prompts ({standings.overall.prompts})",
         *_markdown_board(standings.overall, standings.models),
@@ -92,18 +101,27 @@ def _markdown(standings: Standings) -> str:
 
 def _markdown_board(board: Board, models: tuple[str, ...]) -> list[str]:
     shown = lines(board)
-    rows = [
-        [
-            (f"**{title(line.name)}**" if line.is_group else markdown(line.name))
-            + " †" * line.indicative
-            + " ‡" * line.coverage_differs,
-            *(_markdown_cell(line.models[model]) for model in models),
-            markdown(line.source),
-        ]
-        for line in shown
-    ]
+    rows = []
+    for line in shown:
+        label = f"**{title(line.name)}**" if line.is_group else markdown(line.name)
+        label += " †" * line.indicative + " ‡" * line.coverage_differs + " §" * line.provisional
+        estimates = [line.models[model] for model in models]
+        rows.append([label, *map(_markdown_cell, estimates), markdown(line.source)])
+        if line.rank_score_differs:
+            rows.append(["↳ rank score", *map(_markdown_rank_score, estimates), ""])
     header = ["Metric", *map(markdown, models), "Scored by"]
-    return [markdown_table(header, rows, text={0, len(header) - 1}), *_footnotes(shown, "†", "‡")]
+    return [
+        markdown_table(header, rows, text={0, len(header) - 1}),
+        WHY * any(line.rank_score_differs for line in shown),
+        *_footnotes(shown, "†", "‡", "§"),
+    ]
+
+
+def _markdown_rank_score(estimate: Estimate) -> str:
+    if estimate.rank_score is None:
+        return NOTHING
+    score = f"{estimate.rank_score:.2f}"
+    return f"{f'**{score}**' if estimate.rank == 1 else score}, {estimate.withheld} withheld"
 
 
 def _markdown_cell(estimate: Estimate) -> str:
@@ -120,9 +138,13 @@ def _latex(standings: Standings) -> str:
         label = latex(title(line.name))
         label = rf"\textbf{{{label}}}" if line.is_group else label
         label += r"\dag{}" * line.indicative + r"\ddag{}" * line.coverage_differs
+        label += r"\S{}" * line.provisional
         if line.is_group and body:
             body.append(r"\midrule")
         body.append(_latex_row(label, [_latex_cell(line.models[m]) for m in standings.models]))
+        if line.rank_score_differs:
+            cells = [_latex_rank_score(line.models[model]) for model in standings.models]
+            body.append(_latex_row(r"\quad rank score (withheld)", cells))
         if not line.is_group and line.name in raw:
             cells = ["--" if mean is None else f"${mean:.4f}$" for mean in raw[line.name]]
             body.append(_latex_row(r"\quad raw score", cells))
@@ -130,7 +152,8 @@ def _latex(standings: Standings) -> str:
         rf"Mean scores (1--5, higher is better) on {standings.overall.prompts} prompts, with the "
         r"ends of the 95\% interval, and the coverage where it is not full.",
         *map(latex, standings.notices),
-        *_footnotes(shown, r"\dag{}", r"\ddag{}"),
+        WHY * any(line.rank_score_differs for line in shown),
+        *_footnotes(shown, r"\dag{}", r"\ddag{}", r"\S{}"),
         "A group's score is the mean of its metrics that have scores."
         * any(line.is_group for line in shown),
         *(
@@ -162,11 +185,20 @@ def _latex_row(label: str, cells: list[str]) -> str:
 
 
 def _latex_cell(estimate: Estimate) -> str:
-    if estimate.mean is None or estimate.interval is None:
+    if estimate.mean is None:
         return "--"
     mean = rf"\mathbf{{{estimate.mean:.2f}}}" if estimate.rank == 1 else f"{estimate.mean:.2f}"
-    cell = f"${mean}_{{{estimate.interval.low:.2f}}}^{{{estimate.interval.high:.2f}}}$"
+    ends = estimate.interval
+    cell = f"${mean}_{{{ends.low:.2f}}}^{{{ends.high:.2f}}}$" if ends else f"${mean}$"
     return cell if estimate.coverage == 1 else f"{cell} ({latex(percent(estimate.coverage))})"
+
+
+def _latex_rank_score(estimate: Estimate) -> str:
+    if estimate.rank_score is None:
+        return "--"
+    score = f"{estimate.rank_score:.2f}"
+    score = rf"\mathbf{{{score}}}" if estimate.rank == 1 else score
+    return f"${score}$ ({estimate.withheld})"
 
 
 def _raw_means(standings: Standings) -> dict[str, list[float | None]]:
@@ -174,10 +206,11 @@ def _raw_means(standings: Standings) -> dict[str, list[float | None]]:
     return {
         name: [metric.models[model].raw_mean for model in standings.models]
         for name, metric in standings.overall.metrics.items()
-        if metric.info.paper_scale == "raw_score" and metric.ranked
+        if metric.info.paper_scale == "raw_score" and metric.compared
     }
 
 
-def _footnotes(shown: list[Line], indicative: str, differs: str) -> list[str]:
+def _footnotes(shown: list[Line], indicative: str, differs: str, provisional: str) -> list[str]:
     notes = [f"{indicative} {INDICATIVE}"] if any(line.indicative for line in shown) else []
-    return notes + [f"{differs} {_DIFFERS}"] * any(line.coverage_differs for line in shown)
+    notes += [f"{differs} {_DIFFERS}"] * any(line.coverage_differs for line in shown)
+    return notes + [f"{provisional} {PROVISIONAL}"] * any(line.provisional for line in shown)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from multiref_compass.ranking.standings import Board, Estimate
 from multiref_compass.tables.markup import source
+from multiref_compass.tables.rank_notes import PROVISIONAL, WHY, differs, reorders
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,21 @@ class Line:
     source: str  # the back end and judge, or the metrics that a group averages
     indicative: bool = False
     coverage_differs: bool = False
+    provisional: bool = False
+
+    @property
+    def rank_score_differs(self) -> bool:
+        """As far as a leaderboard's two decimals or its order show."""
+        return self.reordered or (self._has_rivals and differs(self.models.values(), 2))
+
+    @property
+    def reordered(self) -> bool:
+        """Whether the means are in another order than the ranks."""
+        return self._has_rivals and reorders(self.models.values())
+
+    @property
+    def _has_rivals(self) -> bool:
+        return len(self.models) > 1 and not self.indicative
 
 
 def lines(board: Board) -> list[Line]:
@@ -25,14 +41,19 @@ def lines(board: Board) -> list[Line]:
     waiting = dict(board.groups)
     for name, metric in board.metrics.items():
         if group := waiting.pop(metric.info.group, None):
-            differs = any(board.metrics[member].coverage_differs for member in group.metrics)
+            uneven = any(board.metrics[member].coverage_differs for member in group.metrics)
             members = "mean of " + ", ".join(group.metrics)
-            result.append(Line(metric.info.group, True, group.models, members, False, differs))
-        info = metric.info
-        result.append(
-            Line(name, False, metric.models, source(info), info.indicative, metric.coverage_differs)
-        )
+            marks = False, uneven, group.provisional
+            result.append(Line(metric.info.group, True, group.models, members, *marks))
+        marks = metric.info.indicative, metric.coverage_differs, metric.provisional
+        result.append(Line(name, False, metric.models, source(metric.info), *marks))
     return result
+
+
+def rank_notes(shown: list[Line]) -> list[str]:
+    """For a table of all these lines that has no room for marks."""
+    notes = [WHY] * any(differs(line.models.values()) for line in shown if not line.indicative)
+    return notes + [PROVISIONAL] * any(line.provisional for line in shown)
 
 
 def metrics_by_source(shown: list[Line]) -> dict[str, list[str]]:

@@ -10,8 +10,9 @@ from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.ranking.grid import INDICATIVE, JUDGE_SD
 from multiref_compass.ranking.order import by_name
-from multiref_compass.ranking.standings import MetricStanding, PairTest
-from multiref_compass.ranking.statistics import DECIMALS
+from multiref_compass.ranking.pairs import PairTest, PairVerdict
+from multiref_compass.ranking.standings import MetricStanding
+from multiref_compass.ranking.statistics import DECIMALS, Test
 from multiref_compass.runs.record import MetricInfo, RunConfig
 from multiref_compass.tables.markup import (
     ESTIMATE_COLUMNS,
@@ -28,6 +29,7 @@ from multiref_compass.tables.markup import (
     stored,
     title,
 )
+from multiref_compass.tables.rank_notes import rank_note
 
 _SMALLEST_P = 0.001  # shown
 
@@ -46,8 +48,10 @@ def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) ->
         *("num_scored", "num_failed", "num_skipped", *late),
         *("mean_raw_score", *ESTIMATE_COLUMNS, "num_shared", "shared_mean_score", "shared_rank"),
         *("backend", "judge", "caveat", *last),
+        *("rank_score", "rank_prompts", "num_withheld", "rank_provisional", "rank_note"),
+        "num_not_reached",
     ]
-    rows = []
+    rows, note = [], rank_note(metric)
     for model, entry in sorted(metric.models.items(), key=lambda item: by_name(item[0])):
         means = {key: stored(value) for key, value in entry.breakdown.items()}
         rows.append(
@@ -57,6 +61,8 @@ def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) ->
                 *(stored(entry.raw_mean), *estimate_cells(entry)),
                 *(metric.shared_prompts, stored(entry.shared_mean), entry.shared_rank),
                 *(info.backend, info.judge, caveat, *map(means.get, last)),
+                *(stored(entry.rank_score), metric.rank_prompts, entry.withheld),
+                *(metric.provisional, note, entry.not_reached),
             ]
         )
     write_csv(path, header, rows)
@@ -65,11 +71,13 @@ def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) ->
 def write_ranking(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
     info = metric.info
     scale = " The mean raw score is on the paper's scale." * (info.paper_scale == "raw_score")
+    ranked_on = f" The rank score is over {metric.rank_prompts}." * bool(metric.ranked)
     blocks = [
         f"# {markdown(title(name))} Ranking",
         _ranks(metric),
+        rank_note(metric),
         f"Scored by: {markdown(source(info))}. Coverage is the scored share of the "
-        f"{metric.applicable_prompts} applicable prompts.{scale}",
+        f"{metric.applicable_prompts} applicable prompts.{ranked_on}{scale}",
         f"**{markdown(caveat)}**" if caveat else "",
         *_neighbours(metric),
         *_shared_ranks(metric),
@@ -79,9 +87,11 @@ def write_ranking(path: Path, name: str, metric: MetricStanding, caveat: str) ->
 
 def _ranks(metric: MetricStanding) -> str:
     early = metric.info.columns if metric.info.columns_follow_score else []
+    stopped = any(entry.not_reached for entry in metric.models.values())
     header = [
         *("Rank", "Model", "Mean Score", *(markdown(title(key)) for key in early)),
         *("Scored", "Failed", "Skipped", "95% Interval", "Coverage", "Mean Raw Score"),
+        *("Rank Score", "Withheld", *["Not Reached"] * stopped),
     ]
     rows = [
         [
@@ -89,6 +99,7 @@ def _ranks(metric: MetricStanding) -> str:
             *(figure(entry.breakdown[key], 4) for key in early),
             *(entry.scored, entry.failed, entry.skipped, bounds(entry.interval, 4)),
             *(percent(entry.coverage), figure(entry.raw_mean, 4)),
+            *(figure(entry.rank_score, 4), entry.withheld, *[entry.not_reached] * stopped),
         ]
         for model, entry in metric.models.items()
     ]
@@ -96,39 +107,36 @@ def _ranks(metric: MetricStanding) -> str:
 
 
 def _neighbours(metric: MetricStanding) -> list[str]:
-    tests = [metric.pairs[pair] for pair in pairwise(metric.ranked)]
+    tests = [metric.pairs[pair] for pair in pairwise(metric.compared)]
     if not tests:
         return []
     header = ["Model", "Next Model", "Shared Prompts", "Difference", "Corrected p", "Verdict"]
+    header.append("95% Interval")
     rows = [
         [
             *(markdown(test.first), markdown(test.second), test.prompts),
             figure(test.difference, 4),
             f"{test.p_value:.3f}" if test.p_value >= _SMALLEST_P else f"below {_SMALLEST_P}",
-            _verdict(test),
+            f"**{test.verdict}**" if test.verdict == PairVerdict.WORSE else test.verdict,
+            bounds(test.interval, 4),
         ]
         for test in tests
     ]
     return [
         "## Neighbours",
-        "Paired tests on the prompts that both models have a score for, corrected over all pairs.",
+        "Paired tests on the prompts that both models have a score for, corrected over all pairs. "
+        "The higher mean is shown only where the difference's interval also excludes 0.",
         markdown_table(header, rows, text={0, 1, 5}),
     ]
 
 
-def _verdict(test: PairTest) -> str:
-    if test.difference is None or not test.distinct:
-        return "cannot be told apart"
-    return "better" if test.difference > 0 else "**worse on the shared prompts**"
-
-
 def _shared_ranks(metric: MetricStanding) -> list[str]:
-    if not (metric.coverage_differs and metric.ranked):
+    if not (metric.coverage_differs and metric.compared):
         return []
     opening = ["## Shared prompts", "**Coverage differs**: the means are over different prompts."]
     if not metric.shared_prompts:
         return [*opening, "No prompt has a score for every ranked model."]
-    entries = [(model, metric.models[model]) for model in sorted(metric.ranked, key=by_name)]
+    entries = [(model, metric.models[model]) for model in sorted(metric.compared, key=by_name)]
     rows = [
         [
             entry.shared_rank,
@@ -146,7 +154,7 @@ def _shared_ranks(metric: MetricStanding) -> list[str]:
 
 
 def write_details(
-    path: Path, name: str, metric: MetricStanding, caveat: str, config: RunConfig
+    path: Path, name: str, metric: MetricStanding, caveat: str, config: RunConfig, test: Test
 ) -> None:
     info = metric.info
     steps = {step: config.provenance[step] for step in info.steps if step in config.provenance}
@@ -165,7 +173,11 @@ def write_details(
         "shared_prompts": metric.shared_prompts,
         "coverage_differs": metric.coverage_differs,
         "all_pairs": metric.has_all_pairs,
-        "pairs": [_pair(test) for test in metric.pairs.values()],
+        "pairs": [_pair(pair) for pair in metric.pairs.values()],
+        "rank_prompts": metric.rank_prompts,
+        "rank_provisional": metric.provisional,
+        "rank_note": rank_note(metric),
+        "test": test,
     }
     write_text(path, json.dumps(details, indent=2, ensure_ascii=False) + "\n")
 
@@ -184,4 +196,7 @@ def _pair(test: PairTest) -> dict[str, Any]:
         "difference": None if test.difference is None else round(test.difference, DECIMALS),
         "p_value": float(f"{test.p_value:.{DECIMALS}g}"),
         "distinct": test.distinct,
+        "ci_low": round(test.interval.low, DECIMALS) if test.interval else None,
+        "ci_high": round(test.interval.high, DECIMALS) if test.interval else None,
+        "verdict": test.verdict.value,
     }

@@ -28,9 +28,10 @@ _PASTE_COLUMNS = (
 class PerSampleTable:
     """Keeps one metric's cells, and none of the other details, as its records stream past."""
 
-    def __init__(self, info: MetricInfo, caveat: str) -> None:
+    def __init__(self, info: MetricInfo, caveat: str, *, seeded: bool) -> None:
         self._caveat = caveat
-        fixed = {*_THROUGH_SCORE, *_AFTER_SCORE, *_OURS, JUDGE_SD}
+        self._seed = ["seed"] * seeded
+        fixed = {*_THROUGH_SCORE, *_AFTER_SCORE, *_OURS, JUDGE_SD, *self._seed}
         shown = [*info.columns, *info.notes, *[FLAGS] * bool(info.flags)]
         keys = [key for key in dict.fromkeys(shown) if key not in fixed]
         self._early = [key for key in keys if info.columns_follow_score and key in info.columns]
@@ -50,32 +51,35 @@ class PerSampleTable:
                     *map(_cell, map(details.get, self._late)),
                     *(record.board, record.code, record.backend, record.judge, self._caveat),
                     *map(_cell, map(details.get, [JUDGE_SD, *self._last])),
+                    *(record.seed for _ in self._seed),
                 ]
             )
             yield record
 
     def write(self, path: Path) -> None:
         header = [*_THROUGH_SCORE, *self._early, *_AFTER_SCORE, *self._late, *_OURS]
-        spread = len(header)
+        spread, last = len(header), [*self._last, *self._seed]
         if any(row[spread] is not None for row in self._rows):
-            write_csv(path, [*header, JUDGE_SD, *self._last], self._rows)
+            write_csv(path, [*header, JUDGE_SD, *last], self._rows)
         else:
             rows = ([*row[:spread], *row[spread + 1 :]] for row in self._rows)
-            write_csv(path, [*header, *self._last], rows)
+            write_csv(path, [*header, *last], rows)
 
 
-def write_paste_table(path: Path, records: Iterable[Record], caveat: str) -> None:
+def write_paste_table(path: Path, records: Iterable[Record], caveat: str, *, seeded: bool) -> None:
     """The original's file of paste verdicts, which `evaluate --paste-per-sample` reads back."""
     rows = (_paste_cells(record) | {"caveat": caveat} for record in records)
-    write_csv(path, _PASTE_COLUMNS, ([_cell(row.get(c)) for c in _PASTE_COLUMNS] for row in rows))
+    columns = [*_PASTE_COLUMNS, *["seed"] * seeded]
+    write_csv(path, columns, ([_cell(row.get(c)) for c in columns] for row in rows))
 
 
 def _paste_cells(record: Record) -> dict[str, Any]:
     verdict = record.output or {}
     return verdict | {
-        "task_id": f"{record.sample_id}::{record.model_name}",
+        "task_id": "::".join(filter(None, record.identity)),
         "sample_id": record.sample_id,
         "model_name": record.model_name,
+        "seed": record.seed,
         "video_path": record.video_path,
         "error": record.reason if record.status == "error" else "",
         "Paste Artifact Quality Score": verdict.get("paste_artifact_score"),

@@ -6,6 +6,7 @@ from multiref_compass.errors import InputError
 from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.scores import RunResults
 from multiref_compass.ranking.standings import Standings, caveats, standings
+from multiref_compass.ranking.statistics import Test
 from multiref_compass.runs.contents import PASTE_STEP, PASTE_TABLE, is_plain_name
 from multiref_compass.runs.folder import CONFIG, open_run
 from multiref_compass.tables.leaderboard import write_leaderboard
@@ -18,27 +19,28 @@ from multiref_compass.tables.metric import (
 from multiref_compass.tables.per_sample import PerSampleTable, write_paste_table
 
 
-def write_tables(folder: Path) -> Standings:
+def write_tables(folder: Path, test: Test = "bounded") -> Standings:
     results = RunResults(open_run(folder))
     config = results.run.config
     places = {name: _metric_folder(folder, name) for name in config.metrics}
-    scores = {}
+    seeded = any(seed for _, _, seed in results.grid.places)
+    scores, of_run = {}, caveats(config, stopped_early=results.run.stopped_early())
     for name, records in results.by_metric():
         info = results.info(name)
-        caveat = metric_caveat(info, [*caveats(config), *remarks(name, info, {})])
+        caveat = metric_caveat(info, [*of_run, *remarks(name, info, {})])
         if name in places:
-            table = PerSampleTable(info, caveat)
+            table = PerSampleTable(info, caveat, seeded=seeded)
             scores[name] = results.grid.fill(info, table.noting(records))
             table.write(places[name] / "per_sample.csv")
         elif name == PASTE_STEP:
-            write_paste_table(folder / PASTE_TABLE, records, caveat)
+            write_paste_table(folder / PASTE_TABLE, records, caveat, seeded=seeded)
 
-    result = standings(results.grid.scores(config, scores))
+    result = standings(results.grid.scores(config, scores), test)
     for name, metric in result.overall.metrics.items():
         caveat = metric_caveat(metric.info, [*result.caveats, *result.remarks[name]])
         write_summary(places[name] / "model_summary.csv", name, metric, caveat)
         write_ranking(places[name] / "ranking.md", name, metric, caveat)
-        write_details(places[name] / "details.json", name, metric, caveat, config)
+        write_details(places[name] / "details.json", name, metric, caveat, config, test)
     write_leaderboard(folder, result)
     return result
 

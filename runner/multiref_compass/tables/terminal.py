@@ -1,11 +1,13 @@
 """The table that closes a run in the terminal."""
 
 import textwrap
+from collections.abc import Iterator
 
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import Estimate, Standings
 from multiref_compass.tables.lines import Line, lines, metrics_by_source
-from multiref_compass.tables.markup import NOTHING, one_line, title, width
+from multiref_compass.tables.markup import NOTHING, figure, one_line, title, width
+from multiref_compass.tables.rank_notes import PROVISIONAL, WHY
 
 COLUMNS = 100
 _LABEL = 36  # at most
@@ -15,7 +17,8 @@ _CELL = 6  # at least: a gap, 4.25 and a mark
 def closing_table(standings: Standings) -> str:
     """Metrics down, models across, in 100 columns. Models that do not fit go in a next block."""
     shown = lines(standings.overall)
-    labels = [_shortened(_label(line), _LABEL) for line in shown]
+    rows = [row for line in shown for row in _rows(line, standings.models)]
+    labels = [_shortened(row[0], _LABEL) for row in rows]
     room = COLUMNS - max(map(width, labels), default=0)
     names = [one_line(model) for model in standings.models]
     key = []
@@ -25,10 +28,7 @@ def closing_table(standings: Standings) -> str:
         key = [f"[{number}] {name}" for number, name in enumerate(names, 1)]
         names = [f"[{number}]" for number in range(1, len(names) + 1)]
         across = room // max(_CELL, width(names[-1]) + 2)
-    columns = [
-        [f"{name} ", *(_cell(line.models[model]) for line in shown)]
-        for name, model in zip(names, standings.models, strict=True)
-    ]
+    columns = [[f"{name} ", *(row[n] for row in rows)] for n, name in enumerate(names, 1)]
     blocks = [
         _aligned([["", *labels], *columns[start : start + across]])
         for start in range(0, len(columns), across)
@@ -36,6 +36,15 @@ def closing_table(standings: Standings) -> str:
     notes = [*key, *_notes(shown), *standings.notices]
     wrapped = (textwrap.fill(one_line(note), COLUMNS, subsequent_indent="  ") for note in notes)
     return "\n\n".join([*blocks, "\n".join(wrapped)])
+
+
+def _rows(line: Line, models: tuple[str, ...]) -> Iterator[list[str]]:
+    estimates = [line.models[model] for model in models]
+    yield [_label(line), *map(_cell, estimates)]
+    if line.rank_score_differs:
+        yield ["    rank score", *(f"{figure(e.rank_score, 2)} " for e in estimates)]
+    if line.reordered:
+        yield ["    withheld rows", *(f"{e.withheld} " for e in estimates)]
 
 
 def _label(line: Line) -> str:
@@ -58,6 +67,9 @@ def _notes(shown: list[Line]) -> list[str]:
         notes.append("* Not every applicable prompt has a score.")
     if any(line.indicative for line in shown):
         notes.append(f"~ {INDICATIVE}")
+    notes += [WHY] * any(line.rank_score_differs for line in shown)
+    if pending := [line.name for line in shown if line.provisional and not line.is_group]:
+        notes.append(f"{', '.join(pending)}: {PROVISIONAL}")
     by_source = metrics_by_source(shown)
     return notes + [f"{source}: {', '.join(names)}" for source, names in by_source.items()]
 

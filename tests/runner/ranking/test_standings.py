@@ -24,15 +24,16 @@ def csv_only(folder, metric, *rows, header=PUBLIC):
     return folder
 
 
-def test_failing_hard_prompts_lifts_the_mean_but_not_the_shared_rank(tmp_path):
+def test_failing_hard_prompts_lifts_the_mean_but_neither_rank(tmp_path):
     models = {"dodger": [4.5] * 20 + ["output_missing"] * 20, "honest": [5] * 20 + [2] * 20}
     metric = ranked(tmp_path, {METRIC: models}).overall.metrics[METRIC]
     dodger, honest = metric.models["dodger"], metric.models["honest"]
-    assert (dodger.rank, dodger.shared_rank, dodger.coverage) == (1, 2, 0.5)
-    assert (honest.rank, honest.shared_rank, honest.coverage) == (2, 1, 1)
+    assert (dodger.rank, dodger.shared_rank, dodger.coverage) == (2, 2, 0.5)
+    assert (honest.rank, honest.shared_rank, honest.coverage) == (1, 1, 1)
+    assert (dodger.mean, honest.mean) == (4.5, 3.5)
     assert (metric.coverage_differs, metric.shared_prompts) == (True, 20)
-    test = metric.pairs["dodger", "honest"]
-    assert (test.prompts, test.difference, test.distinct) == (20, -0.5, True)
+    test = metric.pairs["honest", "dodger"]
+    assert (test.prompts, test.difference, test.distinct) == (20, 0.5, True)
 
 
 def test_coverage_counts_absent_rows_but_not_prompts_that_apply_to_nobody(tmp_path):

@@ -6,9 +6,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from multiref_compass.report import write_report
+from multiref_compass.ranking.standings import STOPPED_EARLY, T_INTERVALS
+from multiref_compass.report import write_report, write_report_with
 from multiref_compass.runs.folder import RESULTS
 from multiref_compass.tables import write_tables
+from multiref_compass.tables.rank_notes import WHY
 from tests.commands import table
 from tests.run_folders import write_large_run, write_run
 from tests.runner.report.runs import LOW_REASON, write_vgif_run
@@ -64,11 +66,11 @@ def test_the_leaderboard_has_the_figures_of_the_tables(reader, tmp_path):
         expected.setdefault(row["board"], []).append(cell)
 
     reader.open(folder)
-    assert reader.rows(".leaderboard")["Source correctness ‡"] == expected["(all)"]
+    assert reader.rows(".leaderboard")["Source correctness ‡ §"] == expected["(all)"]
     assert reader.texts(".metric .best b") == ["4.12"]
     assert reader.texts(".profiles .chart b") == ["4.12", "2.38"]
     reader.click(".switcher a:text-is('y')")
-    assert reader.rows(".leaderboard")["Source correctness ‡"] == expected["y"]
+    assert reader.rows(".leaderboard")["Source correctness ‡ §"] == expected["y"]
 
 
 def test_a_chart_draws_each_interval_where_its_axis_says(reader, tmp_path):
@@ -87,16 +89,68 @@ def test_a_chart_draws_each_interval_where_its_axis_says(reader, tmp_path):
     assert drawn == pytest.approx([interval.low, interval.high], abs=0.01)
 
 
-def test_a_metric_shows_who_won_by_failing_on_hard_prompts(reader, tmp_path):
-    models = {"dodger": [4] * 12 + ["error"] * 12, "honest": [4.5] * 12 + [1] * 12}
+def test_ranks_follow_the_rank_score_and_the_page_says_why(reader, tmp_path):
+    models = {"picky": [5] * 40 + ["bad_media"] * 40, "honest": [4] * 80}
     write_report(write_run(tmp_path, {"source_correctness": models}))
     reader.open(tmp_path)
-    assert "12 rows of this run ended in an error" in reader.texts(".notice")[0]
+    assert "40 rows of this run ended in an error" in reader.texts(".notice")[0]
+    assert reader.rows(".leaderboard")["rank score"] == ["4.00, 0 withheld", "3.00, 40 withheld"]
+    assert reader.texts(".metric .best b") == ["4.00"]
+    assert WHY in reader.texts(".footnotes")[0]
     reader.click("a:text-is('Source correctness')")
 
-    assert list(reader.rows(".ranking")) == ["dodger", "honest"]
-    assert list(reader.rows(".shared")) == ["honest", "dodger"]
-    assert reader.rows(".pairs")["dodger"][0].startswith("-0.50 worse on shared prompts")
+    ranking = [(model, *row[:3], row[-1]) for model, row in reader.rows(".ranking").items()]
+    assert ranking == [("honest", "1", "4.00", "4.00", "0"), ("picky", "2", "3.00", "5.00", "40")]
+    assert list(reader.rows(".shared")) == ["picky", "honest"]
+    assert reader.rows(".pairs")["honest"][0].startswith("-1.00 worse on shared prompts")
+
+
+@pytest.mark.parametrize("csv_only", [False, True])
+def test_seeds_are_averaged_in_the_list_and_each_has_its_own_card(reader, tmp_path, csv_only):
+    low = {"score": 2, "reason": LOW_REASON}
+    models = {"a": [[4, low, "error"], [5, 5, 5]], "b": [3.5, 1]}
+    write_tables(write_run(tmp_path, {"source_correctness": models}))
+    for name in ("results.jsonl", "run_config.json") if csv_only else ():
+        (tmp_path / name).unlink()
+    write_report(tmp_path)
+
+    reader.open(tmp_path, "samples", model="a")
+    assert reader.rows(".samples")["p0"] == ["3.00 4.00 2.00 error", "3.50", "0.50"]
+    assert reader.texts(".entry .why") == [f"a, seed 1: {LOW_REASON}"]
+    reader.click(".entry")
+    assert reader.texts(".clip h2") == ["a, seed 1", "a, seed 0", "a, seed 2", "b"]
+    assert reader.texts(".clip > header .chip") == ["2.00", "4.00", "error", "3.50"]
+    assert reader.rows(".scores")["Source correctness"] == ["4.00", "2.00", "error", "3.50"]
+
+    reader.open(tmp_path, "unscored")
+    assert reader.rows(".causes")["Source correctness"] == ["1", "\N{EN DASH}"]
+    reader.click(".causes td a")
+    reader.click(".entry")
+    assert reader.texts(".focus h2") == ["a, seed 2"]
+
+
+def test_a_run_that_stopped_early_shows_the_rows_that_it_did_not_reach(reader, tmp_path):
+    write_report(write_run(tmp_path, {"source_correctness": {"a": [4, *["not_reached"] * 3]}}))
+    reader.open(tmp_path, "metric", name="source_correctness")
+    assert reader.texts(".caveat") == [STOPPED_EARLY]
+    assert reader.texts(".ranking thead th")[-2:] == ["Withheld", "Not reached"]
+    assert reader.rows(".ranking")["a"][-2:] == ["0", "3"]
+    reader.click(".ranking td:last-child a")
+    assert reader.texts(".samples .chip") == ["not reached"] * 3
+
+
+def test_t_intervals_that_are_points_or_unknown_are_drawn(reader, tmp_path):
+    write_run(tmp_path, {"source_correctness": {"a": [5] * 8, "b": [5]}})
+    write_report_with("t", tmp_path)
+    for view in ("leaderboard", "intervals", "metric"):
+        reader.open(tmp_path, view, name="source_correctness")
+        assert reader.texts("[role=alert]") == []
+        assert "NaN" not in reader.page.inner_html("main")
+    assert reader.texts(".caveat") == [T_INTERVALS]
+    assert [row[4] for row in reader.rows(".ranking").values()] == [
+        "5.00\N{EN DASH}5.00",
+        "\N{EN DASH}",
+    ]
 
 
 def test_each_of_many_models_is_tested_against_the_best_and_the_one_above(reader, tmp_path):
@@ -105,7 +159,7 @@ def test_each_of_many_models_is_tested_against_the_best_and_the_one_above(reader
     reader.open(tmp_path, "metric", name="source_correctness")
     rows = reader.rows(".pairs")
     assert list(rows) == list(models)[1:]
-    assert [cell[:12] for cell in rows["step-12"]] == ["+1.20 better", "+0.10 better"]
+    assert [cell[:12] for cell in rows["step-12"]] == ["+1.20 better", "+0.10 differ"]
 
 
 def test_samples_are_ordered_and_filtered(reader, judged):

@@ -36,9 +36,9 @@ def tables(folder):
 
 
 def test_counts_are_disjoint_ties_share_a_rank_and_unscored_models_stay(tmp_path):
-    folder = tabled(tmp_path, {METRIC: EXAMPLE})
+    folder = tabled(tmp_path, {METRIC: EXAMPLE | {"a": [4, 4, "not_applicable"]}})
     assert [[*row.values()][:6] for row in rows(folder / "model_summary.csv")] == [
-        ["a", METRIC, "4.000000", "1", "0", "1"],
+        ["a", METRIC, "4.000000", "2", "0", "1"],
         ["b", METRIC, "4.000000", "2", "1", "0"],
         ["c", METRIC, "", "0", "1", "0"],
         ["d", METRIC, "4.333333", "3", "0", "0"],
@@ -49,7 +49,7 @@ def test_counts_are_disjoint_ties_share_a_rank_and_unscored_models_stay(tmp_path
         ["| Rank", "Model", "Mean Score", "Scored", "Failed", "Skipped"],
         ["| ---:", "---", "---:", "---:", "---:", "---:"],
         ["| 1", "d", "4.3333", "3", "0", "0"],
-        ["| 2", "a", "4.0000", "1", "0", "1"],
+        ["| 2", "a", "4.0000", "2", "0", "1"],
         ["| 2", "b", "4.0000", "2", "1", "0"],
         ["| -", "c", "-", "0", "1", "0"],
     ]
@@ -58,8 +58,9 @@ def test_counts_are_disjoint_ties_share_a_rank_and_unscored_models_stay(tmp_path
 def test_columns_that_came_later_move_no_other(tmp_path):
     cell = {"score": 3, "details": {"protocol_score": 5, "judge_sd": 0.5}}
     folder = tabled(tmp_path, {"source_correctness": {"a": [cell]}})
-    for name in ("per_sample.csv", "model_summary.csv"):
-        assert header(folder / name).endswith(",judge,caveat,judge_sd,protocol_score")
+    ranks = ",rank_score,rank_prompts,num_withheld,rank_provisional,rank_note,num_not_reached"
+    for name, last in (("per_sample.csv", ""), ("model_summary.csv", ranks)):
+        assert header(folder / name).endswith(f",judge,caveat,judge_sd,protocol_score{last}")
         assert float(rows(folder / name)[0]["protocol_score"]) == 5
 
 
@@ -115,11 +116,11 @@ def test_the_ranking_says_which_neighbours_cannot_be_told_apart(tmp_path):
     assert [pair["distinct"] for pair in pairs] == [True, True, False]
 
 
-def test_a_rank_won_by_failing_hard_prompts_is_exposed(tmp_path):
-    models = {"dodger": [4.5] * 20 + ["error"] * 20, "honest": [5] * 20 + [2] * 20}
+def test_a_rank_won_by_coverage_alone_is_exposed(tmp_path):
+    models = {"picky": [5] * 40 + ["output_missing"] * 40, "honest": [4] * 80}
     text = (tabled(tmp_path, {METRIC: models}) / "ranking.md").read_text()
     assert "worse on the shared prompts" in text
-    assert "| 1 | honest | 5.0000 |" in text.partition("Coverage differs")[2]
+    assert "| 1 | picky | 5.0000 |" in text.partition("Coverage differs")[2]
     assert f"{METRIC} ‡" in (tmp_path / "leaderboard.md").read_text()
 
 
@@ -235,7 +236,8 @@ def test_a_metrics_name_cannot_lead_out_of_the_folder(tmp_path):
 def test_the_closing_table_fits_14_metrics_and_8_models(tmp_path):
     lines = closing_table(write_tables(write_large_run(tmp_path, prompts=3))).splitlines()
     assert max(map(width, lines)) <= 100
-    assert [len(re.findall(r"\d\.\d\d|-", line)) for line in lines[1:19]] == [8] * 18
+    means = [line for line in lines[1 : lines.index("")] if not line.startswith("    ")]
+    assert [len(re.findall(r"\d\.\d\d|-", line)) for line in means] == [8] * 18
 
 
 @pytest.mark.parametrize("names", [["veo", "可灵"], [f"{'long-' * 9}{n}" for n in range(30)]])

@@ -5,8 +5,9 @@ function scaleOf(intervals) {
   const ends = intervals.filter(Boolean).flatMap(({ low, high }) => [low, high]);
   const [least, most] = ends.length ? [Math.min(...ends), Math.max(...ends)] : [1, 5];
   const step = most - least > 2 ? 1 : 0.5;
-  const low = Math.floor(least / step) * step;
-  const high = Math.ceil(most / step) * step;
+  // A t interval may be a point.
+  const low = Math.min(Math.floor(least / step) * step, 5 - step);
+  const high = Math.max(Math.ceil(most / step) * step, low + step);
   return {
     ticks: Array.from({ length: (high - low) / step + 1 }, (_, number) => low + number * step),
     along: (score) => `${((score - low) / (high - low)) * 100}%`,
@@ -14,7 +15,12 @@ function scaleOf(intervals) {
 }
 
 function intervalsOf(lines) {
-  return lines.flatMap((line) => line.estimates.map((estimate) => estimate.interval));
+  return lines.flatMap((line) => line.estimates.map(extent));
+}
+
+/** One prompt gives a mean, but no t interval. */
+function extent({ mean, interval }) {
+  return interval ?? (mean === null ? null : { low: mean, high: mean });
 }
 
 function axis({ ticks, along }) {
@@ -34,7 +40,8 @@ function tint(score) {
 function intervalMark({ mean, interval }, { ticks, along }) {
   const track = { style: `--steps: ${ticks.length - 1}` };
   if (mean === null) return h("span.track", track);
-  const span = `left: ${along(interval.low)}; right: calc(100% - ${along(interval.high)})`;
+  const { low, high } = extent({ mean, interval });
+  const span = `left: ${along(low)}; right: calc(100% - ${along(high)})`;
   return h(
     "span.track",
     track,
@@ -83,6 +90,6 @@ function chip(cell) {
   return h(
     `span.chip.${failed ? "failed" : "blank"}`,
     { title: causeText(cell) },
-    failed ? "error" : "skipped",
+    failed ? "error" : cell === "skipped:not_reached" ? "not reached" : "skipped",
   );
 }

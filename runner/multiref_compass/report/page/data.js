@@ -36,7 +36,8 @@ async function promptData(id) {
   const own = records.filter((record) => record.sample_id === id);
   return {
     rows: rows.filter((row) => row.sample_id === id),
-    record: (metric, model) => own.find((r) => r.metric === metric && r.model_name === model),
+    record: (metric, { model_name: model, seed }) =>
+      own.find((r) => r.metric === metric && r.model_name === model && (r.seed ?? "") === seed),
   };
 }
 
@@ -81,6 +82,12 @@ function samplesRoute(line, board, more = {}) {
     board: board.name,
     ...more,
   });
+}
+
+/** A model's value on a prompt: the mean of its seeds' numbers, or else the first one's cause. */
+function overSeeds(cells) {
+  const numbers = cells.filter((cell) => typeof cell === "number");
+  return numbers.length ? sum(numbers) / numbers.length : cells[0];
 }
 
 /** A record's score, or "status:code" where it has none, as in the parts of scores. */

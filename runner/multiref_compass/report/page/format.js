@@ -59,10 +59,15 @@ function causeText(cause) {
   return code ? `${title(status)}: ${code.replaceAll("_", " ")}` : title(status);
 }
 
+function rowName({ model_name: model, seed }) {
+  return seed ? `${model}, seed ${seed}` : model;
+}
+
 function marks(line) {
   return [
     line.indicative && h("abbr", { title: "Indicative only" }, " †"),
     line.coverage_differs && h("abbr", { title: "The means are over different prompts" }, " ‡"),
+    line.provisional && h("abbr", { title: "The ranks are provisional" }, " §"),
   ];
 }
 
@@ -73,5 +78,7 @@ function footnotes(lines) {
       h("span", "† Indicative only: left out of group scores and the gate."),
     lines.some((line) => line.coverage_differs) &&
       h("span", "‡ The models' means are over different prompts."),
+    lines.some((line) => line.provisional) && h("span", `§ ${RUN.notes.provisional}`),
+    lines.some((line) => line.rank_score_differs) && h("span", RUN.notes.rank_score),
   );
 }

@@ -15,8 +15,13 @@ function leaderboardView(parameters) {
   const scored = board.lines.filter(hasScores);
   const lead =
     `${counted(RUN.models.length, "model")} on ${counted(board.prompts, "prompt")}. ` +
+    (RUN.seeds > 1 ? `Up to ${RUN.seeds} seeds are averaged within each prompt. ` : "") +
     "Mean score from 1 to 5, its 95% interval and its coverage. Click a score to see the samples behind it.";
-  const rows = scored.flatMap((line) => [leaderboardRow(line, board), paperRow(line, board)]);
+  const rows = scored.flatMap((line) => [
+    leaderboardRow(line, board),
+    rankScoreRow(line, board),
+    paperRow(line, board),
+  ]);
   return [
     heading("Leaderboard", lead, boardSwitcher("leaderboard", parameters)),
     errorNotice(),
@@ -28,7 +33,7 @@ function leaderboardView(parameters) {
         footnotes(scored),
         h(
           "p.footnotes",
-          "The highest mean is bold, whether or not it can be told from the next: a metric's name leads to its paired tests.",
+          "The first in rank is bold, whether or not it can be told from the next: a metric's name leads to its paired tests.",
         ),
         withoutScores(board),
       ),
@@ -92,6 +97,23 @@ function estimateCell(line, number, board) {
       h(coverage < 1 ? "span.partial" : "span", percent(coverage)),
     ),
   );
+}
+
+/** Where the figure that is ranked is not the mean. */
+function rankScoreRow(line, board) {
+  if (!line.rank_score_differs) return null;
+  const cells = line.estimates.map(({ rank_score: score, withheld }, number) =>
+    h(
+      "td",
+      h(
+        "a",
+        { href: samplesRoute(line, board, { model: RUN.models[number] }) },
+        figure(score),
+        score !== null && `, ${count(withheld)} withheld`,
+      ),
+    ),
+  );
+  return h("tr.paper", h("th", { scope: "row" }, "rank score"), cells);
 }
 
 /** For a metric whose published figure is the raw score. */

@@ -1,5 +1,12 @@
 // One metric: its ranking, paired tests and breakdowns.
 
+const VERDICTS = new Map([
+  ["BETTER", { text: "better", shade: 4.5 }],
+  ["WORSE", { text: "worse on shared prompts", shade: 1.5 }],
+  ["DIFFERS", { text: "differs, but the mean is not shown to be higher" }],
+  ["ALIKE", { text: "cannot be told apart" }],
+]);
+
 function metricView(parameters) {
   const metric = metricNamed(parameters.name);
   const board = boardNamed(parameters.board);
@@ -8,12 +15,20 @@ function metricView(parameters) {
   return [
     heading([title(metric.name), marks(line)], lead, boardSwitcher("metric", parameters)),
     rankingTable(metric, line, board),
-    footnotes([line]),
+    footnotes([{ ...line, rank_score_differs: false }]),
+    rankNote(line),
     sharedRanking(line, board),
     pairedTests(line, board),
     breakdown(line, board),
     byBoard(metric),
   ];
+}
+
+function rankNote(line) {
+  if (line.indicative || !hasScores(line)) return null;
+  if (!line.rank_prompts) return h("p.notice", RUN.notes.no_ranks);
+  const over = `It is over ${counted(line.rank_prompts, "prompt")}.`;
+  return h("p.footnotes", `${RUN.notes.rank_score} ${over}`);
 }
 
 /** A row of figures, each a link to the model's samples. */
@@ -28,9 +43,11 @@ function modelRow(line, board, model, cells) {
 function rankingTable(metric, line, board) {
   const raw = metric.paper_scale === "raw_score" ? "Raw mean (paper's scale)" : "Raw mean";
   const scale = scaleOf(intervalsOf([line]));
+  const stopped = line.estimates.some((estimate) => estimate.not_reached > 0);
   const header = [
     "Model",
     "Rank",
+    "Rank score",
     "Mean",
     axis(scale),
     "95% interval",
@@ -39,6 +56,8 @@ function rankingTable(metric, line, board) {
     "Scored",
     "Skipped",
     "Errors",
+    "Withheld",
+    ...(stopped ? ["Not reached"] : []),
   ];
   const rows = ranked(line).map((entry) => {
     const unscored = (rows, cause) =>
@@ -47,6 +66,7 @@ function rankingTable(metric, line, board) {
         : h("span", 0);
     return modelRow(line, board, entry.model, [
       entry.rank ?? NOTHING,
+      figure(entry.rank_score),
       figure(entry.mean),
       intervalMark(entry, scale),
       bounds(entry.interval),
@@ -55,6 +75,8 @@ function rankingTable(metric, line, board) {
       count(entry.scored),
       unscored(entry.skipped, "skipped"),
       unscored(entry.failed, "error"),
+      count(entry.withheld),
+      ...(stopped ? [unscored(entry.not_reached, "skipped:not_reached")] : []),
     ]);
   });
   return table("figures.ranking", header, rows);
@@ -65,7 +87,9 @@ function sharedRanking(line, board) {
   const warning = "Coverage differs, and a model can lift its mean by failing on hard prompts. ";
   if (!line.shared_prompts)
     return section("On shared prompts", `${warning}No prompt has a score for every ranked model.`);
-  const scale = scaleOf(line.estimates.map((estimate) => estimate.shared_interval));
+  const scale = scaleOf(
+    line.estimates.map((e) => extent({ mean: e.shared_mean, interval: e.shared_interval })),
+  );
   const rows = ranked(line)
     .filter((entry) => entry.shared_rank !== null)
     .sort((a, b) => a.shared_rank - b.shared_rank)
@@ -86,29 +110,26 @@ function sharedRanking(line, board) {
 
 function pairedTests(line, board) {
   const models = ranked(line)
-    .filter((entry) => entry.rank !== null)
+    .filter((entry) => entry.mean !== null)
     .map((entry) => entry.model);
-  if (models.length < 2) return null;
+  if (models.length < 2 || line.indicative) return null;
   const tests = new Map(
     line.pairs.map((test) => [JSON.stringify([test.first, test.second]), test]),
   );
   const cell = (first, second) => {
     const test = tests.get(JSON.stringify([first, second]));
     if (!test) return null;
-    const verdict = !test.distinct
-      ? "cannot be told apart"
-      : test.difference > 0
-        ? "better"
-        : "worse on shared prompts";
+    const { text, shade } = VERDICTS.get(test.verdict);
     const p = test.p_value < 0.001 ? "p < 0.001" : `p = ${figure(test.p_value, 3)}`;
     return h(
-      `a.estimate.${test.distinct ? "best" : ""}`,
+      `a.estimate.${shade ? "best" : ""}`,
       {
         href: samplesRoute(line, board, { model: first, versus: second, sort: "disagreement" }),
-        style: test.distinct && tint(test.difference > 0 ? 4.5 : 1.5),
+        style: shade && tint(shade),
       },
       h("b", test.difference > 0 && "+", figure(test.difference)),
-      h("small", verdict),
+      h("small", text),
+      test.interval && h("small", `${figure(test.interval.low)} to ${figure(test.interval.high)}`),
       h("small", `${p}, n = ${test.prompts}`),
     );
   };
@@ -120,7 +141,7 @@ function pairedTests(line, board) {
       );
     return section(
       "Paired tests",
-      "The column's model minus the row's, on the n prompts that both have a score for. Each p is corrected over all pairs, also those not shown; the command compare tests any other.",
+      "The column's model minus the row's, on the n prompts that both have a score for, with its 95% interval. Each p is corrected over all pairs, also those not shown; the command compare tests any other.",
       table("leaderboard.pairs", ["Model", `The best, ${models[0]}`, "The model above"], rows),
     );
   }
@@ -132,7 +153,7 @@ function pairedTests(line, board) {
   );
   return section(
     "Paired tests",
-    "The row's model minus the column's, on the n prompts that both have a score for. Each p is corrected over all pairs.",
+    "The row's model minus the column's, on the n prompts that both have a score for, with its 95% interval. Each p is corrected over all pairs.",
     table("leaderboard.pairs", ["Model", ...models.slice(1)], rows),
   );
 }

@@ -10,13 +10,17 @@ const CAUSE_MEANINGS = new Map([
     "skipped:output_missing",
     "The generator's own video, sound or speech is absent. This lowers its coverage.",
   ],
+  [
+    "skipped:not_reached",
+    "The run stopped early, before these rows. They are unknown, not withheld; evaluate scores them.",
+  ],
   ["error:interrupted", "The run ended before these rows. Run its command again to resume."],
 ]);
 
 function unscoredView() {
   const causes = [...new Set(RUN.causes.map(({ cause }) => cause))].sort();
   const lead = causes.length
-    ? "The rows without a score, by cause. None of them counts towards a mean."
+    ? "The rows without a score, by cause. None of them counts towards a mean; a withheld one counts as 1 in the rank score."
     : "Every row has a score.";
   return [heading("Skips and errors", lead), causes.map(causeSection)];
 }

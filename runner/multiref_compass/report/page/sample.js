@@ -1,18 +1,19 @@
 // One prompt: its references, and the models' clips side by side with what was found in each.
 
-async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus }) {
+async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus, seed }) {
   const metric = metricNamed(name);
   const data = await promptData(id);
-  const rows = [focus, ...RUN.models.filter((model) => model !== focus)]
-    .map((model) => data.rows.find((row) => row.model_name === model))
-    .filter(Boolean);
+  const all = RUN.models.flatMap((model) => data.rows.filter((row) => row.model_name === model));
+  const own = all.filter((row) => row.model_name === focus);
+  const chosen = own.find((row) => row.seed === (seed ?? "")) ?? own[0];
+  const rows = [...new Set([chosen, ...own, ...all])].filter(Boolean);
   const line = lineOf(boardNamed(), name);
   const clips = h(
     "div.clips",
-    rows.map((row) => clipCard(row, rows[0], metric, data, row.model_name === focus)),
+    rows.map((row) => clipCard(row, rows[0], metric, data, row === chosen)),
   );
   const change = (event) =>
-    (location.hash = route("sample", { id, metric: event.target.value, model: focus }));
+    (location.hash = route("sample", { id, metric: event.target.value, model: focus, seed }));
   const options = RUN.metrics.map((m) =>
     h("option", { value: m.name, selected: m.name === name }, title(m.name)),
   );
@@ -22,7 +23,7 @@ async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus
       "a.button",
       {
         id: text,
-        href: to !== undefined && route("sample", { id: to, metric: name, model: focus }),
+        href: to !== undefined && route("sample", { id: to, metric: name, model: focus, seed }),
       },
       text,
     );
@@ -50,7 +51,7 @@ async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus
       h("button.button", { click: () => playTogether(clips) }, "Play together"),
     ),
     clips,
-    section("Every score on this prompt", null, scoreTable(id, rows, data)),
+    section("Every score on this prompt", null, scoreTable(id, all, data)),
     footnotes(RUN.metrics),
   ];
 }
@@ -78,7 +79,7 @@ function brief({ prompt, chinese_prompt: chinese, references }) {
 }
 
 function clipCard(row, first, metric, data, isFocus) {
-  const record = data.record(metric.name, row.model_name);
+  const record = data.record(metric.name, row);
   const isPublished = metric.paper_scale === "raw_score" && record?.status === "scored";
   const given = ({ prompt, chinese_prompt, references }) =>
     JSON.stringify([prompt, chinese_prompt, references]);
@@ -86,7 +87,7 @@ function clipCard(row, first, metric, data, isFocus) {
     `article.panel.clip.${isFocus ? "focus" : ""}`,
     h(
       "header",
-      h("h2", row.model_name),
+      h("h2", rowName(row)),
       isPublished && h("small", `${figure(record.raw_score, 4)} on the paper's scale`),
       chip(cellOf(record)),
     ),
@@ -97,7 +98,7 @@ function clipCard(row, first, metric, data, isFocus) {
       given(row) !== given(first) &&
         folded("Its prompt or references differ", () => brief(row) ?? h("p", "It has none.")),
       findings(record),
-      metric.steps.map((step) => stepFindings(step, data.record(step, row.model_name))),
+      metric.steps.map((step) => stepFindings(step, data.record(step, row))),
     ),
   );
 }
@@ -108,19 +109,18 @@ function copyNote({ name, original }) {
 }
 
 function scoreTable(id, rows, data) {
-  const models = RUN.models.filter((model) => rows.some((row) => row.model_name === model));
-  const cell = (metric, model) =>
+  const cell = (metric, row) =>
     h(
       "a",
-      { href: route("sample", { id, metric, model }) },
-      chip(cellOf(data.record(metric, model))),
+      { href: route("sample", { id, metric, model: row.model_name, seed: row.seed }) },
+      chip(cellOf(data.record(metric, row))),
     );
-  const row = ({ name, indicative }) =>
+  const line = ({ name, indicative }) =>
     tableRow(
       [title(name), marks({ indicative })],
-      models.map((model) => cell(name, model)),
+      rows.map((row) => cell(name, row)),
     );
-  return table("scores", ["Metric", ...models], RUN.metrics.map(row));
+  return table("scores", ["Metric", ...rows.map(rowName)], RUN.metrics.map(line));
 }
 
 /** Only the first clip is heard. */

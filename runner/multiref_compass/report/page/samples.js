@@ -56,16 +56,24 @@ async function listed(parameters) {
   const entries = [];
   metrics.forEach((metric, number) => {
     for (const prompt of prompts) {
-      const cells = tables[number].slice(prompt * everyone.length, (prompt + 1) * everyone.length);
-      const candidates = chosen.filter((m) => wanted(cells[m]));
+      const seeds = everyone.map((m) => {
+        const start = (prompt * everyone.length + m) * RUN.seeds;
+        return tables[number].slice(start, start + RUN.seeds);
+      });
+      const cells = seeds.map(overSeeds);
+      const candidates = chosen.filter((m) => seeds[m].some(wanted));
       if (!candidates.length) continue;
-      const focus = extreme(cells, candidates, sort === "highest" ? -1 : 1);
+      const sign = sort === "highest" ? -1 : 1;
+      const focus = extreme(cells, candidates, sign);
+      const fitting = [...seeds[focus].keys()].filter((seed) => wanted(seeds[focus][seed]));
       const own = typeof cells[focus] === "number" ? cells[focus] : null;
       entries.push({
         metric,
         prompt,
         cells,
+        seeds,
         focus,
+        focusSeed: extreme(seeds[focus], fitting, sign),
         own,
         spread: spread(compared.map((m) => cells[m])),
       });
@@ -131,14 +139,27 @@ async function samplesView(parameters) {
   ];
 }
 
-async function sampleRow({ metric, prompt, cells, focus, spread }, parameters) {
+async function sampleRow({ metric, prompt, cells, seeds, focus, focusSeed, spread }, parameters) {
   const id = RUN.prompts[prompt];
   const data = await promptData(id);
-  const model = RUN.models[focus];
-  const href = (name) => route("sample", { id, metric: metric.name, model: name });
-  const reason = gist(data.record(metric.name, model));
+  const rowsOf = (number) => data.rows.filter((row) => row.model_name === RUN.models[number]);
+  const shown = rowsOf(focus)[focusSeed];
+  const href = (model, seed) => route("sample", { id, metric: metric.name, model, seed });
+  const reason = gist(data.record(metric.name, shown));
   const mark = (cell) =>
     parameters.column && typeof cell === "number" ? h("span.chip", plain(cell)) : chip(cell);
+  const eachSeed = (number) =>
+    rowsOf(number).length > 1 &&
+    h(
+      "span.seeds",
+      rowsOf(number).map((row, n) =>
+        h(
+          "a",
+          { href: href(row.model_name, row.seed), title: rowName(row) },
+          mark(seeds[number][n]),
+        ),
+      ),
+    );
   return h(
     "tr",
     h(
@@ -146,17 +167,19 @@ async function sampleRow({ metric, prompt, cells, focus, spread }, parameters) {
       { scope: "row" },
       h(
         "a.entry",
-        { href: href(model) },
+        { href: href(shown.model_name, shown.seed) },
         h("span.id", id),
         !parameters.metric && h("span.tag", title(metric.name), metric.indicative && " †"),
-        h("span.excerpt", data.rows.find((row) => row.model_name === model).prompt),
-        reason && h("span.why", !parameters.model && h("b", `${model}: `), reason),
+        h("span.excerpt", shown.prompt),
+        reason &&
+          h("span.why", (!parameters.model || shown.seed !== "") && h("b", `${rowName(shown)}: `), reason),
       ),
     ),
     cells.map((cell, number) =>
       h(
         number === focus ? "td.focus" : "td",
         cell === null ? chip(cell) : h("a", { href: href(RUN.models[number]) }, mark(cell)),
+        eachSeed(number),
       ),
     ),
     h("td.spread", figure(spread)),
