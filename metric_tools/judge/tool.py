@@ -9,11 +9,13 @@ from pydantic import Field, HttpUrl
 from metric_tools.contract import Code, Request, Unscored
 from metric_tools.judge.remote import Connection
 from metric_tools.judging.provider import Provider
-from metric_tools.protocols.tasks import TASKS, JudgeOptions, service_tasks
+from metric_tools.protocols.live_check import live_check
+from metric_tools.protocols.tasks import TASKS, JudgeOptions, Task, service_tasks
 from metric_tools.serving.serve import Service
 from metric_tools.storage.memo import memoised
 
-DEFAULT_JUDGES = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.5-flash"}
+DEFAULT_JUDGES = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.8-flash"}
+REMOTE_TASKS = TASKS | {"live_check": Task(live_check, "pro")}
 MAX_IN_FLIGHT = 256  # the runner sets the real limit
 LONGEST_TIMEOUT = 7 * 86_400  # seconds; more means never, and would overflow a socket's clock
 
@@ -30,7 +32,7 @@ class RemoteOptions(JudgeOptions):
 
 def judge_of(task: str, options: RemoteOptions) -> tuple[str, Connection]:
     """The kind of provider, and a connection to it that holds no secret yet."""
-    kind, model = (options.judge or DEFAULT_JUDGES[TASKS[task].tier]).split(":", 1)
+    kind, model = (options.judge or DEFAULT_JUDGES[REMOTE_TASKS[task].tier]).split(":", 1)
     return kind, Connection(
         model=model,
         base_url=str(options.base_url or "").rstrip("/"),
@@ -83,7 +85,7 @@ service = Service(
     name="judge",
     options=RemoteOptions,
     load=lambda _: None,
-    tasks=service_tasks(provider_for),
+    tasks=service_tasks(provider_for, tasks=REMOTE_TASKS),
     max_in_flight=MAX_IN_FLIGHT,
     drains=True,
 )

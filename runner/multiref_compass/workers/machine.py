@@ -5,8 +5,10 @@ import sys
 
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.programs import UserCommand
+from multiref_compass.console import warn
 from multiref_compass.errors import InputError
 from multiref_compass.runtimes import Runtime, choose_runtime
+from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.venv import VenvRuntime
 from multiref_compass.settings import Settings
 from multiref_compass.workers.capacity import machine_capacity
@@ -18,6 +20,7 @@ class Machine:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._runtime: Runtime | None = None
+        self._said: set[str] = set()
         if settings.executor == "ray":
             if not importlib.util.find_spec("ray"):
                 raise InputError(f"--executor ray needs Ray: {sys.executable} -m pip install ray")
@@ -37,6 +40,11 @@ class Machine:
     def runtime_for(self, backend: Backend) -> Runtime:
         on_host = isinstance(backend.program, UserCommand)
         runtime = VenvRuntime() if on_host else self._settle_runtime()
+        if isinstance(runtime, DockerRuntime) and backend.is_remote_judge:
+            cause = runtime.out_of_reach(backend.options.get("base_url", ""))
+            if cause and cause not in self._said:
+                self._said.add(cause)
+                warn(cause)
         # A remote judge's worker only waits, so it stays here, and so do its keys.
         if self._settings.executor == "ray" and not backend.is_remote_judge:
             from multiref_compass.workers.cluster import ClusterRuntime

@@ -25,7 +25,6 @@ from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
 from multiref_compass.workers.worker import WorkerLost
 
 TASKS_WORTH_A_WORKER = 8  # fewer do not repay loading the model once more
-DEFAULT_JUDGE_CONCURRENCY = 8
 JUDGE_ATTEMPTS = 12  # the most that the judge tool makes to deliver one call
 IDLE_SECONDS = 120  # then a worker gives its memory and its GPU back
 MAX_FAILED_STARTS = 3  # in a row, of a kind of worker that has started before
@@ -270,5 +269,4 @@ class Pool:
     def _concurrency(self, backend: ReadyBackend) -> int | None:
         if not backend.is_remote_judge:
             return None
-        original = self._settings.number("OIS_MAX_WORKERS", "AC_MAX_WORKERS", "IF_MAX_WORKERS")
-        return self._settings.judge_concurrency or int(original or 0) or DEFAULT_JUDGE_CONCURRENCY
+        return self._settings.calls_in_flight()

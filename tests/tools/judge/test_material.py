@@ -103,7 +103,7 @@ def test_gemini_gets_the_frame_rate_and_only_the_generated_sound(gemini, server,
 def test_the_protocols_models_are_the_default(gemini, server, full):
     for task in ("anatomical_consistency", "detail_binding"):
         gemini(task, options={"judge": None}, **full)
-    assert [c.model for c in server.requests] == ["gemini-3.1-pro-preview", "gemini-3.5-flash"]
+    assert [c.model for c in server.requests] == ["gemini-3.1-pro-preview", "gemini-3.8-flash"]
 
 
 def test_tags_are_stripped_and_the_picture_is_untouched(gemini, server, folder, tmp_path):
