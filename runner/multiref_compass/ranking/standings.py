@@ -169,7 +169,7 @@ def _metric(
             rank=rank[m],
             rank_score=rule.scores[m],
             withheld=rule.withheld[m],
-            raw_mean=mean(metric.raw_score[m, chosen]),
+            raw_mean=_raw_mean(metric, m, chosen),
             scored=int(scored_rows[m].sum()),
             failed=int(failed[m].sum()),
             skipped=int(skipped[m].sum()),
@@ -193,6 +193,14 @@ def _metric(
         coverage_differs=bool((scored.any(axis=0) != shared).any()),
         pairs=pair_tests([models[m] for m in compared], score[compared], test),
     )
+
+
+def _raw_mean(metric: MetricScores, model: int, chosen: Mask) -> float | None:
+    """An error rate is pooled, as papers do: all errors over all words."""
+    if not metric.info.raw_pooled:
+        return mean(metric.raw_score[model, chosen])
+    part, whole = (mean(metric.columns[key][model, chosen]) for key in metric.info.raw_pooled)
+    return part / whole if part is not None and whole else None
 
 
 def _group(

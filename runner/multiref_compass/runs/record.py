@@ -50,6 +50,8 @@ class MetricInfo(BaseModel):
     group: str = ""  # empty for a step
     summary: str = ""
     paper_scale: PaperScale | None = None
+    raw_better: Literal["higher", "lower"] | None = None  # a companion states it
+    raw_pooled: tuple[str, str] | None = None  # the raw mean is the ratio of these two columns
     columns: list[str] = []  # keys of `details` that are numbers, averaged in the summary
     notes: list[str] = []  # keys of `details` shown for each row only
     flags: dict[str, str] = {}  # a code in `details["flags"]` -> how "Rows that ..." goes on

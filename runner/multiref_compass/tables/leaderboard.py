@@ -19,6 +19,7 @@ from multiref_compass.tables.markup import (
     markdown,
     markdown_table,
     percent,
+    raw_note,
     stored,
     title,
 )
@@ -90,7 +91,10 @@ def _markdown(standings: Standings) -> str:
         *_markdown_board(standings.overall, standings.models),
     ]
     if raw := _raw_means(standings):
-        rows = [[markdown(name), *(figure(m, 4) for m in means)] for name, means in raw.items()]
+        rows = [
+            [markdown(name) + _raw_label(standings, name), *(figure(m, 4) for m in means)]
+            for name, means in raw.items()
+        ]
         header = ["Mean raw score", *map(markdown, standings.models)]
         blocks += ["## On the paper's scale", markdown_table(header, rows, text={0})]
     for name, board in standings.boards.items():
@@ -147,7 +151,7 @@ def _latex(standings: Standings) -> str:
             body.append(_latex_row(r"\quad rank score (withheld)", cells))
         if not line.is_group and line.name in raw:
             cells = ["--" if mean is None else f"${mean:.4f}$" for mean in raw[line.name]]
-            body.append(_latex_row(r"\quad raw score", cells))
+            body.append(_latex_row(r"\quad raw score" + _raw_label(standings, line.name), cells))
     caption = [
         rf"Mean scores (1--5, higher is better) on {standings.overall.prompts} prompts, with the "
         r"ends of the 95\% interval, and the coverage where it is not full.",
@@ -199,6 +203,11 @@ def _latex_rank_score(estimate: Estimate) -> str:
     score = f"{estimate.rank_score:.2f}"
     score = rf"\mathbf{{{score}}}" if estimate.rank == 1 else score
     return f"${score}$ ({estimate.withheld})"
+
+
+def _raw_label(standings: Standings, name: str) -> str:
+    note = raw_note(standings.overall.metrics[name].info)
+    return f" ({note})" if note else ""
 
 
 def _raw_means(standings: Standings) -> dict[str, list[float | None]]:

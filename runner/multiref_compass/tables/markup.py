@@ -98,3 +98,9 @@ def estimate_cells(estimate: Estimate) -> list[object]:
     interval = estimate.interval
     low, high = (interval.low, interval.high) if interval else (None, None)
     return [stored(low), stored(high), stored(estimate.coverage), estimate.rank]
+
+
+def raw_note(info: MetricInfo) -> str:
+    """How to read a companion's raw mean; empty for other metrics."""
+    direction = f"{info.raw_better} is better" if info.raw_better else ""
+    return ", ".join(filter(None, ["pooled" * bool(info.raw_pooled), direction]))

@@ -25,6 +25,7 @@ from multiref_compass.tables.markup import (
     markdown,
     markdown_table,
     percent,
+    raw_note,
     source,
     stored,
     title,
@@ -71,6 +72,8 @@ def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) ->
 def write_ranking(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
     info = metric.info
     scale = " The mean raw score is on the paper's scale." * (info.paper_scale == "raw_score")
+    if note := raw_note(info):
+        scale += f" Raw score: {note}."
     ranked_on = f" The rank score is over {metric.rank_prompts}." * bool(metric.ranked)
     blocks = [
         f"# {markdown(title(name))} Ranking",
@@ -166,6 +169,7 @@ def write_details(
         "steps": {step: _method(step_info) for step, step_info in steps.items()},
         "summary": info.summary,
         "paper_scale": info.paper_scale,
+        **info.model_dump(include={"raw_better", "raw_pooled"}, exclude_none=True),
         "indicative": info.indicative,
         "caveat": caveat,
         "input_samples": sum(m.scored + m.failed + m.skipped for m in metric.models.values()),

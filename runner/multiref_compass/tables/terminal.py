@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import Estimate, Standings
 from multiref_compass.tables.lines import Line, lines, metrics_by_source
-from multiref_compass.tables.markup import NOTHING, figure, one_line, title, width
+from multiref_compass.tables.markup import NOTHING, figure, one_line, raw_note, title, width
 from multiref_compass.tables.rank_notes import PROVISIONAL, WHY
 
 COLUMNS = 100
@@ -17,7 +17,7 @@ _CELL = 6  # at least: a gap, 4.25 and a mark
 def closing_table(standings: Standings) -> str:
     """Metrics down, models across, in 100 columns. Models that do not fit go in a next block."""
     shown = lines(standings.overall)
-    rows = [row for line in shown for row in _rows(line, standings.models)]
+    rows = [row for line in shown for row in _rows(line, standings)]
     labels = [_shortened(row[0], _LABEL) for row in rows]
     room = COLUMNS - max(map(width, labels), default=0)
     names = [one_line(model) for model in standings.models]
@@ -38,13 +38,17 @@ def closing_table(standings: Standings) -> str:
     return "\n\n".join([*blocks, "\n".join(wrapped)])
 
 
-def _rows(line: Line, models: tuple[str, ...]) -> Iterator[list[str]]:
-    estimates = [line.models[model] for model in models]
+def _rows(line: Line, standings: Standings) -> Iterator[list[str]]:
+    estimates = [line.models[model] for model in standings.models]
     yield [_label(line), *map(_cell, estimates)]
     if line.rank_score_differs:
         yield ["    rank score", *(f"{figure(e.rank_score, 2)} " for e in estimates)]
     if line.reordered:
         yield ["    withheld rows", *(f"{e.withheld} " for e in estimates)]
+    metric = None if line.is_group else standings.overall.metrics[line.name]
+    if metric and metric.compared and (note := raw_note(metric.info)):
+        means = (metric.models[model].raw_mean for model in standings.models)
+        yield [f"    raw ({note})", *(f"{figure(mean, 2)} " for mean in means)]
 
 
 def _label(line: Line) -> str:

@@ -82,3 +82,8 @@ function footnotes(lines) {
     lines.some((line) => line.rank_score_differs) && h("span", RUN.notes.rank_score),
   );
 }
+
+/** How to read a companion's raw mean; empty for other metrics. */
+function rawNote({ raw_better, raw_pooled }) {
+  return raw_better ? ` (${raw_pooled ? "pooled, " : ""}${raw_better} is better)` : "";
+}

@@ -129,7 +129,7 @@ function paperRow(line, board) {
       ),
     ),
   );
-  return h("tr.paper", h("th", { scope: "row" }, "on the paper's scale"), cells);
+  return h("tr.paper", h("th", { scope: "row" }, `on the paper's scale${rawNote(METRICS.get(line.name))}`), cells);
 }
 
 function withoutScores(board) {

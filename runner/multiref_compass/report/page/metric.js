@@ -41,7 +41,8 @@ function modelRow(line, board, model, cells) {
 }
 
 function rankingTable(metric, line, board) {
-  const raw = metric.paper_scale === "raw_score" ? "Raw mean (paper's scale)" : "Raw mean";
+  const onScale = metric.paper_scale === "raw_score" ? " (paper's scale)" : "";
+  const raw = `Raw mean${rawNote(metric) || onScale}`;
   const scale = scaleOf(intervalsOf([line]));
   const stopped = line.estimates.some((estimate) => estimate.not_reached > 0);
   const header = [
