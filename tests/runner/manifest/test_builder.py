@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -97,3 +98,26 @@ def test_every_form_of_output_is_found(build, tmp_path):
     } == expected
     assert "2 silent clips get the sound beside them" in output
     assert "match no sample_id" not in output
+
+
+@pytest.mark.parametrize(
+    ("names", "rows"),
+    [
+        ("a-10 a-2 b-2", "a:2:a-2 a:10:a-10 b:2:b-2 b:10: a-1:2: a-1:10:"),
+        ("a_seed7 a-1-seed-7 b-7 b-7-audio", "a:7:a_seed7 b:7:b-7-audio a-1:7:a-1-seed-7"),
+        ("a-41 a-97 b-3", "a:41:a-41 a:97:a-97 b:3:b-3 a-1::"),  # each prompt has its own seeds
+        ("a a-0 a-1", "a::a b:: a-1::a-1"),  # a whole name wins
+    ],
+)
+def test_seeds_come_from_the_names_and_a_missing_one_keeps_its_row(build, tmp_path, names, rows):
+    for name in names.split():
+        (tmp_path / f"out/{name}.mp4").touch()
+    samples, output = build(*({"sample_id": name, "prompt": name} for name in ("a", "b", "a-1")))
+    assert [f"{s.sample_id}:{s.seed}:{Path(s.video_path).stem}" for s in samples] == rows.split()
+    assert ("match no sample_id" in output) == ("a-0" in names)
+
+
+def test_two_names_for_one_seed_are_refused(build, tmp_path):
+    for name in ("s-1.mp4", "s_seed1.mp4"):
+        (tmp_path / "out" / name).touch()
+    assert "have one seed; keep one" in build({}, status=2)

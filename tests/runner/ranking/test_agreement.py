@@ -91,3 +91,34 @@ def test_a_second_run_is_matched_by_sample_and_model(run, tmp_path):
 def test_unusable_labels_are_refused_with_the_cause(run, lines, cause):
     with pytest.raises(InputError, match=cause):
         agreement(run, labels(run, *lines))
+
+
+@pytest.fixture
+def seeded(tmp_path):
+    """By the mean of its seeds a is ahead, and by seed 0 it is behind."""
+    return write_run(tmp_path / "run", {"m": {"a": [[2, 5]] * 4, "b": [3] * 4}})
+
+
+@pytest.mark.parametrize(
+    ("seeds", "accuracy"), [(["0"], 0), (["1"], 1), (["0", "1"], 1), ([""], 1)]
+)
+def test_a_rating_is_held_against_the_seeds_that_were_rated(seeded, seeds, accuracy):
+    rows = [f"p{n},a,5,{seed}" for n in range(4) for seed in seeds]
+    rows += [f"p{n},b,1,{seeds[0]}" for n in range(4)]
+    found = agreement(seeded, labels(seeded, f"{RATINGS},seed", *rows)).metrics["m"]
+    assert (found.accuracy, found.clips, found.pairs) == (accuracy, 8, 4)
+
+
+def test_a_preference_may_name_a_seed_for_each_side(seeded, capsys):
+    rows = ["p0,a,b,b,0,", "p1,b,a,a,,1", "p2,a,b,a,,", "p3,a,b,a,9,"]
+    found = agreement(seeded, labels(seeded, f"{PREFERENCES},seed_a,seed_b", *rows)).metrics["m"]
+    assert (found.pairs, found.accuracy) == (3, 1)
+    assert "left out 1 of 4 rows, first row 5" in capsys.readouterr().err
+
+
+def test_a_second_run_is_matched_seed_by_seed(seeded, tmp_path):
+    other = write_run(tmp_path / "other", {"m": {"a": [[2, "error"]] * 4, "b": [3] * 4}})
+    assert agreement(seeded, other).metrics["m"].correlation == pytest.approx(1)
+    unrelated = write_run(tmp_path / "unrelated", {"m": {"a": [3] * 4}})
+    with pytest.raises(InputError, match="nothing on a scored row"):
+        agreement(seeded, unrelated)

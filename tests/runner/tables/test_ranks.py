@@ -138,3 +138,14 @@ def test_the_frame_takes_the_t_test_and_refuses_what_the_run_lacks(tmp_path):
         ranking_frame(tmp_path, "x")
     with pytest.raises(InputError, match="'bounded' or 't'"):
         ranking_frame(tmp_path, test="z")
+
+
+def test_an_error_rate_is_pooled_and_its_direction_is_named(tmp_path):
+    cells = [{"score": 3, "details": {"errors": e, "words": w}} for e, w in ((1, 2), (1, 8))]
+    rate = {
+        "raw_better": "lower",
+        "raw_pooled": ("errors", "words"),
+        "columns": ["errors", "words"],
+    }
+    result = write_tables(write_run(tmp_path, {"wer": {"a": cells}}, info={"wer": rate}))
+    assert "raw (pooled, lower is better) 0.20" in " ".join(closing_table(result).split())

@@ -99,3 +99,13 @@ def test_a_manifest_s_rows_name_an_id_or_a_prompt(pair, tmp_path):
 def test_exactly_one_source_of_videos_is_needed(pair):
     with pytest.raises(InputError, match="give one of"):
         pair({})
+
+
+def test_seeds_come_from_names_or_from_a_column(pair, tmp_path):
+    names = ["twin_a-0.mp4", "twin_a-1.mp4", "twin_b-1.mp4"]
+    found = pair({f"m/{name}": "" for name in names}, folders=[str(tmp_path / "m")])
+    assert [video for _, _, video in found] == [""] * 4 + [*names[:2], "", names[2]]
+    text = "sample_id,model_name,seed,video_path\ntwin_a,x,0,a.mp4\ntwin_a,x,1,b.mp4\n"
+    assert len(pair({"m.csv": text}, manifest=tmp_path / "m.csv")) == 2
+    with pytest.raises(InputError, match="twin_a, x, seed 1 is already in row 3"):
+        pair({"m.csv": text + "twin_a,x,1,c.mp4\n"}, manifest=tmp_path / "m.csv")

@@ -196,3 +196,19 @@ def test_recorded_runs_can_be_gated(tmp_path):
         score_own(tmp_path / name, *clips, entries=entries)
     assert config(tmp_path / "new/run")["protocol"] == "vgif"
     run("compare", tmp_path / "old/run", tmp_path / "new/run", "--margin", 0.2, status=3)
+
+
+def test_seeds_are_averaged_within_an_entry_in_every_table(tmp_path):
+    failed = {"answers": dict.fromkeys(("q1", "q2", "q3", "q4"), "No")}
+    clips = recorded(seed=0), recorded(seed=1, **failed), recorded("s1", seed=None)
+    assert "0.875000" in score_own(tmp_path, *clips, entries=[entry(), entry("s1")])
+    folder = tmp_path / "run"
+    [everything] = pooled(folder, "all")
+    assert (everything["mean_vgif"], everything["clips"]) == ("0.875000", "3")
+    assert table(folder / "metrics/vgif/model_summary.csv")[0]["mean_raw_score"] == "0.875000"
+    assert [row["seed"] for row in table(folder / "metrics/vgif/questions.csv")][::4] == [
+        "0",
+        "1",
+        "",
+    ]
+    assert "seed 0 is already" in score_own(tmp_path, clips[0], recorded(seed="0"), status=2)
