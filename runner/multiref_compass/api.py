@@ -1,14 +1,20 @@
-"""`evaluate` from Python. Imports wait for the call, so that the command starts quickly."""
+"""The Python API. Imports wait for the call, so that the command starts quickly."""
 
+import os
+import threading
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
 from multiref_compass.errors import ExitStatus, InputError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from multiref_compass.manifest.loose_rows import Rows
 
 
 @dataclass(frozen=True)
@@ -52,3 +58,77 @@ def evaluate(
         raise KeyboardInterrupt
     per_sample, summary = per_sample_frame(run.folder), summary_frame(run.standings)
     return Evaluation(run.folder, per_sample, summary, int(run.exit_status))
+
+
+def rank(
+    run: str | PathLike[str],
+    *,
+    board: str | None = None,
+    test: Literal["bounded", "t"] = "bounded",
+) -> "DataFrame":
+    """The ranking of a run folder: a row for each metric or group and model, best first.
+
+    It is over all prompts, or those of one board. Nothing is written. Bad input raises InputError.
+    """
+    from multiref_compass.tables.frames import ranking_frame
+
+    return ranking_frame(Path(run), board, test)
+
+
+class Scorer:
+    """Scores a few clips at a time, and keeps its models loaded between calls.
+
+    Options are those of `evaluate`, less the ones that choose rows or name a run folder. Calls from
+    several threads take turns. Its workers end with the `with` block or `close`, or else when the
+    scorer is collected or Python exits.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        from multiref_compass.protocols.multiref.scorer import ClipScorer
+
+        self._scorer = ClipScorer(options)
+        self._owner = os.getpid()
+        self._turn = threading.RLock()  # a signal handler may close it in the middle of a call
+        self._close = weakref.finalize(self, _in_process, self._owner, self._scorer.close)
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names of a table's columns of scores."""
+        return list(self._scorer.job.metrics)
+
+    def score(self, rows: "Rows") -> "DataFrame":
+        """A row for each row given, in their order, with a column of 1-5 scores for each metric.
+
+        Rows are dicts or a DataFrame with a manifest's columns, of which only `video_path` is
+        needed. Where a score is null, `METRIC.status` and `METRIC.reason` say why.
+        """
+        if os.getpid() != self._owner:
+            self._refuse_to_travel()
+        with self._turn:
+            if not self._close.alive:
+                raise InputError("this scorer is closed; make a new one")
+            return self._scorer.score(rows)
+
+    def close(self) -> None:
+        """Waits for a call that is under way. Safe to call again."""
+        if os.getpid() == self._owner:
+            with self._turn:
+                self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        self._refuse_to_travel()
+
+    def _refuse_to_travel(self) -> NoReturn:
+        raise InputError("a scorer cannot be copied or used in another process; make one there")
+
+
+def _in_process(pid: int, action: Callable[[], None]) -> None:
+    """A forked child, such as a data loader's, must not end its parent's workers as it exits."""
+    if os.getpid() == pid:
+        action()

@@ -18,20 +18,50 @@ from typing import Literal
 Kind = Literal["container", "group"]
 SECONDS_TO_CLEAR_UP = 30
 
-_telling = threading.Lock()
+_telling = threading.RLock()  # the collector may close a scorer at any point
+_watched: set[str] = set()
 
 
 def watch(kind: Kind, name: object) -> None:
-    _tell(f"+ {kind} {name}\n")
+    with _telling:
+        _watched.add(f"{kind} {name}")
+        _tell(f"+ {kind} {name}\n")
 
 
 def forget(kind: Kind, name: object) -> None:
-    _tell(f"- {kind} {name}\n")
+    with _telling:
+        if f"{kind} {name}" in _watched:
+            _watched.remove(f"{kind} {name}")
+            _tell(f"- {kind} {name}\n")
+
+
+def dismiss() -> None:
+    """Ends the child if it has nothing to watch, for a program that lives on. It comes again."""
+    with _telling:
+        if not _watched:
+            _hang_up()
+
+
+def _hang_up() -> None:
+    if _child.cache_info().currsize and (pipe := _child().stdin):
+        pipe.close()
+    _child.cache_clear()
+
+
+def _after_fork() -> None:
+    """A fork, such as a data loader, must not hold the pipe open once the runner has died."""
+    global _telling
+    _telling = threading.RLock()
+    _watched.clear()
+    _hang_up()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 def _tell(line: str) -> None:
     # If the child is gone, workers that do not hang still end when their stdin closes.
-    with _telling, contextlib.suppress(BrokenPipeError):
+    with contextlib.suppress(BrokenPipeError):
         pipe = _child().stdin
         assert pipe is not None
         pipe.write(line.encode())

@@ -30,7 +30,9 @@ class WarmPool(Pool):
     ) -> None:
         self._at_once, self._has_warned = capacity, False
         if capacity.node_cores is None:  # a cluster reserves the cores of an idle worker too
-            capacity = replace(capacity, cores=sys.maxsize, node_cores=capacity.cores)
+            capacity = replace(
+                capacity, cores=sys.maxsize, node_cores=capacity.cores, workers_a_gpu=sys.maxsize
+            )
         super().__init__(runtime_for, capacity, settings, folders)
 
     def renew(self, backends: Iterable[ReadyBackend]) -> None:

@@ -1,0 +1,60 @@
+"""Shows a running container files from folders that were not known when it started.
+
+Mounts are fixed at the start, and follow a folder that is renamed: a container would go on reading
+the old files under the new ones' names. So it gets one folder of ours, and copies in that.
+"""
+
+import shutil
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from multiref_compass.backends.programs import Program, Tool
+from multiref_compass.runtimes.interface import Channel, Launch, Runtime
+
+
+class Stage:
+    def __init__(self, mounted: Path) -> None:
+        self.mounted = mounted
+        self.folder = mounted / uuid.uuid4().hex
+
+    def copy(self, paths: Iterable[str]) -> None:
+        """A hard link would not do: it alters the change time of the user's file."""
+        for path in paths:
+            copy = Path(self.place_of(path))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):  # deleted since it was hashed: an error row
+                shutil.copyfile(path, copy)
+
+    def place_of(self, path: str) -> str:
+        return f"{self.folder}{path}"
+
+    def clear(self) -> None:
+        """No name is used twice, since a network file system remembers what it found there."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder = self.mounted / uuid.uuid4().hex
+
+
+def needs_stage(runtime: Runtime) -> bool:
+    return runtime.visible("/") != "/"
+
+
+class StagedRuntime:
+    """Its workers are sent the copies in place of the files."""
+
+    def __init__(self, runtime: Runtime, stage: Stage) -> None:
+        self.name = runtime.name
+        self._runtime, self._stage = runtime, stage
+
+    def is_built(self, tool: Tool) -> bool:
+        return self._runtime.is_built(tool)
+
+    def prepare(self, program: Program) -> str:
+        return self._runtime.prepare(program)
+
+    def start(self, launch: Launch) -> Channel:
+        return self._runtime.start(launch)
+
+    def visible(self, path: str) -> str:
+        return self._runtime.visible(self._stage.place_of(path))
