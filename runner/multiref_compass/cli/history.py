@@ -1,0 +1,38 @@
+"""`multiref-compass history`"""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("history", short_help="Follow each metric over checkpoints.")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--output",
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    default="history",
+    help="For history.html and history.csv. Default: history.",
+)
+@click.option("--metrics", metavar="LIST", default="", help="Comma-separated. Default: all.")
+@click.option("--models", metavar="LIST", default="", help="Take only these models.")
+@click.option(
+    "--margin", type=float, default=0.1, help="The least drop (1-5) to mark. Default: 0.1."
+)
+def command(runs: tuple[Path, ...], output: Path, metrics: str, models: str, margin: float) -> None:
+    """Mark the best checkpoint, those that cannot be told from it, and where a drop began.
+
+    A RUN is a run folder, or a Scorer's table that was saved to a file. Give one for each
+    checkpoint, or one in which each checkpoint is a model. They are put in natural order.
+    """
+    from multiref_compass.ranking.history import history
+    from multiref_compass.report.history import PAGE, TABLE, write_history
+    from multiref_compass.tables.history import history_text
+
+    found = history(runs, margin, [] if metrics == "all" else _names(metrics), _names(models))
+    write_history(output, found)
+    click.echo(f"{history_text(found)}\n\nPage: {output / PAGE}\nTable: {output / TABLE}")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]

@@ -1,0 +1,49 @@
+"""Writes history.html and history.csv. The page is drawn here, and needs no script."""
+
+import os
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from metric_tools.storage.store import replacing
+from multiref_compass.errors import InputError
+from multiref_compass.ranking.history import History
+from multiref_compass.report.history.chart import chart
+from multiref_compass.tables import history as tables
+from multiref_compass.tables import markup
+
+PAGE, TABLE = "history.html", "history.csv"
+
+_HERE = Path(__file__).parent
+_STYLES = (_HERE.parent / "page/base.css", _HERE / "history.css")
+# How the files that we wrote begin.
+_MARKS = {
+    PAGE: "<!doctype html>\n<!-- multiref-compass history -->",
+    TABLE: "metric,checkpoint,order,",
+}
+
+
+def write_history(folder: Path, history: History) -> None:
+    for name, mark in _MARKS.items():
+        if os.path.lexists(folder / name) and not _begins_with(folder / name, mark):
+            raise InputError(f"{folder / name} was not written by history; choose another --output")
+    templates = Environment(
+        loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    page = templates.get_template(PAGE).render(
+        history=history,
+        style="\n".join(path.read_text(encoding="utf-8") for path in _STYLES),
+        chart=chart,
+        tables=tables,
+        markup=markup,
+    )
+    tables.write_history_csv(folder / TABLE, history)
+    with replacing(folder / PAGE) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def _begins_with(path: Path, mark: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(mark)) == mark.encode()
