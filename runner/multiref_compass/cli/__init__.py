@@ -17,8 +17,8 @@ from multiref_compass.cli.signals import treat_as_interrupts
 from multiref_compass.errors import ExitStatus, InputError
 
 COMMANDS = (
-    *("evaluate", "validate", "doctor", "manifest", "tools"),
-    *("report", "compare", "agreement", "probe", "merge"),
+    *("evaluate", "score", "validate", "doctor", "manifest", "tools"),
+    *("report", "compare", "history", "agreement", "probe", "merge"),
     *("vgif", "autobench"),
 )
 
