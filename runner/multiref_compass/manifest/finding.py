@@ -14,7 +14,7 @@ from multiref_compass.manifest.sources import VIDEO_SUFFIXES
 def rows_of_clips(
     paths: Iterable[Path], prompt: str, pictures: Sequence[Path], voices: Sequence[Path]
 ) -> list[dict[str, Any]]:
-    """All have the same prompt and references. A clip that is named twice has one row."""
+    """They are seeds of one prompt, so they share its checklist. A clip has one row at most."""
     for reference in (*pictures, *voices):
         if not reference.is_file():
             raise InputError(f"the reference {reference} is not a file")
@@ -23,7 +23,8 @@ def rows_of_clips(
         require_utf8(str(clip))
         clips.setdefault(clip.resolve(), clip)
     asked = {"prompt": prompt, "reference_image_paths": pictures, "reference_audio_path": voices}
-    return [{"video_path": clip, **asked} for clip in clips.values()]
+    asked |= {"sample_id": "prompt", "model_name": "model"}
+    return [{"video_path": clip, "seed": n, **asked} for n, clip in enumerate(clips.values())]
 
 
 def _clips(path: Path) -> list[Path]:

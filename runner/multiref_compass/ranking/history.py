@@ -10,6 +10,7 @@ import numpy as np
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.errors import InputError
 from multiref_compass.ranking.checkpoints import Checkpoint, check_alike, read_checkpoints
+from multiref_compass.ranking.grid import MetricScores
 from multiref_compass.ranking.order import by_name
 from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.statistics import ALPHA, Floats, Interval, mean, mean_interval
@@ -106,10 +107,10 @@ def _curve(
     checkpoints: Sequence[Checkpoint], name: str, prompts: list[str]
 ) -> tuple[Curve, Floats]:
     """With no marks yet; and its values, checkpoints by prompts."""
-    outcome, score, raw = _rows(checkpoints, name, prompts)
+    outcome, score = _rows(checkpoints, name, prompts)
     kept = count(outcome, Outcome.SCORED).any(axis=0)
     owed = owed_rows(outcome)[:, kept]
-    outcome, score, raw = outcome[:, kept], score[:, kept], raw[:, kept]
+    outcome, score = outcome[:, kept], score[:, kept]
     values = owed_means(outcome, score, owed)
     scored, unknown = count(outcome, Outcome.SCORED), count(outcome, *UNKNOWN)
     points, infos, noticed = [], [], {}
@@ -126,7 +127,7 @@ def _curve(
             score=mean(values[place]) if is_known else None,
             interval=mean_interval(values[place]) if is_known else None,
             scored_mean=mean(seed_means(score[place])),
-            raw_mean=mean(raw[place]),
+            raw_mean=_raw_mean(metric, checkpoint.source.scores.models.index(checkpoint.model)),
             scored=int(scored[place].sum()),
             withheld=int((owed - scored - unknown)[place].sum()),
             unknown=int(unknown[place].sum()),
@@ -138,12 +139,12 @@ def _curve(
 
 def _rows(
     checkpoints: Sequence[Checkpoint], name: str, prompts: list[str]
-) -> tuple[Outcomes, Floats, Floats]:
-    """Outcomes and scores, checkpoints by prompts by seeds; and raw scores, without the seeds."""
+) -> tuple[Outcomes, Floats]:
+    """Checkpoints by prompts by seeds."""
     metrics = [checkpoint.source.scores.metrics.get(name) for checkpoint in checkpoints]
     seeds = max(metric.row_score.shape[-1] for metric in metrics if metric)
     outcome = np.full((len(checkpoints), len(prompts), seeds), Outcome.ABSENT, np.int8)
-    score, raw = np.full(outcome.shape, np.nan), np.full(outcome.shape[:2], np.nan)
+    score = np.full(outcome.shape, np.nan)
     column = {prompt: place for place, prompt in enumerate(prompts)}
     for place, (checkpoint, metric) in enumerate(zip(checkpoints, metrics, strict=True)):
         if metric:
@@ -153,8 +154,15 @@ def _rows(
             there = [column[scores.prompts[n]] for n in own]
             outcome[place, there, :own_seeds] = metric.row_outcome[model, own]
             score[place, there, :own_seeds] = metric.row_score[model, own]
-            raw[place, there] = metric.raw_score[model, own]
-    return outcome, score, raw
+    return outcome, score
+
+
+def _raw_mean(metric: MetricScores, model: int) -> float | None:
+    """An error rate is pooled, as in a run's own tables."""
+    if not metric.info.raw_pooled:
+        return mean(metric.raw_score[model])
+    part, whole = (mean(metric.columns[key][model]) for key in metric.info.raw_pooled)
+    return part / whole if part is not None and whole else None
 
 
 def _is_tested(curve: Curve) -> bool:

@@ -147,9 +147,9 @@ _provenance = lru_cache(maxsize=4096)(Provenance.model_validate_json)
 
 
 def _info(name: str, origin: Provenance) -> MetricInfo:
-    entry = catalogue().metrics.get(name)
+    entry = catalogue().metrics.get(name) or catalogue().companions.get(name)
     return MetricInfo(
-        **entry.model_dump(include={"group", "summary", "flags"}) if entry else {},
+        **entry.model_dump(include={"columns", "flags", "raw_pooled"}) if entry else {},
         **origin.model_dump(include={"backend", "judge", "indicative"}),
         caveat=origin.weakness,
     )

@@ -175,3 +175,13 @@ def test_page_draws_the_marks_and_fits_a_phone(reader, tmp_path, history):  # no
     dots = [dot.bounding_box() for dot in page.locator(".plot .dot").all()]
     assert page.locator(".plot .best").bounding_box() == min(dots, key=lambda dot: dot["y"])
     assert dots[2]["x"] < page.locator(".plot .fallen").bounding_box()["x"] < dots[3]["x"]
+
+
+def test_error_rate_is_pooled(tmp_path, history):
+    clips = [(1, 2), (0, 8)]
+    rows = [
+        {"score": 3, "raw_score": e / n, "details": {"errors": e, "words": n}} for e, n in clips
+    ]
+    info = {"rate": {"columns": ["errors", "words"], "raw_pooled": ("errors", "words")}}
+    found = history(write_run(tmp_path / "run", {"rate": {"a": rows}}, info=info))
+    assert list(found["raw_mean"]) == [0.1]

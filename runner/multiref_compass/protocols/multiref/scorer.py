@@ -62,7 +62,8 @@ class ClipScorer:
     def _check(self, samples: list[Sample]) -> None:
         """A prompt may be left out, and a checkpoint that made no clip must not end a training."""
         prompted = [
-            s if s.prompt.strip() else s.model_copy(update={"prompt": "-"}) for s in samples
+            s if s.prompt.strip() else s.model_copy(update={"prompt": f"({s.sample_id})"})
+            for s in samples
         ]
         try:
             warnings = check_samples(prompted, SOURCE) if samples else []
