@@ -1,53 +1,83 @@
-"""`multiref-compass compare`"""
+"""`multiref-compass compare`, and the flags that `gate` and `power` share with it."""
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from multiref_compass.errors import ExitStatus
+
+def _names(_context: click.Context, _option: click.Parameter, text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",") if name.strip()]
+    return [] if names == ["all"] else names
 
 
-@click.command("compare", short_help="Gate a candidate against a baseline.")
+def margin_option(*, required: bool = True) -> Any:
+    return click.option(
+        "--margin",
+        multiple=True,
+        required=required,
+        metavar="[METRIC=]DROP",
+        help="The drop in a mean score (1-5) that you accept. May be repeated for single metrics.",
+    )
+
+
+baseline_model_option = click.option(
+    "--baseline-model", metavar="NAME", help="Needed if BASELINE has several models."
+)
+candidate_model_option = click.option(
+    "--candidate-model", metavar="NAME", help="Needed if the candidate's rows have several models."
+)
+metrics_option = click.option(
+    "--metrics",
+    metavar="A,B",
+    default="",
+    callback=_names,
+    help="Gate on these. Default: all the baseline's.",
+)
+test_option = click.option(
+    "--test",
+    type=click.Choice(["bounded", "t"]),
+    default="bounded",
+    help="t needs fewer prompts, but can miss rare failures. Default: bounded.",
+)
+allow_errors_option = click.option(
+    "--allow-errors",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Up to N error rows a metric count as the worst case, and do not forbid a pass.",
+)
+json_option = click.option(
+    "--json",
+    "json_file",
+    type=click.Path(dir_okay=False, writable=True, readable=False, path_type=Path),
+    help="Also write the verdict to this file.",
+)
+
+
+@click.command("compare", short_help="Gate a candidate's run against a baseline's.")
 @click.argument("baseline", type=click.Path(path_type=Path))
 @click.argument("candidate", type=click.Path(path_type=Path))
-@click.option(
-    "--margin", type=float, required=True, help="The drop in a mean score (1-5) that you accept."
-)
-@click.option("--baseline-model", metavar="NAME", help="Needed if BASELINE has several models.")
-@click.option("--candidate-model", metavar="NAME", help="Needed if CANDIDATE has several models.")
-@click.option(
-    "--metrics", metavar="A,B", default="", help="Gate on these. [default: all the baseline's]"
-)
-def command(
-    baseline: Path,
-    candidate: Path,
-    margin: float,
-    baseline_model: str | None,
-    candidate_model: str | None,
-    metrics: str,
-) -> None:
+@margin_option()
+@baseline_model_option
+@candidate_model_option
+@metrics_option
+@test_option
+@allow_errors_option
+@json_option
+def command(json_file: Path | None, **flags: Any) -> None:
     """Gate the run CANDIDATE against the run BASELINE, and print the verdict as Markdown.
 
     Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
     and 2 if the runs were not scored in the same way.
     """
-    from multiref_compass.ranking.comparison import Verdict, compare
+    from multiref_compass.ranking.comparison import compare
+    from multiref_compass.tables.verdict_data import write_comparison
     from multiref_compass.tables.verdicts import comparison_markdown
 
-    names = [name.strip() for name in metrics.split(",") if name.strip()]
-    comparison = compare(
-        baseline,
-        candidate,
-        margin,
-        baseline_model=baseline_model,
-        candidate_model=candidate_model,
-        metrics=[] if names == ["all"] else names,
-    )
+    comparison = compare(**flags)
     click.echo(comparison_markdown(comparison), nl=False)
-    statuses = {
-        Verdict.PASS: ExitStatus.DONE,
-        Verdict.REGRESSION: ExitStatus.REGRESSION,
-        Verdict.UNDECIDED: ExitStatus.TOO_LITTLE_EVIDENCE,
-    }
-    sys.exit(statuses[comparison.verdict])
+    if json_file:
+        write_comparison(json_file, comparison)
+    sys.exit(comparison.exit_status)

@@ -1,16 +1,22 @@
 """Refuses to compare two runs that differ in anything but the generator."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from metric_tools.storage.store import digest
 from multiref_compass.backends.methods import describe_change, how_to_rescore, is_current
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.ranking.grid import Scores
+from multiref_compass.ranking.pairing import Rows
+from multiref_compass.ranking.values import Outcome
 from multiref_compass.runs.contents import CHECKLISTS
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.record import MetricInfo
@@ -18,7 +24,7 @@ from multiref_compass.runs.record import MetricInfo
 CHECKLIST = "checklist"
 InfoPair = tuple[MetricInfo, MetricInfo]  # the baseline's, then the candidate's
 _EXAMPLES = 3
-_OWN_FIELDS = {"sample_id", "model_name", "board", "row", "file_sha256", "extra"}
+_OWN_FIELDS = {"sample_id", "model_name", "seed", "board", "row", "file_sha256", "extra"}
 
 
 @dataclass(frozen=True)
@@ -33,64 +39,135 @@ class Side:
     def run(self) -> Run | None:
         return Run(self.folder, self.scores.config) if self.scores.config else None
 
+    @cached_property
+    def prompts(self) -> list[str]:
+        """Those for which the model has a row."""
+        return list(self._row_counts)
+
+    @property
+    def seeds(self) -> int:
+        return max(self._row_counts.values())
+
+    def rows(self, name: str, prompts: Sequence[str]) -> Rows:
+        """One metric's rows on these prompts, which the run may lack."""
+        metric, model = self.scores.metrics[name], self.scores.models.index(self.model)
+        known = {prompt: place for place, prompt in enumerate(self.scores.prompts)}
+        places, one_more = [known.get(prompt, len(known)) for prompt in prompts], ((0, 1), (0, 0))
+        outcome = np.pad(metric.row_outcome[model], one_more, constant_values=Outcome.ABSENT)
+        score = np.pad(metric.row_score[model], one_more, constant_values=np.nan)
+        return outcome[places], score[places]
+
+    @cached_property
+    def _row_counts(self) -> Counter[str]:
+        return Counter(prompt for prompt, model, _ in self.scores.places if model == self.model)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How one model was scored, or is about to be."""
+
+    release: str
+    provenance: Mapping[str, MetricInfo]
+    samples: Sequence[Sample]  # with the hashes of their files
+    checklists: Mapping[str, str]  # sample_id -> a digest
+    run: Run | None = None  # None until it is stored
+
+    @classmethod
+    def of(cls, run: Run, model: str, metrics: Sequence[str]) -> Self:
+        provenance = run.config.provenance
+        used = any(CHECKLIST in provenance[name].steps for name in metrics if name in provenance)
+        checklists = {
+            record.sample_id: checklist_digest(record.output)
+            for record in (run.records() if used else ())
+            if (record.metric, record.model_name, record.status) == (CHECKLIST, model, "done")
+        }
+        samples = [sample for sample in run.samples() if sample.model_name == model]
+        return cls(run.config.release, provenance, samples, checklists, run)
+
 
 def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) -> list[str]:
     """Raises an error that lists every difference. Returns caveats: what could not be checked."""
     problems: list[str] = []
     caveats: list[str] = []
-    old_run, new_run = baseline.run, candidate.run
-    if not set(baseline.scores.prompts) & set(candidate.scores.prompts):
+    if not set(baseline.prompts) & set(candidate.scores.prompts):
         raise InputError(f"{baseline.folder} and {candidate.folder} share no sample_id")
-    infos = {
-        name: (baseline.scores.metrics[name].info, candidate.scores.metrics[name].info)
-        for name in metrics
-    }
-    if old_run and new_run:
-        steps = dict.fromkeys(step for pair in infos.values() for i in pair for step in i.steps)
-        # Checklists are compared themselves, so it does not matter who made them.
-        for step in [step for step in steps if step != CHECKLIST]:
-            old, new = (run.config.provenance.get(step, MetricInfo()) for run in (old_run, new_run))
-            infos[step] = old, new
-        changed = {
-            name: (old, new)
-            for name, (old, new) in infos.items()
-            if old.tool == new.tool and old.method != new.method
-        }
-        problems += _other_methods(changed, (old_run, new_run), infos, metrics)
-        for name, (old, new) in infos.items():
-            if name not in changed:  # a new method may come with new options and weights
-                problems += _differences(name, _setup(old), _setup(new))
-            problems += _other_versions(name, old.model_versions, new.model_versions, caveats)
-        problems += _other_prompts(baseline, candidate)
-        if CHECKLIST in steps:
-            problems += _other_checklists(baseline, candidate)
+    if baseline.run and candidate.run:
+        old = Conditions.of(baseline.run, baseline.model, metrics)
+        new = Conditions.of(candidate.run, candidate.model, metrics)
+        problems += unequal_conditions(old, new, metrics)
+        for name, (before, after) in _infos(old, new, metrics).items():
+            problems += other_versions(name, before.model_versions, after.model_versions, caveats)
     else:
-        for name, (old, new) in infos.items():
-            problems += _known_differences(name, old, new, both_csv_only=not (old_run or new_run))
+        both_csv_only = not (baseline.run or candidate.run)
+        for name in metrics:
+            infos = baseline.scores.metrics[name].info, candidate.scores.metrics[name].info
+            problems += _known_differences(name, *infos, both_csv_only)
     refuse(f"the comparison of {baseline.folder} with {candidate.folder}", problems)
     return caveats
 
 
+def unequal_conditions(old: Conditions, new: Conditions, metrics: Sequence[str]) -> list[str]:
+    """All that can be known before the candidate is scored, each with its cure."""
+    infos = _infos(old, new, metrics)
+    changed = {
+        name: (before, after)
+        for name, (before, after) in infos.items()
+        if before.tool == after.tool and before.method != after.method
+    }
+    problems = _other_methods(changed, (old, new), infos, metrics)
+    for name, (before, after) in infos.items():
+        if name not in changed:  # a new method may come with new options and weights
+            problems += _differences(name, setup_of(before), setup_of(after))
+    return [*problems, *_other_prompts(old, new), *_other_checklists(old, new)]
+
+
+def checklist_digest(output: dict[str, Any] | None) -> str:
+    """The same for a checklist as it was made and as it is read back, with its empty lists."""
+    return digest({key: value for key, value in (output or {}).items() if value != []})
+
+
+def how_to_complete(run: Run) -> str:
+    """The command that scores what a run did not reach, and takes the rest from its cache."""
+    settings = run.config.settings
+    words = ["--repeat", str(run.folder), "--output", f"{run.folder.resolve()}-complete"]
+    if address := settings.get("judge_base_url"):
+        words += ["--judge-base-url", address]
+    if (cache := settings.get("result_cache")) and Path(cache).is_dir():
+        words += ["--result-cache", cache]
+    return f"multiref-compass evaluate {shlex.join(words)}"
+
+
+def _infos(old: Conditions, new: Conditions, metrics: Sequence[str]) -> dict[str, InfoPair]:
+    """Of the metrics, and then of their steps."""
+
+    def pair(name: str) -> InfoPair:
+        return old.provenance.get(name, MetricInfo()), new.provenance.get(name, MetricInfo())
+
+    steps = [step for name in metrics for info in pair(name) for step in info.steps]
+    # Checklists are compared themselves, so it does not matter who made them.
+    return {name: pair(name) for name in (*metrics, *steps) if name != CHECKLIST}
+
+
 def _other_methods(
     changed: Mapping[str, InfoPair],
-    runs: tuple[Run, Run],
+    sides: tuple[Conditions, Conditions],
     infos: Mapping[str, InfoPair],
     metrics: Sequence[str],
 ) -> list[str]:
     """One problem for each task, and the cures after the last."""
-    releases = runs[0].config.release, runs[1].config.release
+    releases = sides[0].release, sides[1].release
     lines = [f"{name}: {describe_change(name, *pair, releases)}" for name, pair in changed.items()]
     if not lines:
         return []
-    for side, run in enumerate(runs):
-        if not all(is_current(pair[side], name) for name, pair in changed.items()):
-            lines[-1] += f"\n{how_to_rescore(run)}"
+    for place, side in enumerate(sides):
+        if side.run and not all(is_current(pair[place], name) for name, pair in changed.items()):
+            lines[-1] += f"\n{how_to_rescore(side.run)}"
     if alike := [name for name in metrics if not changed.keys() & {name, *infos[name][0].steps}]:
         lines[-1] += f"\nOr compare the rest: add --metrics {shlex.quote(','.join(alike))}"
     return lines
 
 
-def _setup(info: MetricInfo) -> dict[str, Any]:
+def setup_of(info: MetricInfo) -> dict[str, Any]:
     """All that can change a score. Devices and images cannot, beyond rounding."""
     return {
         "back end": info.backend,
@@ -124,7 +201,7 @@ def _known_differences(
     return _differences(name, *known)
 
 
-def _other_versions(name: str, old: list[str], new: list[str], caveats: list[str]) -> list[str]:
+def other_versions(name: str, old: list[str], new: list[str], caveats: list[str]) -> list[str]:
     """A judge's name may stay while its server changes the model behind it."""
     if not old or not new or set(old) == set(new):
         return []
@@ -135,43 +212,40 @@ def _other_versions(name: str, old: list[str], new: list[str], caveats: list[str
     return [f"{change}; evaluate both again, with an empty --result-cache"]
 
 
-def _other_prompts(baseline: Side, candidate: Side) -> list[str]:
-    old, new = (
-        {s.sample_id: _question(s) for s in side.run.samples() if s.model_name == side.model}
-        for side in (baseline, candidate)
-        if side.run
-    )
-    changed: dict[str, list[str]] = {}
-    for sample_id in filter(new.__contains__, old):
-        for field in old[sample_id] | new[sample_id]:
-            if old[sample_id].get(field) != new[sample_id].get(field):
-                changed.setdefault(field, []).append(sample_id)
+def _other_prompts(baseline: Conditions, candidate: Conditions) -> list[str]:
+    """Each row is held to the baseline's of the same seed, or else to its first."""
+    by_seed = {(s.sample_id, s.seed): s for s in baseline.samples}
+    first = {s.sample_id: s for s in reversed(baseline.samples)}
+    changed: dict[str, dict[str, None]] = {}
+    for sample in candidate.samples:
+        if asked := by_seed.get((sample.sample_id, sample.seed), first.get(sample.sample_id)):
+            old, new = question_of(asked), question_of(sample)
+            for field in old | new:
+                if old.get(field) != new.get(field):
+                    changed.setdefault(field, {})[sample.sample_id] = None
     return [
-        f"{field} differs for {_some(ids)}; evaluate both on the same prompts and references"
+        f"{field} differs for {_some([*ids])}; evaluate both on the same prompts and references"
         for field, ids in changed.items()
     ]
 
 
-def _question(sample: Sample) -> dict[str, Any]:
+def question_of(sample: Sample) -> dict[str, Any]:
     """What the generator was asked for, and is judged against. Files count by their content."""
     question = sample.model_dump(exclude=_OWN_FIELDS) | sample.extra | sample.file_sha256
     outputs = ("video_path", "audio_path", "fps")
     return {field: value for field, value in question.items() if field not in outputs}
 
 
-def _other_checklists(baseline: Side, candidate: Side) -> list[str]:
-    old, new = (
-        {
-            record.sample_id: digest(record.output)
-            for record in side.run.records()
-            if (record.metric, record.model_name, record.status) == (CHECKLIST, side.model, "done")
-        }
-        for side in (baseline, candidate)
-        if side.run
-    )
+def _other_checklists(baseline: Conditions, candidate: Conditions) -> list[str]:
+    old, new = baseline.checklists, candidate.checklists
     ids = [sample_id for sample_id in old if new.get(sample_id, old[sample_id]) != old[sample_id]]
-    cure = f"evaluate the candidate with --checklists {baseline.folder / CHECKLISTS}"
-    return [f"the checklist differs for {_some(ids)}; {cure}"] if ids else []
+    if not (ids and baseline.run):
+        return []
+    file = baseline.run.folder / CHECKLISTS
+    cure = f"evaluate the candidate with --checklists {file}"
+    if candidate.run is None:  # it was given that file
+        cure = f"{file} is not what the baseline was scored with; evaluate the baseline again"
+    return [f"the checklist differs for {_some(ids)}; {cure}"]
 
 
 def _some(ids: list[str]) -> str:

@@ -1,53 +1,67 @@
 """The regression gate: is a candidate no worse than a baseline, within a margin?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
-from multiref_compass.errors import InputError
-from multiref_compass.ranking.comparability import Side, check_comparable
-from multiref_compass.ranking.grid import Outcome
+from multiref_compass.errors import ExitStatus, InputError
+from multiref_compass.ranking.comparability import Side, check_comparable, how_to_complete
+from multiref_compass.ranking.margins import GivenMargins, Margins
+from multiref_compass.ranking.pairing import Pairs
 from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.scores import load_scores
+from multiref_compass.ranking.sequential import prompt_order
 from multiref_compass.ranking.standings import caveats
-from multiref_compass.ranking.statistics import ALPHA, Floats, Interval, mean, mean_interval
+from multiref_compass.ranking.statistics import Test
+from multiref_compass.ranking.values import ERRORS, Outcome
+from multiref_compass.ranking.verdict import MetricVerdict, Rule, Verdict, judge, judge_in_order
 from multiref_compass.runs.record import MetricInfo
 
-SPAN = HIGHEST_SCORE - LOWEST_SCORE
-# Both runs were asked the same, so a skip that only one has is the doing of its own video.
-_NO_OUTPUT = (Outcome.OUTPUT_MISSING, Outcome.NOT_APPLICABLE)
-
-
-class Verdict(StrEnum):
-    PASS = "pass"
-    REGRESSION = "regression"
-    UNDECIDED = "too little evidence"
+_STATUSES = {
+    Verdict.PASS: ExitStatus.DONE,
+    Verdict.REGRESSION: ExitStatus.REGRESSION,
+    Verdict.UNDECIDED: ExitStatus.TOO_LITTLE_EVIDENCE,
+}
 
 
 @dataclass(frozen=True)
-class MetricVerdict:
-    info: MetricInfo
-    verdict: Verdict
-    obstacle: str = ""  # what forbids a pass, whatever the bounds
-    pairs: int = 0
-    counted_lowest: int = 0  # the pairs in which the candidate has no output
-    baseline_mean: float | None = None  # over the pairs
-    candidate_mean: float | None = None
-    difference: float | None = None  # candidate minus baseline
-    bounds: Interval | None = None  # the upper one is corrected over all metrics
+class Terms:
+    """What the user asks of a candidate."""
+
+    margins: Margins
+    metrics: Sequence[str] = ()  # none: all that the baseline can be held to
+    test: Test = "bounded"
+    allowed_errors: int = 0  # rows of one metric
+    order_seed: int | None = None  # set where the prompts are judged one after another
+
+    def __post_init__(self) -> None:
+        if self.test not in get_args(Test):
+            raise InputError(f"--test is {self.test!r}; write {' or '.join(get_args(Test))}")
+        if not isinstance(self.allowed_errors, int | np.integer) or self.allowed_errors < 0:
+            raise InputError(f"--allow-errors is {self.allowed_errors!r}; give 0 or more rows")
+        if self.order_seed is not None and self.test == "t":
+            raise InputError(
+                "gate cannot take --test t: a t bound that is checked after each prompt gives too "
+                "many false verdicts; run evaluate, and then compare --test t"
+            )
+
+    def rules(self, baseline: Side, gated: Sequence[str]) -> dict[str, Rule]:
+        self.margins.check(baseline.scores.metrics, gated)
+        shared = len(gated), self.test, self.allowed_errors
+        return {name: Rule(self.margins[name], *shared) for name in gated}
 
 
 @dataclass(frozen=True)
 class Comparison:
     baseline_model: str
     candidate_model: str
-    margin: float
+    test: Test | Literal["sequential"]
+    prompts: int  # the baseline's
     metrics: dict[str, MetricVerdict]
+    infos: dict[str, MetricInfo]
     left_out: dict[str, str]  # metric -> why it is not in the gate
     caveats: tuple[str, ...]
 
@@ -58,130 +72,113 @@ class Comparison:
             return Verdict.REGRESSION
         return Verdict.PASS if verdicts == {Verdict.PASS} else Verdict.UNDECIDED
 
+    @property
+    def exit_status(self) -> ExitStatus:
+        return _STATUSES[self.verdict]
+
 
 def compare(
     baseline: Path,
     candidate: Path,
-    margin: float,
+    margin: GivenMargins,
     *,
     baseline_model: str | None = None,
     candidate_model: str | None = None,
     metrics: Sequence[str] = (),
+    test: Test = "bounded",
+    allow_errors: int = 0,
 ) -> Comparison:
-    """Gates on `metrics`, or else on all that the baseline can be held to."""
-    if not 0 <= margin < SPAN:
-        raise InputError(f"--margin is on the 1-5 scale: give at least 0 and less than {SPAN:g}")
-    old = _side(baseline, baseline_model, "--baseline-model")
-    new = _side(candidate, candidate_model, "--candidate-model")
-    if unknown := [name for name in metrics if name not in old.scores.metrics]:
-        raise InputError(
-            f"{baseline} has no metric {unknown[0]!r}; it has {', '.join(old.scores.metrics)}"
-        )
-    names = list(dict.fromkeys(metrics or old.scores.metrics))
+    terms = Terms(Margins.parse(margin), metrics, test, allow_errors)
+    old = open_baseline(baseline, baseline_model)
+    return compare_sides(old, open_side(candidate, candidate_model, "--candidate-model"), terms)
+
+
+def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
+    names, seed = chosen_metrics(old, terms.metrics), terms.order_seed
     common = [name for name in names if name in new.scores.metrics]
     checked = [name for name in common if not _indicative(old, name) or not _indicative(new, name)]
     unchecked = check_comparable(old, new, checked)
 
-    unfit = {name: reason for name in names if (reason := _why_unfit(old, new, name))}
-    tests = len(names) - len(unfit)
-    verdicts = {name: _judge(old, new, name, margin, tests) for name in names if name not in unfit}
-    if metrics:  # one that was asked for by name must not drop out of the gate
-        for name, reason in unfit.items():
-            verdicts[name] = MetricVerdict(old.scores.metrics[name].info, Verdict.UNDECIDED, reason)
+    # In order, the metrics were fixed before the candidate had any result.
+    others = [new] if seed is None else []
+    unfit = {name: reason for name in names if (reason := why_unfit(name, old, *others))}
+    prompts = old.prompts if seed is None else prompt_order(old.prompts, seed)
+    verdicts = {}
+    for name, rule in terms.rules(old, [name for name in names if name not in unfit]).items():
+        if name not in common:
+            verdicts[name] = _barred(rule.margin, "the candidate's run lacks this metric")
+            continue
+        pairs = Pairs.of(old.rows(name, prompts), new.rows(name, prompts))
+        verdicts[name] = judge(pairs, rule) if seed is None else judge_in_order(pairs, rule)
+    if terms.metrics:  # one that was asked for by name must not drop out of the gate
+        verdicts |= {name: _barred(terms.margins.get(name), why) for name, why in unfit.items()}
         left_out = {}
     else:
         added = [name for name in new.scores.metrics if name not in old.scores.metrics]
         left_out = unfit | dict.fromkeys(added, "the baseline's run lacks it")
-    notes = dict.fromkeys([*caveats(old.scores.config), *caveats(new.scores.config), *unchecked])
-    notes |= dict.fromkeys(
-        r for name in common if name in verdicts for r in _remarks(old, new, name)
-    )
-    return Comparison(old.model, new.model, margin, verdicts, left_out, tuple(notes))
+    infos = {name: old.scores.metrics[name].info for name in verdicts}
+    notes = tuple(dict.fromkeys([*_notes(old, new, list(verdicts)), *unchecked]))
+    test: Test | Literal["sequential"] = terms.test if seed is None else "sequential"
+    return Comparison(old.model, new.model, test, len(prompts), verdicts, infos, left_out, notes)
 
 
-def _side(folder: Path, model: str | None, flag: str) -> Side:
+def open_side(folder: Path, model: str | None, flag: str) -> Side:
     scores = load_scores(folder)
-    if model is None and len(scores.models) == 1:
-        model = scores.models[0]
-    if model is None or model not in scores.models:
-        known = ", ".join(map(repr, scores.models))
-        raise InputError(f"{folder} has the models {known}; name one of them with {flag}")
-    return Side(folder, scores, model)
+    return Side(folder, scores, one_model(folder, scores.models, model, flag))
 
 
-def _remarks(old: Side, new: Side, name: str) -> list[str]:
+def one_model(source: Path, models: Sequence[str], named: str | None, flag: str) -> str:
+    if named is None and len(models) == 1:
+        return models[0]
+    if named is None or named not in models:
+        known = ", ".join(map(repr, models))
+        raise InputError(f"{source} has the models {known}; name one of them with {flag}")
+    return named
+
+
+def open_baseline(folder: Path, model: str | None) -> Side:
+    side = open_side(folder, model, "--baseline-model")
+    if side.scores.stopped_early:
+        cure = f":\n  {how_to_complete(side.run)}" if side.run else " with evaluate"
+        raise InputError(f"{folder} stopped early, so it is no baseline; complete it first{cure}")
+    return side
+
+
+def chosen_metrics(side: Side, metrics: Sequence[str]) -> list[str]:
+    known = side.scores.metrics
+    if unknown := [name for name in metrics if name not in known]:
+        raise InputError(f"{side.folder} has no metric {unknown[0]!r}; it has {', '.join(known)}")
+    return list(dict.fromkeys(metrics or known))
+
+
+def why_unfit(name: str, baseline: Side, *others: Side) -> str:
+    """Empty if the metric belongs in the gate. One with errors stays in it, and cannot pass."""
+    sides = [side for side in (baseline, *others) if name in side.scores.metrics]
+    if any(_indicative(side, name) for side in sides):
+        return "its scores are indicative only"
+    outcomes = [side.rows(name, side.prompts)[0] for side in sides]
+    has_errors = any(np.isin(outcome, ERRORS).any() for outcome in outcomes)
+    has_scores = (outcomes[0] == Outcome.SCORED).any()
+    return "" if has_errors or has_scores else "the baseline has no score"
+
+
+def _barred(margin: float | None, obstacle: str) -> MetricVerdict:
+    return MetricVerdict(margin, reason=obstacle, obstacle=obstacle)
+
+
+def _notes(old: Side, new: Side, metrics: Sequence[str]) -> Iterator[str]:
+    yield from caveats(old.scores.config)
+    yield from caveats(new.scores.config, stopped_early=new.scores.stopped_early)
+    if old.seeds != new.seeds:
+        yield (
+            f"The baseline has up to {old.seeds} rows a prompt, and the candidate {new.seeds}: "
+            "a seed that was left out of every prompt does not count as withheld."
+        )
     sides = {"the baseline": old, "the candidate": new}
-    noticed = {label: s.scores.metrics[name].noticed[s.model] for label, s in sides.items()}
-    return remarks(name, new.scores.metrics[name].info, noticed)
+    for name in filter(new.scores.metrics.__contains__, metrics):
+        noticed = {label: s.scores.metrics[name].noticed[s.model] for label, s in sides.items()}
+        yield from remarks(name, new.scores.metrics[name].info, noticed)
 
 
 def _indicative(side: Side, name: str) -> bool:
     return name in side.scores.metrics and side.scores.metrics[name].info.indicative
-
-
-def _why_unfit(old: Side, new: Side, name: str) -> str:
-    if _indicative(old, name) or _indicative(new, name):
-        return "its scores are indicative only"
-    outcome, _ = _rows(old, name, old.scores.prompts)
-    if not (outcome == Outcome.SCORED).any() and not _errors(old, name) + _errors(new, name):
-        return "the baseline has no score"
-    return ""
-
-
-def _judge(old: Side, new: Side, name: str, margin: float, tests: int) -> MetricVerdict:
-    undecided = MetricVerdict(old.scores.metrics[name].info, Verdict.UNDECIDED)
-    if name not in new.scores.metrics:
-        return replace(undecided, obstacle="the candidate's run lacks this metric")
-    old_outcome, old_score = _rows(old, name, old.scores.prompts)
-    new_outcome, new_score = _rows(new, name, old.scores.prompts)
-    had_score = old_outcome == Outcome.SCORED
-
-    obstacles = {
-        "error rows in the baseline": _errors(old, name),
-        "error rows in the candidate": _errors(new, name),
-        "rows not covered for the candidate": (new_outcome[had_score] == Outcome.NOT_COVERED).sum(),
-    }
-    obstacle = "; ".join(f"{what}: {count}" for what, count in obstacles.items() if count)
-    dodged = had_score & np.isin(new_outcome, (*_NO_OUTPUT, Outcome.ABSENT))
-    new_score = np.where(dodged, LOWEST_SCORE, new_score)
-    differences = new_score - old_score
-    paired = np.isfinite(differences)
-    if not paired.any():
-        return replace(undecided, obstacle=obstacle)
-
-    # Output that only the candidate has earns no pass, but does speak against a regression:
-    # otherwise a model that drops a random few of its clips would regress against itself.
-    credited = new_score - np.where(np.isin(old_outcome, _NO_OUTPUT), LOWEST_SCORE, old_score)
-    # A pass needs every metric, so its bound needs no correction. A regression needs only one.
-    low = mean_interval(differences, -SPAN, SPAN).low
-    high = max(mean_interval(d, -SPAN, SPAN, ALPHA / tests).high for d in (differences, credited))
-    if high < -margin:
-        verdict = Verdict.REGRESSION
-    else:
-        verdict = Verdict.PASS if low > -margin and not obstacle else Verdict.UNDECIDED
-    return MetricVerdict(
-        info=undecided.info,
-        verdict=verdict,
-        obstacle=obstacle,
-        pairs=int(paired.sum()),
-        counted_lowest=int(dodged.sum()),
-        baseline_mean=mean(old_score[paired]),
-        candidate_mean=mean(new_score[paired]),
-        difference=mean(differences),
-        bounds=Interval(low, high),
-    )
-
-
-def _errors(side: Side, name: str) -> int:
-    if name not in side.scores.metrics:
-        return 0
-    return int((_rows(side, name, side.scores.prompts)[0] == Outcome.ERROR).sum())
-
-
-def _rows(side: Side, name: str, prompts: Sequence[str]) -> tuple[NDArray[np.int8], Floats]:
-    """The model's outcomes and scores on these prompts, which its run may lack."""
-    metric, model = side.scores.metrics[name], side.scores.models.index(side.model)
-    known = {prompt: place for place, prompt in enumerate(side.scores.prompts)}
-    places = [known.get(prompt, len(known)) for prompt in prompts]
-    outcome = np.append(metric.outcome[model], np.int8(Outcome.ABSENT))
-    return outcome[places], np.append(metric.score[model], np.nan)[places]

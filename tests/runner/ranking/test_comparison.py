@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ from multiref_compass.cli import main
 from multiref_compass.ranking.comparison import Verdict, compare
 from multiref_compass.ranking.statistics import mean_interval
 from multiref_compass.tables import write_tables
+from multiref_compass.tables.verdict_data import comparison_frame
 from tests.run_folders import write_run
 
 METRIC = "visual_task_following"
@@ -28,7 +30,8 @@ def runs(tmp_path):
 
 
 def gate(folders, *options, margin=0.1):
-    return CliRunner().invoke(main, ["compare", *map(str, folders), f"--margin={margin}", *options])
+    words = ["compare", *folders, f"--margin={margin}", *options]
+    return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
 
 
 def test_identical_scores_pass_only_with_enough_prompts(runs):
@@ -68,14 +71,16 @@ def test_the_upper_bound_is_corrected_over_the_metrics(runs):
     alone = compare(*folders, margin=0.41, metrics=[METRIC]).metrics[METRIC]
     among = compare(*folders, margin=0.41).metrics[METRIC]
     assert (alone.verdict, among.verdict) == (Verdict.REGRESSION, Verdict.UNDECIDED)
-    assert alone.bounds.low == among.bounds.low
+    assert alone.delivered.bounds.low == among.delivered.bounds.low
 
 
 @pytest.mark.parametrize("dodge", ["output_missing", "not_applicable", None])
 def test_a_candidate_without_output_gets_the_lowest_score(runs, dodge):
     result = compare(*runs(SCORES, [dodge if s == 3 else s for s in SCORES]), margin=0.1)
     metric = result.metrics[METRIC]
-    assert (metric.pairs, metric.counted_lowest, metric.difference) == (200, 50, -0.5)
+    assert (metric.with_skips.pairs, metric.with_skips.difference) == (200, -0.5)
+    assert (metric.delivered.pairs, metric.delivered.difference) == (150, 0)
+    assert metric.counted_lowest == 50
     assert result.verdict == Verdict.REGRESSION
 
 
@@ -93,9 +98,112 @@ def test_errors_in_the_baseline_forbid_a_pass_but_hide_no_regression(runs):
     assert gate(runs(both, both)).exit_code == 4
 
 
-def test_output_that_only_the_candidate_has_earns_no_pass_and_no_false_alarm(runs):
-    old, new = ["output_missing", 4, 4, 4] * 50, [4, "output_missing", 4, 4] * 50
-    assert gate(runs(old, new)).exit_code == 4
+def test_skips_count_alike_on_both_sides(runs):
+    old, new = ["output_missing", 4, 4, 4] * 70, [4, "not_applicable", 4, 4] * 70
+    result = gate(runs(old, new))
+    assert result.exit_code == 0
+    assert "| pass | 3.250 | 3.250 | 0.000 |" in result.stdout
+    assert "| 4.000 | 4.000 | 0.000 | -0.089 | 0.089 | 140 | 70 | 70 |" in result.stdout
+
+
+def test_output_that_only_the_candidate_has_hides_no_drop(runs):
+    assert gate(runs(["output_missing", 4] * 100, [5, 3.5] * 100)).exit_code == 3
+
+
+def test_a_candidate_that_skips_more_is_held_to_the_bound_with_skips_and_told(runs):
+    """Its mean with skips is -0.075, within the margin, but that is not shown."""
+    result = gate(runs([4] * 400, ["not_applicable"] * 10 + [4] * 390))
+    assert result.exit_code == 4
+    assert "the candidate skips more than the baseline (p = 0.00098)" in result.stdout
+    assert gate(runs([4] * 400, ["not_applicable"] * 5 + [4] * 395)).exit_code == 0
+
+
+def test_seeds_are_averaged_and_the_prompt_is_the_unit(runs):
+    metric = compare(*runs([[2, 4], [5]], [[4, 4], [3]]), margin=0.1).metrics[METRIC]
+    assert (metric.delivered.pairs, metric.delivered.difference) == (2, -0.5)
+    assert gate(runs([[4] * 8] * 30, [[4] * 8] * 30)).exit_code == 4
+
+
+def test_a_side_with_more_seeds_does_not_thereby_skip_more(runs):
+    result = compare(*runs([[4]] * 20, [[4, 4, "output_missing"]] * 20), margin=0.1)
+    assert result.metrics[METRIC].skips.candidate == 0
+    assert "up to 1 rows a prompt, and the candidate 3" in result.caveats[0]
+
+
+def test_each_metric_may_have_its_own_margin(runs):
+    worse = [s - 0.3 for s in SCORES]
+    folders = runs({"a": SCORES, "b": SCORES}, {"a": SCORES, "b": worse})
+    assert gate(folders).exit_code == 3
+    assert gate(folders, "--margin", "b=0.5").exit_code == 0
+    assert gate(folders, margin="a=0.1,b=0.5").exit_code == 0
+    assert gate(folders, "--margin", "0.5").exit_code == 0  # the last of two, as ever
+    for margin, cause in [
+        ("a=0.1", "no margin for b"),
+        ("c=0.1", "names 'c'"),
+        ("0,2", "'0,2' is not a number"),
+    ]:
+        result = gate(folders, margin=margin)
+        assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
+def test_the_t_test_passes_few_tight_prompts_and_is_named(runs):
+    changes = [0.05, -0.05, 0, -0.1, 0.05, 0, -0.05, 0.02]
+    folders = runs([3] * 8, [3 + change for change in changes])
+    assert gate(folders).exit_code == 4
+    result = gate(folders, "--test", "t")
+    assert (result.exit_code, "t test" in result.stdout) == (0, True)
+    assert "needs two prompts" in gate(runs([3], [3]), "--test", "t").stdout
+
+
+def test_allowed_errors_count_as_the_worst_case_for_the_candidate(runs):
+    folders = runs(["error", *SCORES * 2, 5], [4, *SCORES * 2, "bad_media"])
+    statuses = [gate(folders, f"--allow-errors={n}").exit_code for n in (0, 1, 2)]
+    assert statuses == [4, 4, 0]
+    metric = compare(*folders, margin=0.1, allow_errors=2).metrics[METRIC]
+    worst = mean_interval(np.array([4 - 5, *[0] * 400, 1 - 5.0]), -4, 4)
+    assert metric.delivered.bounds.low == pytest.approx(worst.low)
+
+
+def test_allowed_errors_make_no_regression_and_cover_no_uncovered_row(runs):
+    assert gate(runs(SCORES, ["error"] * 100 + SCORES[100:]), "--allow-errors=100").exit_code == 4
+    assert gate(runs(SCORES, ["not_covered", *SCORES[1:]]), "--allow-errors=9").exit_code == 4
+
+
+def test_an_open_verdict_says_how_many_prompts_would_settle_it(runs):
+    assert "About 125 prompts in all would" in gate(runs(SCORES[:20], SCORES[:20])).stdout
+    half = [4, "not_applicable"] * 10
+    assert "About 250 prompts in all would" in gate(runs(half, half)).stdout
+    assert "would settle" not in gate(runs(SCORES[:20], ["error", *SCORES[1:20]])).stdout
+
+
+@pytest.mark.parametrize(("new", "status"), [(SCORES, 0), ([1] * 200, 3), (["error"] * 200, 4)])
+def test_the_json_has_the_verdict_and_no_nan(runs, tmp_path, new, status):
+    result = gate(runs(SCORES, new), "--json", tmp_path / "ci/verdict.json")
+    assert result.stdout.startswith("## Regression gate")
+    found = json.loads((tmp_path / "ci/verdict.json").read_text(), parse_constant=pytest.fail)
+    assert (found["format_version"], found["exit_status"], result.exit_code) == (1, status, status)
+    assert (found["test"], found["baseline_model"], found["left_out"]) == ("bounded", "old", {})
+    metric = found["metrics"][METRIC]
+    assert (metric["verdict"], metric["margin"]) == (found["verdict"], 0.1)
+    assert metric["difference"] == {0: 0, 3: -3, 4: None}[status]
+
+
+def test_the_frame_has_a_row_for_each_metric_and_the_verdict_of_the_whole(runs):
+    folders = runs({"a": SCORES, "b": SCORES}, {"a": SCORES, "b": ["error"] * 200})
+    frame = comparison_frame(compare(*folders, margin={"a": 0.1, "b": 0.3}))
+    assert frame[["metric_name", "verdict", "margin", "pairs"]].to_numpy().tolist() == [
+        ["a", "pass", 0.1, 200],
+        ["b", "too little evidence", 0.3, 0],
+    ]
+    assert frame["difference"].isna().tolist() == [False, True]
+    assert (frame.attrs["verdict"], frame.attrs["exit_status"]) == ("too little evidence", 4)
+
+
+def test_a_run_that_stopped_early_is_no_baseline_and_cannot_pass(runs):
+    stopped = [*SCORES, "not_reached"]
+    refused = gate(runs(stopped, [*SCORES, 4]))
+    assert (refused.exit_code, "evaluate --repeat" in refused.stderr) == (2, True)
+    assert gate(runs([*SCORES, 4], stopped), "--allow-errors=1").exit_code == 4
 
 
 def test_a_metric_that_the_candidate_left_out_forbids_a_pass_unless_set_aside(runs):
