@@ -1,0 +1,27 @@
+"""`multiref-compass power`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from multiref_compass.cli import compare
+
+
+@click.command("power", short_help="Say what a run of some size can resolve.")
+@click.argument("run", type=click.Path(path_type=Path))
+@click.option(
+    "--prompts", type=click.IntRange(2, 10**6), metavar="N", help="The size. Default: that of RUN."
+)
+@compare.margin_option(required=False)
+@compare.metrics_option
+@compare.test_option
+def command(run: Path, margin: tuple[str, ...], **flags: Any) -> None:
+    """From the spread of the scores in RUN, say what margin and what lead some number of prompts
+    can resolve. With --margin, also say how many prompts that margin needs."""
+    from multiref_compass.ranking.margins import Margins
+    from multiref_compass.ranking.resolution import resolution
+    from multiref_compass.tables.power import power_markdown
+
+    found = resolution(run, margins=Margins.parse(margin) if margin else None, **flags)
+    click.echo(power_markdown(found), nl=False)
