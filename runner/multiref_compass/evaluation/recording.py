@@ -1,13 +1,18 @@
 """Turns a finished execution into results.jsonl, and notes where its results came from."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
+from metric_tools.contract import Code, Response
 from multiref_compass.evaluation.execution import Execution
 from multiref_compass.planning.cache import Result
 from multiref_compass.planning.planner import Plan, Task
 from multiref_compass.runs.output import save_artifact
 from multiref_compass.runs.record import MetricInfo, Record
+
+_NOT_REACHED = Result(
+    response=Response.unscored(Code.NOT_REACHED, "the gate had its verdict before this row")
+)
 
 
 def provenance(plan: Plan) -> dict[str, MetricInfo]:
@@ -20,7 +25,11 @@ def provenance(plan: Plan) -> dict[str, MetricInfo]:
 
 
 def records(
-    plan: Plan, execution: Execution, infos: dict[str, MetricInfo], folder: Path
+    plan: Plan,
+    execution: Execution,
+    infos: dict[str, MetricInfo],
+    folder: Path,
+    not_reached: Container[Task] = (),
 ) -> Iterator[Record]:
     """Completes `infos` with environments, devices and model versions as it goes."""
     for name, tasks in plan.rows.items():
@@ -29,7 +38,7 @@ def records(
         for sample, task in zip(plan.samples, tasks, strict=True):
             if task is None:
                 continue
-            result = execution.result(task)
+            result = _NOT_REACHED if task in not_reached else execution.result(task)
             _note_origin(info, result)
             response, origin = result.response, execution.origin(task)
             yield Record(

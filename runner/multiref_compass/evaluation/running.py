@@ -1,7 +1,7 @@
 """Runs a prepared job: plan -> cache -> pool, and then into a run folder or to the caller."""
 
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -17,15 +17,19 @@ from multiref_compass.evaluation import recording
 from multiref_compass.evaluation.execution import Execution, consulted
 from multiref_compass.evaluation.finishing import Finished, finish
 from multiref_compass.evaluation.preparation import PreparedJob
-from multiref_compass.evaluation.progress import progress
+from multiref_compass.evaluation.progress import Progress, progress
 from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import OPTIONAL_COLUMNS, Sample
+from multiref_compass.planning.planner import Task
 from multiref_compass.runs import contents, output
 from multiref_compass.runs.checklists import Checklists
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 from multiref_compass.runs.record import RunConfig, Work
 from multiref_compass.workers.pool import Pool
+
+# Has the tools asked in an order of its own, and returns the tasks that it did not reach.
+Steer = Callable[[Execution, Pool, Progress], Container[Task]]
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ def run_job(
     *,
     recorded_as: Mapping[str, str] | None = None,
     more_tables: Callable[[Path], None] | None = None,
+    steer: Steer | None = None,
 ) -> Finished:
     """A protocol may record a task under another metric's name, and add tables of its own."""
     recorded = _renamed(prepared, recorded_as or {})
@@ -51,11 +56,14 @@ def run_job(
     inputs = [p for p in (settings.input, settings.checklists, settings.paste_per_sample) if p]
     with ExitStack() as saving, output.claimed(folder, config, job.samples, inputs) as draft:
         with consulted(prepared) as execution:
-            config.state = "complete" if _execute(prepared, execution) else "interrupted"
+            not_reached = _execute(prepared, execution, steer)
+            config.state = "interrupted" if not_reached is None else "complete"
             saving.enter_context(interrupt_deferred())
             config.runtime, config.work = prepared.machine.runtime_name, execution.work
             config.logs = execution.logs
-            records = recording.records(plan, execution, config.provenance, draft)
+            records = recording.records(
+                plan, execution, config.provenance, draft, not_reached or ()
+            )
             output.write_lines(draft / RESULTS, records)
             _checklists(prepared, execution).write(draft, config)
         del execution  # a large run needs its memory for the tables
@@ -69,29 +77,33 @@ def run_job(
 
 def run_steps(prepared: PreparedJob) -> Outputs:
     with consulted(prepared) as execution:
-        finished = _execute(prepared, execution)
+        interrupted = _execute(prepared, execution) is None
         answers = [(t.sample, execution.result(t).response) for t in prepared.plan.tasks]
     made = [(sample, r.output) for sample, r in answers if r.output is not None]
     failures = {sample.sample_id: r.reason for sample, r in answers if r.output is None}
-    return Outputs(made, failures, execution.work, not finished)
+    return Outputs(made, failures, execution.work, interrupted)
 
 
-def _execute(prepared: PreparedJob, execution: Execution) -> bool:
-    """Ask the tools for the rest. Returns whether it got to the end without Ctrl-C."""
+def _execute(
+    prepared: PreparedJob, execution: Execution, steer: Steer | None = None
+) -> Container[Task] | None:
+    """Ask the tools for the rest. Returns the tasks not reached, or None after Ctrl-C."""
     execution.require_cache()
     paths = {path for task in execution.unanswered() for path in task.files()}
     folders, machine = sorted({Path(path).parent for path in paths}), prepared.machine
     pool = Pool(machine.runtime_for, machine.capacity, prepared.job.settings, folders)
     try:
         with pool, progress(prepared.plan, execution.answered_counts()) as shown:
+            if steer:
+                return steer(execution, pool, shown)
             execution.run(pool, shown)
     except KeyboardInterrupt:
         say("interrupted: saving what is finished")
-        return False
+        return None
     finally:
         execution.logs = [log.name for log in pool.logs]
         execution.work.workers_started = len(pool.logs)
-    return True
+    return ()
 
 
 def _renamed(prepared: PreparedJob, names: Mapping[str, str]) -> PreparedJob:

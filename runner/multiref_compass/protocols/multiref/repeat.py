@@ -30,8 +30,8 @@ def prepare_again(run: Run, options: Mapping[str, Any], *, rescore: bool, dry: b
     return prepared
 
 
-def _job(run: Run, options: dict[str, Any], flag: str) -> Job:
-    """With the earlier run's checklists and paste penalties too."""
+def settings_like(run: Run, options: dict[str, Any], flag: str, **own: Any) -> Settings:
+    """With the run's checklists. `options` say where and how fast; `own` overrule the run's."""
     address = run.config.settings.get("judge_base_url") or ""
     if options.pop("judge_base_url", "") != address:  # a folder must not choose who gets a key
         cure = f"add --judge-base-url {address} to send your key and clips there"
@@ -48,10 +48,15 @@ def _job(run: Run, options: dict[str, Any], flag: str) -> Job:
     earlier |= {"shard": "", "metrics": run.config.metrics}
     if run.config.model_cache and Path(run.config.model_cache).is_dir():
         earlier["model_cache"] = run.config.model_cache
-    settings = Settings.parse(**earlier | options)
+    settings = Settings.parse(**earlier | options | own)
     if settings.output.resolve() == run.folder.resolve():
         raise InputError(f"{flag} needs an --output of its own, so that the earlier run is kept")
-    samples = list(run.samples())
+    return settings
+
+
+def _job(run: Run, options: dict[str, Any], flag: str) -> Job:
+    """With the earlier run's paste penalties too."""
+    settings, samples = settings_like(run, options, flag), list(run.samples())
     for warning in check_samples(samples, run.folder):
         warn(warning)
     paste = paste_penalties_of(run) if settings.paste_per_sample else None

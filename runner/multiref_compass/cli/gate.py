@@ -1,0 +1,86 @@
+"""`multiref-compass gate`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from multiref_compass.cli import compare, options
+from multiref_compass.cli.printing import describe_usage
+
+if TYPE_CHECKING:
+    from multiref_compass.gate.running import Gated
+
+_THE_BASELINES = ("judge", "seed")  # shared flags that would change a result
+
+
+@click.command("gate", short_help="Score a candidate only until its verdict is certain.")
+@click.argument("baseline", type=click.Path(path_type=Path))
+@click.option("--input", metavar="FILE", required=True, help="The candidate's manifest.")
+@click.option("--output", metavar="DIR", required=True, help="The candidate's run folder.")
+@compare.margin_option()
+@compare.baseline_model_option
+@compare.candidate_model_option
+@compare.metrics_option
+@compare.allow_errors_option
+@compare.json_option
+@click.option("--order-seed", type=int, default=0, help="Shuffles the prompts. Default: 0.")
+@click.option("--test", type=click.Choice(["bounded", "t"]), default="bounded", hidden=True)
+@click.option("--paste-per-sample", metavar="FILE", help="The candidate's, if BASELINE used any.")
+@options.text_judge_options
+@options.machine_options
+def command(
+    baseline: Path,
+    margin: tuple[str, ...],
+    baseline_model: str | None,
+    candidate_model: str | None,
+    metrics: list[str],
+    allow_errors: int,
+    json_file: Path | None,
+    order_seed: int,
+    test: Literal["bounded", "t"],
+    **flags: Any,
+) -> None:
+    """Score a candidate's clips as the run BASELINE was scored, and stop once the verdict is
+    certain. The verdict is printed as Markdown.
+
+    Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
+    and 2 if the candidate cannot be scored in the same way.
+    """
+    from multiref_compass.gate.running import run_gate
+    from multiref_compass.ranking.comparison import Terms
+    from multiref_compass.ranking.margins import Margins
+    from multiref_compass.tables.verdict_data import write_comparison
+    from multiref_compass.tables.verdicts import comparison_markdown
+
+    gated = run_gate(
+        baseline,
+        Terms(Margins.parse(margin), metrics, test, allow_errors, order_seed),
+        {name: value for name, value in flags.items() if value is not None},
+        baseline_model=baseline_model,
+        candidate_model=candidate_model,
+    )
+    click.echo(f"{comparison_markdown(gated.comparison)}\n{_work(gated)}")
+    click.echo(f"Report: {gated.run.folder / 'report.html'}", err=True)
+    if gated.to_complete:
+        click.echo(f"To score the rest:\n  {gated.to_complete}", err=True)
+    if json_file:
+        usages = {"used": gated.run.config.work.usage, "saved": gated.saved}
+        costs = {name: {"calls": u.calls, "cost_usd": u.cost_usd} for name, u in usages.items()}
+        write_comparison(json_file, gated.comparison, order_seed=order_seed, **costs)
+    sys.exit(gated.comparison.exit_status)
+
+
+command.params = [param for param in command.params if param.name not in _THE_BASELINES]
+
+
+def _work(gated: "Gated") -> str:
+    work, saved = gated.run.config.work, gated.saved
+    said = [f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}."]
+    if work.usage.calls:
+        said.append(f"Judge: {describe_usage(work.usage)}.")
+    if gated.to_complete:
+        calls = f", with an estimated {describe_usage(saved)}" if saved.calls else ""
+        said.append(f"Saved by stopping early: {gated.tasks_saved} tasks{calls}.")
+    return " ".join(said)
