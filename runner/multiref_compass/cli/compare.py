@@ -8,8 +8,9 @@ import click
 
 
 def _names(_context: click.Context, _option: click.Parameter, text: str) -> list[str]:
-    names = [name.strip() for name in text.split(",") if name.strip()]
-    return [] if names == ["all"] else names
+    from multiref_compass.ranking.comparison import metric_names
+
+    return metric_names(text)
 
 
 def margin_option(*, required: bool = True) -> Any:

@@ -84,11 +84,11 @@ def compare(
     *,
     baseline_model: str | None = None,
     candidate_model: str | None = None,
-    metrics: Sequence[str] = (),
+    metrics: str | Sequence[str] = (),
     test: Test = "bounded",
     allow_errors: int = 0,
 ) -> Comparison:
-    terms = Terms(Margins.parse(margin), metrics, test, allow_errors)
+    terms = Terms(Margins.parse(margin), metric_names(metrics), test, allow_errors)
     old = open_baseline(baseline, baseline_model)
     return compare_sides(old, open_side(candidate, candidate_model, "--candidate-model"), terms)
 
@@ -142,6 +142,12 @@ def open_baseline(folder: Path, model: str | None) -> Side:
         cure = f":\n  {how_to_complete(side.run)}" if side.run else " with evaluate"
         raise InputError(f"{folder} stopped early, so it is no baseline; complete it first{cure}")
     return side
+
+
+def metric_names(given: str | Sequence[str]) -> list[str]:
+    """From a list or a comma list. None stands for all."""
+    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
+    return [] if names == ["all"] else list(filter(None, names))
 
 
 def chosen_metrics(side: Side, metrics: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from metric_tools.storage.store import digest
 from multiref_compass.manifest.sample import Identity, Sample
-from multiref_compass.ranking.comparability import CHECKLIST, _question, _setup
+from multiref_compass.ranking.comparability import CHECKLIST, question_of, setup_of
 from multiref_compass.runs.record import MetricInfo, Record
 
 HASH_LENGTH = 12
@@ -64,7 +64,7 @@ def _of_metric(name: str, infos: Mapping[str, MetricInfo], caveat: str) -> Prove
         backend=info.backend,
         judge=info.judge,
         indicative=info.indicative,
-        method=_short([[_setup(part), part.method] for part in (info, *steps)]),
+        method=_short([[setup_of(part), part.method] for part in (info, *steps)]),
         judge_versions=tuple(sorted({v for part in (info, *steps) for v in part.model_versions})),
         caveat=caveat,
         weakness=info.caveat,
@@ -73,7 +73,7 @@ def _of_metric(name: str, infos: Mapping[str, MetricInfo], caveat: str) -> Prove
 
 def _inputs(sample: Sample) -> str:
     """Empty fields are left out, so that a new column does not change a stored table's hashes."""
-    asked = _question(sample).items()
+    asked = question_of(sample).items()
     return _short({field: value for field, value in asked if value not in (None, "", ())})
 
 
