@@ -138,6 +138,7 @@ REMOTE = {
         "person_gone": _scripted(LAUNCH, {"H0": "GONE", "BG2": "PARTIAL"}),
         "no_reference": _scripted(CLIP_ALONE),
     },
+    "live_check": {"seen": _scripted(CLIP_ALONE, {"colours": ["red"], "words": "Hello."})},
     "paste_artifact": {
         "moderate": _scripted(LAUNCH, {"P1": "NO", "P3": "PARTIAL", "overall": "3"}),
         "no_reference": _scripted(CLIP_ALONE),

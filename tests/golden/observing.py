@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+from metric_tools.protocols.tasks import TASKS
 from multiref_compass import locations
 from multiref_compass.backends.programs import tool
 from tests.golden import calls, samples
@@ -14,8 +15,9 @@ from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights, run_script, serving
 
 REMOTE_JUDGE = "judge"
-# Gemini goes unnamed, so that each task's default model is held too.
-PROVIDERS = {"gemini": {}, "openai": {"judge": "openai:model", "hears": True}}
+# By each task's class, so that the class is held too. A model is in the cache key, not the method.
+GEMINI = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.5-flash"}
+OPENAI = {"judge": "openai:model", "hears": True}
 SILERO = "silero-vad:silero_vad/data/*"
 WHEEL_WEIGHTS = {
     "brisque": ["brisque:brisque/models/*"],
@@ -61,9 +63,10 @@ def observing(venv, name, synthetic_models=None):
 
 def _with_calls(respond, task, cases):
     texts, observed = calls.Texts(), {}
+    gemini = {"judge": GEMINI[TASKS[task].tier if task in TASKS else "pro"]}
     for key, case in cases.items():
         responses, requests = {}, {}
-        for provider, options in PROVIDERS.items():
+        for provider, options in {"gemini": gemini, "openai": OPENAI}.items():
             with JudgeServer() as server:
                 replies = iter(case.replies)
                 server.answers = lambda _, replies=replies: next(replies, None)
