@@ -18,7 +18,7 @@ from multiref_compass.errors import ExitStatus, InputError
 
 COMMANDS = (
     *("evaluate", "score", "validate", "doctor", "manifest", "tools"),
-    *("report", "compare", "history", "agreement", "probe", "merge"),
+    *("report", "compare", "gate", "power", "history", "agreement", "probe", "merge"),
     *("vgif", "autobench"),
 )
 
