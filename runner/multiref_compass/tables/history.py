@@ -25,7 +25,7 @@ HEADER = (
     ),
 )
 _COLUMNS = 100
-_NAMES_SHOWN = 6
+_NAMES_SHOWN = 5
 
 
 def write_history_csv(path: Path, history: History) -> None:
@@ -87,9 +87,10 @@ def _below(point: Point) -> str:
 
 
 def _named(points: Sequence[Point]) -> str:
-    more = len(points) - _NAMES_SHOWN
-    names = ", ".join(point.checkpoint.name for point in points[:_NAMES_SHOWN])
-    return names + f" and {more} more" * (more > 0)
+    names = [point.checkpoint.name for point in points]
+    if len(names) > _NAMES_SHOWN:
+        return f"{len(names)} checkpoints, the first {names[0]} and the last {names[-1]}"
+    return ", ".join(names)
 
 
 def _wrapped(line: str) -> str:

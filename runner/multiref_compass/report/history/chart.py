@@ -1,6 +1,7 @@
 """Where a curve's parts lie, in percent of the plot, so that it fits a page of any width."""
 
 import math
+import os
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -9,7 +10,7 @@ from multiref_compass.ranking.history import Curve, Point
 _STEPS = (0.02, 0.05, 0.1, 0.25, 0.5, 1)  # between two lines of the grid
 _MOST_STEPS = 5
 _MOST_LABELS = 5  # as many as a phone has room for
-_LABEL_LENGTH = 9
+_LABEL_LENGTH = 8
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,18 @@ def chart(curve: Curve) -> Chart | None:
         for place, p in enumerate(curve.points)
     ]
     every = math.ceil(count / _MOST_LABELS)
+    names = _short([point.checkpoint.name for point in curve.points])
     return Chart(
         stretches=[list(filter(None, same)) for is_drawn, same in groupby(dots, bool) if is_drawn],
         grid=[(y(line * step), f"{line * step:.2f}") for line in range(bottom, top + 1)],
-        labels=[
-            (x(place), _ending(curve.points[place].checkpoint.name))
-            for place in range(every // 2, count, every)
-        ],
+        labels=[(x(place), names[place]) for place in range(every // 2, count, every)],
         drop_from=x(curve.points.index(curve.drop) - 0.5) if curve.drop else None,
     )
 
 
-def _ending(name: str) -> str:
-    """A checkpoint's number usually stands last."""
-    return name if len(name) <= _LABEL_LENGTH else f"…{name[1 - _LABEL_LENGTH :]}"
+def _short(names: list[str]) -> list[str]:
+    """A checkpoint's number usually stands last, after words that all share."""
+    if max(map(len, names)) > _LABEL_LENGTH:
+        shared = os.path.commonprefix([name[:-1] for name in names])  # noqa: RUF071 - not paths
+        names = [name.removeprefix(shared.rstrip("0123456789")) for name in names]
+    return [n if len(n) <= _LABEL_LENGTH else f"…{n[1 - _LABEL_LENGTH :]}" for n in names]
