@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from multiref_compass.manifest.loose_rows import Rows
+    from multiref_compass.ranking.margins import GivenMargins
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,38 @@ def rank(
     from multiref_compass.tables.frames import ranking_frame
 
     return ranking_frame(Path(run), board, test)
+
+
+def compare(
+    baseline: str | PathLike[str],
+    candidate: str | PathLike[str],
+    margin: "GivenMargins",
+    *,
+    baseline_model: str | None = None,
+    candidate_model: str | None = None,
+    metrics: str | Sequence[str] = (),
+    test: Literal["bounded", "t"] = "bounded",
+    allow_errors: int = 0,
+) -> "DataFrame":
+    """Gate one run folder against another, as `multiref-compass compare` does: a row a metric.
+
+    `margin` is a number, a dict by metric, or a list such as [0.2, "visual_quality=0.1"]. The
+    verdict on the whole is in `attrs["verdict"]`. Runs that were not scored alike raise InputError.
+    """
+    from multiref_compass.ranking import comparison
+    from multiref_compass.tables.verdict_data import comparison_frame
+
+    found = comparison.compare(
+        Path(baseline),
+        Path(candidate),
+        margin,
+        baseline_model=baseline_model,
+        candidate_model=candidate_model,
+        metrics=metrics,
+        test=test,
+        allow_errors=allow_errors,
+    )
+    return comparison_frame(found)
 
 
 class Scorer:
