@@ -82,7 +82,8 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
             _check_options(name, choice, Options, settings)
         options = {"seed": settings.seed} | choice.options | _flag_options(program, settings)
         left_out = [f"There is no judge, so the step {step} was left out." for step in unjudged]
-        caveat = " ".join(filter(None, [program.spec.caveat, *left_out]))
+        weakness = "" if name in profile.companions() else program.spec.caveat  # of its main task
+        caveat = " ".join(filter(None, [weakness, *left_out]))
         return Backend(name, metric, program, choice.label or program.name, options, caveat=caveat)
     reason = f"the profile {Path(settings.profile).stem} has no back end for it"
     return _not_covered(name, metric, reason)

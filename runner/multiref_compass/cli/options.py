@@ -28,7 +28,9 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 profile_option = click.option(
     "--profile", metavar="NAME", help="reference (the default), lite, or a YAML file of your own."
 )
-metrics_option = click.option("--metrics", metavar="LIST", help="Comma-separated. Default: all.")
+metrics_option = click.option(
+    "--metrics", metavar="LIST", help="Comma-separated names, `all` (the default) or `companions`."
+)
 runtime_option = click.option(
     "--runtime", type=RUNTIMES, help="auto (the default) takes Docker if it works, else venv."
 )
