@@ -1,7 +1,9 @@
 # The models that `--judge gemini` gives to the catalogue's two classes of task.
 gemini:
   pro: gemini-3.1-pro-preview
-  flash: gemini-3.5-flash
+  # The protocol's gemini-3.5-flash is served only by Vertex; the Developer API answers that id
+  # with gemini-3.6-flash. This is the nearest that both serve.
+  flash: gemini-3.8-flash
 
 # Limits of the first paid tier of Google's Developer API.
 daily_calls:  # flex included; as its users report them

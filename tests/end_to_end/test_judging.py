@@ -66,7 +66,7 @@ def test_tiers_and_the_originals_variables_pick_the_models(evaluate, server):
     metrics = "anatomical_consistency,detail_binding,detail_preservation"
     evaluate("--models", "faithful", "--metrics", metrics, env=KEYS | {"DP_EVAL_MODEL": "other"})
     models = Counter(call.model for call in server.requests)
-    assert models == {"gemini-3.1-pro-preview": 3, "gemini-3.5-flash": 3, "other": 3}
+    assert models == {"gemini-3.1-pro-preview": 3, "gemini-3.8-flash": 3, "other": 3}
     row = per_sample(evaluate.folder, "detail_preservation")["demo_board1_001", "faithful"]
     assert row["judge"] == "gemini:other"
 

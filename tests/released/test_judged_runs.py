@@ -14,6 +14,7 @@ from tests.judge_server import JudgeServer
 PORT = 18471  # of the server that answered then; a reply's key holds the address
 KEYS = {"GEMINI_API_KEY": "any", "OPENAI_API_KEY": "any"}
 JUDGED = ["gemini", "openai"]
+FIRST_DEFAULTS = "gemini:gemini-3.1-pro-preview,gemini-3.5-flash"
 EVENTS = "visual_event_sound_alignment"  # its version 2 reads the prompt too, in a second call
 
 
@@ -46,10 +47,11 @@ def places(earlier):
 
 def evaluate_again(earlier, *flags, env=None):
     settings = config(earlier)["settings"]
+    judge = FIRST_DEFAULTS if settings["judge"] == "gemini" else settings["judge"]
     return run(
         *("evaluate", "--input", earlier.with_name("clips.csv"), *places(earlier), *flags),
         *("--metrics", ",".join(settings["metrics"]), "--profile", settings["profile"]),
-        *(("--judge", settings["judge"], "--judge-hears") if settings["judge"] else ()),
+        *(("--judge", judge, "--judge-hears") if judge else ()),
         env=env,
     )
 
@@ -108,3 +110,14 @@ def test_baseline_of_an_older_method_is_refused_until_it_is_rescored(stored):
     [cure] = [shlex.split(line)[1:] for line in refusal.splitlines() if "--rescore" in line]
     run(*cure, "--runtime", "venv")
     run("compare", f"{earlier}-rescored", *gate, status=4)
+
+
+def test_released_command_run_again_says_how_to_keep_its_judges(stored):
+    command = ("evaluate", "--input", stored / "clips.csv", *places(stored / "gemini"))
+    command += ("--output", stored / "gemini", "--judge-hears", "--dry-run")
+    command += ("--metrics", "anatomical_consistency,detail_preservation")
+    said = run(*command).output
+    assert "warning: detail_preservation: the default judge is not the one" in said
+    assert f"--judge {FIRST_DEFAULTS}" in said and "at most 2 calls" in said
+    said = run(*command, "--judge", FIRST_DEFAULTS).output
+    assert "No call would be paid for" in said and "default judge" not in said
