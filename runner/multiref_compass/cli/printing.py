@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
+from multiref_compass.console import warn
 from multiref_compass.errors import ExitStatus
 
 if TYPE_CHECKING:
@@ -28,16 +29,19 @@ def print_preview(prepared: "PreparedJob") -> None:
     from multiref_compass.backends.prices import total
     from multiref_compass.evaluation.preview import preview
 
-    previews = preview(prepared)
-    header = ("metric or step", "back end", "tasks", "skipped", "to run", "calls")
-    rows = [
-        (p.name, p.backend, p.tasks, p.skipped, p.to_run, p.usage.calls if p.usage else "")
-        for p in previews
-    ]
+    previews, quote = preview(prepared)
+    header = ("metric or step", "back end", "tasks", "skipped", "to run", "calls", "cost")
+    rows = [(p.name, p.backend, p.tasks, p.skipped, p.to_run, *_paid(p.usage)) for p in previews]
     print_columns([header, *rows])
     usage = total(p.usage for p in previews if p.usage)
     if usage.calls:
-        click.echo(f"\nEstimate, before retries: at most {describe_usage(usage)}.")
+        click.echo(f"\nEstimate, before retries: at most {describe_usage(usage)}.\n")
+        by_judge = [(judge, *_paid(used)) for judge, used in quote.judges.items()]
+        print_columns([("judge", "calls", "cost"), *by_judge])
+        click.echo()
+        by_tier = [(t.name, _dollars(t.cost_usd) if t.offered else "", t.time) for t in quote.tiers]
+        print_columns([("--judge-tier", "cost", "time"), *by_tier])
+        click.echo("\n".join(["", *quote.notes]))
     elif any(p.usage for p in previews):
         click.echo("\nNo call would be paid for.")
     unpriced = {p.backend for p in previews if p.usage and p.usage.cost_usd is None}
@@ -47,6 +51,16 @@ def print_preview(prepared: "PreparedJob") -> None:
             f"No price is known for {', '.join(sorted(unpriced))}; add --judge-price. "
             f"The other calls come to ${priced:.2f}."
         )
+    for warning in quote.warnings:
+        warn(warning)
+
+
+def _paid(usage: "Usage | None") -> tuple[object, str]:
+    return (usage.calls, _dollars(usage.cost_usd)) if usage else ("", "")
+
+
+def _dollars(cost: float | None) -> str:
+    return "unknown" if cost is None else f"${cost:.2f}"
 
 
 def print_run(run: "Finished") -> NoReturn:

@@ -1,35 +1,54 @@
 """Estimates a judge's calls and tokens before any is made."""
 
 import json
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from metric_tools.contract import Unscored, Usage
 from metric_tools.judge.replay import Replay
-from metric_tools.media.container import opened
+from metric_tools.judging.material import REFERENCE_SIDE
+from metric_tools.judging.stills import FRAME_SIDE, MAX_FRAMES, MIN_FRAMES, REFERENCE_FRAMES
+from metric_tools.media.container import opened, picture_stream
+from metric_tools.media.image import opened_image
 from metric_tools.media.joining import Source
 from metric_tools.protocols.autobench.rule import frame_count
 from metric_tools.protocols.vgif.entry import Question, rounds
+from multiref_compass.backends.prices import Price
 from multiref_compass.manifest.sample import as_list
 from multiref_compass.planning.planner import Task
 
-# Gemini 3's published counts. Other judges count pictures differently.
+# Gemini 3's published counts.
 TOKENS_A_FRAME = 70
 TOKENS_A_PICTURE = 1120
 TOKENS_A_SECOND_OF_SOUND = 25
 DEFAULT_FPS = 4
+# Other judges get stills, and each counts them in its own way. This is Qwen3-VL's.
+PIXELS_A_TOKEN = 32 * 32
 CHARACTERS_A_TOKEN = 4
 # Our allowances for a rubric with its questions, and for a reply with its thinking.
 TEXT_TOKENS = 1200
 REPLY_TOKENS = 1500
+CHECK_TEXT_TOKENS = 250  # the few sentences of the live check, with their schema
 ENTRY_TOKENS = 6000  # a reply that holds a whole VGIF entry
 
 
 class _Call(NamedTuple):
     input_tokens: float
     output_tokens: int = REPLY_TOKENS
+
+
+class _Media(NamedTuple):
+    seconds: float = 0
+    width: int = 0
+    height: int = 0
+
+    def tokens(self, side: int) -> float:
+        """Of one picture, which is shrunk to fit this side."""
+        scale = min(1, side / max(self.width, self.height, 1))
+        return self.width * self.height * scale**2 / PIXELS_A_TOKEN
 
 
 def estimate(task: Task, replay: Replay) -> Usage:
@@ -41,8 +60,14 @@ def estimate(task: Task, replay: Replay) -> Usage:
         input_tokens=round(sum(call.input_tokens for call in calls)),
         output_tokens=sum(call.output_tokens for call in calls),
     )
-    usage.cost_usd = task.backend.price.of(usage) if task.backend.price else None
+    usage.cost_usd = highest_cost(usage, task.backend.price, task.backend.tier)
     return usage
+
+
+def highest_cost(usage: Usage, price: Price | None, tier: str) -> float | None:
+    """Of one task's estimate. Any of its input may be billed as a write to the prompt cache."""
+    written = usage.model_copy(update={"cache_write_tokens": usage.input_tokens})
+    return price.of(written, tier) if price else None
 
 
 def _rubric_calls(task: Task) -> list[_Call]:
@@ -76,6 +101,7 @@ _CALLS: dict[str, Callable[[Task], list[_Call]]] = {
     # A second call looks for what was asked for and left out.
     "source_correctness": lambda task: 2 * _rubric_calls(task),
     "visual_event_sound_alignment": lambda task: 2 * _rubric_calls(task),
+    "live_check": lambda task: [_Call(_material_tokens(task) - TEXT_TOKENS + CHECK_TEXT_TOKENS)],
     "vgif": _vgif_calls,
     "vgif_compile": lambda task: [_Call(TEXT_TOKENS, ENTRY_TOKENS)],
     "autobench": _autobench_calls,
@@ -88,11 +114,28 @@ def _material_tokens(task: Task) -> float:
         return as_list(task.sample.field(field)) if field in task.backend.metric.fields else []
 
     source = task.sample.field("clip_source")  # of a joined clip, which a dry run does not make
-    seconds = sum(map(_seconds, paths("reference_video_path")))
-    seconds += sum(_joined_seconds(source) if source else _seconds(p) for p in paths("video_path"))
-    fps: float = task.backend.options.get("fps", DEFAULT_FPS)
-    clips = seconds * (fps * TOKENS_A_FRAME + TOKENS_A_SECOND_OF_SOUND)
-    return TEXT_TOKENS + clips + len(paths("reference_image_paths")) * TOKENS_A_PICTURE
+    clips = [_joined(source) if source else _media(path) for path in paths("video_path")]
+    references = [_media(path) for path in paths("reference_video_path")]
+    pictures, options = paths("reference_image_paths"), task.backend.options
+    if task.backend.judge.startswith("openai:"):
+        return TEXT_TOKENS + _still_tokens(clips, references, pictures, options)
+    seconds = sum(clip.seconds for clip in (*clips, *references))
+    a_second: float = options.get("fps", DEFAULT_FPS) * TOKENS_A_FRAME + TOKENS_A_SECOND_OF_SOUND
+    return TEXT_TOKENS + seconds * a_second + len(pictures) * TOKENS_A_PICTURE
+
+
+def _still_tokens(
+    clips: list[_Media], references: list[_Media], pictures: list[str], options: Mapping[str, Any]
+) -> float:
+    fps, limit = options.get("fps", DEFAULT_FPS), options.get("max_images")
+    most = max(limit - len(pictures), MIN_FRAMES) if limit else MAX_FRAMES
+    tokens = sum(_picture(path).tokens(REFERENCE_SIDE) for path in pictures)
+    for group, frames in ((clips, most), (references, REFERENCE_FRAMES)):
+        for clip in group:
+            count = min(frames, max(MIN_FRAMES, math.ceil(clip.seconds * fps - 0.5)))
+            tokens += count * clip.tokens(FRAME_SIDE)
+            tokens += clip.seconds * TOKENS_A_SECOND_OF_SOUND if options.get("hears") else 0
+    return tokens
 
 
 def _text_tokens(*values: object) -> float:
@@ -100,17 +143,27 @@ def _text_tokens(*values: object) -> float:
 
 
 @lru_cache(maxsize=1024)
-def _joined_seconds(source: Source) -> float:
+def _joined(source: Source) -> _Media:
     try:
-        return source.seconds()
+        return _Media(source.seconds(), FRAME_SIDE, FRAME_SIDE)
     except Unscored:
-        return 0
+        return _Media()
 
 
 @lru_cache(maxsize=1024)
-def _seconds(path: str) -> float:
+def _picture(path: str) -> _Media:
+    try:
+        with opened_image(path) as image:
+            return _Media(0, *image.size)
+    except Unscored:
+        return _Media()
+
+
+@lru_cache(maxsize=1024)
+def _media(path: str) -> _Media:
     try:
         with opened(path) as container:
-            return (container.duration or 0) / 1e6
+            seconds, stream = (container.duration or 0) / 1e6, picture_stream(container)
+            return _Media(seconds, stream.width, stream.height) if stream else _Media(seconds)
     except Unscored:  # it will be an error row, which costs nothing
-        return 0
+        return _Media()

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import date
 
 from metric_tools.contract import Usage
 from metric_tools.judge.replay import Replay
@@ -9,6 +10,7 @@ from multiref_compass.backends.prices import total
 from multiref_compass.evaluation.estimate import estimate
 from multiref_compass.evaluation.execution import consulted
 from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.evaluation.quote import Quote, quote
 from multiref_compass.evaluation.replaying import replays
 from multiref_compass.planning.cache import reply_folder
 
@@ -23,7 +25,7 @@ class Preview:
     usage: Usage | None  # estimated, for a remote judge
 
 
-def preview(prepared: PreparedJob) -> list[Preview]:
+def preview(prepared: PreparedJob) -> tuple[list[Preview], Quote]:
     plan = prepared.plan
     with consulted(prepared) as execution:
         unanswered = set(execution.unanswered())
@@ -37,9 +39,10 @@ def preview(prepared: PreparedJob) -> list[Preview]:
         tasks[name] += 1
         skipped[name] += task.decided is not None and task.decided.status == "skipped"
         to_run[name] += task in unanswered
-    for task in judged:
-        usages[task.backend.task].append(estimate(task, replayed.get(task, Replay())))
-    return [
+    estimates = {task: estimate(task, replayed.get(task, Replay())) for task in judged}
+    for task, usage in estimates.items():
+        usages[task.backend.task].append(usage)
+    previews = [
         Preview(
             name,
             backend.judge or backend.label or "not covered",
@@ -50,3 +53,4 @@ def preview(prepared: PreparedJob) -> list[Preview]:
         )
         for name, backend in plan.backends.items()
     ]
+    return previews, quote(estimates, prepared.job.settings, date.today())
