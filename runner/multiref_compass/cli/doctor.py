@@ -1,5 +1,5 @@
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -7,20 +7,34 @@ from multiref_compass.cli import options
 from multiref_compass.cli.printing import print_columns
 from multiref_compass.errors import ExitStatus
 
+if TYPE_CHECKING:
+    from multiref_compass.setup.doctor import Finding
+
 
 @click.command("doctor")
 @options.profile_option
 @options.metrics_option
-@options.judge_option
-@click.option("--judge-base-url", metavar="URL")
+@options.judge_service_options
+@options.judge_material_options
+@click.option("--live", is_flag=True, help="Send each remote judge a small clip, for a few cents.")
 @options.runtime_option
 @options.model_cache_option
-def command(**flags: Any) -> None:
+def command(live: bool, **flags: Any) -> None:
     """Check that this machine can run a profile. Exits with 1 on a problem."""
     from multiref_compass.settings import Settings
     from multiref_compass.setup.doctor import examine
 
-    findings = list(examine(Settings.without_run(**flags)))
-    print_columns([(finding.level, finding.subject, finding.text) for finding in findings])
+    settings = Settings.without_run(**flags)
+    findings = _printed(list(examine(settings)))
+    if live:
+        from multiref_compass.evaluation.live_check import check_live, remote_judges
+
+        click.echo()
+        findings += _printed(list(check_live(remote_judges(settings), settings)))
     has_problem = any(finding.level == "problem" for finding in findings)
     sys.exit(ExitStatus.ERROR_ROWS if has_problem else ExitStatus.DONE)
+
+
+def _printed(findings: list["Finding"]) -> list["Finding"]:
+    print_columns([(finding.level, finding.subject, finding.text) for finding in findings])
+    return findings

@@ -78,7 +78,8 @@ def _backend(backend: Backend, cache: Path, digests: FileDigests, memory_gb: flo
         assert backend.unavailable is not None
         return Finding("note", name, f"skipped: {backend.unavailable.reason}")
     if absent := [w.repo for w in backend.downloads if not weights.is_present(w, cache)]:
-        return Finding("note", name, f"{label}; the first run downloads {', '.join(absent)}")
+        repos = ", ".join(dict.fromkeys(absent))
+        return Finding("note", name, f"{label}; the first run downloads {repos}")
     ready = with_weights(backend, cache, digests, download=False)
     if problem := ready.unavailable or ready.blocked:
         return Finding("problem", name, problem.reason)
