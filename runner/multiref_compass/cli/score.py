@@ -26,6 +26,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each score's details.")
 @options.metrics_option
 @options.profile_option
+@click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
 @switch("--disable-stable-face-filter", "Score lip sync with no judge's check of the face first.")
 @switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
 @options.judge_options

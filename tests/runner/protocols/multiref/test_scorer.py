@@ -12,9 +12,12 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+import yaml
 
 import multiref_compass
 from multiref_compass import InputError, Scorer
+from multiref_compass.runtimes.venv import VenvRuntime
+from multiref_compass.workers import capacity
 from tests.commands import wait_until
 from tests.judge_server import JudgeServer
 from tests.runner.toys import TOOL, Toy
@@ -86,6 +89,30 @@ def test_overwritten_clip_is_scored_again(any_toy):
         assert scorer.score(clip(any_toy, "new/x.mp4", "score 1"))["toy"][0] == 1
 
 
+def test_models_stay_loaded_side_by_side_on_one_core(tmp_path, monkeypatch):
+    monkeypatch.setattr(capacity, "usable_cores", lambda: 1)
+    toy = Toy(tmp_path)
+    profile = yaml.safe_load((tmp_path / "toy.yaml").read_text())
+    profile["backends"]["toy_two"]["command"] = [sys.executable, "-S", str(TOOL), "second"]
+    (tmp_path / "toy.yaml").write_text(yaml.safe_dump(profile))
+    with Scorer(**options(toy, metrics=["toy", "toy_two"])) as scorer:
+        scorer.score(clip(toy, "a.mp4", "score 4"))
+        started = set(workers())
+        assert list(scorer.score(clip(toy, "a.mp4", "score 2"))[scorer.metrics].iloc[0]) == [2, 2]
+        assert (set(workers()), len(started)) == (started, 2)
+
+
+def test_runtime_with_mounts_reads_copies_that_last_one_call(toy, monkeypatch):
+    (toy.folder / "host").symlink_to("/")
+    monkeypatch.setattr(VenvRuntime, "visible", lambda _, path: f"{toy.folder}/host{path}")
+    monkeypatch.setenv("MULTIREF_COMPASS_CACHE_ROOT", str(toy.folder / "root"))
+    with Scorer(**options(toy)) as scorer:
+        row = clip(toy, "a.mp4", "rewrite 4")  # the tool writes to the file that it is given
+        assert scorer.score(row)["toy"][0] == 4
+        assert row["video_path"].read_text() == "rewrite 4"
+        assert list(toy.folder.glob("root/scorers/*/media/*")) == []
+
+
 def test_crash_costs_only_its_own_row(toy, monkeypatch):
     monkeypatch.setenv("MULTIREF_COMPASS_CACHE_ROOT", str(toy.folder / "root"))
     with Scorer(**options(toy)) as scorer:
@@ -143,6 +170,7 @@ def test_forgotten_scorer_ends_its_workers(toy):
     assert workers() == []
 
 
+@pytest.mark.sweep
 def test_fork_neither_uses_nor_ends_the_workers_and_the_exit_ends_them(toy):
     script = """
 import atexit, json, os, sys, psutil, multiref_compass
@@ -209,6 +237,7 @@ def test_bad_input_is_named_and_the_scorer_goes_on(toy, scorer):
             Scorer(**options(toy, **bad))
 
 
+@pytest.mark.sweep
 def test_max_cost_covers_all_calls_together(tmp_path, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "a-key-for-the-loopback-server")
     clips = sorted(CLIP.parents[1].glob("*/demo*.mp4"))
