@@ -38,6 +38,13 @@ def test_intervals_cover_the_true_mean_without_needless_width(shape, prompts):
     assert np.mean(high - low) <= 1.2 * width_if_normal
 
 
+@pytest.mark.parametrize(("deviation", "ratio"), [(0.1, 3.7), (0.3, 1.6), (0.8, 1.1)])
+def test_on_tight_scores_the_bounded_interval_is_wider_than_t(deviation, ratio):
+    draws = np.random.default_rng(0).normal(3, deviation, (200, 50)).clip(1, 5)
+    bounded, t = (np.diff(ends(map(f, draws)), axis=0).mean() for f in (mean_interval, t_interval))
+    assert bounded / t == pytest.approx(ratio, abs=0.05)
+
+
 def test_the_simulation_would_catch_a_plain_t_interval():
     chances = SHAPES["ceiling-heavy"]
     draws = np.random.default_rng(0).choice(LEVELS, (1000, 30), p=chances)
