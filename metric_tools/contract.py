@@ -17,6 +17,7 @@ from pydantic import (
 VERSION = 1
 DESCRIBE = "describe"
 DRAIN = "drain"  # sent only to a tool whose description has `drains`; it gets no response
+PERMIT = "permit"  # answers the notice of a call, in a request that is `metered`
 NOTICES_VARIABLE = "MULTIREF_COMPASS_NOTICES"  # set where whoever reads stdout understands them
 MAX_USAGE = 10**10  # of any count, or of dollars, for one request
 LOWEST_SCORE, HIGHEST_SCORE = 1.0, 5.0
@@ -150,6 +151,9 @@ class Request(BaseModel):
     options: dict[str, Any] = {}
     inputs: dict[str, dict[str, Any]] = {}  # step name -> that step's `output`
     secrets: dict[str, str] = Field({}, repr=False)
+    # The runner sets these only for the remote judge.
+    metered: bool = False  # each call waits for a permit
+    deferrable: bool = False  # the tool may put the request off, and ask for it again
 
     def input(self, step: str, shape: type[Output]) -> Output | None:
         """A step's output, if the request has it."""
@@ -169,11 +173,12 @@ class Usage(BaseModel):
     cost_usd: float | None = None  # None where the price is unknown
     model_versions: list[str] = []  # as the server named them, for cached replies too
     cache_write_tokens: int = 0  # put into the server's prompt cache, which some bill extra for
+    estimated_calls: int = 0  # of `calls`; their tokens are unknown, and the cost has an estimate
 
     def is_possible(self) -> bool:
         """For one request. A run's total has no bound."""
         counts = (self.calls, self.input_tokens, self.cached_tokens, self.output_tokens)
-        figures = (*counts, self.cache_write_tokens, self.cost_usd or 0)
+        figures = (*counts, self.cache_write_tokens, self.estimated_calls, self.cost_usd or 0)
         return all(0 <= figure <= MAX_USAGE for figure in figures)
 
 
@@ -234,9 +239,15 @@ class Notice(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
 
     id: str | None = None
-    notice: Literal["call", "pause", "refusal", "warning"]
+    notice: Literal[
+        "call", "charge", "pause", "refusal", "spent", "deferred", "ready", "wait", "warning"
+    ]
     text: str = ""
-    usage: Usage | None = None  # call: the request's so far, with the call that is about to go
+    # call: the request's so far, with the call that is about to go; charge: that call's own
+    usage: Usage | None = None
+    estimate: Usage | None = None  # call: what it is likely to take
+    most_output_tokens: int = Field(0, ge=0, le=MAX_USAGE)  # call
+    tier: str = "standard"  # charge: as the reply names it
     seconds: float = Field(0, ge=0, le=86_400)  # pause: how long it lasts
     code: Code | None = None  # refusal: what it means if other requests are refused too
 

@@ -10,6 +10,9 @@
 Unless told otherwise it makes a valid reply from the request's schema, with the first of each list
 of allowed values. A function in `answers` returns a dict to lay over that reply, the reply's whole
 text, or None. A fault is a name in ERRORS or FLAWS, or a tuple (status, body, headers).
+
+Batch jobs are in `batch_server.py`. Their lines are Calls too, and take the same faults.
+`server.bills` has each call that a vendor would bill.
 """
 
 import base64
@@ -20,6 +23,8 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.batch_server import Batches
 
 INPUT_TOKENS, CACHED_TOKENS = 1000, 200  # in every reply; the input includes the cached
 OUTPUT_TOKENS, THOUGHT_TOKENS = 100, 20  # the output includes the thoughts
@@ -41,6 +46,12 @@ def _quota(quota_id):
 _RETRY = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{RETRY_DELAY}s"}
 _PER_MINUTE = [_quota("GenerateRequestsPerMinutePerProjectPerModel"), _RETRY]
 _PER_DAY = [_quota("GenerateRequestsPerDayPerProjectPerModel"), _RETRY]
+_METRIC = "Quota exceeded for metric: generativelanguage.googleapis.com/"
+_NO_FREE_TIER = (
+    f"{_METRIC}generate_content_free_tier_requests, limit: 0, model: m. Please retry in 2s."
+)
+_DAY_IN_WORDS = f"{_METRIC}generate_requests_per_model_per_day, limit: 250, model: m"
+_OPENAI_DAY = 429, "Rate limit reached on requests per day (RPD): Limit 200.", "rate_limit_exceeded"
 # Name -> Gemini's (status, message, details) and OpenAI's (status, message, code).
 ERRORS = {
     "rate_limit": ((429, "Slow down.", _PER_MINUTE), (429, "Slow down.", "rate_limit_exceeded")),
@@ -52,7 +63,29 @@ ERRORS = {
     ),
     "forbidden": ((403, "Permission denied.", []), (403, "Permission denied.", "forbidden")),
     "no_credit": ((402, "No credit.", []), (429, "No credit.", "insufficient_quota")),
-    "daily_quota": ((429, "Quota exceeded.", _PER_DAY), (429, "Spent.", "insufficient_quota")),
+    "daily_quota": ((429, "Quota exceeded.", _PER_DAY), _OPENAI_DAY),
+    "daily_quota_in_words": ((429, _DAY_IN_WORDS, []), _OPENAI_DAY),
+    "no_free_tier": ((429, _NO_FREE_TIER, [_RETRY]), _OPENAI_DAY),
+    "project_cap": (
+        (429, "Project over its monthly spending cap.", []),
+        (429, "Limit reached.", "project_spend_limit_exceeded"),
+    ),
+    "account_cap": (
+        (429, "The billing account is over its monthly spending cap.", []),
+        (429, "Limit reached.", "organization_spend_limit_exceeded"),
+    ),
+    "credit_depleted": (
+        (429, "Prepayment credits are depleted.", []),
+        (429, "Limit reached.", "organization_usage_limit_exceeded"),
+    ),
+    "spend_rate": (
+        (429, "You hit a spend-based rate limit; see your billing details.", []),
+        (429, "Slow down.", "slow_down"),
+    ),
+    "no_flex_capacity": (
+        (503, "No capacity.", []),
+        (429, "Resource Unavailable", "resource_unavailable"),
+    ),
     "unknown_model": ((404, "No such model.", []), (404, "No such model.", "model_not_found")),
     "bad_request": ((400, "Too long.", []), (400, "Too long.", "context_length_exceeded")),
 }
@@ -69,6 +102,16 @@ class Call:
     headers: dict  # names in lower case
     body: dict = field(repr=False)
     time: float = field(default_factory=time.monotonic)
+    in_batch: bool = False
+    clips: list = field(default_factory=list, repr=False)  # the bytes of the uploads that it names
+
+    @property
+    def tier(self):
+        """As it was asked for."""
+        if self.api == "vertex":
+            return self.headers.get("x-vertex-ai-llm-shared-request-type", "standard")
+        asked = self.body.get("service_tier" if self.api == "openai" else "serviceTier")
+        return "batch" if self.in_batch else asked or "standard"
 
     @property
     def raw_parts(self):
@@ -101,6 +144,14 @@ class Call:
         return list((self.schema or {}).get("properties", {}))
 
 
+@dataclass
+class Bill:
+    call: Call
+    tier: str
+    input_tokens: int
+    output_tokens: int
+
+
 class JudgeServer:
     def __init__(self, latency=0.0, model_version=None, record=True, port=0):
         self.latency = latency  # seconds
@@ -115,7 +166,15 @@ class JudgeServer:
         self.upload_ends = "ACTIVE"
         self.files = {}  # name -> bytes; clear it to let them expire
         self.uploads = 0
+        self.file_names = {}  # name -> the name that its uploader gave it
         self.token_status = 200
+        self.tokens = lambda call: (INPUT_TOKENS, OUTPUT_TOKENS)  # or None, for no usage block
+        self.bills = []
+        self.serves_flex = True  # False: a gateway that drops the field
+        self.extra = {}  # laid over each reply; or a function that edits one
+        self.takes_temperature = True
+        self.ollama_context = None  # tokens; if set, it drops the front of a longer prompt
+        self.batches = Batches(self, Call)
         self._in_flight = 0
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -142,7 +201,7 @@ class JudgeServer:
             self.most_in_flight = max(self.most_in_flight, self._in_flight)
         try:
             fault = fault(call) if callable(fault) else fault
-            self._closing.wait(None if fault == "hang" else self.latency)
+            self._closing.wait(None if fault == "hang" else self.latency * (not call.in_batch))
             return self._outcome(call, fault)
         finally:
             with self._lock:
@@ -162,10 +221,26 @@ class JudgeServer:
         if fault == "not_json":
             return 200, b"<html>Welcome</html>", {}
         for part in call.raw_parts:
-            if "fileData" in part and _part(part)[1].split("/v1beta/")[1] not in self.files:
-                return _error(call, 403, "You do not have permission to access the File.", [])
+            if "fileData" in part:
+                if (name := _part(part)[1].split("/v1beta/")[1]) not in self.files:
+                    return _error(call, 403, "You do not have permission to access the File.", [])
+                call.clips.append(self.files[name])
+        if call.api == "vertex" and "serviceTier" in call.body:
+            return _error(call, 400, "Invalid value at 'service_tier'.", [])
+        if "temperature" in call.body and not self.takes_temperature:
+            return 400, {"error": {"message": "Unsupported value.", "param": "temperature"}}, {}
+        return 200, self._reply(call, fault), {}
+
+    def _reply(self, call, fault):
         envelope = _completion if call.api == "openai" else _candidates
-        return 200, envelope(self._text(call, fault), fault, self.model_version or call.model), {}
+        reply = envelope(self._text(call, fault), fault, self.model_version or call.model)
+        tier = call.tier if self.serves_flex or call.in_batch else "standard"
+        if tokens := self.tokens(call):
+            reply |= _usage(call.api, tier, *tokens)
+        self.bills.append(Bill(call, tier, *(tokens or (INPUT_TOKENS, OUTPUT_TOKENS))))
+        if self.ollama_context is not None:
+            reply["system_fingerprint"] = "fp_ollama"
+        return (self.extra(reply) or reply) if callable(self.extra) else reply | self.extra
 
     def _text(self, call, fault):
         scripted = self.answers(call) if callable(self.answers) else self.answers
@@ -195,11 +270,16 @@ class JudgeServer:
                 self.uploads += 1
                 name = f"files/f{self.uploads}"
             self.files[name] = b""
+            self.file_names[name] = _either(json.loads(data).get("file", {}), "displayName")
             return 200, {}, {"x-goog-upload-url": f"{self.url}/upload/{name}"}
         if command:
             self.files[name] += data
             status = {"x-goog-upload-status": "final" if "finalize" in command else "active"}
             return 200, {"file": file | {"state": "PROCESSING"}}, status
+        if path.endswith("/files"):
+            names = list(self.files)
+            listed = [{"name": n, "displayName": self.file_names.get(n)} for n in names]
+            return 200, {"files": listed}, {}
         if method == "DELETE":
             self.files.pop(name, None)
             return 200, {}, {}
@@ -212,6 +292,11 @@ class JudgeServer:
         if path.endswith("/chat/completions"):
             body = json.loads(data)
             return self._generate(Call("openai", body["model"], path, headers, body))
+        if path.endswith("/api/ps") and self.ollama_context:
+            loaded = {"name": f"{self.requests[-1].model}:latest"}
+            return 200, {"models": [loaded | {"context_length": self.ollama_context}]}, {}
+        if answer := self.batches.route(method, path, headers, data):
+            return None if answer == "disconnect" else answer
         if "/files" in path and self.has_files_api:
             return self._files(method, path, headers, data)
         if path == "/token":
@@ -303,14 +388,27 @@ def _error(call, status, message, detail):
     return status, {"error": error}, {"Retry-After": RETRY_DELAY} if paced else {}
 
 
-def _candidates(text, fault, version):
+def _usage(api, tier, inputs, outputs):
+    cached, thoughts = min(CACHED_TOKENS, inputs), min(THOUGHT_TOKENS, outputs)
+    if api == "openai":
+        usage = {"prompt_tokens": inputs, "completion_tokens": outputs}
+        usage["prompt_tokens_details"] = {"cached_tokens": cached}
+        return {"usage": usage, "service_tier": "flex" if tier == "flex" else "default"}
     usage = {
-        "promptTokenCount": INPUT_TOKENS,
-        "cachedContentTokenCount": CACHED_TOKENS,
-        "candidatesTokenCount": OUTPUT_TOKENS - THOUGHT_TOKENS,
-        "thoughtsTokenCount": THOUGHT_TOKENS,
+        "promptTokenCount": inputs,
+        "cachedContentTokenCount": cached,
+        "candidatesTokenCount": outputs - thoughts,
+        "thoughtsTokenCount": thoughts,
     }
-    reply = {"usageMetadata": usage, "modelVersion": version}
+    if api == "vertex":
+        usage["trafficType"] = "ON_DEMAND_FLEX" if tier == "flex" else "ON_DEMAND"
+    elif tier == "flex":
+        usage["serviceTier"] = "flex"
+    return {"usageMetadata": usage}
+
+
+def _candidates(text, fault, version):
+    reply = {"modelVersion": version}
     if fault == "blocked":
         return reply | {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}
     content = {"role": "model", "parts": [{"text": text}] if text else []}
@@ -327,9 +425,4 @@ def _completion(text, fault, version):
         "created": 0,
         "model": version,
         "choices": [{"index": 0, "message": message, "finish_reason": ending}],
-        "usage": {
-            "prompt_tokens": INPUT_TOKENS,
-            "completion_tokens": OUTPUT_TOKENS,
-            "prompt_tokens_details": {"cached_tokens": CACHED_TOKENS},
-        },
     }

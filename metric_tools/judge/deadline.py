@@ -13,6 +13,7 @@ import httpx2
 
 CONNECT_SECONDS = 20
 MAX_REPLY_BYTES = 32 * 2**20
+MAX_FILE_BYTES = 512 * 2**20  # of a batch job's replies
 _OVERDUE = "the reply was not complete in time"
 
 
@@ -28,6 +29,8 @@ class DeadlineClient(httpx2.Client):
         timeout = httpx2.Timeout(self._seconds, connect=min(CONNECT_SECONDS, self._seconds / 2))
         request.extensions["timeout"] = timeout.as_dict()
         settings["stream"] = True
+        if _is_download(request):  # it may be served from another path
+            settings["follow_redirects"] = True
         outcome: Future[httpx2.Response] = Future()
         arguments = (request, settings, time.monotonic() + self._seconds, outcome)
         threading.Thread(target=self._exchange, args=arguments, daemon=True).start()
@@ -46,7 +49,8 @@ class DeadlineClient(httpx2.Client):
         try:
             response = super().send(request, **settings)
             try:
-                response.stream = _Bounded(response.stream, deadline)
+                most = MAX_FILE_BYTES if _is_download(request) else MAX_REPLY_BYTES
+                response.stream = _Bounded(response.stream, deadline, most)
                 response.read()
             finally:
                 response.close()
@@ -56,9 +60,13 @@ class DeadlineClient(httpx2.Client):
             outcome.set_result(response)
 
 
+def _is_download(request: httpx2.Request) -> bool:
+    return request.url.path.endswith((":download", "/content"))
+
+
 class _Bounded(httpx2.SyncByteStream):
-    def __init__(self, stream: Any, deadline: float) -> None:
-        self._stream, self._deadline = stream, deadline
+    def __init__(self, stream: Any, deadline: float, most_bytes: int) -> None:
+        self._stream, self._deadline, self._most_bytes = stream, deadline, most_bytes
 
     def __iter__(self) -> Iterator[bytes]:
         size = 0
@@ -66,8 +74,8 @@ class _Bounded(httpx2.SyncByteStream):
             size += len(chunk)
             if time.monotonic() > self._deadline:
                 raise httpx2.ReadTimeout(_OVERDUE)
-            if size > MAX_REPLY_BYTES:
-                raise httpx2.ReadError(f"the reply is over {MAX_REPLY_BYTES // 2**20} MiB")
+            if size > self._most_bytes:
+                raise httpx2.ReadError(f"the reply is over {self._most_bytes // 2**20} MiB")
             yield chunk
 
     def close(self) -> None:

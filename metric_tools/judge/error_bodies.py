@@ -19,7 +19,7 @@ def labels(body: object) -> str:
     for detail in _objects(error.get("details")):
         found.append(detail.get("reason"))
         for quota in (*_objects(detail.get("violations")), *_objects([detail.get("metadata")])):
-            found += [quota.get("quotaId"), quota.get("quota_limit")]
+            found += [quota.get("quotaId"), quota.get("quotaMetric"), quota.get("quota_limit")]
     return "\n".join(label for label in found if isinstance(label, str) and " " not in label)
 
 

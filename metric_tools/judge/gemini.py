@@ -8,7 +8,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import httpx2
@@ -18,19 +18,28 @@ from google.auth.exceptions import RefreshError, TransportError
 from google.genai import errors, types
 from google.oauth2.service_account import Credentials
 
-from metric_tools.contract import Code, Unscored
+from metric_tools.contract import Code, Notice, Unscored
+from metric_tools.judge import error_bodies, tokens
 from metric_tools.judge.mp4 import anonymous_mp4
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judge.splicing import SplicingClient
-from metric_tools.judging.provider import Clip, Part, Picture, Reply, Text, Transient
-from metric_tools.judging.retries import announce_call
+from metric_tools.judging.meter import announce_call
+from metric_tools.judging.provider import Clip, Part, Picture, Prompt, Reply, Text, Transient
+from metric_tools.serving.notices import tell
 from metric_tools.storage.memo import memoised
 
 UPLOAD_ABOVE = 8 * 2**20  # bytes of base64; two such clips still fit a gateway's 20 MB
 UPLOADS_KEPT = 256  # older ones are deleted, since a project may store only 20 GB
 MAX_OUTPUT_TOKENS = 32_768  # thinking counts too
+VERTEX_FLEX_BYTES = 20 * 10**6  # a request
+# Vertex takes the tier in headers alone. The second keeps a call off provisioned throughput.
+VERTEX_FLEX = {
+    "X-Vertex-AI-LLM-Shared-Request-Type": "flex",
+    "X-Vertex-AI-LLM-Request-Type": "shared",
+}
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+UNREACHABLE = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 UNREADABLE = "the server's reply was not in Gemini's format"
 
 _PROCESSING = re.compile(r"media_?processing", re.IGNORECASE)
@@ -41,42 +50,44 @@ class Gemini(Remote):
         super().__init__("gemini", connection)
         # Left to itself, a model may browse the clip and ignore the frame rate.
         self._processing: types.MediaProcessing | None = types.MediaProcessing.STATIC
+        self._warned: set[str] = set()
 
     def write(
         self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
     ) -> Reply:
-        c = self.connection
-        account = _account(self.account, c)
-        # No temperature: Gemini 3 can loop below its default, and later models ignore it.
-        config = types.GenerateContentConfig(
-            seed=seed,
-            max_output_tokens=MAX_OUTPUT_TOKENS,
-            response_mime_type="application/json" if schema else None,
-            response_json_schema=schema,
-            automatic_continuation=False,
-            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        )
+        c, prompt = self.connection, Prompt(material, task, schema, seed)
+        account, config = self.session, self._config(prompt)
+        config.automatic_continuation = False
+        config.automatic_function_calling = types.AutomaticFunctionCallingConfig(disable=True)
+        if c.tier == "flex" and account.client.vertexai:
+            self._require_fit_for_vertex_flex(prompt)
+            config.http_options = types.HttpOptions(headers=VERTEX_FLEX)
+        elif c.tier == "flex":
+            config.service_tier = types.ServiceTier.FLEX
         parts: list[types.Part] = []
         try:
-            parts = list(self._parts([*material, Text(task)], account))
+            parts = list(self._parts(prompt, account.video))
             contents = types.Content(role="user", parts=parts)
-            announce_call()
+            announce_call(tokens.estimate(prompt, c.fps), MAX_OUTPUT_TOKENS)
             response = account.client.models.generate_content(
                 model=c.model, contents=contents, config=config
             )
         except errors.APIError as error:
-            raise self._api_failure(error, parts, material, account) from None
+            if names_a_lost_file(error.code, error.message) and any(p.file_data for p in parts):
+                for clip in (part for part in material if isinstance(part, Clip)):
+                    account.forget_upload(clip, clip.sound and self.hears)
+                raise Transient("an uploaded clip had expired", 0) from None
+            pinned = any(part.media_processing for part in parts)
+            refusal = pinned and self._refused_processing(prompt, error.code, error.details)
+            raise refusal or self.failure(
+                error.code, error.details, error.response.headers
+            ) from None
         except RefreshError as error:
             if error.retryable:
-                raise self.broken(error) from None
+                raise Transient(f"no access token came ({self.quoted(error)})") from None
             reason = f"the service account was rejected ({self.quoted(error.args[0])})"
             raise Unscored(Code.CREDENTIALS, reason) from None
-        except (
-            httpx2.ConnectError,
-            httpx2.ConnectTimeout,
-            httpx2.ProxyError,
-            TransportError,
-        ) as error:
+        except (*UNREACHABLE, TransportError) as error:
             raise self.unreachable(error) from None
         except httpx2.TimeoutException:
             return self.timed_out()
@@ -86,40 +97,81 @@ class Gemini(Remote):
             if not parts:
                 raise
             return Reply("", flaw=UNREADABLE)
-        return _reply(response)
+        self._note_model(c.model, response)
+        return self.note_tier(reply_of(response))
 
-    def _parts(self, material: Sequence[Part], account: "_Account") -> Iterator[types.Part]:
-        for part in material:
+    @property
+    def session(self) -> "_Account":
+        return _account(self.account, self.connection)
+
+    def _config(self, prompt: Prompt) -> types.GenerateContentConfig:
+        # No temperature: Gemini 3 can loop below its default, and later models ignore it.
+        return types.GenerateContentConfig(
+            seed=prompt.seed,
+            max_output_tokens=MAX_OUTPUT_TOKENS,
+            response_mime_type="application/json" if prompt.schema else None,
+            response_json_schema=prompt.schema,
+        )
+
+    def _parts(
+        self, prompt: Prompt, video_of: Callable[[Clip, bool], types.Part]
+    ) -> Iterator[types.Part]:
+        for part in (*prompt.material, Text(prompt.task)):
             if text := part.text if isinstance(part, Text) else part.label:
                 yield types.Part(text=text)
             if isinstance(part, Picture):
                 yield types.Part.from_bytes(data=part.jpeg, mime_type="image/jpeg")
             elif isinstance(part, Clip):
-                video = account.video(part, sound=part.sound and self.hears)
+                video = video_of(part, part.sound and self.hears)
                 video.video_metadata = types.VideoMetadata(fps=self.connection.fps)
                 video.media_processing = self._processing
                 yield video
 
-    def _api_failure(
-        self,
-        error: errors.APIError,
-        parts: Sequence[types.Part],
-        material: Sequence[Part],
-        account: "_Account",
-    ) -> Exception:
-        message = str(error.message)
-        uploaded = any(part.file_data for part in parts)
-        if error.code in (403, 404) and uploaded and re.search(r"\bfiles?\b", message, re.I):
-            for clip in (part for part in material if isinstance(part, Clip)):
-                account.forget_upload(clip, clip.sound and self.hears)
-            return Transient("an uploaded clip had expired", 0)
-        pinned = any(part.media_processing for part in parts)
-        echoed = any(_PROCESSING.search(part.text or "") for part in parts)
-        if error.code == 400 and pinned and _PROCESSING.search(message) and not echoed:
-            self._processing = None  # an older API, which has no other mode
-            print(f"{self.name} refuses media_processing; leaving it out", file=sys.stderr)
-            return Transient(self.quoted(message), 0)
-        return self.failure(error.code, error.details, error.response.headers)
+    def _require_fit_for_vertex_flex(self, prompt: Prompt) -> None:
+        size = len(json.dumps([prompt.task, prompt.schema]))
+        for part in prompt.material:
+            if isinstance(part, Clip):
+                size += len(_in_base64(part, part.sound and self.hears))
+            else:
+                size += (
+                    len(json.dumps(part.text))
+                    if isinstance(part, Text)
+                    else len(part.jpeg) * 4 // 3
+                )
+        if size > VERTEX_FLEX_BYTES:
+            reason = (
+                f"the request is {size / 1e6:.1f} MB, and Vertex's flex takes "
+                f"{VERTEX_FLEX_BYTES / 1e6:g}; run again without --judge-tier for such rows"
+            )
+            raise Unscored(Code.BAD_REQUEST, reason)
+
+    def _refused_processing(self, prompt: Prompt, status: int, body: object) -> Transient | None:
+        message = str(error_bodies.message(body))
+        texts = [
+            prompt.task,
+            *(p.text if isinstance(p, Text) else p.label for p in prompt.material),
+        ]
+        if status != 400 or not _PROCESSING.search(message) or any(map(_PROCESSING.search, texts)):
+            return None
+        self._processing = None  # an older API, which has no other mode
+        print(f"{self.name} refuses media_processing; leaving it out", file=sys.stderr)
+        return Transient(self.quoted(message), 0)
+
+    def _note_model(self, asked: str, response: types.GenerateContentResponse) -> None:
+        asked, served = asked.removeprefix("models/"), response.model_version or ""
+        texts = []
+        if served and not re.fullmatch(rf"(models/)?{re.escape(asked)}(-[\d-]+)?", served):
+            texts.append(f"gemini:{asked} is answered by {served}, so that model is the judge")
+        if response.model_status and (end := response.model_status.retirement_time):
+            texts.append(f"gemini:{asked} is to be retired on {end:%Y-%m-%d}")
+        for text in texts:
+            if text not in self._warned:
+                self._warned.add(text)
+                tell(Notice(notice="warning", text=text))
+
+
+def names_a_lost_file(status: int, message: object) -> bool:
+    return status in (403, 404) and bool(re.search(r"\bfiles?\b", str(message), re.I))
 
 
 def _content_key(clip: Clip, sound: bool) -> tuple[str, bool, bool]:
@@ -156,11 +208,11 @@ class _Account:
         self._transport = SplicingClient(connection.timeout)
         self.client = _client(connection, self._transport)
         self._uploads, self._guard = _Uploads(), threading.Condition()
-        self._uploaded = cached(self._uploads, _content_key, condition=self._guard)(self._upload)
+        self._uploaded = cached(self._uploads, _content_key, condition=self._guard)(self.upload)
         self._connection = connection
         self._has_files = not self.client.vertexai
 
-    def video(self, clip: Clip, *, sound: bool) -> types.Part:
+    def video(self, clip: Clip, sound: bool) -> types.Part:
         encoded = _in_base64(clip, sound)
         if len(encoded) > UPLOAD_ABOVE and self._has_files:
             try:
@@ -180,9 +232,10 @@ class _Account:
         with self._guard:
             self._uploads.pop(_content_key(clip, sound), None)
 
-    def _upload(self, clip: Clip, sound: bool) -> types.File:
+    def upload(self, clip: Clip, sound: bool, name: str | None = None) -> types.File:
         data = base64.urlsafe_b64decode(_in_base64(clip, sound))
-        file = self.client.files.upload(file=io.BytesIO(data), config={"mime_type": "video/mp4"})
+        config = types.UploadFileConfig(mime_type="video/mp4", display_name=name)
+        file = self.client.files.upload(file=io.BytesIO(data), config=config)
         deadline, pause = time.monotonic() + self._connection.timeout, 0.1
         while file.state == types.FileState.PROCESSING and time.monotonic() < deadline:
             time.sleep(pause)
@@ -232,9 +285,10 @@ def _client(c: Connection, transport: httpx2.Client) -> genai.Client:
     return genai.Client(vertexai=False, api_key=c.api_key or c.bearer, http_options=http)
 
 
-def _reply(response: types.GenerateContentResponse) -> Reply:
+def reply_of(response: types.GenerateContentResponse) -> Reply:
     used = response.usage_metadata or types.GenerateContentResponseUsageMetadata()
     text = flaw = ""
+    is_flex = used.service_tier == "flex" or used.traffic_type == "ON_DEMAND_FLEX"
     if response.candidates:
         candidate = response.candidates[0]
         parts = (candidate.content and candidate.content.parts) or []
@@ -251,4 +305,5 @@ def _reply(response: types.GenerateContentResponse) -> Reply:
         cached_tokens=used.cached_content_token_count or 0,
         output_tokens=(used.candidates_token_count or 0) + (used.thoughts_token_count or 0),
         flaw=flaw,
+        tier="flex" if is_flex else "standard",
     )

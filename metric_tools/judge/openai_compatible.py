@@ -2,23 +2,32 @@
 
 import base64
 import json
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 import openai
 from pydantic import BaseModel, Field, ValidationError
 
-from metric_tools.contract import Code, Unscored
+from metric_tools.contract import Code, Unscored, Usage
+from metric_tools.judge import ollama, tokens
 from metric_tools.judge.deadline import DeadlineClient
 from metric_tools.judge.remote import Connection, Remote
-from metric_tools.judging.provider import Part, Picture, Reply, Text, Transient
-from metric_tools.judging.retries import announce_call
-from metric_tools.judging.stills import as_stills
+from metric_tools.judging.meter import announce_call
+from metric_tools.judging.provider import Clip, Part, Picture, Prompt, Reply, Text, Transient
+from metric_tools.judging.stills import MAX_FRAMES, as_stills
 
 OPENAI_URL = "https://api.openai.com/v1"
 MAX_OUTPUT_TOKENS = 8192  # thinking counts too
+UNREADABLE = "the server's reply was not a chat completion"
+CLEAN_ENDINGS = ("stop", "eos", "eos_token")  # the others are Together's and older TGI's
+BAD_ENDINGS = ("length", "content_filter")
+_EXPLICIT = {"mode": "explicit"}
+_BREAKPOINTS_SINCE = (5, 6)  # the version of GPT
 
 
 class OpenAICompatible(Remote):
@@ -33,23 +42,27 @@ class OpenAICompatible(Remote):
             max_retries=0,
         )
         self._takes_temperature = True
+        self._is_ollama = False  # known from its first reply
+        host = urlsplit(connection.base_url or OPENAI_URL).hostname or ""
+        self._is_openai = host == "api.openai.com" or host.endswith(".api.openai.com")
 
     def write(
         self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
     ) -> Reply:
-        if not self._key and not self.connection.base_url:
-            raise Unscored(Code.CREDENTIALS, f"{self.name} needs a key: set OPENAI_API_KEY")
-        body = self._body(material, task, schema) | {"seed": seed}
-        announce_call()
+        self._require_key()
+        prompt = Prompt(material, task, schema, seed)
+        body = self._body(prompt)
+        announce_call(self._estimate(prompt), MAX_OUTPUT_TOKENS)
         try:
             # `chat.completions.create` would spend longer on walking the frames than on sending.
             response = self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
         except openai.APIStatusError as error:
-            if error.status_code == 400 and "temperature" in body and error.param == "temperature":
-                self._takes_temperature = False  # reasoning models allow only their default
-                print(f"{self.name} refuses temperature 0; using its default", file=sys.stderr)
-                raise Transient("the model takes no temperature", 0) from None
-            raise self.failure(error.status_code, error.body, error.response.headers) from None
+            refusal = "temperature" in body and self._refused_temperature(
+                error.status_code, error.param
+            )
+            raise refusal or self.failure(
+                error.status_code, error.body, error.response.headers
+            ) from None
         except openai.APIConnectionError as error:
             cause = error.__cause__ or error
             if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
@@ -58,26 +71,52 @@ class OpenAICompatible(Remote):
                 return self.timed_out()
             raise self.broken(cause) from None
         try:
-            return _reply(_Completion.model_validate_json(response.content))
+            completion = Completion.model_validate_json(response.content)
         except ValidationError:
-            return Reply("", flaw="the server's reply was not a chat completion")
+            return Reply("", flaw=UNREADABLE)
+        reply = self.note_tier(reply_of(completion))
+        if completion.system_fingerprint != ollama.FINGERPRINT:
+            return reply
+        self._is_ollama = True
+        return replace(reply, misconfigured=ollama.what_was_dropped(self._client, body))
 
-    def _body(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None
-    ) -> dict[str, Any]:
-        body: dict[str, Any] = {
-            "model": self.connection.model,
-            "max_completion_tokens": MAX_OUTPUT_TOKENS,
-        }
+    def _require_key(self) -> None:
+        if not self._key and not self.connection.base_url:
+            raise Unscored(Code.CREDENTIALS, f"{self.name} needs a key: set OPENAI_API_KEY")
+
+    def _estimate(self, prompt: Prompt) -> Usage:
+        return tokens.estimate(
+            prompt, self.connection.fps, self.connection.max_images or MAX_FRAMES
+        )
+
+    def _refused_temperature(self, status: int, parameter: object) -> Transient | None:
+        if status != 400 or parameter != "temperature":
+            return None
+        self._takes_temperature = False  # reasoning models allow only their default
+        print(f"{self.name} refuses temperature 0; using its default", file=sys.stderr)
+        return Transient("the model takes no temperature", 0)
+
+    def _body(self, prompt: Prompt) -> dict[str, Any]:
+        c, task = self.connection, prompt.task
+        body: dict[str, Any] = {"model": c.model, "max_completion_tokens": MAX_OUTPUT_TOKENS}
+        if self._is_ollama:  # OpenAI's reasoning models refuse the one name that it reads
+            body["max_tokens"] = MAX_OUTPUT_TOKENS
         if self._takes_temperature:
             body["temperature"] = 0
-        if schema:
-            described = {"name": "reply", "strict": True, "schema": schema}
+        if c.tier == "flex":
+            body["service_tier"] = "flex"
+        if prompt.schema:
+            described = {"name": "reply", "strict": True, "schema": prompt.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": described}
             # llama.cpp enforces the schema without showing it to the model.
-            task += f"\n\nReply with JSON of this schema:\n{json.dumps(schema)}"
-        content = list(self._content([*material, Text(task)]))
-        return body | {"messages": [{"role": "user", "content": content}]}
+            task += f"\n\nReply with JSON of this schema:\n{json.dumps(prompt.schema)}"
+        parts = list(self._content([*prompt.material, Text(task)]))
+        if self._is_openai:  # a strict server of another make may refuse these
+            body["store"] = False
+            if _caches_at_breakpoints(c.model):
+                body["prompt_cache_options"] = _EXPLICIT
+                _mark_end_of_clip(prompt, parts)
+        return body | {"messages": [{"role": "user", "content": parts}], "seed": prompt.seed}
 
     def _content(self, material: Sequence[Part]) -> Iterator[dict[str, Any]]:
         c = self.connection
@@ -94,6 +133,23 @@ class OpenAICompatible(Remote):
                 yield {"type": "input_audio", "input_audio": sound}
 
 
+def _caches_at_breakpoints(model: str) -> bool:
+    version = re.match(r"gpt-(\d+)(?:\.(\d+))?", model)
+    return version is not None and (int(version[1]), int(version[2] or 0)) >= _BREAKPOINTS_SINCE
+
+
+def _mark_end_of_clip(prompt: Prompt, parts: list[dict[str, Any]]) -> None:
+    """The clip is what a row's calls share. Without one, nothing is worth caching."""
+    if not (prompt.material and isinstance(prompt.material[0], Clip)):
+        return
+    after = prompt.material[1] if len(prompt.material) > 1 else None
+    opening = "" if after is None else after.text if isinstance(after, Text) else after.label
+    ends = (
+        n for n, p in enumerate(parts) if n and opening and p.get("text", "").startswith(opening)
+    )
+    parts[next(ends, len(parts) - 1) - 1]["prompt_cache_breakpoint"] = _EXPLICIT
+
+
 # The SDK's own types are not validated, and compatible servers stray from them.
 class _Message(BaseModel):
     content: str | None = None
@@ -107,6 +163,7 @@ class _Choice(BaseModel):
 
 class _PromptDetails(BaseModel):
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class _Tokens(BaseModel):
@@ -115,23 +172,27 @@ class _Tokens(BaseModel):
     prompt_tokens_details: _PromptDetails | None = None
 
 
-class _Completion(BaseModel):
+class Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     model: str | None = None
     usage: _Tokens | None = None
+    service_tier: str | None = None
+    system_fingerprint: str | None = None
 
 
-def _reply(completion: _Completion) -> Reply:
-    choice, used, flaw = completion.choices[0], completion.usage or _Tokens(), ""
-    if choice.message.refusal:
-        flaw = "the model refused to answer"
-    elif choice.finish_reason != "stop":
-        flaw = f"the reply was cut off or blocked ({choice.finish_reason or 'no reason given'})"
+def reply_of(completion: Completion) -> Reply:
+    choice, used = completion.choices[0], completion.usage or _Tokens()
+    details, ending = used.prompt_tokens_details or _PromptDetails(), choice.finish_reason
+    cut = f"the reply was cut off or blocked ({ending or 'no reason given'})"
+    flaw = cut if ending in BAD_ENDINGS else ""
     return Reply(
         choice.message.content or "",
         completion.model or "",
         input_tokens=used.prompt_tokens or 0,
-        cached_tokens=(used.prompt_tokens_details or _PromptDetails()).cached_tokens or 0,
+        cached_tokens=details.cached_tokens or 0,
+        cache_write_tokens=details.cache_write_tokens or 0,
         output_tokens=used.completion_tokens or 0,
-        flaw=flaw,
+        flaw="the model refused to answer" if choice.message.refusal else flaw,
+        odd_ending="" if ending in CLEAN_ENDINGS else cut,
+        tier="flex" if completion.service_tier == "flex" else "standard",
     )

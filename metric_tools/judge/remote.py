@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
-from metric_tools.contract import Code, Unscored
-from metric_tools.judge import error_bodies
+from metric_tools.contract import Code, Notice, Unscored
+from metric_tools.judge import error_bodies, quotas
 from metric_tools.judging.provider import (
     Ambiguous,
+    ModelSpent,
     Part,
     Provider,
     Question,
@@ -19,6 +20,7 @@ from metric_tools.judging.provider import (
     Transient,
 )
 from metric_tools.judging.schema import answers_schema
+from metric_tools.serving.notices import tell
 from metric_tools.storage.store import digest
 
 # Part of the reply cache's key: raise it when a provider shows the same material differently.
@@ -30,12 +32,12 @@ HOW_TO_ANSWER = (
     'and set "doubtful" if another answer could well be right.'
 )
 MESSAGE_LENGTH = 300
+RATE_PATIENCE = 600  # seconds; the longest window of a rate limit is Gemini's for spending
+FLEX_PATIENCE = 3600
 
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key")
-_SPENT = re.compile(r"insufficient_quota|credit_balance|billing_hard_limit|PerDay")
 _NO_MODEL = re.compile(r"model_not_found")
-# Two limits that OpenAI and Google name only in the message of a 429.
-_SPENT_IN_WORDS = re.compile(r"per day \([RT]PD\)|Quota exceeded for metric: \S+, limit: 0\b")
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|max_model_len|maximum model length", re.I)
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Connection:
     max_images: int | None
     hears: bool
     timeout: float
+    tier: str = "standard"
     api_key: str = field(default="", repr=False)
     bearer: str = field(default="", repr=False)
     service_account: str = field(default="", repr=False)
@@ -89,14 +92,13 @@ class Remote(Provider):
         """What an HTTP error means: stop the run, give up on the row, or try again."""
         labels, message = error_bodies.labels(body), error_bodies.message(body)
         said = f"HTTP {status}: {self.quoted(message)}"
-        spent = f"the credit or daily quota for {self.name} is spent; run again when it is not"
         if status == 401 or _BAD_KEY.search(labels):  # its message may echo part of the key
             reason = f"{self.name} rejected the key (HTTP {status}); check it and run again"
             return Refused(Code.CREDENTIALS, reason)
-        if status == 402 or (status in (400, 403, 429) and _SPENT.search(labels)):
-            return Refused(Code.QUOTA_EXHAUSTED, f"{spent} ({said})")
-        if status == 429 and _SPENT_IN_WORDS.search(str(message)):
-            return Ambiguous(Code.QUOTA_EXHAUSTED, f"{spent} ({said})")
+        if cure := quotas.account_spent(status, labels, str(message)):
+            return Refused(Code.QUOTA_EXHAUSTED, f"{self.name}: {cure} ({said})")
+        if cure := quotas.model_spent(status, labels, str(message), self.name):
+            return ModelSpent(Code.QUOTA_EXHAUSTED, f"{self.name}: {cure} ({said})")
         refused = f"{self.name} refused the request ({said})"
         if status in (404, 405) or status < 400 or _NO_MODEL.search(labels):
             cure = "if it refuses all, check the model's name and the URL"
@@ -105,19 +107,51 @@ class Remote(Provider):
             cause = "if it refuses all, this account may not use it"
             return Ambiguous(Code.CREDENTIALS, f"{refused}; {cause}")
         if status in (408, 409, 429) or status >= 500:
-            return Transient(said, _asked_wait(body, headers))
+            return self._passing(status, said, str(message), _asked_wait(body, headers))
+        if status == 400 and _TOO_LONG.search(f"{labels} {message}"):
+            refused += (
+                "; lower --judge-max-images, or give the server a longer context, "
+                "in which the longest reply allowed may count too"
+            )
         return Refused(Code.JUDGE_FAILED, refused)
+
+    def _passing(self, status: int, said: str, message: str, wait: float | None) -> Transient:
+        patience = RATE_PATIENCE if status == 429 else 0
+        if self.connection.tier == "flex" and status in (408, 429, 503):
+            patience = FLEX_PATIENCE
+        return Transient(
+            said,
+            wait,
+            maybe_billed=status == 504,  # a gateway gave up, and the model may not have
+            patience=patience,
+            holds_account=status == 429 and quotas.is_spend_rate(message),
+        )
 
     def unreachable(self, error: BaseException) -> Transient:
         cause = f"{self._address or 'its server'} cannot be reached ({self.quoted(error)})"
         return Transient(cause, unreachable=True)
 
     def broken(self, error: BaseException) -> Transient:
-        return Transient(f"the connection broke ({self.quoted(error)})")
+        return Transient(f"the connection broke ({self.quoted(error)})", maybe_billed=True)
 
     def timed_out(self) -> Reply:
-        """The server may have billed for it, so it gets as few attempts as a bad reply."""
-        return Reply("", flaw=f"no reply came within {self.connection.timeout:g} s")
+        """The server may have billed for it, so it gets as few attempts as a bad reply.
+
+        A flex call more likely never left the queue, and is tried again after a pause.
+        """
+        cause = f"no reply came within {self.connection.timeout:g} s"
+        if self.connection.tier == "flex":
+            raise Transient(cause, maybe_billed=True)
+        return Reply("", flaw=cause)
+
+    def note_tier(self, reply: Reply) -> Reply:
+        if self.connection.tier == "flex" and reply.tier != "flex" and reply.model_version:
+            text = (
+                f"{self.name} was asked for flex and does not say that it served it, "
+                "so those calls are counted at the standard price"
+            )
+            tell(Notice(notice="warning", text=text))
+        return reply
 
     def quoted(self, message: object) -> str:
         """Another program's words, fit to stand in a reason."""

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, HttpUrl
 
@@ -28,6 +29,7 @@ class RemoteOptions(JudgeOptions):
     max_images: int | None = Field(None, ge=1)
     hears: bool | None = None  # None: Gemini does, an OpenAI-compatible model does not
     timeout: float = Field(300, gt=0)  # seconds a call
+    tier: Literal["standard", "flex", "batch"] = "standard"
 
 
 def judge_of(task: str, options: RemoteOptions) -> tuple[str, Connection]:
@@ -41,6 +43,7 @@ def judge_of(task: str, options: RemoteOptions) -> tuple[str, Connection]:
         max_images=options.max_images,
         hears=kind == "gemini" if options.hears is None else options.hears,
         timeout=min(options.timeout, LONGEST_TIMEOUT),
+        tier=options.tier,
     )
 
 
@@ -62,11 +65,13 @@ def _provider(kind: str, connection: Connection) -> Provider:
     # Each SDK takes about a second to import, and most runs need one of them.
     if kind == "gemini":
         from metric_tools.judge.gemini import Gemini
+        from metric_tools.judge.gemini_batch import GeminiBatch
 
-        return Gemini(connection)
+        return GeminiBatch(connection) if connection.tier == "batch" else Gemini(connection)
+    from metric_tools.judge.openai_batch import OpenAIBatch
     from metric_tools.judge.openai_compatible import OpenAICompatible
 
-    return OpenAICompatible(connection)
+    return OpenAIBatch(connection) if connection.tier == "batch" else OpenAICompatible(connection)
 
 
 def _secrets_from_environment(kind: str) -> dict[str, str]:

@@ -107,7 +107,8 @@ class Judge:
         read: Callable[[str], Value],
     ) -> Value:
         def call(seed: int) -> Reply:
-            return self.provider.write(material, task, schema, seed)
+            reply = self.provider.write(material, task, schema, seed)
+            return reply if schema else replace(reply, flaw=reply.flaw or reply.odd_ending)
 
         return self._reply(material, {"task": task, "schema": schema}, call, read)
 
@@ -146,14 +147,15 @@ class Judge:
         store = self.provider.reply_cache()
         if store is None:
             return read(valid_reply(self.provider, attempt, read, self.usage).text)
-        shown = [_content(part) for part in material]
+        shown = [content_of(part) for part in material]
         key = digest([dict(self.provider.identity), shown, request, self.seed, self.repeat])
         with _turns.at(key):  # of two equal requests in flight, one pays
             kept = _kept(store, key)
             if kept is None or flaw_in(kept.text, read):
-                reply = valid_reply(self.provider, attempt, read, self.usage)
-                kept = _Kept(text=reply.text, model_version=reply.model_version)
-                _keep(store, key, kept)
+                with self.provider.attempts(key):
+                    reply = valid_reply(self.provider, attempt, read, self.usage)
+                    kept = _Kept(text=reply.text, model_version=reply.model_version)
+                    _keep(store, key, kept)
         note_version(self.usage, kept.model_version)
         return read(kept.text)
 
@@ -182,7 +184,7 @@ def _keep(store: Store, key: str, kept: _Kept) -> None:
         tell(Notice(notice="warning", text=text))
 
 
-def _content(part: Part) -> object:
+def content_of(part: Part) -> object:
     if isinstance(part, Text):
         return part.text
     content = [part.label, part.digest, getattr(part, "sound", None)]

@@ -8,6 +8,7 @@ import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -49,6 +50,16 @@ Part = Text | Picture | Clip
 
 
 @dataclass(frozen=True)
+class Prompt:
+    """All of one call, as `Provider.write` takes it."""
+
+    material: Sequence[Part]
+    task: str
+    schema: Mapping[str, Any] | None
+    seed: int
+
+
+@dataclass(frozen=True)
 class Question:
     """A closed question that makes sense when asked alone."""
 
@@ -77,15 +88,31 @@ class Reply:
     cached_tokens: int = 0
     output_tokens: int = 0  # includes thinking
     flaw: str = ""  # why a reply that was paid for cannot be used: blocked, cut off
+    cache_write_tokens: int = 0  # among input_tokens
+    tier: str = "standard"  # as the server names it
+    odd_ending: str = ""  # a flaw only where no schema can show that the text is whole
+    misconfigured: str = ""  # why neither this reply nor any other of this server can be trusted
 
 
 class Transient(Exception):
     """An attempt failed and another may succeed."""
 
-    def __init__(self, cause: str, wait: float | None = None, *, unreachable: bool = False) -> None:
+    def __init__(
+        self,
+        cause: str,
+        wait: float | None = None,
+        *,
+        unreachable: bool = False,
+        maybe_billed: bool = False,
+        patience: float = 0,
+        holds_account: bool = False,
+    ) -> None:
         super().__init__(cause)
         self.wait = wait  # seconds, as the server asked
         self.unreachable = unreachable  # no server answered
+        self.maybe_billed = maybe_billed  # the model may have done the work
+        self.patience = patience  # seconds to go on trying, in place of a count of attempts
+        self.holds_account = holds_account  # the account's other calls must wait too
 
 
 class Refused(Unscored):
@@ -94,6 +121,10 @@ class Refused(Unscored):
 
 class Ambiguous(Refused):
     """A refusal that may be of this request alone. `code` is what it means if it is of all."""
+
+
+class ModelSpent(Refused):
+    """One model's quota. The account's other models go on."""
 
 
 class Provider(ABC):
@@ -110,6 +141,10 @@ class Provider(ABC):
     def reply_cache(self) -> Store | None:
         folder = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")
         return Store(Path(folder)) if folder else None
+
+    def attempts(self, key: str) -> AbstractContextManager[None]:
+        """Surrounds the attempts at the reply that is to be cached under `key`, and its caching."""
+        return nullcontext()
 
     @abstractmethod
     def answer(

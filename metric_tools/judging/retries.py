@@ -1,16 +1,15 @@
 """Gets one valid reply out of a provider, or says why there is none."""
 
 import random
-import threading
 import time
 from collections.abc import Callable
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
 from metric_tools.contract import Code, Notice, Unscored, Usage, explain
-from metric_tools.judging.provider import Ambiguous, Provider, Refused, Reply, Transient
+from metric_tools.judging import meter
+from metric_tools.judging.provider import Ambiguous, ModelSpent, Provider, Refused, Reply, Transient
 from metric_tools.serving.notices import draining, tell
 
 REPLY_ATTEMPTS = 3  # each unusable reply is paid for
@@ -18,6 +17,8 @@ FAULT_ATTEMPTS = 6  # with pauses of about 1, 2, 4, 8 and 16 s
 PACED_ATTEMPTS = 12  # where the server says how long to wait
 FIRST_CONTACT_ATTEMPTS = 2  # a server that has never answered is most likely a wrong address
 LONGEST_PAUSE = 300  # seconds
+LONGEST_BACKOFF = 120  # seconds, of our own choosing
+MODEL_HALT = 60  # seconds; it covers the requests in flight, and the runner sends no more
 HALTING_CODES = (Code.CREDENTIALS, Code.QUOTA_EXHAUSTED)
 
 
@@ -26,11 +27,15 @@ class _Account:
     reached: bool = False
     served: set[str] = field(default_factory=set)  # the models that have replied
     halt: Unscored | None = None
-    halted: threading.Event = field(default_factory=threading.Event)
+    spent: dict[str, tuple[Unscored, float]] = field(default_factory=dict)  # by model; until when
+    held_until: float = 0
+
+    def halt_of(self, model: str) -> Unscored | None:
+        spent, until = self.spent.get(model, (None, 0))
+        return self.halt or (spent if time.monotonic() < until else None)
 
 
 _accounts: dict[str, _Account] = {}
-_usage: ContextVar[Usage] = ContextVar("usage")  # of the request that this thread serves
 
 
 def valid_reply(
@@ -38,33 +43,30 @@ def valid_reply(
 ) -> Reply:
     """`call` takes the number of replies rejected so far; `read` rejects with a ValueError."""
     account = _accounts.setdefault(provider.account, _Account())
-    _usage.set(usage)
+    meter.so_far.set(usage)
     for rejected in range(REPLY_ATTEMPTS):
         try:
-            reply = _delivered(provider, account, call, rejected, usage)
+            reply = _delivered(provider, account, call, rejected)
         except Ambiguous as refusal:
             tell(Notice(notice="refusal", code=refusal.code))
             code = Code.JUDGE_FAILED if provider.name in account.served else refusal.code
             raise Unscored(code, refusal.reason) from None
+        except ModelSpent as error:
+            account.spent[provider.name] = error, time.monotonic() + MODEL_HALT
+            tell(Notice(notice="spent"))
+            raise
         except Unscored as error:
             if error.code in HALTING_CODES:
                 account.halt = error
-                account.halted.set()
             raise
-        _count_tokens(provider, reply, usage)
+        if reply.misconfigured:
+            raise Unscored(Code.CANNOT_START, reply.misconfigured)
         note_version(usage, reply.model_version)
         flaw = reply.flaw or flaw_in(reply.text, read)
         if not flaw:
             return reply
     reason = f"{provider.name} gave no usable reply in {REPLY_ATTEMPTS} attempts: {flaw}"
     raise Unscored(Code.JUDGE_FAILED, reason)
-
-
-def announce_call() -> None:
-    """A provider whose calls are paid for does this last of all before it sends one."""
-    _refuse_if_draining()
-    usage = _usage.get(Usage())
-    tell(Notice(notice="call", usage=usage.model_copy(update={"calls": usage.calls + 1})))
 
 
 def note_version(usage: Usage, version: str) -> None:
@@ -85,61 +87,70 @@ def flaw_in(text: str, read: Callable[[str], object]) -> str:
 
 
 def _delivered(
-    provider: Provider, account: _Account, call: Callable[[int], Reply], rejected: int, usage: Usage
+    provider: Provider, account: _Account, call: Callable[[int], Reply], rejected: int
 ) -> Reply:
-    failures = unpaced = 0
-    while account.halt is None:
-        _refuse_if_draining()
+    failures, resume = _Failures(provider.name), 0.0
+    while True:
+        _wait(account, provider.name, resume)
         try:
             reply = call(rejected)
-        except Refused:
-            usage.calls += 1
+        except Unscored as error:
+            meter.charge(Usage(calls=isinstance(error, Refused)))
             raise
         except Transient as fault:
-            if not fault.unreachable:
-                usage.calls += 1
-                account.reached = True
-            failures += 1
-            unpaced += fault.wait is None
-            allowed = FAULT_ATTEMPTS if account.reached else FIRST_CONTACT_ATTEMPTS
-            if failures >= PACED_ATTEMPTS or unpaced >= allowed:
-                code = Code.CANNOT_START if fault.unreachable else Code.JUDGE_FAILED
-                raise Unscored(code, f"{provider.name} failed {failures} times: {fault}") from None
-            pause = 2.0 ** (unpaced - 1) if fault.wait is None else fault.wait
-            if pause > LONGEST_PAUSE:
-                reason = f"{provider.name} asks for a pause of {pause:.0f} s; run again after it"
-                raise Unscored(Code.QUOTA_EXHAUSTED, f"{reason} ({fault})") from None
+            meter.charge(Usage(calls=not fault.unreachable, estimated_calls=fault.maybe_billed))
+            account.reached |= not fault.unreachable
             # The spread keeps requests that failed together from returning together.
-            _wait(account, pause * random.uniform(1, 1.25), f"{provider.name}: {fault}")
+            pause = failures.pause_after(fault, account.reached) * random.uniform(1, 1.25)
+            if pause:
+                tell(Notice(notice="pause", seconds=pause, text=f"{provider.name}: {fault}"))
+            resume = time.monotonic() + pause
+            if fault.holds_account:
+                account.held_until = max(account.held_until, resume)
         else:
-            usage.calls += 1
+            meter.charge(meter.usage_of(reply), reply.tier)
             account.reached = True
             account.served.add(provider.name)
             return reply
-    raise Unscored(account.halt.code, account.halt.reason)
 
 
-def _wait(account: _Account, seconds: float, cause: str) -> None:
-    if seconds:
-        tell(Notice(notice="pause", seconds=seconds, text=cause))
-    end = time.monotonic() + seconds
-    while (left := end - time.monotonic()) > 0:
-        if draining.is_set() or account.halted.wait(min(left, 0.2)):
+class _Failures:
+    """Of one call."""
+
+    def __init__(self, model: str) -> None:
+        self._model, self._start = model, time.monotonic()
+        self._counted = self._unpaced = self._busy = 0
+
+    def pause_after(self, fault: Transient, reached: bool) -> float:
+        """Raises Unscored if the call is not worth another attempt."""
+        if fault.patience:
+            self._busy += 1
+            gives_up = time.monotonic() - self._start > fault.patience
+            # Advice that has not helped so many times is too short.
+            own = self._busy - 1 if fault.wait is None else self._busy - PACED_ATTEMPTS
+            pause = max(fault.wait or 0, min(2 ** min(own, 10), LONGEST_BACKOFF) * (own >= 0))
+        else:
+            self._counted += 1
+            self._unpaced += fault.wait is None
+            allowed = FAULT_ATTEMPTS if reached else FIRST_CONTACT_ATTEMPTS
+            gives_up = self._counted >= PACED_ATTEMPTS or self._unpaced >= allowed
+            pause = 2.0 ** (self._unpaced - 1) if fault.wait is None else fault.wait
+        if gives_up:
+            code = Code.CANNOT_START if fault.unreachable else Code.JUDGE_FAILED
+            code = Code.QUOTA_EXHAUSTED if fault.holds_account else code
+            times = self._counted + self._busy
+            raise Unscored(code, f"{self._model} failed {times} times: {fault}") from None
+        if pause > max(LONGEST_PAUSE, fault.patience):
+            reason = f"{self._model} asks for a pause of {pause:.0f} s; run again after it"
+            raise ModelSpent(Code.QUOTA_EXHAUSTED, f"{reason} ({fault})") from None
+        return float(pause)
+
+
+def _wait(account: _Account, model: str, resume: float) -> None:
+    while not (halt := account.halt_of(model)):
+        left = max(resume, account.held_until) - time.monotonic()
+        meter.refuse_if_draining()
+        if left <= 0:
             return
-
-
-def _refuse_if_draining() -> None:
-    if draining.is_set():
-        raise Unscored(Code.INTERRUPTED, "the run was interrupted; run it again to resume")
-
-
-def _count_tokens(provider: Provider, reply: Reply, usage: Usage) -> None:
-    """A sound reply is not thrown away for a count that cannot be true."""
-    names = ("input_tokens", "cached_tokens", "output_tokens")
-    counts = {name: getattr(reply, name) for name in names}
-    if not Usage(**counts).is_possible():
-        text = f"{provider.name} reports impossible token counts, which the cost leaves out"
-        tell(Notice(notice="warning", text=text))
-        return
-    for name, count in counts.items():
-        setattr(usage, name, getattr(usage, name) + count)
+        draining.wait(min(left, 0.2))
+    raise type(halt)(halt.code, halt.reason)

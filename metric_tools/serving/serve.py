@@ -6,8 +6,10 @@ import threading
 import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from pydantic import ValidationError
 
@@ -61,21 +63,37 @@ class Service(Generic[Model, ToolOptions]):
                 except BrokenPipeError:
                     os._exit(1)  # nobody is left to answer
 
+        listeners: WeakValueDictionary[str, notices.Listener] = WeakValueDictionary()
+
         def respond(message: Any) -> None:
             if os.environ.get(contract.NOTICES_VARIABLE):
-                notices.listener.set(lambda notice: write(_encode(notice, message)))
-            write(self._response_line(message))
+                runner = listeners[str(_field(message, "id"))] = notices.Listener(
+                    lambda notice: write(_encode(notice, message)),
+                    metered=_field(message, "metered") is True,
+                    deferrable=_field(message, "deferrable") is True,
+                )
+                notices.listener.set(runner)
+            with notices.activity.changed(1), suppress(notices.Deferred):
+                write(self._response_line(message))
 
         with ThreadPoolExecutor(self.max_in_flight) as threads:
             for message in messages(sys.stdin.buffer):
                 if self.drains and message == {"task": contract.DRAIN}:
                     notices.draining.set()
+                elif self.drains and _field(message, "task") == contract.PERMIT:
+                    if runner := listeners.get(str(_field(message, "id"))):
+                        runner.permits.put(str(_field(message, "refusal") or ""))
                 else:
                     threads.submit(respond, message)
+            for runner in list(listeners.values()):
+                if runner.metered:  # no permit can come now
+                    notices.draining.set()
 
     def _response_line(self, message: Any) -> bytes:
         try:
             return _encode(self._answer(message), message)
+        except notices.Deferred:
+            raise
         except Unscored as unscored:
             response = Response.unscored(unscored.code, unscored.reason)
         except BaseException as error:  # even a library's sys.exit() must not go unanswered
@@ -129,8 +147,12 @@ class Service(Generic[Model, ToolOptions]):
             return self._loaded[key]
 
 
+def _field(message: Any, name: str) -> Any:
+    return message.get(name) if isinstance(message, dict) else None
+
+
 def _encode(line: Response | Notice, message: Any) -> bytes:
-    identifier = message.get("id") if isinstance(message, dict) else None
+    identifier = _field(message, "id")
     words = "reason" if isinstance(line, Response) else "text"
     update = {
         "id": None if identifier is None else _printable(str(identifier)),
@@ -145,7 +167,7 @@ def _printable(text: str) -> str:
 
 
 def _redact(text: str, message: Any) -> str:
-    secrets = message.get("secrets") if isinstance(message, dict) else None
+    secrets = _field(message, "secrets")
     for secret in secrets.values() if isinstance(secrets, dict) else ():
         if secret and isinstance(secret, str):
             text = text.replace(secret, "[secret]")

@@ -1,9 +1,12 @@
 """No fault throws away a call that was paid for, or goes on paying for nothing."""
 
+import os
 import shutil
 import signal
 import threading
 from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +30,7 @@ class Judged:
         self.output, self.cache = folder / "run", folder / "cache"
         self.clip = folder / "clip.mp4"
         write_clip(self.clip, numbered(5))
+        self.pictures_differ = False  # of the rows' clips, which the judge could then tell apart
         self.picture = folder / "red.png"
         write_picture(self.picture, flat((255, 0, 0)))
 
@@ -35,6 +39,8 @@ class Judged:
         for n, prompt in enumerate(prompts):
             clip = self.folder / f"{n}.mp4"
             clip.write_bytes(self.clip.read_bytes() + b"\0\0\0\x08free" * n)
+            if self.pictures_differ:
+                write_clip(clip, numbered(5 + n))
             row = {"sample_id": f"p{prompt}", "model_name": f"m{prompts[:n].count(prompt)}"}
             row |= {"prompt": f"Prompt <{prompt}>.", "video_path": clip}
             rows.append(row | {"reference_image_paths": self.picture})
@@ -53,6 +59,13 @@ class Judged:
 
     def start(self, *flags):
         return commands.start(*self.arguments(*flags), variables=KEYS)
+
+    def kill_worker(self):
+        """The one process that writes to this run's log."""
+        for stderr in Path("/proc").glob("[0-9]*/fd/2"):
+            with suppress(OSError):
+                if stderr.readlink().parent == self.output / "logs":
+                    os.kill(int(stderr.parts[2]), signal.SIGKILL)
 
     def hold(self):
         """Calls wait until the event is set."""

@@ -17,7 +17,14 @@ DISCOUNTED_TIERS = ("flex", "batch")
 _NUMBER = r"(\d*\.?\d+)"
 # What servers add to a model's name: `models/`, and a date or a revision.
 _DECORATION = re.compile(r"^models/|-(\d{4}-\d\d-\d\d|\d\d-\d{4}|\d\d-\d\d|\d{3})$")
-_COUNTS = ("calls", "input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+_COUNTS = (
+    "calls",
+    "input_tokens",
+    "cached_tokens",
+    "cache_write_tokens",
+    "output_tokens",
+    "estimated_calls",
+)
 
 
 class Rates(Entry):

@@ -109,12 +109,10 @@ class Execution:
         self._on_answer, self._only = progress.advance, only
         self._unsent, self._held_back = self._held_back + self._unsent, []
         try:
-            self._keep_to_budget(pool)
             self._submit(pool)
             for task, result in pool.results(lambda: progress.tick(pool.remarks.pause)):
                 self._take(task, result, pool)
                 self._advance()
-                self._keep_to_budget(pool)
                 self._submit(pool)
         except KeyboardInterrupt:
             self._drain(pool, DRAIN_SECONDS)
@@ -126,6 +124,8 @@ class Execution:
                 price = "" if cost is None else f", for ${cost:.2f}"
                 say(f"the run made {self.work.usage.calls} calls{price}, before it stopped")
             raise
+        finally:
+            _tell_of_uncollected(pool)
 
     def result(self, task: Task) -> Result:
         outcome = self._outcomes[task.order] or task.decided or _INTERRUPTED
@@ -238,20 +238,16 @@ class Execution:
             for task, result in pool.last_results(seconds):
                 with suppress(OSError):  # the tool has kept the reply
                     self._take(task, result, pool)
-        abandoned = pool.abandoned()
-        for task, usage in abandoned:
-            self._charge(task, usage)
-        if abandoned:
-            warn(
-                f"calls abandoned in flight: {len(abandoned)}; they are counted, and may be "
-                "billed, but the cost lacks their tokens"
-            )
+        bills, in_flight = pool.abandoned()
+        self.work.usage = total([self.work.usage, *bills])
+        if in_flight:
+            warn(f"calls abandoned in flight: {in_flight}; they may be billed, so they are counted")
 
     def _take(self, task: Task, result: Result, pool: Pool) -> None:
         key = self._keys.pop(task)
         self.work.tasks_run += result.response.code not in STOP_CODES
         if result.response.usage:
-            self._charge(task, result.response.usage)
+            self.work.usage = total([self.work.usage, result.response.usage])
         response = self._fitting.fitted(task, result.response)
         if response.status != "error":
             response = self._if_changed(task, pool) or response
@@ -262,11 +258,6 @@ class Execution:
             outcome = self._spooled(key, stored)
         for twin in self._asking.pop(key):
             self._answer(twin, outcome)
-
-    def _charge(self, task: Task, usage: Usage) -> None:
-        if task.backend.price:
-            usage.cost_usd = task.backend.price.of(usage)
-        self.work.usage = total([self.work.usage, usage])
 
     def _if_changed(self, task: Task, pool: Pool) -> Response | None:
         """The error for a result whose key covers a file that is no longer what was hashed."""
@@ -288,11 +279,15 @@ class Execution:
         self._written += self._spool.write(stored)
         return self._kept[key]
 
-    def _keep_to_budget(self, pool: Pool) -> None:
-        limit = self._settings.max_cost
-        if limit is not None and (self.work.usage.cost_usd or 0) >= limit:
-            reason = f"--max-cost {limit:g} was reached; run again to go on"
-            pool.stop_remote_judges(Response.unscored(Code.COST_LIMIT, reason))
+
+def _tell_of_uncollected(pool: Pool) -> None:
+    calls, pool.budget.uncollected = pool.budget.uncollected, 0
+    if calls:
+        with suppress(OSError):  # the terminal may be gone
+            say(
+                f"batch calls not collected: {calls}; those that were sent go on at the service, "
+                "outside this run's cost, and the same command collects them"
+            )
 
 
 @contextmanager

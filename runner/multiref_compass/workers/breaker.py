@@ -52,6 +52,13 @@ class Breaker:
         """The answer to a task that is not to be sent."""
         return self._stopped(queued.task.backend)
 
+    def stop(self, backend: ReadyBackend, response: Response) -> None:
+        """Its model, for all tasks, with no probe."""
+        streak = self._streaks[backend.judge, ""]
+        if streak.stopped is None:
+            streak.stopped = response.model_copy(update={"usage": None})
+            say(f"error: {response.reason}")
+
     def doubts(self, queue: TaskQueue) -> bool:
         return bool(self._doubted(queue))
 
@@ -74,6 +81,8 @@ class Breaker:
 
     def note(self, queued: QueuedTask, response: Response) -> None:
         """A skip, a broken clip or a cached reply says nothing about the judge."""
+        if queued.task.backend.tier == "batch":  # all is sent before any failure is known
+            return
         if response.code == Code.JUDGE_FAILED or queued.refusal:
             self._failed(queued, response)
         elif response.status != "error" and response.usage and response.usage.calls:

@@ -11,13 +11,14 @@ from typing import Any, Self
 from metric_tools.contract import STOP_CODES, Code, Response, Usage
 from metric_tools.storage.store import digest
 from multiref_compass.backends.backend import ReadyBackend
-from multiref_compass.console import say
+from multiref_compass.console import say, warn
 from multiref_compass.planning.cache import Result, reply_folder
 from multiref_compass.planning.planner import Task
 from multiref_compass.runs.contents import log_stem
 from multiref_compass.runtimes import Launch, Runtime
 from multiref_compass.settings import Settings
 from multiref_compass.workers.breaker import Breaker
+from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.capacity import Capacity, Need, Place
 from multiref_compass.workers.remarks import Remarks
 from multiref_compass.workers.supervisor import Supervisor
@@ -41,6 +42,7 @@ class Pool:
     ) -> None:
         self.logs: list[Path] = []  # one for each worker that was started
         self.remarks = Remarks()
+        self.budget = Budget(settings)  # of all that this pool ever runs
         self._breaker = Breaker()
         self._runtime_for, self._capacity, self._settings = runtime_for, capacity, settings
         self._folders = tuple(folders)
@@ -48,7 +50,6 @@ class Pool:
         self._queue_of = cache(self._find_queue)
         self._supervisors: list[Supervisor] = []
         self._open = 0
-        self._judges_stopped: Response | None = None
         self._wake = threading.Event()
         self._numbers = itertools.count(1)
 
@@ -64,12 +65,11 @@ class Pool:
         self._open += 1
         self._wake.set()
 
-    def stop_remote_judges(self, response: Response) -> None:
-        """Calls in flight finish and are kept; all others get this response."""
-        self._judges_stopped = response
-
     def stop(self, backend: ReadyBackend, response: Response) -> None:
-        """The same for a back end, and for those that share its workers."""
+        """A back end, and those that share its workers.
+
+        Calls in flight finish and are kept; all others get this response.
+        """
         self._stop(self._queue_of(backend), response)
 
     def results(self, tick: Callable[[], None]) -> Iterator[tuple[Task, Result]]:
@@ -83,8 +83,9 @@ class Pool:
             for queued, result in self._answers():
                 self._open -= 1
                 yield queued.task, result
+            self.budget.grant()
             for supervisor in self._supervisors:
-                if not self._stopped(supervisor.queue):
+                if not supervisor.queue.stopped:
                     self._feed(supervisor)
             self._add_workers()
             tick()
@@ -102,7 +103,7 @@ class Pool:
             for supervisor in list(working):
                 try:
                     for queued, result in supervisor.collect(self._timeout(supervisor.queue)):
-                        yield queued.task, result
+                        yield queued.task, self._billed(queued, result)
                 except WorkerLost:
                     working.remove(supervisor)
             working = [s for s in working if s.drains and s.held and time.monotonic() < deadline]
@@ -110,15 +111,35 @@ class Pool:
                 self._wake.wait(0.1)
                 self._wake.clear()
 
-    def abandoned(self) -> list[tuple[Task, Usage]]:
-        """The unanswered tasks that have made a call, with what they took."""
-        held = (queued for supervisor in self._supervisors for queued in supervisor.held.values())
-        return [(queued.task, queued.usage) for queued in held if queued.usage]
+    def abandoned(self) -> tuple[list[Usage], int]:
+        """What the unanswered tasks took, and how many of them have a call in flight."""
+        held = [queued for supervisor in self._supervisors for queued in supervisor.held.values()]
+        paying = [
+            q
+            for q in held
+            if q.usage or (q.task.backend.tier != "batch" and self.budget.lost(q.task))
+        ]
+        deferred = (queued for s in self._supervisors for queued in s.deferred.values())
+        unanswered = itertools.chain(held, deferred, *self._queues.values())
+        bills = (self.budget.bill(queued.task, queued.usage) for queued in unanswered)
+        return list(filter(None, bills)), len(paying)
+
+    def _billed(self, queued: QueuedTask, result: Result) -> Result:
+        response = result.response
+        if (usage := self.budget.bill(queued.task, response.usage)) is not response.usage:
+            result.response = response.model_copy(update={"usage": usage})
+        return result
+
+    def _refusal(self, queued: QueuedTask) -> Response | None:
+        """The answer to a task that is not to be sent, though its queue goes on."""
+        if not (queued.task.backend.is_remote_judge and queued.is_new):
+            return None
+        return self._breaker.stopped(queued) or self.budget.refusal()
 
     def _feed(self, supervisor: Supervisor) -> None:
         if not self._breaker.doubts(supervisor.queue):
-            supervisor.feed(lambda queued: not self._breaker.stopped(queued))
-            if len(supervisor.queue) and self._breaker.stopped(supervisor.queue.peek()):
+            supervisor.feed(lambda queued: not self._refusal(queued))
+            if len(supervisor.queue) and self._refusal(supervisor.queue.peek()):
                 self._wake.set()  # it is answered at once, and others may wait behind it
         elif supervisor.description and not supervisor.held:
             supervisor.send(self._breaker.take_probe(supervisor.queue))
@@ -127,12 +148,12 @@ class Pool:
         for supervisor in list(self._supervisors):
             yield from self._tend(supervisor)
         for queue in list(self._queues.values()):
-            while len(queue):
-                if response := self._stopped(queue):
-                    self._stop(queue, response)
-                elif not (response := self._breaker.stopped(queue.peek())):
-                    break
-                yield queue.pop(), Result(response=response)
+            for supervisor in self._supervisors_of(queue) if queue.stopped else ():
+                while supervisor.deferred:
+                    queue.push(supervisor.deferred.popitem()[1])
+            while len(queue) and (response := queue.stopped or self._refusal(queue.peek())):
+                queued = queue.pop()
+                yield queued, self._billed(queued, Result(response=response))
 
     def _tend(self, supervisor: Supervisor) -> Iterator[tuple[QueuedTask, Result]]:
         queue = supervisor.queue
@@ -153,14 +174,16 @@ class Pool:
         try:
             for queued, result in supervisor.collect(self._timeout(queue)):
                 queue.failed_starts = 0
-                if queue.backend.is_remote_judge:
-                    self._breaker.note(queued, result.response)
-                if result.response.code in STOP_CODES and not queued.refusal:
-                    self._stop(queue, result.response.model_copy(update={"usage": None}))
+                self._heed(queue, queued, self._billed(queued, result).response)
                 yield queued, result
         except WorkerLost as lost:
             self._remove(supervisor)
             say(f"a worker of {queue.program.name} {lost}; its log is {supervisor.log}")
+            unanswered = [*supervisor.held.values(), *supervisor.deferred.values()]
+            if calls := sum(self.budget.lost(queued.task) for queued in unanswered):
+                warn(f"calls lost with it: {calls}; they may be billed, so they are counted")
+            for queued in supervisor.deferred.values():  # the next worker finds their jobs
+                queue.push(queued)
             if not supervisor.held:  # no row to blame, so it would do the same again
                 queue.failed_starts += 1
                 if queue.failed_starts >= MAX_FAILED_STARTS:
@@ -169,13 +192,22 @@ class Pool:
             for queued in supervisor.held.values():
                 if queued.suspect:
                     reason = f"the worker {lost} when given this row alone; see logs/"
-                    yield queued, Result(response=Response.unscored(Code.WORKER_CRASHED, reason))
+                    crashed = Response.unscored(Code.WORKER_CRASHED, reason)
+                    yield queued, self._billed(queued, Result(response=crashed))
                 else:
                     queued.suspect = True
                     queue.push(queued)
 
-    def _stopped(self, queue: TaskQueue) -> Response | None:
-        return queue.stopped or (self._judges_stopped if queue.backend.is_remote_judge else None)
+    def _heed(self, queue: TaskQueue, queued: QueuedTask, response: Response) -> None:
+        """Stops what one response shows to be of no more use."""
+        if queue.backend.is_remote_judge:
+            self._breaker.note(queued, response)
+            if queued.model_is_spent:
+                self._breaker.stop(queued.task.backend, response)
+            if queued.model_is_spent or response.code == Code.COST_LIMIT:
+                return
+        if response.code in STOP_CODES and not queued.refusal:
+            self._stop(queue, response.model_copy(update={"usage": None}))
 
     def _stop(self, queue: TaskQueue, response: Response) -> None:
         if queue.stopped is None:
@@ -184,9 +216,7 @@ class Pool:
 
     def _add_workers(self) -> None:
         """Queues that have no worker come first, and may take the place of an idle one."""
-        waiting = [
-            queue for queue in self._queues.values() if len(queue) and not self._stopped(queue)
-        ]
+        waiting = [queue for queue in self._queues.values() if len(queue) and not queue.stopped]
         for queue in sorted(
             waiting, key=lambda queue: (len(self._supervisors_of(queue)), queue.peek())
         ):
@@ -230,7 +260,13 @@ class Pool:
             gpus=(place.gpu.uuid,) if place.gpu else (),
         )
         supervisor = Supervisor(
-            queue, place, self._runtime_for(queue.backend), launch, self._wake.set, self.remarks
+            queue,
+            place,
+            self._runtime_for(queue.backend),
+            launch,
+            self._wake.set,
+            self.remarks,
+            self.budget,
         )
         self._supervisors.append(supervisor)
         self.logs.append(log)

@@ -12,11 +12,12 @@ class Remarks:
     def __init__(self) -> None:
         self._warnings: set[str] = set()
         self._pause, self._paused_until = "", 0.0
+        self._awaited = ""
 
     @property
     def pause(self) -> str:
         """The cause of a pause that is under way, or nothing."""
-        return self._pause if time.monotonic() < self._paused_until else ""
+        return self._pause if time.monotonic() < self._paused_until else self._awaited
 
     def hear(self, notice: Notice) -> None:
         text = " ".join(notice.text.split())
@@ -24,6 +25,10 @@ class Remarks:
             if len(self._warnings) < MAX_WARNINGS:
                 self._warnings.add(text)
                 warn(text)
+        elif notice.notice == "wait":
+            if text and not self._awaited:
+                say(f"waiting on {text}; after a stop, the same command collects them")
+            self._awaited = text
         elif notice.notice == "pause":
             if not self._paused_until:
                 say(f"waiting {notice.seconds:.1f} s, then trying again: {text}")

@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,6 +13,7 @@ from metric_tools import contract
 from metric_tools.contract import STOP_CODES, Code, Description, Notice, Response, Unscored
 from multiref_compass.planning.cache import Result
 from multiref_compass.runtimes import Launch, Runtime, StartError
+from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.capacity import Place
 from multiref_compass.workers.remarks import Remarks
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue, on_device
@@ -32,16 +34,18 @@ class Supervisor:
         launch: Launch,
         wake: Callable[[], None],
         remarks: Remarks,
+        budget: Budget,
     ) -> None:
         self.queue, self.place, self.log = queue, place, launch.log
         self.held: dict[str, QueuedTask] = {}
+        self.deferred: dict[str, QueuedTask] = {}  # until the worker asks for them again
         self.description: Description | None = None  # set once it is ready
         self.start_failure: Response | None = None
         self._runtime, self._launch, self._wake = runtime, launch, wake
         self._device = "cuda" if place.need.gpu_memory_gb and launch.gpus else None
         self._worker: Worker | None = None
         self._closed = False
-        self._remarks = remarks
+        self._remarks, self._budget = remarks, budget
         self._last_heard = self._paused_until = time.monotonic()
 
     def start(self, timeout: float) -> None:
@@ -49,7 +53,8 @@ class Supervisor:
 
     @property
     def idle_seconds(self) -> float:
-        return 0 if self.held or len(self.queue) else time.monotonic() - self._last_heard
+        has_work = self.held or self.deferred or len(self.queue)
+        return 0 if has_work else time.monotonic() - self._last_heard
 
     @property
     def drains(self) -> bool:
@@ -74,7 +79,10 @@ class Supervisor:
             self._last_heard = time.monotonic()
         queued.usage = queued.refusal = None
         self.held[str(queued.order)] = queued
-        self._worker.send(queued.request(self._runtime.visible, self._device))
+        request, backend = queued.request(self._runtime.visible, self._device), queued.task.backend
+        if backend.is_remote_judge:
+            request |= {"metered": self._budget.limit is not None, "deferrable": True}
+        self._worker.send(request)
 
     def drain(self) -> None:
         if self.drains and self._worker:
@@ -93,6 +101,8 @@ class Supervisor:
             response.reason = response.reason.replace(self._runtime.visible("/"), "/")
             environment, device = self._worker.channel.environment, self.description.device
             yield queued, Result(response=response, environment=environment, device=device)
+        if any(self._budget.is_asking(queued.task) for queued in self.held.values()):
+            self._last_heard = time.monotonic()  # it is waiting for us
         if self.held and time.monotonic() - max(self._last_heard, self._paused_until) > timeout:
             raise self._worker.lost(f"gave no answer in {timeout:g} s (see --timeout)")
 
@@ -105,11 +115,33 @@ class Supervisor:
         self._remarks.hear(notice)
         if notice.notice == "pause":  # an announced pause is no silence
             self._paused_until = max(self._paused_until, time.monotonic() + notice.seconds)
-        if queued := self.held.get(notice.id or ""):
-            if notice.notice == "call" and notice.usage and notice.usage.is_possible():
-                queued.usage = notice.usage
-            if notice.notice == "refusal" and notice.code in STOP_CODES:
-                queued.refusal = notice.code
+        id = notice.id or ""
+        if (queued := self.held.get(id) or self.deferred.get(id)) is None:
+            return
+        if notice.notice == "refusal" and notice.code in STOP_CODES:
+            queued.refusal = notice.code
+        elif queued.task.backend.is_remote_judge:
+            self._note_judge(id, queued, notice)
+        elif notice.notice == "call" and notice.usage and notice.usage.is_possible():
+            queued.usage = notice.usage
+
+    def _note_judge(self, id: str, queued: QueuedTask, notice: Notice) -> None:
+        self._last_heard = time.monotonic()
+        if notice.notice == "call":
+            self._budget.announced(queued.task, notice, partial(self._permit, id))
+        elif notice.notice == "charge" and notice.usage:
+            self._budget.charged(queued.task, notice.usage, notice.tier)
+        elif notice.notice == "spent":
+            queued.model_is_spent = True
+        elif notice.notice == "deferred":
+            queued.is_new = queued.suspect = False
+            self.deferred[id] = self.held.pop(id)
+        elif notice.notice == "ready" and id in self.deferred:
+            self.queue.push(self.deferred.pop(id))
+
+    def _permit(self, id: str, refusal: str) -> None:
+        assert self._worker is not None
+        self._worker.send({"task": contract.PERMIT, "id": id, "refusal": refusal})
 
     def _start(self, timeout: float) -> None:
         try:

@@ -16,6 +16,8 @@ from multiref_compass.workers.capacity import Need
 
 @dataclass(order=True, slots=True)
 class QueuedTask:
+    # False once it was put off: its reply is paid for, so it goes first, and past a cost limit.
+    is_new: bool = field(default=True, kw_only=True)
     order: int
     task: Task = field(compare=False)
     inputs: dict[str, Any] = field(compare=False)
@@ -23,6 +25,7 @@ class QueuedTask:
     # From the worker's notices: what it has taken so far, and what its refusal may mean.
     usage: Usage | None = field(default=None, compare=False)
     refusal: Code | None = field(default=None, compare=False)
+    model_is_spent: bool = field(default=False, compare=False)
 
     def request(self, visible: Callable[[str], str], device: str | None) -> dict[str, Any]:
         backend, sample = self.task.backend, {}

@@ -20,6 +20,7 @@ STOPS = {
     "bad_key": "credentials",
     "no_credit": "quota_exhausted",
     "daily_quota": "quota_exhausted",
+    "project_cap": "quota_exhausted",
 }
 
 
@@ -87,7 +88,7 @@ def test_the_timeout_bounds_a_whole_call(either, server, fault):
     server.fault = fault
     response = either(options={"timeout": 0.2})
     assert (response.code, response.usage.calls) == ("judge_failed", 3)
-    assert "within 0.2 s" in response.reason
+    assert "within 0.2 s" in response.reason and response.usage.estimated_calls == 3
 
 
 def test_a_timeout_that_means_never_works(either):
@@ -132,14 +133,19 @@ def test_a_probability_that_a_remote_judge_claims_is_ignored(either, server, pro
     assert not [item for item in response.details["items"] if "probability" in item]
 
 
-def test_impossible_token_counts_do_not_cost_the_reply(gemini, server):
-    def reply(call):
-        status, body, headers = server._outcome(call, None)
-        return status, body | {"usageMetadata": {"promptTokenCount": -5}}, headers
-
-    server.fault = reply
+@pytest.mark.parametrize(
+    "counts",
+    [
+        None,
+        {"promptTokenCount": -5},
+        {"promptTokenCount": 10, "cachedContentTokenCount": 10**6, "candidatesTokenCount": 5},
+    ],
+)
+def test_missing_or_impossible_token_counts_are_marked_and_keep_the_reply(gemini, server, counts):
+    server.extra = {"usageMetadata": counts}
     response = gemini()
     assert (response.score, response.usage.input_tokens) == (5, 0)
+    assert (response.usage.calls, response.usage.estimated_calls) == (1, 1)
 
 
 def error(status, message, **fields):

@@ -132,6 +132,17 @@ def test_verdicts_outlive_a_run_that_can_judge_nothing(judge, tmp_path, run_dir)
     assert files(tmp_path / "out") == before != {}
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize("tier", ["flex", "batch"])
+def test_answers_and_verdicts_come_on_a_cheaper_tier(autobench, judge, server, tmp_path, tier):
+    said = autobench("answer", "--model", "gemini:m", "--judge-tier", tier)
+    assert "2 answers to 2 questions" in said
+    server.answers = {"overall": "B"}
+    said = judge(dict.fromkeys(QIDS, "Mine."), "--swap", "--judge-tier", tier)
+    assert "Win rate: 100.00%" in said and len(files(tmp_path / "out")) == 2
+    assert [bill.tier for bill in server.bills] == [tier] * 6
+
+
 def test_swapping_shows_a_judge_that_favours_the_first_answer(judge, server):
     def favour(call):
         is_fair = "in w?" in call.text

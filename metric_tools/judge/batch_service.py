@@ -1,0 +1,78 @@
+"""What a vendor's batch API must offer. Its errors are `Transient` or `Unscored`."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from metric_tools.contract import Usage
+from metric_tools.judge.journal import Job
+from metric_tools.judging.provider import Prompt, Reply
+
+
+class Rejection(NamedTuple):
+    """One call of a job failed, as an ordinary call would with this status."""
+
+    status: int
+    body: Any
+
+
+@dataclass
+class Ended:
+    """A job that will do no more."""
+
+    rest: Exception  # for the calls that have no outcome
+    outcomes: dict[str, Reply | Rejection] = field(default_factory=dict)  # by key
+    files: list[str] = field(default_factory=list)  # that the service made, to be deleted
+    was_full: bool = False  # it never ran, since the account's queue had no room
+
+
+class BatchService(ABC):
+    name: str
+    most_output_tokens: int
+    # Whether a model's first job is of one call, since a refused setting would fail every line.
+    needs_trial: bool = False
+
+    @abstractmethod
+    def estimate(self, prompt: Prompt) -> Usage: ...
+
+    @abstractmethod
+    def line(self, key: str, prompt: Prompt, job: Job) -> dict[str, Any]:
+        """A call, as the job's file holds it. The uploads that it refers to join `job.files`."""
+
+    @abstractmethod
+    def upload(self, job: Job, lines: bytes) -> str:
+        """Returns the file's id."""
+
+    @abstractmethod
+    def create(self, job: Job, file: str) -> str:
+        """Returns the job's id. Doing it twice makes two jobs."""
+
+    @abstractmethod
+    def find(self, job: Job) -> str:
+        """The id of the job of this name, or nothing."""
+
+    @abstractmethod
+    def files_of(self, job: Job) -> list[str]:
+        """Those that were uploaded under its name."""
+
+    @abstractmethod
+    def poll(self, job: Job) -> Ended | None: ...
+
+    @abstractmethod
+    def delete(self, file: str) -> None: ...
+
+    @abstractmethod
+    def meaning(self, prompt: Prompt, rejection: Rejection) -> Exception: ...
+
+
+def objects_in(lines: bytes) -> Iterator[dict[str, Any]]:
+    """A damaged line costs only its own call, which then has no outcome."""
+    for line in lines.splitlines():
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(value, dict):
+            yield value

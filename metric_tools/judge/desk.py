@@ -1,0 +1,383 @@
+"""Gathers one account's calls into batch jobs, and tells the runner when their replies are in."""
+
+import json
+import sys
+import threading
+import time
+import traceback
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import filelock
+
+from metric_tools.contract import Code, Notice, Unscored, Usage
+from metric_tools.judge.batch_service import BatchService, Ended, Rejection
+from metric_tools.judge.journal import Job, Journal
+from metric_tools.judging import meter
+from metric_tools.judging.provider import Ambiguous, Prompt, Reply, Transient
+from metric_tools.judging.retries import FAULT_ATTEMPTS, HALTING_CODES, LONGEST_BACKOFF
+from metric_tools.serving import notices
+from metric_tools.serving.notices import Deferred, Listener, tell
+
+# Of a job. Gemini's first tier may queue 3M tokens for Flash, and OpenAI takes a file of 200 MB.
+MOST_CALLS, MOST_TOKENS, MOST_BYTES = 1000, 2_000_000, 100 * 10**6
+MOST_JOBS = 90  # at once; Gemini allows a project 100
+SENDINGS = 3  # of a call that fails or expires in its job
+REFUSED_POLLS = 3  # in a row; then the job is taken to be lost
+QUIET_SECONDS = 0.3  # with no request at work; then all that is ready has come
+GATHER_SECONDS = 300  # then a job goes though more calls are coming
+LONGEST_POLL = 60  # seconds; a young job is looked at more often
+KEPT_SECONDS = 45 * 86_400  # no service keeps a job's replies longer
+PREPARED_AT_ONCE = 8
+
+
+@dataclass
+class Call:
+    key: str
+    service: BatchService
+    prompt: Prompt
+    estimate: Usage
+    waiting: list[Listener]  # the requests that need it; the first pays
+    since: float = field(default_factory=time.monotonic)
+
+
+@dataclass
+class _Watched:
+    job: Job
+    since: float = field(default_factory=time.monotonic)
+    due: float = 0
+    refusals: int = 0
+
+
+@dataclass
+class _Model:
+    most_tokens: float = MOST_TOKENS
+    is_tried: bool = False
+    is_full: bool = False  # until a job ends
+    failures: int = 0  # of its submissions, in a row
+    resume: float = 0
+    halt: Unscored | None = None
+
+
+class Desk:
+    """Requests call `reply`. All that reaches the service happens in the desk's own thread."""
+
+    def __init__(self, journal: Journal, service: BatchService) -> None:
+        self._journal, self._service, self._guard = journal, service, threading.RLock()
+        self._unsent: dict[str, Call] = {}  # by key, as are the next five
+        self._wanted: dict[str, Call] = {}  # sent or not
+        self._job_of: dict[str, str] = {}
+        self._failures: dict[str, Exception] = {}
+        self._sendings: Counter[str] = Counter()
+        self._charged: set[str] = set()
+        self._watched: dict[str, _Watched] = {}  # by the job's name
+        self._models: dict[str, _Model] = {}
+        self._said = ""
+        for job in journal.jobs():
+            if time.time() - job.made > KEPT_SECONDS:
+                journal.remove(job)
+            else:
+                self._watch(job)
+        threading.Thread(target=self._work, args=(notices.listener.get(),), daemon=True).start()
+
+    def reply(self, call: Call) -> Reply:
+        """Raises Deferred until the reply is in."""
+        key = call.key
+        with self._guard:
+            if key in self._wanted:
+                self._wanted[key].waiting += call.waiting
+                raise _deferred()
+            if key in self._charged and (reply := self._journal.reply(key)):
+                return reply
+            model = self._models.setdefault(call.service.name, _Model())
+            if failure := self._failures.pop(key, None) or model.halt:
+                raise failure
+        meter.announce_call(call.estimate, call.service.most_output_tokens)
+        with self._guard:
+            if reply := self._journal.reply(key):  # an earlier run sent it
+                self._charged.add(key)
+                return reply
+            self._wanted[key] = call
+            if key not in self._job_of:
+                self._unsent[key] = call
+            raise _deferred()
+
+    def forget(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._journal.forget_reply(key)
+            self._charged.discard(key)
+            self._sendings.pop(key, None)
+
+    def _work(self, runner: Listener | None) -> None:
+        notices.listener.set(runner)
+        while not notices.draining.wait(0.05):
+            try:
+                for watched in list(self._watched.values()):
+                    self._look_at(watched)
+                for calls in self._ready():
+                    self._submit(calls)
+                self._say_what_is_awaited()
+            except Exception as error:  # or the requests would wait for ever
+                traceback.print_exc()
+                reason = f"the batch cannot go on ({type(error).__name__}: {error}); run again"
+                self._halt(Unscored(Code.CANNOT_START, reason))
+                notices.draining.wait(LONGEST_POLL)
+
+    def _ready(self) -> Iterator[list[Call]]:
+        """At most one job's calls for each model."""
+        for name, model in list(self._models.items()):
+            with self._guard:
+                calls = [call for call in self._unsent.values() if call.service.name == name]
+            now = time.monotonic()
+            if not calls or now < model.resume or len(self._watched) >= MOST_JOBS:
+                continue
+            on_trial = calls[0].service.needs_trial and not model.is_tried
+            if (model.is_full and self._queue_is_used()) or (on_trial and self._awaits(name)):
+                continue
+            taken = calls[:1] if on_trial else _fitting(calls, model.most_tokens)
+            is_quiet = notices.activity.idle_seconds > QUIET_SECONDS
+            if len(taken) < len(calls) or is_quiet or now - calls[0].since > GATHER_SECONDS:
+                yield taken
+
+    def _queue_is_used(self) -> bool:
+        return any(watched.job.keys for watched in self._watched.values())
+
+    def _awaits(self, model: str) -> bool:
+        with self._guard:
+            sent = (call for key, call in self._wanted.items() if key not in self._unsent)
+            return any(call.service.name == model for call in sent)
+
+    def _submit(self, calls: list[Call]) -> None:
+        service = calls[0].service
+        job, model = Job(model=service.name), self._models[service.name]
+        with self._journal.locked(job.name):
+            self._journal.save(job)
+            try:
+                if lines := self._lines(calls, job):
+                    job.files.append(service.upload(job, b"".join(lines.values())))
+                    job.keys = list(lines)
+                    self._journal.save(job)
+                    job.id = service.create(job, job.files[-1])
+                    print(f"{job.name} is {job.id}, of {len(lines)} calls", file=sys.stderr)
+            except Transient as fault:
+                # Unless the service said no, the job may exist, and is looked for by its name.
+                job.is_collected = bool(fault.patience)
+                self._not_taken(service.name, calls, fault, is_full=bool(fault.patience))
+            except Unscored as error:
+                job.is_collected = True
+                self._halt(_as_halt(service.name, error), service.name)
+            if job.is_collected:
+                job.keys = []
+            self._journal.save(job)
+        # A job whose answer was lost is given time to appear in the service's list.
+        self._watch(job, due=model.resume if job.keys and not job.id else 0)
+
+    def _lines(self, calls: list[Call], job: Job) -> dict[str, bytes]:
+        """Of as many calls as fit a file."""
+
+        def line(call: Call) -> bytes | Unscored:
+            try:
+                return json.dumps(call.service.line(call.key, call.prompt, job)).encode() + b"\n"
+            except Unscored as error:
+                if type(error) is not Unscored or error.code in HALTING_CODES:
+                    raise
+                return error  # its own material is at fault
+
+        lines: dict[str, bytes] = {}
+        size = 0
+        with ThreadPoolExecutor(PREPARED_AT_ONCE) as threads:
+            for start in range(0, len(calls), PREPARED_AT_ONCE):
+                some = calls[start : start + PREPARED_AT_ONCE]
+                for call, made in zip(some, list(threads.map(line, some)), strict=True):
+                    if isinstance(made, Unscored):
+                        self._settle(call.key, made, Usage())
+                    elif (size := size + len(made)) > MOST_BYTES and lines:
+                        return lines
+                    else:
+                        lines[call.key] = made
+        return lines
+
+    def _not_taken(self, name: str, calls: list[Call], fault: Exception, *, is_full: bool) -> None:
+        model = self._models[name]
+        if is_full and self._queue_is_used():
+            model.is_full = True
+            return
+        model.failures += 1
+        if is_full and calls:  # by this job alone, or by those of other users
+            model.most_tokens = sum(call.estimate.input_tokens for call in calls) / 2
+        if model.failures >= FAULT_ATTEMPTS * (2 if is_full else 1):
+            reason = f"{name} took no batch job in {model.failures} attempts: {fault}"
+            self._halt(
+                Unscored(Code.QUOTA_EXHAUSTED if is_full else Code.CANNOT_START, reason), name
+            )
+            return
+        pause = getattr(fault, "wait", None) or min(2 ** (model.failures - 1), LONGEST_BACKOFF)
+        pause = min(pause, LONGEST_BACKOFF)
+        model.resume = time.monotonic() + pause
+        tell(Notice(notice="pause", seconds=pause, text=f"{name} took no batch job: {fault}"))
+
+    def _watch(self, job: Job, due: float = 0) -> None:
+        with self._guard:
+            self._watched[job.name] = _Watched(job, due=due)
+            for key in () if job.is_collected else job.keys:
+                self._job_of[key] = job.name
+                self._unsent.pop(key, None)
+
+    def _look_at(self, watched: _Watched) -> None:
+        now, job = time.monotonic(), watched.job
+        if now < watched.due:
+            return
+        pause = min(max(0.1, (now - watched.since) / 10), LONGEST_POLL)
+        watched.due = now + pause
+        try:
+            with self._journal.locked(job.name):
+                self._collect(watched)
+            watched.refusals = 0
+        except filelock.Timeout:
+            return
+        except Transient as fault:
+            watched.due += 1
+            tell(Notice(notice="pause", seconds=pause + 1, text=f"{job.id or job.name}: {fault}"))
+        except Unscored as error:  # it stays in the journal, for a run that can reach it
+            if error.code in HALTING_CODES and not isinstance(error, Ambiguous):
+                self._end(job, Ended(error))
+                return
+            watched.due, watched.refusals = watched.due + 1, watched.refusals + 1
+            if watched.refusals < REFUSED_POLLS:
+                return
+            if any(self._job_of.get(key) == job.name for key in self._wanted):
+                text = f"the job {job.id or job.name} is lost to this key; its calls are sent again"
+                tell(Notice(notice="warning", text=f"{text} ({error.reason})"))
+            self._end(job, Ended(Transient(error.reason)))
+
+    def _collect(self, watched: _Watched) -> None:
+        """Each step is noted before the next, and can be done again after a kill."""
+        job, ended = self._journal.read(watched.job.name), None
+        if job is None:  # another run has collected it
+            self._end(watched.job, None)
+            return
+        if job.keys and not job.id and not job.is_collected:
+            job.id = watched.job.id = self._service.find(job)
+            self._journal.save(job)
+        if job.id and not job.is_collected:
+            if (ended := self._service.poll(job)) is None:
+                return
+            for key in job.keys:
+                if isinstance(reply := ended.outcomes.get(key), Reply):
+                    self._journal.keep_reply(key, reply)
+            job.files += ended.files
+        job.is_collected = True
+        self._journal.save(job)
+        self._clear_up(job)
+        self._end(watched.job, ended)
+
+    def _clear_up(self, job: Job) -> None:
+        others = (other for other in self._journal.jobs() if not other.is_collected)
+        needed = {file for other in others for file in other.files}
+        try:
+            files = set(job.files)
+            if not job.id:  # it may have been killed between an upload and its note
+                with suppress(Unscored):
+                    files.update(self._service.files_of(job))
+            with ThreadPoolExecutor(PREPARED_AT_ONCE) as threads:
+                list(threads.map(self._delete, files - needed))
+        except Transient as fault:
+            text = f"a job's uploads could not be deleted; the next batch run tries again ({fault})"
+            tell(Notice(notice="warning", text=text))
+        else:
+            self._journal.remove(job)
+
+    def _delete(self, file: str) -> None:
+        with suppress(Unscored):  # it is gone already
+            self._service.delete(file)
+
+    def _end(self, job: Job, ended: Ended | None) -> None:
+        """Without `ended`, a call that has no reply was never sent, as far as is known."""
+        with self._guard:
+            del self._watched[job.name]
+            keys = [key for key in job.keys if self._job_of.get(key) == job.name]
+            for key in keys:
+                del self._job_of[key]
+            calls = [self._wanted[key] for key in keys if key in self._wanted]
+            for call in calls:
+                if reply := self._journal.reply(call.key):
+                    self._charged.add(call.key)
+                    self._settle(call.key, None, meter.usage_of(reply))
+                elif ended is None or ended.was_full:
+                    self._unsent[call.key] = call
+                else:
+                    self._settle(call.key, self._failure(call, ended), Usage(calls=1))
+            if ended and (model := self._models.get(job.model)):
+                if ended.was_full:
+                    self._not_taken(job.model, calls, ended.rest, is_full=True)
+                    return
+                model.failures, model.most_tokens = 0, min(1.25 * model.most_tokens, MOST_TOKENS)
+                model.is_tried |= bool(calls and ended.outcomes)
+            if job.id:
+                for model in self._models.values():
+                    model.is_full = False
+
+    def _failure(self, call: Call, ended: Ended) -> Exception | None:
+        """None: it is worth sending again."""
+        outcome, fault = ended.outcomes.get(call.key), ended.rest
+        if isinstance(outcome, Rejection):
+            fault = call.service.meaning(call.prompt, outcome)
+        if not isinstance(fault, Transient):
+            return fault
+        self._sendings[call.key] += 1
+        if self._sendings[call.key] < SENDINGS:
+            return None
+        return Unscored(Code.JUDGE_FAILED, f"{call.service.name} failed {SENDINGS} times: {fault}")
+
+    def _settle(self, key: str, failure: Exception | None, usage: Usage) -> None:
+        with self._guard, notices.activity.changed(1):  # its request may bring another call
+            call = self._wanted.pop(key)
+            self._unsent.pop(key, None)
+            if failure:
+                self._failures[key] = failure
+            call.waiting[0].send(Notice(notice="charge", usage=usage, tier="batch"))
+            for runner in call.waiting:
+                runner.send(Notice(notice="ready"))
+
+    def _halt(self, error: Unscored, name: str = "") -> None:
+        """One model, or all. Jobs that were sent stay in the journal."""
+        with self._guard:
+            for each, model in self._models.items():
+                if name in ("", each):
+                    model.halt = error
+            for key, call in list((self._unsent if name else self._wanted).items()):
+                if name in ("", call.service.name):
+                    self._settle(key, None, Usage())
+
+    def _say_what_is_awaited(self) -> None:
+        with self._guard:
+            jobs = Counter(self._job_of[key] for key in self._wanted if key in self._job_of)
+        text = f"batch jobs: {len(jobs)}, with {jobs.total():,} calls" if jobs else ""
+        if text != self._said:
+            self._said = text
+            tell(Notice(notice="wait", text=text))
+
+
+def _deferred() -> Deferred:
+    """Under the desk's lock, so that the runner hears this before `ready`."""
+    tell(Notice(notice="deferred"))
+    return Deferred()
+
+
+def _fitting(calls: list[Call], most_tokens: float) -> list[Call]:
+    tokens = 0
+    for number, call in enumerate(calls[:MOST_CALLS]):
+        tokens += call.estimate.input_tokens
+        if number and tokens > most_tokens:
+            return calls[:number]
+    return calls[:MOST_CALLS]
+
+
+def _as_halt(name: str, error: Unscored) -> Unscored:
+    if error.code in HALTING_CODES and not isinstance(error, Ambiguous):
+        return error
+    cure = "batch needs a paid key and the vendor's batch API, so try --judge-tier flex or standard"
+    return Unscored(Code.CANNOT_START, f"{name} takes no batch job; {cure} ({error.reason})")

@@ -1,0 +1,147 @@
+"""What the vendors and the compatible servers document: quotas, flex, endings and Ollama."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from metric_tools.judge.remote import Connection
+from metric_tools.judge.replay import _Offline
+from metric_tools.judging import retries
+from tests.workers import run_script
+
+FLEX = {"tier": "flex"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "cure"),
+    [
+        ("project_cap", "ai.studio/spend"),
+        ("account_cap", "ai.studio/billing"),
+        ("credit_depleted", "add some"),
+    ],
+)
+def test_a_spending_cap_stops_every_model_at_once(connect, server, fault, cure):
+    server.fault = fault
+    reasons = []
+    for judge in ("gemini:pro", "gemini:flash", "openai:a", "openai:b"):
+        response = connect(judge)()
+        assert response.code == "quota_exhausted"
+        reasons.append(response.reason)
+    assert cure in reasons[0] and "raise it" in reasons[2]
+    assert [call.model for call in server.requests] == ["pro", "a"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cure"),
+    [
+        ("daily_quota", "midnight Pacific"),
+        ("daily_quota_in_words", "daily quota of 250"),
+        ("no_free_tier", "turn on billing, or use --judge gemini:gemini-3.8-flash"),
+    ],
+)
+def test_a_models_quota_stops_that_model_alone(connect, server, fault, cure):
+    server.faults = [None, fault]
+    pro = connect("gemini:pro")
+    responses = [pro(options={"seed": seed}) for seed in range(3)]
+    assert [response.code for response in responses] == [None, "quota_exhausted", "quota_exhausted"]
+    assert cure in responses[1].reason
+    assert (connect("gemini:flash")().score, len(server.requests)) == (5, 3)
+
+
+def waited(status, message, monkeypatch, tier="standard"):
+    """The seconds for which one call would go on meeting this error, and the last fault."""
+    clock = [0.0]
+    monkeypatch.setattr(retries.time, "monotonic", lambda: clock[0])
+    connection = Connection("m", "", "global", 4, None, True, 300, tier)
+    fault = _Offline("gemini", connection, None).failure(status, {"message": message}, {})
+    failures = retries._Failures("m")
+    with pytest.raises(retries.Unscored):
+        while True:
+            clock[0] += failures.pause_after(fault, reached=True)
+    return clock[0], fault
+
+
+def test_a_rate_limit_is_waited_out_for_its_whole_window(monkeypatch):
+    seconds, fault = waited(429, "You hit a spend-based rate limit; see billing.", monkeypatch)
+    assert 600 < seconds < 800 and fault.holds_account
+    assert not waited(429, "Slow down.", monkeypatch)[1].holds_account
+    assert waited(503, "Busy.", monkeypatch)[0] < 60
+    assert waited(503, "Busy.", monkeypatch, "flex")[0] > 3600
+
+
+def test_flex_waits_out_a_busy_service_and_never_asks_for_another_tier(either, server):
+    server.faults = ["no_flex_capacity"] * 11 + ["overloaded"]
+    assert either(options=FLEX).score == 5
+    assert [call.tier for call in server.requests] == ["flex"] * 13
+    assert either().usage.calls == 0
+
+
+def test_vertex_is_asked_for_flex_in_headers_alone(gemini, server, venv):
+    key = run_script(venv, "judge", Path(__file__).with_name("new_private_key.py"))
+    account = {"project_id": "p", "client_email": "a@p.example", "token_uri": server.token_uri}
+    secrets = {"service_account": json.dumps(account | {"private_key": key})}
+    assert gemini(options=FLEX, secrets=secrets).score == 5
+    [call] = server.requests
+    assert (call.api, call.tier) == ("vertex", "flex")
+    assert call.headers["x-vertex-ai-llm-request-type"] == "shared"
+    too_long = {"prompt": "x" * 21 * 10**6, "reference_image_paths": []}
+    refused = gemini("checklist", options=FLEX, secrets=secrets, **too_long)
+    assert (refused.code, len(server.requests)) == ("bad_request", 1) and "20" in refused.reason
+
+
+def ending_with(reason):
+    return lambda reply: reply["choices"][0].update(finish_reason=reason)
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_used"), [("eos", True), (None, True), ("new", True), ("length", False)]
+)
+def test_a_valid_reply_is_used_unless_it_was_cut_off(openai, server, ending, is_used):
+    server.extra = ending_with(ending)
+    assert (openai().score == 5) == is_used
+
+
+@pytest.mark.parametrize(("ending", "code"), [("eos_token", None), ("new", "judge_failed")])
+def test_free_text_needs_a_known_ending(openai, server, ending, code):
+    server.extra = ending_with(ending)
+    assert openai("autobench_answer", prompt="What happens?", duration=2).code == code
+
+
+def test_writes_to_the_prompt_cache_are_counted(openai, server):
+    server.extra = lambda reply: reply["usage"]["prompt_tokens_details"].update(
+        cache_write_tokens=7
+    )
+    assert openai().usage.cache_write_tokens == 7
+
+
+def test_a_clip_that_ollama_would_drop_is_not_scored(openai, server):
+    server.ollama_context = 4096
+    refused = openai()
+    assert (refused.code, refused.score, refused.usage.calls) == ("cannot_start", None, 1)
+    assert "OLLAMA_CONTEXT_LENGTH" in refused.reason and "--judge-max-images" in refused.reason
+    assert openai(options={"max_images": 2}).score == 5
+    server.ollama_context = 32_768
+    assert openai().usage.calls == 1  # the blind reply was not cached
+    assert server.requests[-1].body["max_tokens"] == 8192
+
+
+def test_ollama_is_not_trusted_without_its_context_length(openai, server):
+    server.ollama_context = 0
+    assert "/api/ps" in openai().reason
+
+
+def test_a_prompt_that_is_too_long_names_the_cure(openai, server):
+    server.fault = "bad_request"
+    assert "--judge-max-images" in openai().reason
+
+
+def test_only_openai_itself_is_told_what_to_store_and_cache(venv, folder):
+    script = Path(__file__).with_name("openai_bodies.py")
+    new, old, other = run_script(venv, "judge", script, folder / "mute.mp4", folders=[folder])
+    assert (new["store"], old["store"], "store" in other) == (False, False, False)
+    assert "prompt_cache" not in json.dumps([old, other])
+    parts = new["messages"][0]["content"]
+    [marked] = [n for n, part in enumerate(parts) if "prompt_cache_breakpoint" in part]
+    assert new["prompt_cache_options"] == {"mode": "explicit"}
+    assert (parts[marked]["type"], parts[marked + 1]["text"]) == ("image_url", "Reference @Image1")
