@@ -66,7 +66,8 @@ def _marks(history: History, curve: Curve) -> Iterator[str]:
     if best is None:
         yield INDICATIVE if curve.info.indicative else "Too few checkpoints to compare."
         return
-    yield f"Best: {best.checkpoint.name}, with {figure(best.score, 2)} on {curve.prompts} prompts."
+    prompts = f"{curve.prompts} prompt{'s' * (curve.prompts > 1)}"
+    yield f"Best: {best.checkpoint.name}, with {figure(best.score, 2)} on {prompts}."
     if tied := [point for point in curve.points if point.standing == Standing.TIED]:
         yield f"Cannot be told from it: {_named(tied)}."
     later = curve.points[curve.points.index(best) :]
