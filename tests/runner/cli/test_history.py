@@ -171,7 +171,7 @@ def test_page_draws_the_marks_and_fits_a_phone(reader, tmp_path, history):  # no
     page.goto((tmp_path / "out/history.html").as_uri())
     page.get_by_text("Figures", exact=True).click()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert reader.rows("details")["step-10"][2:4] == ["-0.80", "worse, in the drop"]
+    assert reader.rows("details")["step-10"][2:4] == ["-0.80", "in the drop"]
     dots = [dot.bounding_box() for dot in page.locator(".plot .dot").all()]
     assert page.locator(".plot .best").bounding_box() == min(dots, key=lambda dot: dot["y"])
     assert dots[2]["x"] < page.locator(".plot .fallen").bounding_box()["x"] < dots[3]["x"]
