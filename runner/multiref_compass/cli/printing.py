@@ -89,7 +89,9 @@ def print_run(run: "Finished") -> NoReturn:
 def describe_usage(usage: "Usage") -> str:
     cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
     tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
-    return f"{usage.calls} calls, {tokens}, {cost}"
+    guessed = usage.estimated_calls
+    marked = f", with an estimate for {guessed} that gave no token count" if guessed else ""
+    return f"{usage.calls} calls, {tokens}, {cost}{marked}"
 
 
 def print_ending(failures: Mapping[str, str], work: "Work", interrupted: bool) -> NoReturn:

@@ -9,6 +9,13 @@ from typing import Any, NamedTuple
 
 from metric_tools.contract import Unscored, Usage
 from metric_tools.judge.replay import Replay
+from metric_tools.judge.tokens import (
+    CHARACTERS_A_TOKEN,
+    REPLY_TOKENS,
+    TOKENS_A_FRAME,
+    TOKENS_A_PICTURE,
+    TOKENS_A_SECOND_OF_SOUND,
+)
 from metric_tools.judging.material import REFERENCE_SIDE
 from metric_tools.judging.stills import FRAME_SIDE, MAX_FRAMES, MIN_FRAMES, REFERENCE_FRAMES
 from metric_tools.media.container import opened, picture_stream
@@ -20,17 +27,10 @@ from multiref_compass.backends.prices import Price
 from multiref_compass.manifest.sample import as_list
 from multiref_compass.planning.planner import Task
 
-# Gemini 3's published counts.
-TOKENS_A_FRAME = 70
-TOKENS_A_PICTURE = 1120
-TOKENS_A_SECOND_OF_SOUND = 25
 DEFAULT_FPS = 4
-# Other judges get stills, and each counts them in its own way. This is Qwen3-VL's.
+# Judges other than Gemini get stills, and each counts them in its own way. This is Qwen3-VL's.
 PIXELS_A_TOKEN = 32 * 32
-CHARACTERS_A_TOKEN = 4
-# Our allowances for a rubric with its questions, and for a reply with its thinking.
-TEXT_TOKENS = 1200
-REPLY_TOKENS = 1500
+TEXT_TOKENS = 1200  # our allowance for a rubric with its questions
 CHECK_TEXT_TOKENS = 250  # the few sentences of the live check, with their schema
 ENTRY_TOKENS = 6000  # a reply that holds a whole VGIF entry
 

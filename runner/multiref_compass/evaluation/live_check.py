@@ -134,7 +134,7 @@ def _hearing(backend: Backend, noticed: Noticed) -> Finding:
 
 def _bill(backend: Backend, usage: Usage, expected: Usage) -> Finding:
     allowed = f"{expected.input_tokens:,} in and {expected.output_tokens:,} out"
-    if not usage.input_tokens:
+    if usage.estimated_calls:
         text = f"gave no count of tokens for a call, so it is charged by estimate; {_cost(usage)}"
         return Finding("note", backend.judge, text)
     billed = f"billed {usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"

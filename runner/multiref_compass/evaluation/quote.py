@@ -85,7 +85,10 @@ def _time(estimates: Estimates, tier: str, settings: Settings) -> str:
 
     longest = max(map(chain, estimates), default=0)
     if tier == "batch":
-        return f"up to {BATCH_HOURS} hours a wave, in at most {_count(longest, 'wave')}"
+        # An OpenAI model's first job is one call, to learn which options it takes.
+        waves = longest + any(task.backend.judge.startswith("openai:") for task in estimates)
+        capped = "; more under --max-cost" if settings.max_cost is not None else ""
+        return f"up to {BATCH_HOURS} hours a wave, in {_count(waves, 'wave')}{capped}"
     at_once = settings.calls_in_flight()
     turns = max(longest, math.ceil(sum(usage.calls for usage in estimates.values()) / at_once))
     if tier == "flex":
