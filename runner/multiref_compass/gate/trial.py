@@ -41,10 +41,10 @@ def prepare_trial(
     baseline: Side, terms: Terms, model: str | None, options: Mapping[str, Any]
 ) -> Trial:
     """`options` are fields of Settings: the candidate's files, and those that change no result."""
-    if (run := baseline.run) is None:
+    if (run := baseline.run) is None or run.config.protocol != "multiref":
         raise InputError(
-            f"{baseline.folder} has only tables, which do not say how to score a candidate; "
-            "run evaluate, and then compare"
+            f"{baseline.folder} is no run folder of evaluate, so gate cannot score a candidate "
+            "in its way; score the candidate as the baseline was, and then run compare"
         )
     names = chosen_metrics(baseline, terms.metrics)
     unfit = {name: reason for name in names if (reason := why_unfit(name, baseline))}
@@ -80,6 +80,7 @@ def _settings(run: Run, metrics: list[str], options: dict[str, Any]) -> Settings
             "gate cannot take --judge-tier batch, since each of its rounds could wait a day; "
             "use flex, or run evaluate and then compare"
         )
+    options.setdefault("judge_price", run.config.settings.get("judge_price"))
     return settings_like(run, options, "gate", **own)
 
 

@@ -33,8 +33,8 @@ def prompt_order(prompts: Iterable[str], seed: int) -> list[str]:
 
 def log_wealth_above(differences: Floats, supposed: float) -> Floats:
     """After each prompt. It grows if the mean is above the supposed one."""
-    returns = np.nan_to_num((differences - supposed) / (SPAN + supposed))
-    by_stake = [np.log1p(stake * returns).cumsum(axis=-1) for stake in STAKES]
+    returns = np.where(np.isnan(differences), 0, (differences - supposed) / (SPAN + supposed))
+    by_stake = np.log1p(np.outer(STAKES, returns)).cumsum(axis=1)
     wealth: Floats = np.logaddexp.reduce(by_stake) - math.log(len(STAKES))
     return wealth
 

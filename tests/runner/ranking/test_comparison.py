@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import multiref_compass
 from multiref_compass.cli import main
 from multiref_compass.ranking.comparison import Verdict, compare
 from multiref_compass.ranking.statistics import mean_interval
 from multiref_compass.tables import write_tables
-from multiref_compass.tables.verdict_data import comparison_frame
 from tests.run_folders import write_run
 
 METRIC = "visual_task_following"
@@ -190,7 +190,7 @@ def test_the_json_has_the_verdict_and_no_nan(runs, tmp_path, new, status):
 
 def test_the_frame_has_a_row_for_each_metric_and_the_verdict_of_the_whole(runs):
     folders = runs({"a": SCORES, "b": SCORES}, {"a": SCORES, "b": ["error"] * 200})
-    frame = comparison_frame(compare(*folders, margin={"a": 0.1, "b": 0.3}))
+    frame = multiref_compass.compare(*map(str, folders), {"a": 0.1, "b": 0.3}, metrics="a,b")
     assert frame[["metric_name", "verdict", "margin", "pairs"]].to_numpy().tolist() == [
         ["a", "pass", 0.1, 200],
         ["b", "too little evidence", 0.3, 0],

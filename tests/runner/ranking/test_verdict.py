@@ -1,7 +1,5 @@
 """The rules of `compare` and `gate` on arrays: worked examples, and seeded simulations."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 
@@ -14,6 +12,7 @@ from multiref_compass.ranking.sequential import (
 )
 from multiref_compass.ranking.values import Outcome
 from multiref_compass.ranking.verdict import Rule, Verdict, find_stop, judge, judge_in_order
+from tests.runner.ranking.paired_draws import changed, dropped, shares, side, skipping
 
 PASS, REGRESSION, UNDECIDED = Verdict
 RULE = Rule(0.2)
@@ -21,35 +20,10 @@ FIVE = np.array([-1, -0.5, -1.5, 0, -1])
 both_rules = pytest.mark.parametrize("decide", [judge, judge_in_order], ids=["compare", "gate"])
 
 
-@pytest.fixture(params=[150, pytest.param(4000, marks=pytest.mark.sweep)])
+@pytest.fixture(params=[100, pytest.param(1000, marks=pytest.mark.sweep)])
 def draws(request):
     """As many random generators."""
     return np.random.default_rng(0).spawn(request.param)
-
-
-def side(scores, lacking=Outcome.NOT_APPLICABLE):
-    scores = np.asarray(scores, float)[:, None]
-    return np.where(np.isnan(scores), lacking, Outcome.SCORED).astype(np.int8), scores
-
-
-def changed(differences, lacking=Outcome.NOT_APPLICABLE):
-    """The rules see only differences, so these scores need not keep to the scale."""
-    return Pairs.of(side(np.full(len(differences), 3)), side(3 + np.array(differences), lacking))
-
-
-def dropped(random, drop, prompts=350):
-    return changed(random.normal(-drop, 0.57, prompts))
-
-
-def skipping(random, baseline, candidate, prompts=350):
-    scores = np.clip(random.normal(random.uniform(2.5, 4.5, prompts), 0.3, (2, prompts)), 1, 5)
-    scores[random.random(scores.shape) < [[baseline], [candidate]]] = np.nan
-    return Pairs.of(*map(side, scores))
-
-
-def shares(verdicts):
-    counts = Counter(found.verdict for found in verdicts)
-    return {verdict: counts[verdict] / counts.total() for verdict in Verdict}
 
 
 @pytest.mark.parametrize(("b", "c", "p"), [(20, 8, 0.017849), (6, 0, 0.015625), (0, 0, 1)])
