@@ -115,7 +115,7 @@ def test_seeds_are_averaged_in_the_list_and_each_has_its_own_card(reader, tmp_pa
     write_report(tmp_path)
 
     reader.open(tmp_path, "samples", model="a")
-    assert reader.rows(".samples")["p0"] == ["3.00 4.00 2.00 error", "3.50", "0.50"]
+    assert next(iter(reader.rows(".samples").values())) == ["3.00 4.00 2.00 error", "3.50", "0.50"]
     assert reader.texts(".entry .why") == [f"a, seed 1: {LOW_REASON}"]
     reader.click(".entry")
     assert reader.texts(".clip h2") == ["a, seed 1", "a, seed 0", "a, seed 2", "b"]
