@@ -80,11 +80,12 @@ def check(source, tables, random):
     for size in SIZES:
         bounded, t, ratio = np.array([coverage(row, size, random) for row in models]).T
         differ = max(false_differences(row, size, random) for row in models)
-        better = [false_leads(lead, size, random) for lead in leads] or [np.nan]
+        better = [false_leads(lead, size, random) for lead in leads]
+        lead = f"; a false lead in {max(better):.1%}, of {len(leads)} pairs" if leads else ""
         print(
             f"  {size} prompts: worst coverage {bounded.min():.1%} (t {t.min():.1%}); "
             f"{ratio.min():.2f} to {ratio.max():.2f} times as wide as t; at worst, equal models "
-            f"differ in {differ:.1%}, and a false lead in {max(better):.1%} of {len(leads)} pairs",
+            f"differ in {differ:.1%}{lead}",
             flush=True,
         )
 

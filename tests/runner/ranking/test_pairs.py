@@ -34,6 +34,8 @@ def test_winning_often_by_little_and_losing_by_much_is_not_better(prompts):
     found = [pair for run in runs for pair in pairs(run)]
     assert np.mean([pair.verdict in SHOWN for pair in found]) <= 0.05
     assert np.mean([pair.distinct for pair in found]) > 0.05
+    if prompts == 40:
+        assert np.mean([pair.verdict in SHOWN for run in runs for pair in pairs(run, "t")]) > 0.05
 
 
 @pytest.mark.sweep

@@ -101,6 +101,10 @@ def test_the_t_interval_equals_scipy_and_pairs_the_metrics_of_a_group():
     assert ends([t_interval(table, alpha=0.01)]).ravel() == pytest.approx(expected)
 
 
+def test_thirty_fives_leave_room_for_a_tenth_to_be_ones():
+    assert ends([mean_interval(np.full(30, 5.0))]).round(2).ravel().tolist() == [4.6, 5]
+
+
 def test_too_few_prompts_give_no_interval():
     assert interval(np.array([3, np.nan]), "t") is None
     assert interval(np.array([np.nan]), "bounded") is interval(np.array([]), "bounded") is None

@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 from filelock import FileLock
 
-from multiref_compass.errors import InputError
+from multiref_compass import InputError, rank
 from multiref_compass.ranking.scores import load_scores
 from multiref_compass.ranking.standings import STOPPED_EARLY, T_INTERVALS, standings
 from multiref_compass.runs.contents import LOCK
 from multiref_compass.tables import closing_table, write_tables
-from multiref_compass.tables.frames import ranking_frame
 from multiref_compass.tables.rank_notes import NO_RANKS, PROVISIONAL, WHY
 from tests.commands import run, table, tables
 from tests.run_folders import write_run
@@ -120,24 +119,24 @@ def test_report_with_t_leaves_the_tables_of_a_bundled_or_busy_run_alone(tmp_path
 
 def test_the_frame_has_the_figures_of_the_tables(tmp_path):
     write_tables(write_run(tmp_path, {METRIC: MUTE | {"none": ["error"] * 6}}, boards=("x", "y")))
-    frame = ranking_frame(tmp_path)
+    frame = rank(tmp_path)
     assert frame.metric_name.tolist() == [METRIC] * 3 + ["group_basic_quality"] * 3
     written = pd.read_csv(tmp_path / "metrics" / METRIC / "model_summary.csv")
     for column in ("rank", "rank_score", "mean_score", "ci_low", "coverage", "num_withheld"):
         found = frame[column][:3].astype(float).tolist()
         assert found == pytest.approx(written[column].tolist(), abs=1e-6, nan_ok=True), column
-    assert ranking_frame(tmp_path, "y").rank_score[:2].tolist() == [3.5, 2.25]
+    assert rank(tmp_path, board="y").rank_score[:2].tolist() == [3.5, 2.25]
 
 
 def test_the_frame_takes_the_t_test_and_refuses_what_the_run_lacks(tmp_path):
     write_run(tmp_path, {METRIC: TIGHT})
-    assert ranking_frame(tmp_path).better_than[0] == []
-    frame = ranking_frame(tmp_path, test="t")
+    assert rank(tmp_path).better_than[0] == []
+    frame = rank(tmp_path, test="t")
     assert (frame.better_than[0], set(frame.caveat)) == (["b"], {T_INTERVALS})
     with pytest.raises(InputError, match="no board 'x'"):
-        ranking_frame(tmp_path, "x")
+        rank(tmp_path, board="x")
     with pytest.raises(InputError, match="'bounded' or 't'"):
-        ranking_frame(tmp_path, test="z")
+        rank(tmp_path, test="z")
 
 
 def test_an_error_rate_is_pooled_and_its_direction_is_named(tmp_path):
