@@ -165,6 +165,7 @@ def test_options_and_checklists_are_the_baselines_and_its_errors_are_told_first(
     assert {row["backend"] for row in records(nightly.output, "checklist")} == {"given"}
 
 
+@pytest.mark.sweep
 def test_an_interrupted_gate_gives_no_verdict(nightly):
     nightly.clips(new=clips("score 4", "wait 4"))
     process = commands.start(*nightly.words())
@@ -233,3 +234,8 @@ def test_a_free_metric_goes_first_and_the_calls_saved_are_a_dry_runs(tmp_path):
         generate("later", 6, 5)
         assert "the judge's version differs" in nightly.gate(*address, status=2, env=KEYS).stderr
         assert len(server.requests) == 8
+
+        server.requests.clear()
+        generate("capped", 7, 5)
+        assert "cannot pass" in nightly.gate(*address, "--max-cost", 0, status=4, env=KEYS).stdout
+        assert (server.requests, nightly.verdict["saved"]["calls"]) == ([], 0)
