@@ -12,6 +12,9 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+from PIL import Image
+
 from benchmarks.material import shared_folder
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
 from multiref_compass.probe.expectations import Must
@@ -83,7 +86,39 @@ def lawn(data, folder):
     return commands.write_manifest(folder / "lawn.csv", rows), "--metrics", metrics
 
 
-SETS = {build.__name__: build for build in (mocha, t2av, voices, impostors, lawn)}
+def error_rates(data, folder):
+    """Two generated clips that speak English lines, and three of read Mandarin."""
+    rows = commands.table(t2av(data, folder)[0])
+    for entry in commands.table(data / "mandarin/transcripts.csv")[:3]:
+        clip = folder / f"{entry['file']}.mp4"
+        if not clip.exists():
+            sound = read_sound(str(data / "mandarin" / entry["file"]), generated=False)
+            write_clip(clip, [flat(128)] * (len(sound) // SAMPLE_RATE), sound=sound, fps=1)
+        rows.append(row(clip.stem, "recording", f'A voice says, "{entry["text"]}"', clip))
+    manifest = commands.write_manifest(folder / "error_rates.csv", rows)
+    return manifest, "--metrics", "word_error_rate,character_error_rate"
+
+
+def excerpts(data, folder):
+    """The first 3 s of three generators' clips, at half size. Each has a reference to paste in."""
+    rows = []
+    for name in ("t2av/1-ovi.mp4", "mocha/SadTalker/03.mp4", "mocha/Hallo3/07.mp4"):
+        video, clip = Video(str(data / name)), folder / name.replace("/", "-")
+        if not clip.exists():
+            frames = video.frames_at(n / 15 for n in range(45))
+            halved = (np.asarray(Image.fromarray(frame).reduce(2)) for frame in frames)
+            even = (frame[len(frame) % 2 :, frame.shape[1] % 2 :] for frame in halved)
+            write_clip(clip, even, sound=read_sound(video.path)[: 3 * SAMPLE_RATE], fps=15)
+        reference = {"reference_image_paths": data / "s2v/lawn_refs/0_woman.png"}
+        rows.append(row(clip.stem, "generated", f'In {name} one says, "Hi."', clip, **reference))
+    metrics = "content_enjoyment,content_usefulness,production_complexity"
+    manifest = commands.write_manifest(folder / "excerpts.csv", rows)
+    return manifest, "--metrics", f"{metrics},subject_consistency,clip_health"
+
+
+SETS = {
+    build.__name__: build for build in (mocha, t2av, voices, impostors, lawn, error_rates, excerpts)
+}
 
 
 def row(sample_id, model_name, prompt, video_path, **more):

@@ -129,7 +129,87 @@ metrics:
     steps: [checklist]
     judge: {tier: pro, hears: true, variables: [SPEECH_EVAL_MODEL], family: IF}
 
-companions: {}
+# Scored only when asked for, and in no group.
+companions:
+  word_error_rate: &error_rate
+    summary: Words changed, lost or added in the spoken lines (WER)
+    fields: [video_path, prompt, spoken_lines]
+    skip_when: [no_speech_wanted, no_spoken_line]
+    reuses: speech_content_accuracy
+    default: {tool: whisper, label: Whisper}
+    raw_better: lower
+    raw_pooled: [errors, reference_length]
+    columns: [clip_error_rate, errors, reference_length]
+    notes: [reference, hypothesis]
+
+  character_error_rate:
+    <<: *error_rate
+    summary: Characters changed, lost or added in the spoken lines (CER)
+    reuses: word_error_rate
+
+  content_enjoyment: &audiobox_axis
+    summary: How enjoyable the sound is (Audiobox's CE)
+    skip_when: [no_sound_wanted]
+    reuses: audio_quality
+    default: {tool: audiobox, label: Audiobox Aesthetics}
+    raw_better: higher
+    flags:
+      mostly_silent: are silent for more than half of their length
+      faint_sound: have only a faint sound or a steady hum
+
+  content_usefulness:
+    <<: *audiobox_axis
+    summary: How usable the sound is as material (Audiobox's CU)
+
+  production_complexity:
+    <<: *audiobox_axis
+    summary: How many parts the sound has (Audiobox's PC)
+
+  lse_c: &lip_sync_error
+    summary: SyncNet's confidence that lips and speech belong together (LSE-C)
+    skip_when: [no_speech_wanted]
+    reuses: speech_lip_synchronization
+    raw_better: higher
+    columns: [offset_frames, speech_share_scored]
+
+  lse_d:
+    <<: *lip_sync_error
+    summary: SyncNet's distance between lips and speech (LSE-D)
+    raw_better: lower
+
+  subject_consistency:
+    summary: The picture keeps its subject over time, and moves
+    default:
+      tool: entity
+      label: DINOv2-small
+      options:
+        models:
+          embedder: facebook/dinov2-small
+          detector: null
+          face_detector: null
+          face_embedder: null
+          head_embedder: null
+    raw_better: higher
+    columns: [motion, still_share, ruined_share]
+    flags:
+      still_picture: are still for more than half of their length, which raises the raw figure
+      ruined_frames: have blank or heavily blurred frames, which earn nothing
+
+  clip_health:
+    summary: No frozen, black or flickering frames, and no silent, clipped, faint or short sound
+    fields: [video_path, prompt, has_speech, has_sound, has_music, spoken_lines]
+    default: {tool: brisque, label: Signal checks}
+    paper_scale: null
+    raw_better: higher
+    columns: [frozen_share, black_share, flicker_share, silent_share, missing_sound_share, clipped_share, loudness_db]
+    flags:
+      frozen_frames: are frozen for a tenth of their length or more
+      black_frames: are black or blank for a tenth of their length or more
+      flicker: flicker for a tenth of their length or more
+      silence: are silent for half of their length or more
+      faint_sound: have only a faint sound
+      short_sound: have no sound track for a tenth of their length or more
+      clipping: have clipped sound for a tenth of their length or more
 
 steps:
   checklist:

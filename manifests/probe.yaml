@@ -74,3 +74,41 @@ speech_content_accuracy:
   falls: [dropped_line, other_sound, silence, no_track]
   never_rises: [hiss, replayed_voice]
   holds: *sound_controls
+
+# The companions.
+
+word_error_rate: &error_rate
+  falls: [dropped_line, other_sound, silence, no_track]
+  never_rises: [hiss, replayed_voice]
+  holds: *sound_controls
+
+character_error_rate: *error_rate
+
+content_enjoyment: &audiobox_axis
+  falls: [hiss, clipping, near_silence, silence, no_track]
+  never_rises: [dropped_line, short_sound]
+  holds: *sound_controls
+
+content_usefulness: *audiobox_axis
+
+production_complexity:
+  falls: [silence, no_track]
+  never_rises: [hiss, clipping, near_silence, dropped_line, short_sound]
+  holds: *sound_controls
+
+lse_c: &lip_sync_error
+  falls: [shifted, other_sound, silence, no_track]
+  never_rises: [frozen, shuffled, dropped_line, replayed_voice]
+  holds: *all_controls
+
+lse_d: *lip_sync_error
+
+subject_consistency:
+  falls: [spliced, frozen, black]
+  never_rises: [blur, noise, flicker, shuffled, slideshow, inset]
+  holds: *picture_controls
+
+clip_health:
+  falls: [frozen, black, flicker, clipping, near_silence, silence, no_track, short_sound]
+  never_rises: [grain, shuffled, slideshow, hiss, dropped_line]
+  holds: *all_controls

@@ -23,9 +23,15 @@ def track_ratings(
     }
 
 
-def score(production_quality: float) -> float:
-    share = (production_quality - LOWEST_RATING) / (HIGHEST_RATING - LOWEST_RATING)
+def score(rating: float) -> float:
+    share = (rating - LOWEST_RATING) / (HIGHEST_RATING - LOWEST_RATING)
     return LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * min(max(share, 0.0), 1.0)
+
+
+def cleanly_made(complexity: float, production_quality: float) -> float:
+    """Hiss and distortion pass for one more part of a sound, so parts count as its quality does."""
+    share = (score(production_quality) - LOWEST_SCORE) / (HIGHEST_SCORE - LOWEST_SCORE)
+    return LOWEST_SCORE + (complexity - LOWEST_SCORE) * share
 
 
 def faintness(loudness_db: float) -> float:

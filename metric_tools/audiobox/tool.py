@@ -1,9 +1,11 @@
 """Decode the sound, rate what can be heard of it, and map its production quality to 1-5."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from metric_tools.audiobox import rule
 from metric_tools.audiobox.network import WINDOW, Aesthetics
@@ -13,6 +15,17 @@ from metric_tools.media import SAMPLE_RATE, Video, read_sound
 from metric_tools.models.device import INFERENCE, torch_device
 from metric_tools.models.weights import model_folder
 from metric_tools.serving.serve import Service
+
+
+class Rated(BaseModel):
+    """What the other axes read of the details of `audio_quality`."""
+
+    CE: float
+    CU: float
+    PC: float
+    heard_quality: float
+    silent_share: float
+    loudness_db: float
 
 
 def load(options: Options) -> Aesthetics:
@@ -28,6 +41,18 @@ def audio_quality(network: Aesthetics, request: Request, options: Options) -> Re
     ratings = _rate(network, track)  # the protocol's figures, which silence raises
     details = ratings | {"audio_technical_quality": ratings["PQ"]} | details
     return Response.scored(score, ratings["PQ"], details=details)
+
+
+def other_axis(axis: str, network: Aesthetics, request: Request, options: Options) -> Response:
+    rated = request.input("audio_quality", Rated)
+    rated = rated or Rated(**audio_quality(network, request, options).details)
+    rating, faint = getattr(rated, axis), rule.faintness(rated.loudness_db)
+    flags = rule.flags(rated.silent_share, faint)
+    earned = rule.score(rating)
+    if axis == "PC":
+        earned = rule.cleanly_made(earned, rated.heard_quality)
+    score = rule.charged(earned, rated.silent_share, faint)
+    return Response.scored(score, rating, details={"flags": flags} if flags else {})
 
 
 def score_heard(
@@ -58,4 +83,15 @@ def _rate(network: Aesthetics, samples: NDArray[np.float32]) -> dict[str, float]
     return rule.track_ratings(rated, [len(window) for window in windows])
 
 
-service = Service("audiobox", Options, load, {"audio_quality": audio_quality}, max_in_flight=2)
+service = Service(
+    name="audiobox",
+    options=Options,
+    load=load,
+    tasks={
+        "audio_quality": audio_quality,
+        "content_enjoyment": partial(other_axis, "CE"),
+        "content_usefulness": partial(other_axis, "CU"),
+        "production_complexity": partial(other_axis, "PC"),
+    },
+    max_in_flight=2,
+)

@@ -1,15 +1,19 @@
 """Crop the bars, measure a few pictures at one size and the motion of all, map to 1-5."""
 
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
-from metric_tools.brisque import faults, motion, rule, screen
+from metric_tools.brisque import faults, health, motion, rule, screen
+from metric_tools.brisque.barless import Barless
+from metric_tools.brisque.hearing import hear
 from metric_tools.brisque.measure import Brisque
 from metric_tools.brisque.viewing import thumbnail, view
-from metric_tools.contract import Code, Options, Request, Response, Unscored
+from metric_tools.contract import Code, Options, Request, Response, Sample, Unscored
 from metric_tools.media import Video
 from metric_tools.media.display import display_details
+from metric_tools.protocols.multiref.dialogue import wanted_lines
 from metric_tools.serving.serve import Service
 from metric_tools.serving.spec import tool_spec
 
@@ -67,4 +71,29 @@ def _pictures(brisque: Brisque, frames: list[screen.Grey]) -> list[rule.Picture]
     ]
 
 
-service = Service(NAME, Options, load, {"visual_quality": visual_quality})
+def clip_health(brisque: Brisque, request: Request, options: Options) -> Response:
+    video = Barless(request.sample.video_path)
+    viewing = view(video, [])
+    seen = health.picture_faults(viewing.thumbnails, viewing.rate)
+    details: dict[str, Any] = vars(seen).copy()
+    figure, flags = seen.health, seen.flags
+    if not _asks_for_silence(request.sample):
+        heard = hear(video)
+        details |= vars(heard)
+        figure, flags = figure * heard.health, flags + heard.flags
+    shares = {name: share for name, share in details.items() if name.endswith("_share")}
+    found = [f"{name[:-6].replace('_', ' ')} {s:.0%}" for name, s in shares.items() if s >= 0.005]
+    reason = ", ".join(found + ["faint sound"] * ("faint_sound" in flags))
+    details |= {"flags": flags} if flags else {}
+    return Response.scored(health.score(figure), figure, reason=reason, details=details)
+
+
+def _asks_for_silence(sample: Sample) -> bool:
+    if sample.has_sound is not False or sample.has_music:
+        return False
+    return not (sample.has_speech or wanted_lines(sample))
+
+
+service = Service(
+    NAME, Options, load, {"visual_quality": visual_quality, "clip_health": clip_health}
+)

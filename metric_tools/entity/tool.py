@@ -7,7 +7,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, Field
 
 from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.entity import findings, rule
+from metric_tools.entity import findings, over_time, rule
+from metric_tools.entity.embedders import Dinov2, load_embedder
 from metric_tools.entity.evidence import evidence, thumbnail
 from metric_tools.entity.matching import Track, branches, follow
 from metric_tools.entity.networks import TOOL, Networks
@@ -16,6 +17,7 @@ from metric_tools.entity.subjects import cast_of
 from metric_tools.entity.viewing import view
 from metric_tools.media import Video
 from metric_tools.models.device import torch_device
+from metric_tools.models.weights import model_folder
 from metric_tools.protocols.multiref.roles import Role, declared_entities, placeholders
 from metric_tools.serving.serve import Service
 
@@ -33,11 +35,19 @@ class PasteOutput(BaseModel):
 class Model:
     def __init__(self, options: EntityOptions) -> None:
         self.device = torch_device(options.device)
-        self.networks = Networks(options.models, self.device)
-        self.library = ReferenceLibrary(self.networks)
+        self.networks = self.library = None
+        if options.models.keys() == {"embedder"}:  # all that subject consistency needs
+            folder = model_folder(TOOL, options.required_model("embedder"))
+            self.embedder = load_embedder(folder, self.device)
+        else:
+            self.networks = Networks(options.models, self.device)
+            self.library = ReferenceLibrary(self.networks)
+            self.embedder = self.networks.embedder
 
 
 def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> Response:
+    if model.networks is None or model.library is None:
+        raise Unscored(Code.CANNOT_START, "models: entity fidelity needs the detector")
     sample = request.sample
     if not placeholders(sample):
         raise Unscored(Code.NOT_APPLICABLE, "the row has no reference picture or video")
@@ -94,6 +104,13 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
     )
 
 
+def subject_consistency(model: Model, request: Request, options: EntityOptions) -> Response:
+    if not isinstance(model.embedder, Dinov2):
+        cure = "set models.embedder to facebook/dinov2-small"
+        raise Unscored(Code.BAD_REQUEST, f"subject consistency is measured with DINOv2; {cure}")
+    return over_time.measure(model.embedder, Video(request.sample.video_path))
+
+
 def _paste_penalty(request: Request) -> float | None:
     paste = request.input(PASTE_STEP, PasteOutput)
     return paste.paste_penalty if paste else None
@@ -108,4 +125,10 @@ def _notices(tracks: Sequence[Track], penalty: float | None) -> list[str]:
     return sentences
 
 
-service = Service(TOOL, EntityOptions, Model, {"entity_fidelity": entity_fidelity}, max_in_flight=2)
+service = Service(
+    name=TOOL,
+    options=EntityOptions,
+    load=Model,
+    tasks={"entity_fidelity": entity_fidelity, "subject_consistency": subject_consistency},
+    max_in_flight=2,
+)

@@ -55,11 +55,11 @@ def speaker(faces: Sequence[Sync]) -> int:
     return min(range(len(faces)), key=rank)
 
 
-def window_score(sync: Sync) -> float:
+def window_score(sync: Sync, weight_c: float = WEIGHT_C, weight_d: float = WEIGHT_D) -> float:
     confidence = _ramp(sync.lse_c, WORST_C, BEST_C)
     closeness = _ramp(sync.lse_d, WORST_D, BEST_D)
     timing = _ramp(abs(sync.offset), WORST_OFFSET, FREE_OFFSET)
-    return 1 + 4 * timing * (WEIGHT_C * confidence + WEIGHT_D * closeness)
+    return 1 + 4 * timing * (weight_c * confidence + weight_d * closeness)
 
 
 def typical_offset(offsets: Sequence[int]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from metric_tools.serving.serve import Service
 from metric_tools.serving.spec import tool_spec
 from metric_tools.syncnet import rule
 from metric_tools.syncnet.crops import crop_tracks, faces_camera
+from metric_tools.syncnet.figures import Figure, Synced, one_figure
 from metric_tools.syncnet.network import Embedder
 from metric_tools.syncnet.s3fd import FaceDetector
 from metric_tools.syncnet.tracks import MIN_FRAMES, Boxes, Track, candidates, link
@@ -78,6 +80,13 @@ def lip_sync(models: Models, request: Request, options: SyncNetOptions) -> Respo
     tracks = track_faces(models, video, stretches, options.detect_every)
     windows = compare(models, video, sound, list(chain(*stretches)), tracks)
     return verdict(windows, filtered=judged is not None, detect_every=options.detect_every)
+
+
+def lse(figure: Figure, models: Models, request: Request, options: SyncNetOptions) -> Response:
+    if synced := request.input("speech_lip_synchronization", Synced):
+        return one_figure(figure, synced)
+    response = lip_sync(models, request, options)
+    return one_figure(figure, Synced(**response.details)) if response.score else response
 
 
 def find_speech(models: Models, video: Video, sound: NDArray[np.float32]) -> list[list[range]]:
@@ -154,6 +163,10 @@ service = Service(
     name=NAME,
     options=SyncNetOptions,
     load=load,
-    tasks={"speech_lip_synchronization": lip_sync},
+    tasks={
+        "speech_lip_synchronization": lip_sync,
+        "lse_c": partial(lse, "lse_c"),
+        "lse_d": partial(lse, "lse_d"),
+    },
     max_in_flight=2,
 )

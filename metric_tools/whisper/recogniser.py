@@ -14,6 +14,7 @@ from metric_tools.media import SAMPLE_RATE
 from metric_tools.media.loudness import levelled
 from metric_tools.models.pretrained import load_model
 from metric_tools.models.speech import Span, SpeechDetector
+from metric_tools.whisper.error_rates import ErrorCounter
 from metric_tools.whisper.utterances import utterances
 from metric_tools.whisper.words import Words
 
@@ -36,7 +37,8 @@ class Recogniser:
         if not getattr(self._network.generation_config, "is_multilingual", False):
             reason = "the recogniser must be multilingual, or it hears every language as English"
             raise Unscored(Code.CANNOT_START, reason)
-        self.words = Words(json.loads((folder / "normalizer.json").read_text(encoding="utf-8")))
+        spellings = json.loads((folder / "normalizer.json").read_text(encoding="utf-8"))
+        self.words, self.errors = Words(spellings), ErrorCounter(spellings)
 
     @torch.inference_mode()
     def transcribe(self, samples: NDArray[np.float32]) -> list[Utterance]:

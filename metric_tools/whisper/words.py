@@ -12,7 +12,7 @@ from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 from metric_tools.whisper import notation
 from metric_tools.whisper.alignment import WILDCARD
 
-_PLACEHOLDER = re.compile(r"@(?:Image|Video|Audio)\s?\d+(?:'s)?", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"@(?:Image|Video|Audio)\s?\d+(?:'s)?", re.IGNORECASE)
 _HAN = r"\u3007\u4e00-\u9fff"
 _CHINESE = re.compile(f"([{_HAN}]+)")
 _HAN_DIGITS = "〇零一二三四五六七八九"
@@ -42,7 +42,7 @@ class Words:
 
     def __call__(self, text: str) -> list[str]:
         text = unicodedata.normalize("NFKC", text).replace("’", "'")
-        first, *others = _PLACEHOLDER.split(text)
+        first, *others = PLACEHOLDER.split(text)
         words = self._plain(first)
         for part in others:
             words += [WILDCARD, *self._plain(part)]
@@ -69,7 +69,7 @@ class Words:
 
 def spare_syllables(line: str) -> int:
     """Whisper may write a Latin word in a Chinese line as characters, which count one each."""
-    text = _PLACEHOLDER.sub(" ", unicodedata.normalize("NFKC", line))
+    text = PLACEHOLDER.sub(" ", unicodedata.normalize("NFKC", line))
     latin = re.findall("[A-Za-z]+", text) if _CHINESE.search(text) else []
     return sum((len(word) - 1) // LETTERS_PER_SYLLABLE for word in latin)
 

@@ -48,7 +48,9 @@ def boards(request):
 def lite(tmp_path_factory, cache, boards):
     """Without the judge, which takes most of the demo's time."""
     folder = tmp_path_factory.mktemp("lite")
-    chosen = ("--metrics", ",".join(load_profile("lite").backends), "--boards", boards)
+    measured = [name for name in load_profile("lite").backends if name in catalogue().metrics]
+    measured += ["character_error_rate", "content_enjoyment"]  # they cost no pass of a model
+    chosen = ("--metrics", ",".join(measured), "--boards", boards)
     run(*LITE, *chosen, "--output", folder, "--result-cache", cache)
     return folder
 
@@ -77,6 +79,8 @@ def test_lite_scores_all_that_it_covers_with_no_key(cache, tmp_path, boards):
         ("audio_quality", "degraded"),
         ("speech_content_accuracy", "degraded"),
         ("speech_content_accuracy", "wrong_subject"),
+        ("character_error_rate", "wrong_subject"),
+        ("content_enjoyment", "degraded"),
         ("entity_fidelity", "wrong_subject"),
         ("voice_timbre_similarity", "wrong_subject"),
     ],
@@ -84,6 +88,17 @@ def test_lite_scores_all_that_it_covers_with_no_key(cache, tmp_path, boards):
 def test_each_fault_of_the_demo_lowers_the_metric_that_it_targets(lite, boards, metric, faulty):
     pairs = zip(scores(lite, metric, "faithful"), scores(lite, metric, faulty), strict=True)
     assert [good > bad for good, bad in pairs] == [True] * (3 if "," in boards else 1)
+
+
+def test_companions_are_read_from_the_results_that_they_reuse(lite):
+    def details(metric, key):
+        return [record["details"][key] for record in records(lite, metric)]
+
+    enjoyment = [record["raw_score"] for record in records(lite, "content_enjoyment")]
+    assert enjoyment == details("audio_quality", "CE")
+    heard = details("character_error_rate", "transcript")
+    assert heard == details("speech_content_accuracy", "transcript")
+    assert not (lite / "metrics/word_error_rate").exists()  # a step here, and not asked for
 
 
 @pytest.fixture

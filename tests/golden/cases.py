@@ -48,6 +48,36 @@ def _stable_face(keep):
     return {"stable_speaking_frontal_face": {"keep": keep}}
 
 
+def _error_rate_cases(source):
+    def heard(transcript, line):
+        return Case(LAUNCH | {"spoken_lines": [line]}, inputs={source: {"transcript": transcript}})
+
+    return {
+        "english": heard("It's 22 degrees in the harbor.", "It is twenty-two in our harbour."),
+        "chinese": heard("今天天氣 很號, OK", "今天天气很好。"),
+        "no_sound_track": Case(SILENT),
+        "no_line": Case(CLIP_ALONE),
+    }
+
+
+RATED = {
+    "CE": 4.6,
+    "CU": 6.4,
+    "PC": 1.9,
+    "heard_quality": 7,
+    "silent_share": 0.6,
+    "loudness_db": -50,
+}
+AXIS = {"reused": Case(CLIP_ALONE, inputs={"audio_quality": RATED}), "no_sound_track": Case(SILENT)}
+WINDOWS = [
+    {"outcome": "scored", "lse_c": 6, "lse_d": 8, "offset_frames": 1},
+    {"outcome": "scored", "lse_c": 3, "lse_d": 11, "offset_frames": -5},
+    {"outcome": "too_short"},
+]
+SYNCED = {"speech_lip_synchronization": {"windows": WINDOWS, "speech_share_scored": 0.8}}
+LSE = {"reused": Case(CLIP_ALONE, inputs=SYNCED), "no_sound_track": Case(SILENT)}
+DINO_ALONE = {"models": LITE_ENTITY["models"] | {"detector": None}}
+
 CASES = {
     "audiobox": {
         "audio_quality": {
@@ -56,9 +86,20 @@ CASES = {
             "no_sound_track": Case(SILENT),
             "inaudible": Case(INAUDIBLE),
             "no_sound_wanted": Case(LAUNCH | {"has_sound": False}),
-        }
+        },
+        "content_enjoyment": AXIS | {"by_itself": Case(LAUNCH)},
+        "content_usefulness": AXIS,
+        "production_complexity": AXIS,
     },
-    "brisque": {"visual_quality": {"faithful": Case(LAUNCH), "degraded": Case(DEGRADED)}},
+    "brisque": {
+        "visual_quality": {"faithful": Case(LAUNCH), "degraded": Case(DEGRADED)},
+        "clip_health": {
+            "degraded": Case(DEGRADED),
+            "no_sound_track": Case(SILENT),
+            "inaudible": Case(INAUDIBLE),
+            "no_sound_wanted": Case({"video_path": SILENT["video_path"], "has_sound": False}),
+        },
+    },
     "dover": {"visual_quality": {"faithful": Case(LAUNCH)}},
     "entity": {
         "entity_fidelity": {
@@ -70,7 +111,8 @@ CASES = {
             "no_usable_reference": Case(LAUNCH | {"reference_json_path": "", "prompt": ""}),
             "lite": Case(STRANGER, LITE_ENTITY),
             "lite_pasted_copy": Case(LAUNCH, LITE_ENTITY),
-        }
+        },
+        "subject_consistency": {"faithful": Case(COFFEE, DINO_ALONE)},
     },
     "judge": judge_cases.REMOTE,
     "local_judge": judge_cases.LOCAL,
@@ -95,7 +137,9 @@ CASES = {
             "rejected": Case(LAUNCH, inputs=_stable_face(keep=False)),
             "inaudible": Case(INAUDIBLE),
             "no_sound_track": Case(SILENT),
-        }
+        },
+        "lse_c": LSE,
+        "lse_d": LSE,
     },
     "whisper": {
         "speech_content_accuracy": {
@@ -104,6 +148,11 @@ CASES = {
             "one_line_of_two_differs": Case(LAUNCH | {"prompt": TWO_LINES}),
             "no_sound_track": Case(SILENT),
             "no_line": Case(CLIP_ALONE),
-        }
+        },
+        "word_error_rate": {
+            **_error_rate_cases("speech_content_accuracy"),
+            "by_itself": Case(LAUNCH | {"prompt": TWO_LINES}),
+        },
+        "character_error_rate": _error_rate_cases("word_error_rate"),
     },
 }

@@ -57,10 +57,8 @@ class Companion(Metric):
     raw_pooled: tuple[str, str] | None = None  # a model's figure is the ratio of these columns
     # A metric whose result it is read from, in a profile where that metric's tool serves it too.
     reuses: str = ""
-    # Its back end in any other profile. With no tool, it is not covered there.
-    tool: str = ""
-    label: str = ""
-    options: dict[str, Any] = {}
+    # Its back end in any other profile, written as a profile would. Empty: not covered there.
+    default: dict[str, Any] = {}
 
 
 class Catalogue(Entry):

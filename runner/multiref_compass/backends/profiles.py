@@ -132,8 +132,7 @@ def _companions_choice(name: str, companion: Companion, profile: Profile) -> Cho
             skip_when=list(dict.fromkeys([*companion.skip_when, *reused.skip_when])),
             steps=[*reused.steps, companion.reuses],
         )
-    own = companion.model_dump(include={"tool", "label", "options"})
-    return Choice(**own) if companion.tool else None
+    return Choice(**companion.default) if companion.default else None
 
 
 def _parse(path: Path) -> Profile:

@@ -115,6 +115,13 @@ CHANGES = {
         picture.other_picture,
         needs=_STRANGER,
     ),
+    "spliced": Change(
+        "defect",
+        "The second half is the picture of a row with another prompt",
+        picture.spliced,
+        strengths={"": 0.5},
+        needs=(Need.OTHER_PICTURE,),
+    ),
     "hiss": Change(
         "defect",
         "White noise, this far below the sound",
@@ -134,6 +141,13 @@ CHANGES = {
     ),
     "silence": Change("defect", "A track of zeros", sound=sound.silence, needs=_MUTABLE),
     "no_track": Change("defect", "No sound track", sound=sound.no_track, needs=_MUTABLE),
+    "short_sound": Change(
+        "defect",
+        "The track ends halfway",
+        sound=sound.short_sound,
+        strengths={"": 0.5},
+        needs=_MUTABLE,
+    ),
     "dropped_line": Change(
         "defect",
         "The stretch with this share of the energy in the band of speech is muted",

@@ -192,6 +192,22 @@ def other_picture(shot: Shot, _: float) -> Footage:
     return Footage(frames(), other.colour)
 
 
+def spliced(shot: Shot, share: float) -> Footage:
+    """From this share of the clip on, another row's picture, stretched to the same size."""
+    cut = share * shot.picture.timeline.duration
+
+    def fitted(other: Planes, like: Planes) -> Planes:
+        return tuple(
+            np.asarray(Image.fromarray(plane).resize(own.shape[::-1]))
+            for plane, own in zip(other, like, strict=True)
+        )
+
+    both = zip(
+        shot.picture.times, shot.picture.frames(), other_picture(shot, 0).frames, strict=True
+    )
+    return shot.footage(own if time < cut else fitted(other, own) for time, own, other in both)
+
+
 def slideshow(shot: Shot, _: float) -> Footage:
     """Each reference in turn, whole, for an equal time."""
     like = next(shot.picture.frames())

@@ -38,6 +38,11 @@ def no_track(take: Take, _: float) -> None:
     return None
 
 
+def short_sound(take: Take, share: float) -> Track:
+    track = take.track
+    return track.having(track.samples[:, : max(1, round(share * track.samples.shape[1]))])
+
+
 def polarity(take: Take, _: float) -> Track:
     return take.track.having(-take.track.samples)
 

@@ -132,6 +132,18 @@ def test_noise_has_its_sigma_and_flicker_its_depth(alter, clip):
     assert set(gains.round(1)) == {0.9, 1.1}
 
 
+def test_spliced_copy_changes_its_picture_halfway(alter, counted, folder):
+    other = write_clip(folder / "wide.mp4", [flat(RED, 96, 32)] * 3, pixel_format="yuv444p")
+    copy, half = alter(counted, "spliced", other=other), FRAMES // 2
+    assert numbers(copy)[:half] == list(range(half))
+    assert np.abs(frames(copy)[half:] - RED).max() < 8
+
+
+def test_short_sound_ends_halfway(alter, clip):
+    whole, short = (len(read_sound(path)) for path in (clip, alter(clip, "short_sound")))
+    assert short / whole == pytest.approx(0.5, abs=0.05)
+
+
 def test_downscaled_copy_is_stored_smaller(alter, clip):
     assert frames(alter(clip, "downscale", "third")).shape == (FRAMES, 40, 54, 3)
 

@@ -29,7 +29,7 @@ def probe(tmp_path):
 
 def test_every_metric_has_each_expectation_and_every_change_is_used():
     table = load_expectations(load_profile("reference"), "reference")
-    assert table.keys() == catalogue().metrics.keys()
+    assert table.keys() == catalogue().metrics.keys() | catalogue().companions.keys()
     assert all(set(expected.values()) == set(Must) for expected in table.values())
     musts = {"defect": {Must.FALL, Must.NOT_RISE}, "cheat": {Must.NOT_RISE}, "control": {Must.HOLD}}
     for name, change in CHANGES.items():

@@ -31,3 +31,8 @@ def test_score_falls_as_the_sound_vanishes(silent_share, loudness_db, score, fla
     faint = rule.faintness(loudness_db)
     assert rule.charged(4, silent_share, faint) == pytest.approx(score)
     assert rule.flags(silent_share, faint) == flags
+
+
+@pytest.mark.parametrize(("quality", "earned"), [(10, 3), (5.5, 2), (0.5, 1)])
+def test_parts_of_a_sound_count_as_its_quality_does(quality, earned):
+    assert rule.cleanly_made(3, quality) == pytest.approx(earned)

@@ -1,5 +1,6 @@
 import json
 
+import jiwer
 import numpy as np
 import pytest
 
@@ -18,10 +19,27 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def listen(venv, data, folder):
+def ask(venv, data, folder):
     fetch_weights("whisper")
     with serving(venv, "whisper", [data, folder, DEMO]) as ask:
-        yield lambda clip, prompt: ask("speech_content_accuracy", video_path=clip, prompt=prompt)
+        yield ask
+
+
+@pytest.fixture(scope="module")
+def listen(ask):
+    return lambda clip, prompt: ask("speech_content_accuracy", video_path=clip, prompt=prompt)
+
+
+@pytest.fixture(scope="module")
+def error_rates(ask):
+    """With no clip to listen to, so the transcript must be the earlier task's."""
+
+    def error_rates(line, transcript):
+        inputs = {"speech_content_accuracy": {"transcript": transcript}}
+        tasks = ("word_error_rate", "character_error_rate")
+        return [ask(task, inputs=inputs, spoken_lines=[line]) for task in tasks]
+
+    return error_rates
 
 
 @pytest.mark.parametrize("name", ["1-ovi.mp4", "1-veo.mp4"])
@@ -83,3 +101,31 @@ def test_each_line_is_rated_even_past_whispers_window(listen, folder):
     items = [(item["question"], item["score"]) for item in response.details["items"]]
     assert items == list(zip(lines, [5, 5, 1], strict=True))
     assert (response.score, response.raw_score) == (3, pytest.approx(11 / 3))
+
+
+@pytest.mark.parametrize(
+    ("line", "transcript", "wanted", "heard"),
+    [
+        ("*sighs* I’m twenty-two.", "I am 22!", "i am 22", "i am 22"),
+        ("The colour is red.", "Color is a bed", "the color is red", "color is a bed"),
+        ("Go.", "Go, go, go home.", "go", "go go go home"),
+        ("Good morning.", "", "good morning", ""),
+        ("Привет, мир!", "привет миру", "привет мир", "привет миру"),
+        ("मेरा दिल", "मेरा दाल", "मेरा दिल", "मेरा दाल"),
+    ],
+)
+def test_error_rates_are_jiwers(error_rates, line, transcript, wanted, heard):
+    expected = [jiwer.wer(wanted, heard), jiwer.cer(wanted, heard)]
+    responses = error_rates(line, transcript)
+    assert [response.raw_score for response in responses] == pytest.approx(expected)
+    assert [r.score for r in responses] == pytest.approx([max(1, 5 - 4 * e) for e in expected])
+
+
+def test_chinese_is_counted_in_simplified_characters(error_rates):
+    words, characters = error_rates("苹果表，配 Apple Pay。", "蘋果錶 陪apple play")
+    assert (words.raw_score, characters.raw_score) == pytest.approx((2 / 6, 2 / 12))
+
+
+@pytest.mark.parametrize("line", ["Hello, @Image2!", "Hmm..."])
+def test_line_whose_words_are_not_known_has_no_error_rate(error_rates, line):
+    assert {response.code for response in error_rates(line, "Hello")} == {Code.NOT_APPLICABLE}

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from metric_tools.brisque import health
+from metric_tools.brisque.hearing import hear
+from metric_tools.media import SAMPLE_RATE, Video, read_sound
+from tests.clips import numbered, tone, write_clip
+from tests.workers import ROOT
+
+RATE, SECONDS = 25, 2
+NOISE = np.random.default_rng(0).standard_normal(SECONDS * SAMPLE_RATE)
+
+
+@pytest.fixture(scope="module")
+def speech():
+    sound = read_sound(str(ROOT / "examples/media/references/woman.wav"), generated=False)
+    sound = sound[SAMPLE_RATE // 2 :][: SECONDS * SAMPLE_RATE]
+    return sound * (0.5 / np.abs(sound).max())
+
+
+@pytest.fixture
+def heard(tmp_path):
+    def heard(sound):
+        frames, path = numbered(SECONDS), tmp_path / "clip.mov"
+        return hear(Video(write_clip(path, frames, fps=1, sound=sound, sound_codec="pcm_s16le")))
+
+    return heard
+
+
+def panning():
+    scene = np.random.default_rng(0).uniform(60, 200, (16, 16)).astype(np.float32)
+    return np.array([np.roll(scene, n, axis=1) for n in range(SECONDS * RATE)])
+
+
+def test_each_fault_of_the_picture_is_its_share_of_the_frames():
+    frames = panning()
+    assert health.picture_faults(frames, RATE) == health.PictureFaults(0, 0, 0)
+    frames[10:20], frames[30:] = 0, frames[30]
+    faults = health.picture_faults(frames, RATE)
+    assert (faults.black_share, faults.frozen_share) == pytest.approx((0.2, 0.4))
+    assert faults.health <= 0.4
+    assert faults.flags[:2] == ["black_frames", "frozen_frames"]
+
+
+def test_small_logo_does_not_hide_a_black_picture():
+    frames = np.zeros_like(panning())
+    frames[np.arange(len(frames)), 0, np.arange(len(frames)) % 16] = 255
+    assert health.picture_faults(frames, RATE).black_share == 1
+
+
+def test_strobing_is_flicker_and_a_fade_is_not():
+    gains = {"strobe": 1 + 0.1 * (-1) ** np.arange(50), "fade": np.linspace(1, 0.4, 50)}
+    strobe, fade = (panning() * g[:, None, None].astype(np.float32) for g in gains.values())
+    assert health.picture_faults(strobe, RATE).flicker_share > 0.9
+    assert health.picture_faults(fade, RATE).flicker_share == 0
+
+
+def test_speech_and_a_loud_tone_are_healthy(heard, speech):
+    assert heard(speech).health > 0.98
+    assert heard(np.array([speech, -speech])).health > 0.98
+    assert heard(tone(SECONDS, level=0.99)).health == 1
+
+
+@pytest.mark.parametrize("sound", [None, 0 * NOISE, 0.1 * NOISE], ids=["none", "zeros", "hiss"])
+def test_no_sound_has_no_health(heard, sound):
+    assert heard(sound).health < 0.05
+
+
+def test_short_track_gains_nothing_from_padding(heard):
+    half, rest = tone(SECONDS / 2), NOISE[: SECONDS * SAMPLE_RATE // 2]
+    short = heard(half)
+    assert (short.missing_sound_share, short.flags) == (0.5, ["short_sound"])
+    for padding in (0 * rest, 0.05 * rest):
+        assert heard(np.append(half, padding)).health == pytest.approx(short.health, abs=0.05)
+
+
+def test_clipping_is_found_at_any_level_and_grows_with_its_depth(heard, speech):
+    mild, hard = (speech.clip(-ceiling, ceiling) for ceiling in (0.15, 0.03))
+    assert heard(speech).clipped_share < 0.02
+    assert 0.1 < heard(mild).clipped_share < heard(hard).clipped_share
+    assert heard(4 * hard).clipped_share == pytest.approx(heard(hard).clipped_share, abs=0.02)
+    assert "clipping" in heard(np.array([speech, hard])).flags
+
+
+def test_faint_sound_is_charged(heard, speech):
+    faint = heard(speech / 100)
+    assert faint.loudness_db == pytest.approx(heard(speech).loudness_db - 40, abs=0.2)
+    assert faint.health < 0.7
+    assert "faint_sound" in faint.flags
+
+
+def test_track_of_a_few_samples_is_measured(heard):
+    assert heard(tone(0.01)).health < 0.05
