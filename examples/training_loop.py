@@ -27,7 +27,10 @@ DAMAGE = {500: 0, 1000: 0, 1500: 0, 2000: 1, 2500: 2}  # by step
 def main(folder: Path) -> None:
     tables = []
     with multiref_compass.Scorer(
-        profile="lite", metrics=["visual_quality", "audio_quality"], runtime="venv"
+        profile="lite",
+        metrics=["visual_quality", "audio_quality"],
+        runtime="venv",
+        result_cache=folder / "cache",
     ) as scorer:
         for step in DAMAGE:
             clips = generate(step, folder / f"step-{step}")
