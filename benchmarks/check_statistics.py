@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.material import shared_folder
 from multiref_compass.ranking.correlation import rank_correlation
-from multiref_compass.ranking.pairs import PairTest, PairVerdict
+from multiref_compass.ranking.pairs import pair_tests
 from multiref_compass.ranking.scores import load_scores
 from multiref_compass.ranking.statistics import (
     ALPHA,
@@ -65,9 +65,9 @@ def false_differences(population, prompts, random):
 def false_leads(differences, prompts, random):
     """With the mean difference taken away, how often either model is said to have the higher."""
     draws = random.choice(differences - differences.mean(), (DRAWS, prompts)).clip(-4, 4)
-    tests = zip(paired_p_values(draws), mean_intervals(draws[:, None], -4, 4), strict=True)
-    found = (PairTest("a", "b", prompts, None, *test).verdict for test in tests)
-    return np.mean([verdict in (PairVerdict.BETTER, PairVerdict.WORSE) for verdict in found])
+    distinct = draws[paired_p_values(draws) < ALPHA]  # no other can be, and the rest is slow
+    found = (pair_tests(["a", "b"], np.stack([d, 0 * d]))["a", "b"] for d in distinct)
+    return sum(pair.lead_shown for pair in found) / DRAWS
 
 
 def check(source, tables, random):

@@ -17,6 +17,7 @@ from multiref_compass.ranking.statistics import (
     paired_p_values,
     t_interval,
 )
+from multiref_compass.ranking.values import Mask
 
 # Among more models, only each one's tests against the best and against the next are kept.
 ALL_PAIRS_UP_TO = 30
@@ -39,7 +40,8 @@ class PairTest:
     prompts: int
     difference: float | None  # first minus second; negative where these prompts reverse the ranks
     p_value: float  # corrected over all pairs of the metric
-    interval: Interval | None  # of the difference
+    interval: Interval | None  # of the difference, at 95%
+    lead_shown: bool  # the interval excludes 0 even when corrected over all pairs
 
     @property
     def distinct(self) -> bool:
@@ -50,9 +52,9 @@ class PairTest:
         """The test alone would call a model better that wins often by little and loses by much."""
         if self.interval is None or not self.distinct:
             return PairVerdict.ALIKE
-        if self.interval.low > 0:
-            return PairVerdict.BETTER
-        return PairVerdict.WORSE if self.interval.high < 0 else PairVerdict.DIFFERS
+        if not self.lead_shown:
+            return PairVerdict.DIFFERS
+        return PairVerdict.BETTER if self.interval.low > 0 else PairVerdict.WORSE
 
 
 def pair_tests(
@@ -73,17 +75,41 @@ def pair_tests(
     differences = score[firsts] - score[seconds]
     counts = np.isfinite(differences).sum(axis=1)
     totals = np.nansum(differences, axis=1).tolist()
-    intervals = iter(_intervals(differences[counts > 0], test))
-    tests = zip(firsts, seconds, counts.tolist(), totals, p_values[kept].tolist(), strict=True)
+    intervals = iter(_intervals(differences[counts > 0], test, ALPHA))
+    shown = _leads_shown(differences, p_values[kept] < ALPHA, len(p_values), test).tolist()
+    tests = zip(
+        firsts, seconds, counts.tolist(), totals, p_values[kept].tolist(), shown, strict=True
+    )
     return {
         (models[a], models[b]): PairTest(
-            models[a], models[b], n, total / n if n else None, p, next(intervals) if n else None
+            models[a],
+            models[b],
+            n,
+            total / n if n else None,
+            p,
+            next(intervals) if n else None,
+            lead,
         )
-        for a, b, n, total, p in tests
+        for a, b, n, total, p, lead in tests
     }
 
 
-def _intervals(differences: Floats, test: Test) -> Sequence[Interval | None]:
+def _leads_shown(differences: Floats, distinct: Mask, pairs: int, test: Test) -> Mask:
+    """Holm's method on the intervals: each lead that is shown leaves the others more of ALPHA.
+
+    The correction of the sign-flip tests does not carry over to means. Without this one, some of
+    eight equal models with rare failures is called better in up to a tenth of runs.
+    """
+    shown = np.zeros_like(distinct)
+    while (waiting := distinct & ~shown).any():
+        intervals = _intervals(differences[waiting], test, ALPHA / (pairs - int(shown.sum())))
+        shown[waiting] = [i is not None and (i.low > 0 or i.high < 0) for i in intervals]
+        if not shown[waiting].any():
+            break
+    return shown
+
+
+def _intervals(differences: Floats, test: Test, alpha: float) -> Sequence[Interval | None]:
     if test == "t":
-        return [t_interval(row, -_SPAN, _SPAN) for row in differences]
-    return mean_intervals(differences[:, None], -_SPAN, _SPAN)
+        return [t_interval(row, -_SPAN, _SPAN, alpha) for row in differences]
+    return mean_intervals(differences[:, None], -_SPAN, _SPAN, alpha)

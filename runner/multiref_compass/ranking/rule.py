@@ -27,7 +27,7 @@ class RankScores:
 def rank_scores(outcome: Outcomes, score: Floats, owed: Counts) -> RankScores:
     """`outcome` and `score` are models by prompts by seeds; `owed` is of the whole run."""
     scored = count(outcome, Outcome.SCORED)
-    ranked, values = scored.any(axis=1), owed_means(outcome, score, owed)
+    ranked, values = scored.sum(axis=1) > 0, owed_means(outcome, score, owed)
     # Where nobody has a score, a skip or an error may be the prompt's doing.
     void = ~scored.any(axis=0) & count(outcome, Outcome.NOT_APPLICABLE, *ERRORS).any(axis=0)
     kept = ranked.any() & ~void & np.isfinite(values[ranked]).all(axis=0)

@@ -128,7 +128,7 @@ def _neighbours(metric: MetricStanding) -> list[str]:
     return [
         "## Neighbours",
         "Paired tests on the prompts that both models have a score for, corrected over all pairs. "
-        "Better or worse is said only if the difference's interval also excludes 0.",
+        "Better or worse is said only if the interval, corrected likewise, also excludes 0.",
         markdown_table(header, rows, text={0, 1, 5}),
     ]
 

@@ -38,12 +38,14 @@ def test_winning_often_by_little_and_losing_by_much_is_not_better(prompts):
         assert np.mean([pair.verdict in SHOWN for run in runs for pair in pairs(run, "t")]) > 0.05
 
 
-@pytest.mark.sweep
-@pytest.mark.parametrize("prompts", [40, 100, 350])
-def test_eight_equal_means_of_two_shapes_are_rarely_called_better(prompts):
+@pytest.mark.parametrize(
+    ("prompts", "draws"),
+    [(100, 300), *(pytest.param(n, 2000, marks=pytest.mark.sweep) for n in (40, 100, 350))],
+)
+def test_eight_equal_means_of_two_shapes_are_rarely_called_better(prompts, draws):
     random = np.random.default_rng(0)
-    runs = random.normal(4, 0.1, (2000, 8, prompts))
-    runs[:, :4] += 0.15 - 3 * (random.random((2000, 4, prompts)) < 0.05)
+    runs = random.normal(4, 0.1, (draws, 8, prompts))
+    runs[:, :4] += 0.15 - 3 * (random.random((draws, 4, prompts)) < 0.05)
     assert share_of(np.clip(runs, 1, 5), lambda pair: pair.verdict in SHOWN) <= 0.05
 
 
@@ -60,3 +62,12 @@ def test_eight_equal_means_of_two_shapes_are_rarely_called_better(prompts):
 def test_the_prompts_that_a_constant_lead_needs(prompts, lead, test, verdict):
     [pair] = pairs(np.full((2, prompts), [[3 + lead], [3]]), test)
     assert pair.verdict == verdict
+
+
+def test_leads_that_are_shown_lighten_the_correction_for_the_rest():
+    def closest(*others):
+        score = np.array([3.1, 3, *others])[:, None] * np.ones(128)
+        return pair_tests(MODELS[: len(score)], score)["a", "b"].verdict
+
+    assert closest(2, 1) == PairVerdict.BETTER
+    assert closest(3, 3) == PairVerdict.DIFFERS
