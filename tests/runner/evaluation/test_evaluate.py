@@ -14,14 +14,14 @@ from tests.workers import ROOT
 def test_counts_are_disjoint_and_ties_share_a_rank(toy):
     toy.clips(
         b=["score 5", "score 3", "fail"],
-        a=["score 4", "silent"],
+        a=["score 4", "score 4", "silent"],
         c=["fail"],
         d=["score 5", "score 5", "score 3"],
     )
     toy.run(status=1)
     summary = table(toy.output / "metrics/toy/model_summary.csv")
     assert [list(row.values())[:6] for row in summary] == [
-        ["a", "toy", "4.000000", "1", "0", "1"],
+        ["a", "toy", "4.000000", "2", "0", "1"],
         ["b", "toy", "4.000000", "2", "1", "0"],
         ["c", "toy", "", "0", "1", "0"],
         ["d", "toy", "4.333333", "3", "0", "0"],
