@@ -65,6 +65,10 @@ ERRORS = {
     "no_credit": ((402, "No credit.", []), (429, "No credit.", "insufficient_quota")),
     "daily_quota": ((429, "Quota exceeded.", _PER_DAY), _OPENAI_DAY),
     "daily_quota_in_words": ((429, _DAY_IN_WORDS, []), _OPENAI_DAY),
+    "free_daily_quota": (
+        (429, _NO_FREE_TIER.replace("limit: 0", "limit: 20"), _PER_DAY),
+        _OPENAI_DAY,
+    ),
     "no_free_tier": ((429, _NO_FREE_TIER, [_RETRY]), _OPENAI_DAY),
     "project_cap": (
         (429, "Project over its monthly spending cap.", []),

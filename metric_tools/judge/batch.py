@@ -8,19 +8,19 @@ gets past that call from the cache. So waves need no plan: they are what is read
 import os
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from metric_tools.contract import Code, Unscored
+from metric_tools.contract import Code, Notice, Unscored
 from metric_tools.judge.batch_service import BatchService
 from metric_tools.judge.desk import Call, Desk
 from metric_tools.judge.journal import Journal
 from metric_tools.judge.remote import Remote
 from metric_tools.judging.judge import content_of
 from metric_tools.judging.provider import Part, Prompt, Reply
-from metric_tools.serving.notices import listener
+from metric_tools.serving.notices import listener, tell
 from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import digest
 
@@ -60,17 +60,35 @@ class Batched(Remote, BatchService):
 
     def _desk(self) -> Desk:
         self.require_access()
-        if not (folder := os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")):
+        if (folder := _folder_of(self)) is None:
             raise Unscored(Code.CANNOT_START, _NO_ROOM.format("there is none"))
-        # Not by key: the jobs are the project's, and outlive a change of key.
-        service = digest([self.name.partition(":")[0], self.identity["address"]])[:16]
         try:
-            return _desk(Path(folder, "batches", service), self)
+            return _desk(folder, self)
         except OSError as error:
             raise Unscored(Code.CANNOT_START, _NO_ROOM.format(error.strerror)) from None
 
 
 _NO_ROOM = "a batch must note its jobs in the result cache's replies/, and cannot ({})"
+
+
+def warn_of_open_jobs(provider: Remote) -> None:
+    """For a provider on another tier, which does not collect them."""
+    with suppress(OSError):
+        folder = _folder_of(provider)
+        jobs = Journal(folder).jobs() if folder and folder.is_dir() else []
+        if calls := sum(len(job.keys) for job in jobs if job.model == provider.name):
+            text = (
+                f"this cache has batch jobs for {provider.name} that are not collected (calls: "
+                f"{calls}); only --judge-tier batch collects them, so this run may pay again"
+            )
+            tell(Notice(notice="warning", text=text))
+
+
+def _folder_of(provider: Remote) -> Path | None:
+    """Not by key: the jobs are the project's, and outlive a change of key."""
+    cache = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")
+    service = digest([provider.name.partition(":")[0], provider.identity["address"]])[:16]
+    return Path(cache, "batches", service) if cache else None
 
 
 @memoised(1024, key=lambda folder, provider: (folder, provider.account))

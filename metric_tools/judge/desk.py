@@ -97,7 +97,8 @@ class Desk:
                 raise failure
         meter.announce_call(call.estimate, call.service.most_output_tokens)
         with self._guard:
-            if reply := self._journal.reply(key):  # an earlier run sent it
+            # An earlier run sent it. While its job is not cleared up, the run must not end.
+            if key not in self._job_of and (reply := self._journal.reply(key)):
                 self._charged.add(key)
                 return reply
             self._wanted[key] = call
@@ -152,7 +153,8 @@ class Desk:
 
     def _submit(self, calls: list[Call]) -> None:
         service = calls[0].service
-        job, model = Job(model=service.name), self._models[service.name]
+        job = Job(model=service.name)
+        failure: Transient | Unscored | None = None
         with self._journal.locked(job.name):
             self._journal.save(job)
             try:
@@ -162,18 +164,21 @@ class Desk:
                     self._journal.save(job)
                     job.id = service.create(job, job.files[-1])
                     print(f"{job.name} is {job.id}, of {len(lines)} calls", file=sys.stderr)
-            except Transient as fault:
+            except (Transient, Unscored) as error:
+                failure = error
                 # Unless the service said no, the job may exist, and is looked for by its name.
-                job.is_collected = bool(fault.patience)
-                self._not_taken(service.name, calls, fault, is_full=bool(fault.patience))
-            except Unscored as error:
-                job.is_collected = True
-                self._halt(_as_halt(service.name, error), service.name)
-            if job.is_collected:
-                job.keys = []
+                if isinstance(error, Unscored) or error.patience:
+                    job.keys = []
+            job.is_collected = not job.keys
             self._journal.save(job)
-        # A job whose answer was lost is given time to appear in the service's list.
-        self._watch(job, due=model.resume if job.keys and not job.id else 0)
+            if job.is_collected:  # before the failure is told, which may end the run
+                self._clear_up(job)
+        if isinstance(failure, Unscored):
+            self._halt(_as_halt(service.name, failure), service.name)
+        elif failure:
+            self._not_taken(service.name, calls, failure, is_full=bool(failure.patience))
+        if job.keys:  # one whose answer was lost is given time to appear in the service's list
+            self._watch(job, due=0 if job.id else self._models[service.name].resume)
 
     def _lines(self, calls: list[Call], job: Job) -> dict[str, bytes]:
         """Of as many calls as fit a file."""
@@ -222,7 +227,7 @@ class Desk:
     def _watch(self, job: Job, due: float = 0) -> None:
         with self._guard:
             self._watched[job.name] = _Watched(job, due=due)
-            for key in () if job.is_collected else job.keys:
+            for key in job.keys:
                 self._job_of[key] = job.name
                 self._unsent.pop(key, None)
 

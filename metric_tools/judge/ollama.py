@@ -12,6 +12,7 @@ import openai
 from pydantic import BaseModel, ValidationError
 
 FINGERPRINT = "fp_ollama"
+USUAL_PORT = 11434
 TOKENS_A_PICTURE = 768  # as Ollama counts when it decides what to drop
 BYTES_A_TOKEN = 3  # on the safe side
 TOKENS_A_PART = 8  # each becomes a message, with the template's own tokens around it

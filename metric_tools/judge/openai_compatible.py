@@ -42,8 +42,9 @@ class OpenAICompatible(Remote):
             max_retries=0,
         )
         self._takes_temperature = True
-        self._is_ollama = False  # known from its first reply
-        host = urlsplit(connection.base_url or OPENAI_URL).hostname or ""
+        address = urlsplit(connection.base_url or OPENAI_URL)
+        host = address.hostname or ""
+        self._is_ollama = address.port == ollama.USUAL_PORT  # or else known from its first reply
         self._is_openai = host == "api.openai.com" or host.endswith(".api.openai.com")
 
     def write(

@@ -39,10 +39,9 @@ def model_spent(status: int, labels: str, message: str, judge: str) -> str:
         return ""
     size = next(iter(daily or [f" of {limit}" for _, limit in limits]), "")
     when = "after midnight Pacific time" if judge.startswith("gemini:") else "when it is back"
-    return (
-        f"the model's daily quota{size} is spent; run again {when}, "
-        "or with --judge-tier batch, which has a quota of its own"
-    )
+    is_free = "FreeTier" in labels or any("free_tier" in metric for metric, _ in limits)
+    other = "turn on billing" if is_free else "with --judge-tier batch, which has its own quota"
+    return f"the model's daily quota{size} is spent; run again {when}, or {other}"
 
 
 def is_spend_rate(message: str) -> bool:

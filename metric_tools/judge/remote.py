@@ -56,6 +56,7 @@ class Connection:
 
 
 class Remote(Provider):
+    is_billed = True
     measures_probability = False
 
     def __init__(self, kind: str, connection: Connection) -> None:

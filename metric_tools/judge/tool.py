@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field, HttpUrl
 
 from metric_tools.contract import Code, Request, Unscored
-from metric_tools.judge.remote import Connection
+from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judging.provider import Provider
 from metric_tools.protocols.live_check import live_check
 from metric_tools.protocols.tasks import TASKS, JudgeOptions, Task, service_tasks
@@ -62,6 +62,15 @@ def provider_for(_: None, request: Request, options: RemoteOptions) -> Provider:
 
 @memoised(32)
 def _provider(kind: str, connection: Connection) -> Provider:
+    from metric_tools.judge.batch import warn_of_open_jobs
+
+    provider = _new_provider(kind, connection)
+    if connection.tier != "batch":
+        warn_of_open_jobs(provider)
+    return provider
+
+
+def _new_provider(kind: str, connection: Connection) -> Remote:
     # Each SDK takes about a second to import, and most runs need one of them.
     if kind == "gemini":
         from metric_tools.judge.gemini import Gemini

@@ -39,13 +39,13 @@ def charge(call: Usage, tier: str = "standard") -> None:
     tell(Notice(notice="charge", usage=call, tier=tier))
 
 
-def usage_of(reply: Reply) -> Usage:
+def usage_of(reply: Reply, *, is_billed: bool = True) -> Usage:
     """Counts that are missing, or cannot be true, are unknown. The reply may still be sound."""
     versions = [reply.model_version] if reply.model_version else []
     counts = {name: getattr(reply, name) for name in TOKEN_COUNTS}
     usage = Usage(calls=1, model_versions=versions, **counts)
     fresh = usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens
     is_whole = usage.input_tokens and (usage.output_tokens or not reply.text)
-    if usage.is_possible() and fresh >= 0 and is_whole:
+    if usage.is_possible() and fresh >= 0 and (is_whole or not is_billed):
         return usage
     return Usage(calls=1, estimated_calls=1, model_versions=versions)

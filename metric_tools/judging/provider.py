@@ -136,6 +136,7 @@ class Provider(ABC):
     # holds no secret.
     identity: Mapping[str, Any]
     account: str = ""  # providers that share it are stopped together by a bad key or spent quota
+    is_billed: bool = False  # then a reply without its token counts must not pass for free
     measures_probability: bool = True  # False: one in a reply is only the model's word
 
     def reply_cache(self) -> Store | None:

@@ -52,7 +52,8 @@ def valid_reply(
             code = Code.JUDGE_FAILED if provider.name in account.served else refusal.code
             raise Unscored(code, refusal.reason) from None
         except ModelSpent as error:
-            account.spent[provider.name] = error, time.monotonic() + MODEL_HALT
+            if not account.halt_of(provider.name):
+                account.spent[provider.name] = error, time.monotonic() + MODEL_HALT
             tell(Notice(notice="spent"))
             raise
         except Unscored as error:
@@ -108,7 +109,7 @@ def _delivered(
             if fault.holds_account:
                 account.held_until = max(account.held_until, resume)
         else:
-            meter.charge(meter.usage_of(reply), reply.tier)
+            meter.charge(meter.usage_of(reply, is_billed=provider.is_billed), reply.tier)
             account.reached = True
             account.served.add(provider.name)
             return reply

@@ -58,7 +58,8 @@ def test_a_reply_without_usage_is_charged_at_its_estimate(judged):
 def test_a_timeout_is_charged_and_its_retry_needs_room(judged):
     judged.rows([0])
     judged.server.fault = "hang"
-    judged.run("--max-cost", "0.000001", status=1, env={"BINDING_TIMEOUT": "1", "OIS_TIMEOUT": "1"})
+    flags = ("--max-cost", "0.000001", "--metrics", "anatomical_consistency")
+    judged.run(*flags, status=1, env={"OIS_TIMEOUT": "1"})
     assert (judged.usage["calls"], judged.codes()) == (1, {"cost_limit": 1})
 
 
@@ -92,6 +93,8 @@ def test_a_daily_quota_stops_one_model_and_the_other_goes_on(judged):
     judged.rows([0, 1, 2])
     judged.server.fault = lambda call: "daily_quota_in_words" if "pro" in call.model else None
     metrics = ("--metrics", "anatomical_consistency,detail_binding")
-    assert judged.run("--judge", "gemini", *metrics, *ALONE, status=1).count("error: ") == 1
+    lines = judged.run("--judge", "gemini", *metrics, *ALONE, status=1).splitlines()
+    [said] = [line for line in lines if line.startswith("error: ")]
+    assert "daily quota of 250" in said
     assert judged.codes("anatomical_consistency") == {"quota_exhausted": 3}
     assert (judged.calls, judged.codes("detail_binding")) == (4, {None: 3})

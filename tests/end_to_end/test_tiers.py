@@ -9,7 +9,7 @@ import pytest
 
 from tests import commands
 from tests.commands import tables, wait_until
-from tests.end_to_end.test_paid_calls import Judged, read_until
+from tests.end_to_end.test_paid_calls import ALONE, Judged, read_until
 from tests.judge_server import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, JudgeServer
 
 BATCH = ("--judge-tier", "batch")
@@ -99,17 +99,16 @@ def killed_at(judged, flags, step):
 
 @pytest.mark.sweep
 @VENDORS
-@pytest.mark.parametrize("seed", range(3))
-def test_a_batch_killed_at_random_points_pays_for_no_request_twice(judged, vendor, seed):
-    lots, flags = random.Random(seed), (*vendor, *WAVES, *BATCH)
+def test_a_batch_killed_at_random_points_pays_for_no_request_twice(judged, vendor):
+    lots, flags = random.Random(len(vendor)), (*vendor, *WAVES, *BATCH)
     judged.rows([0, 1, 1, 2])
     judged.run(*vendor, *WAVES)
     expected, calls = tables(judged.output), len(judged.server.bills)
     afresh(judged, "killed")
     judged.server.faults = [None, "malformed"]
-    kills = 0
-    while killed_at(judged, flags, lots.randint(1, 8 + 2 * kills)):
-        kills += 1
+    most = 12 if vendor else 30  # requests; Gemini's uploads take many
+    kills = sum(killed_at(judged, flags, lots.randint(1, most)) for _ in range(5))
+    judged.run(*flags)
     assert kills and set(billed(judged).values()) == {1} and len(judged.server.bills) == calls + 1
     assert tables(judged.output) == expected and not judged.server.files
 
@@ -125,8 +124,10 @@ def test_an_interrupted_batch_is_collected_by_the_same_command(judged):
     read_until(process, "batch calls not collected: 3")
     assert (process.communicate(), process.returncode)[1] == 130
     judged.server.batches.held = False
+    judged.server.faults = ["bad_key"]
+    assert "that are not collected (calls: 3)" in judged.run(*ALONE, status=1)
     judged.run(*BATCH, env={"GEMINI_API_KEY": "the-key-was-changed-meanwhile"})
-    assert (judged.calls, judged.usage["calls"]) == (3, 3)
+    assert (len(judged.server.bills), judged.usage["calls"]) == (3, 3)
     assert judged.codes() == {None: 3} and not judged.server.files
 
 
@@ -179,6 +180,15 @@ def test_a_server_without_batches_is_named_and_gets_no_call(judged):
     judged.server.batches.exist = judged.server.has_files_api = False
     assert "takes no batch job" in judged.run(*OPENAI, *BATCH, status=1)
     assert (judged.calls, judged.codes()) == (0, {"cannot_start": 2})
+
+
+@pytest.mark.sweep
+def test_a_refused_job_leaves_no_upload(judged):
+    judged.rows([0, 1])
+    cap = {"error": {"code": 429, "message": "Project over its monthly spending cap."}}
+    judged.server.batches.create_faults = [(429, cap, {})]
+    judged.run(*BATCH, status=1)
+    assert judged.codes() == {"quota_exhausted": 2} and not judged.server.files
 
 
 @pytest.mark.sweep

@@ -37,6 +37,10 @@ def test_a_spending_cap_stops_every_model_at_once(connect, server, fault, cure):
     [
         ("daily_quota", "midnight Pacific"),
         ("daily_quota_in_words", "daily quota of 250"),
+        (
+            "free_daily_quota",
+            "quota of 20 is spent; run again after midnight Pacific time, or turn",
+        ),
         ("no_free_tier", "turn on billing, or use --judge gemini:gemini-3.8-flash"),
     ],
 )
