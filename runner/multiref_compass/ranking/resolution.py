@@ -142,7 +142,7 @@ def _power(
 
     gate = replace(gate, sd=spread.sd)
     distinct = gap(Trial(spread.sd, "t", any_of=math.comb(models, 2)))
-    interval = gap(Trial(spread.sd, gate.test))
+    interval = gap(Trial(spread.sd, gate.test, any_of=math.comb(models, 2)))
     if prompts * spread.share < fewest_to_tell_apart(models):
         distinct = None
     return MetricPower(
