@@ -112,7 +112,7 @@ def test_models_and_boards_select_rows(toy):
     ("flags", "message"),
     [
         (["--metrics", "audio_qualty"], "did you mean 'audio_quality'"),
-        (["--metrics", "all,toy"], "there is no metric 'all'"),
+        (["--metrics", "all,companion"], "did you mean 'companions'"),
         (["--models", "z"], "no row has the model_name 'z'"),
         (["--profile", "light"], "no profile 'light'"),
         (["--shard", "0/2"], "I from 1 to N"),
