@@ -226,3 +226,30 @@ steps:
     summary: Keeps only clips with a steady, frontal speaker for lip sync
     fields: [video_path, prompt, chinese_prompt, spoken_lines]
     judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
+
+# What `rate` asks people. Each must make sense from "bad" to "excellent", and as a choice of two.
+questions:
+  visual_quality: How good is the picture's technical quality? Look for blur, noise, blocks and flicker.
+  audio_quality: How good is the sound's production quality? Listen for noise, distortion and muffling.
+  anatomical_consistency: How well do bodies and objects keep their shape and obey physics?
+  entity_fidelity: How well do the people, objects and scene resemble their references, without looking pasted in?
+  detail_preservation: How well are the fine details of the references kept?
+  detail_binding: How well do identities, attributes and actions stay with the right subject?
+  speech_lip_synchronization: &lips How well do the lips move with the speech?
+  visual_event_sound_alignment: How well do the sounds fit their visible causes, and come on time?
+  source_correctness: How well does it give each line to the person who is meant to say it?
+  voice_timbre_similarity: How well does the voice resemble the reference voice?
+  visual_task_following: &shown How well does the picture show what the prompt asks for?
+  audio_task_following: How well does it deliver the music, ambience and effects that the prompt asks for?
+  temporal_order_following: How well do shots and events follow the order in the prompt?
+  speech_content_accuracy: &words How well do the spoken words match the lines that were asked for?
+  word_error_rate: *words
+  character_error_rate: *words
+  content_enjoyment: How good is the sound to listen to?
+  content_usefulness: How good is the sound as material for a production?
+  production_complexity: How rich is the sound in parts, such as voices, music and effects?
+  lse_c: *lips
+  lse_d: *lips
+  subject_consistency: How well does the subject stay the same as it moves?
+  clip_health: How well does it play, with no frozen, black or flickering frames and no broken sound?
+  vgif: *shown

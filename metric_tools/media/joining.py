@@ -181,9 +181,19 @@ def encoded_sound(
             own = {"rate": frame.sample_rate, "layout": frame.layout.name}
             add_stream: Any = target.add_stream
             stream = add_stream(codec or f"pcm_{_PCM[frame.format.name]}", **own | form)
-        yield from stream.encode(frame)
+        is_spread = frame.layout.nb_channels == 1 and stream.layout.name == "stereo"
+        yield from stream.encode(_on_both_sides(frame) if is_spread else frame)
     if stream is not None:
         yield from stream.encode(None)
+
+
+def _on_both_sides(mono: av.AudioFrame) -> av.AudioFrame:
+    """As a player does it. FFmpeg's own mix would be 3 dB fainter."""
+    samples: Any = np.repeat(mono.to_ndarray(), 2, axis=1)
+    frame = av.AudioFrame.from_ndarray(samples, mono.format.name, "stereo")
+    frame.sample_rate, frame.pts = mono.sample_rate, mono.pts
+    frame.time_base = Fraction(1, mono.sample_rate)
+    return frame
 
 
 def _sound_frames(path: str) -> Iterator[av.AudioFrame]:

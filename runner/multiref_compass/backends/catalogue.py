@@ -65,6 +65,7 @@ class Catalogue(Entry):
     metrics: dict[str, Metric]
     companions: dict[str, Companion]  # each after the one that it reuses
     steps: dict[str, Metric]
+    questions: dict[str, str]  # for raters, by metric
 
 
 @cache

@@ -18,8 +18,8 @@ from multiref_compass.errors import ExitStatus, InputError
 
 COMMANDS = (
     *("evaluate", "score", "validate", "doctor", "manifest", "tools"),
-    *("report", "compare", "gate", "power", "history", "agreement", "probe", "merge"),
-    *("vgif", "autobench"),
+    *("report", "compare", "gate", "power", "history", "rate", "agreement", "probe"),
+    *("merge", "vgif", "autobench"),
 )
 
 

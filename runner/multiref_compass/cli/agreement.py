@@ -1,22 +1,62 @@
 """`multiref-compass agreement`"""
 
+import math
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from multiref_compass.errors import ExitStatus
 
-@click.command("agreement", short_help="Hold each metric against your own labels.")
+if TYPE_CHECKING:
+    from multiref_compass.ranking.statistics import Test
+
+
+@click.command("agreement", short_help="Hold each metric against people's labels.")
 @click.argument("run", type=click.Path(path_type=Path))
+@click.argument("more_labels", metavar="", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
     "--labels",
+    metavar="FILE...",
     type=click.Path(path_type=Path),
     required=True,
-    help="A table of ratings (sample_id, model_name, rating) or of preferences (sample_id, "
-    "model_a, model_b, winner), with optional columns metric and seed; or a second run's folder.",
+    multiple=True,
+    help="Files from a page of `rate`; tables of ratings (sample_id, model_name, rating) or of "
+    "preferences (sample_id, model_a, model_b, winner), with optional columns metric, seed and "
+    "rater; or one second run's folder.",
 )
-def command(run: Path, labels: Path) -> None:
-    """Print how well each metric of RUN agrees with your labels, or with another judge's run."""
-    from multiref_compass.ranking.agreement import agreement
-    from multiref_compass.tables.verdicts import agreement_markdown
+@click.option(
+    "--scale",
+    metavar="LOW HIGH",
+    type=(float, float),
+    help="The ends of your own ratings' scale, to correct the means by them. "
+    "Their prompts must have been drawn at random.",
+)
+@click.option(
+    "--test",
+    type=click.Choice(["bounded", "t"]),
+    default="bounded",
+    help="The corrected means' interval. t is narrower, but misses rare extreme ratings.",
+)
+def command(
+    run: Path,
+    more_labels: tuple[Path, ...],
+    labels: tuple[Path, ...],
+    scale: tuple[float, float] | None,
+    test: "Test",
+) -> None:
+    """Print how well each metric of RUN agrees with people, or with another judge's run.
 
-    click.echo(agreement_markdown(agreement(run, labels)), nl=False)
+    Also how well the raters agree with each other, and each model's mean as they would have
+    rated all clips. Exit status 4 if --scale asks for that, and too few prompts are rated.
+    """
+    from multiref_compass.ranking.agreement import agreement
+    from multiref_compass.tables.agreement import agreement_markdown
+
+    if scale and not -math.inf < scale[0] < scale[1] < math.inf:
+        raise click.BadParameter("give the lowest rating, then the highest", param_hint="--scale")
+    found = agreement(run, *labels, *more_labels, scale=scale, test=test)
+    click.echo(agreement_markdown(found), nl=False)
+    if scale and not found.corrects:
+        sys.exit(ExitStatus.TOO_LITTLE_EVIDENCE)

@@ -1,19 +1,26 @@
-"""Holds each metric against the user's labels, or against another run of the same clips."""
+"""Holds each metric against people's labels, or against another run of the same clips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.errors import InputError
+from multiref_compass.ranking.correction import Correction, Scale, corrections
 from multiref_compass.ranking.correlation import rank_correlation
 from multiref_compass.ranking.grid import MetricScores, Scores
-from multiref_compass.ranking.labels import Labels, blank_ratings, read_labels
+from multiref_compass.ranking.label_files import Label, read_label_files
+from multiref_compass.ranking.labels import Labels, as_ratings, by_metric, placed
+from multiref_compass.ranking.reliability import Reliability, reliabilities
+from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.scores import load_scores
 from multiref_compass.ranking.standings import caveats
-from multiref_compass.ranking.statistics import Interval, mean, mean_interval
+from multiref_compass.ranking.statistics import Floats, Interval, Test, mean, mean_interval
 from multiref_compass.ranking.values import seed_means
 from multiref_compass.runs.record import MetricInfo
+
+PAGE_SCALE: Scale = (LOWEST_SCORE, HIGHEST_SCORE)
 
 
 @dataclass(frozen=True)
@@ -33,53 +40,101 @@ class MetricAgreement:
 class Agreement:
     metrics: dict[str, MetricAgreement]
     caveats: tuple[str, ...]
+    raters: dict[str, list[Reliability]] = field(default_factory=dict)  # by metric
+    scale: Scale | None = None  # of the ratings, if it is known
+    corrections: dict[str, list[Correction]] = field(default_factory=dict)  # by metric
+    test: Test = "bounded"
+
+    @property
+    def corrects(self) -> bool:
+        return any(one.corrected for found in self.corrections.values() for one in found)
 
 
-def agreement(folder: Path, labels: Path) -> Agreement:
-    """`labels` is a table of ratings or preferences, or a second run's folder."""
+def agreement(
+    folder: Path, *labels: Path, scale: Scale | None = None, test: Test = "bounded"
+) -> Agreement:
+    """`labels` are tables of ratings or preferences, or a second run's folder."""
     scores = load_scores(folder)
-    other = load_scores(labels) if labels.is_dir() else None
-    by_metric = _as_ratings(other, scores) if other else read_labels(labels, scores)
-    metrics = {}
-    for name, held in by_metric.items():
-        metric, other_info = scores.metrics[name], other.metrics[name].info if other else None
-        metrics[name] = _measure(metric, held, other_info)
-    if not any(metric.clips or metric.pairs for metric in metrics.values()):
+    if runs := [path for path in labels if path.is_dir()]:
+        if len(labels) > 1 or scale:
+            raise InputError(f"{runs[0]} is a folder: give a second run alone, with no --scale")
+        result = _with_a_run(scores, load_scores(runs[0]))
+    else:
+        result = _with_people(scores, read_label_files(labels, folder), scale, test)
+    if not any(metric.clips or metric.pairs for metric in result.metrics.values()):
         raise InputError(
-            f"{labels} has nothing on a scored row of {folder}; "
+            f"{', '.join(map(str, labels))} has nothing on a scored row of {folder}; "
             "rows are matched by metric, sample_id, model_name and any seed"
         )
-    runs = [scores, other] if other else [scores]
+    return result
+
+
+def _with_a_run(scores: Scores, other: Scores) -> Agreement:
+    metrics = {
+        name: _measure(scores.metrics[name], held, other.metrics[name].info)
+        for name, held in as_ratings(other, scores).items()
+    }
+    return Agreement(metrics, _caveats(metrics, scores, other))
+
+
+def _with_people(scores: Scores, labels: list[Label], scale: Scale | None, test: Test) -> Agreement:
+    scale = _scale([label for label in labels if not label.is_choice], scale)
+    metrics, raters, corrected = {}, {}, {}
+    for name, own in by_metric(labels, scores).items():
+        metric, held = scores.metrics[name], placed(own, scores)
+        metrics[name], raters[name] = _measure(metric, held, None), reliabilities(own)
+        if scale:
+            _, rating = _rated(metric, held)
+            corrected[name] = corrections(scores.models, metric.score, rating, scale, test)
+    return Agreement(metrics, _caveats(metrics, scores), raters, scale, corrected, test)
+
+
+def _scale(ratings: list[Label], stated: Scale | None) -> Scale | None:
+    """A rating page's is known. Of any other table, the user must state it."""
+    from_pages = [bool(label.key) for label in ratings]
+    if stated and not ratings:
+        raise InputError("--scale is for ratings, and these labels hold none")
+    if stated not in (None, PAGE_SCALE) and any(from_pages):
+        raise InputError("a rating page's scale is 1 to 5, so --scale cannot be another")
+    scale = stated or (PAGE_SCALE if ratings and all(from_pages) else None)
+    for label in ratings:
+        if scale and not scale[0] <= label.value <= scale[1]:
+            raise InputError(
+                f"{label.path}, row {label.number}: the rating {label.value:g} is not on the "
+                f"scale of {scale[0]:g} to {scale[1]:g}"
+            )
+    return scale
+
+
+def _caveats(metrics: dict[str, MetricAgreement], *runs: Scores) -> tuple[str, ...]:
     notes = [note for run in runs for note in caveats(run.config, stopped_early=run.stopped_early)]
-    return Agreement(metrics, tuple(dict.fromkeys(notes)))
+    notes += [note for name, metric in metrics.items() for note in remarks(name, metric.info, {})]
+    return tuple(dict.fromkeys(notes))
 
 
-def _as_ratings(other: Scores, scores: Scores) -> dict[str, Labels]:
-    """The other run's scores, moved to this run's places."""
-    shared = [(place, other.places[r]) for r, place in scores.places.items() if r in other.places]
-    here, there = np.array(shared, np.intp).reshape(-1, 2, 3).transpose(1, 2, 0)
-    labels = {}
-    for name in filter(other.metrics.__contains__, scores.metrics):
-        ratings = blank_ratings(scores)
-        ratings[tuple(here)] = other.metrics[name].row_score[tuple(there)]
-        labels[name] = Labels(ratings)
-    return labels
+def _by_seed(metric: MetricScores) -> Floats:
+    return np.dstack([metric.row_score, metric.score])  # the last is for ALL_SEEDS
+
+
+def _rated(metric: MetricScores, labels: Labels) -> tuple[Floats, Floats]:
+    """Scores and ratings by model and prompt, both averaged over the seeds that have both."""
+    by_seed = _by_seed(metric)
+    both = np.isfinite(by_seed + labels.ratings)
+    score, rating = (seed_means(np.where(both, side, np.nan)) for side in (by_seed, labels.ratings))
+    return score, rating
 
 
 def _measure(metric: MetricScores, labels: Labels, other: MetricInfo | None) -> MetricAgreement:
-    by_seed = np.dstack([metric.row_score, metric.score])  # the last is for ALL_SEEDS
-    ratings = np.full_like(by_seed, np.nan) if labels.ratings is None else labels.ratings
-    # Both sides are averaged over the same seeds: those that have a score and a rating.
-    both = np.isfinite(by_seed + ratings)
-    score, rating = (seed_means(np.where(both, side, np.nan)) for side in (by_seed, ratings))
+    score, rating = _rated(metric, labels)
     correlation, correlation_interval = rank_correlation(score, rating) or (None, None)
 
-    if labels.pairs is None:  # two models' ratings on one prompt make a pair, unless they are equal
-        better, worse, prompt = np.nonzero(rating[:, None] - rating[None] > 1e-9)
-        lead = score[better, prompt] - score[worse, prompt]
-    else:
-        winners, losers = labels.pairs.transpose(1, 2, 0)
-        prompt, lead = winners[1], by_seed[tuple(winners)] - by_seed[tuple(losers)]
+    # Beside the preferences, two models' ratings on one prompt make a pair, unless they are equal.
+    better, worse, rated = np.nonzero(rating[:, None] - rating[None] > 1e-9)
+    by_seed, (winners, losers) = _by_seed(metric), labels.pairs.transpose(1, 2, 0)
+    prompt = np.concatenate([rated, winners[1]])
+    lead = np.concatenate(
+        [score[better, rated] - score[worse, rated], by_seed[*winners] - by_seed[*losers]]
+    )
     prompt, lead = prompt[np.isfinite(lead)], np.round(lead[np.isfinite(lead)], 9)
     counts = np.bincount(prompt)
     right = np.bincount(prompt, weights=(np.sign(lead) + 1) / 2)[counts > 0] / counts[counts > 0]

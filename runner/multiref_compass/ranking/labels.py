@@ -1,9 +1,7 @@
-"""Reads a user's own ratings or pairwise preferences."""
+"""Gives people's labels their places among a run's scores."""
 
-import math
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,30 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from multiref_compass.console import warn
-from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets import read_sheet
+from multiref_compass.errors import InputError
 from multiref_compass.manifest.sample import Identity
 from multiref_compass.ranking.grid import Place, Scores
+from multiref_compass.ranking.label_files import Label
 from multiref_compass.ranking.statistics import Floats
 
-RATING_COLUMNS = ("sample_id", "model_name", "rating")
-PREFERENCE_COLUMNS = ("sample_id", "model_a", "model_b", "winner")
-TIE = "tie"
-
-_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # or three decimals
-
 ALL_SEEDS = -1  # the last place on the axis of seeds, for a label that names none
-Label = tuple[tuple[Identity, ...], float | None]  # a row and its rating, or the winner and loser
-Placed = tuple[tuple[Place, ...], float | None]
 
 
 @dataclass(frozen=True)
 class Labels:
     """What one metric is held against."""
 
-    ratings: Floats | None = None  # as `blank_ratings`; None for preferences
-    pairs: NDArray[np.intp] | None = None  # preferences by (winner, loser) by the parts of a Place
+    ratings: Floats  # as `blank_ratings`
+    pairs: NDArray[np.intp]  # preferences by (winner, loser) by the parts of a Place
 
 
 def blank_ratings(scores: Scores) -> Floats:
@@ -43,85 +32,60 @@ def blank_ratings(scores: Scores) -> Floats:
     return np.full((len(scores.models), len(scores.prompts), seeds + 1), np.nan)
 
 
-def read_labels(path: Path, scores: Scores) -> dict[str, Labels]:
-    """By metric. A row whose `metric` is empty or absent holds for every metric."""
-    sheet = read_sheet(path, ["sample_id"])
-    rated = set(RATING_COLUMNS) <= set(sheet.columns)
-    if rated == (set(PREFERENCE_COLUMNS) <= set(sheet.columns)):
-        raise InputError(
-            f"{path} needs either the columns {', '.join(RATING_COLUMNS)} "
-            f"or the columns {', '.join(PREFERENCE_COLUMNS)}"
-        )
-    place_of = _locator(scores)
-    by_metric: dict[str, list[Placed]] = defaultdict(list)
-    problems, foreign = [], []
-    marks = _decimal_marks(row.cells.get("rating", "").strip() for row in sheet.rows)
-    for row in sheet.rows:
-        cells = {column: cell.strip() for column, cell in row.cells.items()}
-        try:
-            label = _rating(cells, marks) if rated else _preference(cells)
-        except InputError as error:
-            problems.append(f"row {row.number}: {error}")
-            continue
-        if label is None:
-            continue
-        metric = cells.get("metric", "")
-        places = tuple(filter(None, map(place_of, label[0])))
-        if len(places) == len(label[0]) and metric in {"", *scores.metrics}:
-            by_metric[metric].append((places, label[1]))
-        else:
-            foreign.append(row.number)
-    refuse(path, problems)
-    if not by_metric:
-        raise InputError(f"{path} has no label for a sample_id, model, seed and metric of this run")
-    if foreign:
-        warn(
-            f"{path}: left out {len(foreign)} of {len(sheet.rows)} rows, first row {foreign[0]}, "
-            "whose sample_id, model, seed or metric is not in the run"
-        )
-    chosen = {name: by_metric[""] + by_metric[name] for name in scores.metrics}
-    return {name: _placed(labels, scores, rated) for name, labels in chosen.items() if labels}
+def by_metric(labels: list[Label], scores: Scores) -> dict[str, list[Label]]:
+    """Those that are about this run. One whose `metric` is empty holds for every metric."""
+    place_of, kept = _locator(scores), []
+    files: dict[Path, list[Label]] = defaultdict(list)
+    for label in labels:
+        files[label.path].append(label)
+    for path, own in files.items():
+        known = [
+            all(map(place_of, label.rows)) and label.metric in {"", *scores.metrics}
+            for label in own
+        ]
+        if not any(known):
+            raise InputError(
+                f"{path} has no label for a sample_id, model, seed and metric of this run"
+            )
+        if not all(known):
+            warn(
+                f"{path}: left out {known.count(False)} of {len(own)} rows, first row "
+                f"{own[known.index(False)].number}, whose sample_id, model, seed or metric is not "
+                "in the run"
+            )
+        kept += [label for label, is_known in zip(own, known, strict=True) if is_known]
+    chosen = {name: [x for x in kept if x.metric in ("", name)] for name in scores.metrics}
+    return {name: own for name, own in chosen.items() if own}
 
 
-def _decimal_marks(ratings: Iterable[str]) -> set[str]:
-    """Those that some rating shows beyond doubt."""
-    return {
-        mark for text in ratings if not _THOUSANDS.fullmatch(text) for mark in set(text) & set(".,")
-    }
+def placed(labels: list[Label], scores: Scores) -> Labels:
+    """Several raters' ratings of one clip are averaged, and ties are left out."""
+    place_of, pairs = _locator(scores), []
+    totals, counts = np.zeros((2, *blank_ratings(scores).shape))
+    for label in labels:
+        places = list(map(place_of, label.rows))
+        if not label.is_choice:
+            totals[places[0]] += label.value
+            counts[places[0]] += 1
+        elif label.value:
+            pairs.append(places if label.value > 0 else places[::-1])
+    return Labels(totals / np.where(counts > 0, counts, np.nan), _pairs(pairs))
 
 
-def _rating(cells: dict[str, str], marks: set[str]) -> Label | None:
-    text = cells["rating"]
-    if not text:
-        return None
-    if (doubtful := _THOUSANDS.fullmatch(text)) and doubtful[1] not in (marks or {"."}):
-        raise InputError(
-            f"the rating {text!r} may have decimals or thousands; write every rating with a "
-            "decimal point, and with no mark between thousands"
-        )
-    try:
-        rating = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
-    except ValueError:
-        rating = math.nan
-    if not math.isfinite(rating):
-        raise InputError(f"the rating {text!r} is not a number")
-    return ((cells["sample_id"], cells["model_name"], cells.get("seed", "")),), rating
+def as_ratings(other: Scores, scores: Scores) -> dict[str, Labels]:
+    """Another run's scores, moved to this run's places."""
+    shared = [(place, other.places[r]) for r, place in scores.places.items() if r in other.places]
+    here, there = _pairs(shared).transpose(1, 2, 0)
+    labels = {}
+    for name in filter(other.metrics.__contains__, scores.metrics):
+        ratings = blank_ratings(scores)
+        ratings[tuple(here)] = other.metrics[name].row_score[tuple(there)]
+        labels[name] = Labels(ratings, _pairs([]))
+    return labels
 
 
-def _preference(cells: dict[str, str]) -> Label | None:
-    first, second, winner = cells["model_a"], cells["model_b"], cells["winner"]
-    if first == second:
-        raise InputError("model_a and model_b are the same")
-    if winner in (first, second):
-        seed = cells.get("seed", "")
-        a, b = (
-            (cells["sample_id"], cells[f"model_{side}"], cells.get(f"seed_{side}") or seed)
-            for side in "ab"
-        )
-        return (a, b) if winner == first else (b, a), None
-    if winner.lower() in ("", TIE):
-        return None
-    raise InputError(f"the winner {winner!r} must be {first!r}, {second!r} or {TIE!r}")
+def _pairs(places: object) -> NDArray[np.intp]:
+    return np.array(places, np.intp).reshape(-1, 2, 3)
 
 
 def _locator(scores: Scores) -> Callable[[Identity], Place | None]:
@@ -137,15 +101,3 @@ def _locator(scores: Scores) -> Callable[[Identity], Place | None]:
         return (models[model], prompts[prompt], ALL_SEEDS) if known else None
 
     return place_of
-
-
-def _placed(labels: list[Placed], scores: Scores, rated: bool) -> Labels:
-    places = np.array([rows for rows, _ in labels])
-    if not rated:
-        return Labels(pairs=places)
-    # Several raters' ratings of one clip are averaged.
-    totals, counts = np.zeros((2, *blank_ratings(scores).shape))
-    clips = tuple(places[:, 0].T)
-    np.add.at(totals, clips, np.array([rating for _, rating in labels], float))
-    np.add.at(counts, clips, 1)
-    return Labels(totals / np.where(counts > 0, counts, np.nan))

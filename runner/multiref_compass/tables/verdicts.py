@@ -1,14 +1,11 @@
-"""The Markdown that `compare` and `agreement` print."""
+"""The Markdown that `compare` and `gate` print."""
 
 from collections.abc import Iterator
 
-from multiref_compass.ranking.agreement import Agreement
 from multiref_compass.ranking.comparison import Comparison
-from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.verdict import Change, MetricVerdict, Verdict
 from multiref_compass.tables.markup import (
     NOTHING,
-    bounds,
     document,
     figure,
     markdown,
@@ -94,33 +91,3 @@ def _notes(name: str, metric: MetricVerdict) -> Iterator[str]:
         needed = metric.prompts_needed
         advice = f" About {needed:,} prompts in all would settle it." if needed else ""
         yield f"{name} is open: {metric.reason}.{advice}"
-
-
-def agreement_markdown(agreement: Agreement) -> str:
-    header = [
-        *("Metric", "Clips", "Spearman", "95% interval"),
-        *("Pairs", "Tied", "Pairwise accuracy", "95% interval", "Scored by", "Against"),
-    ]
-    rows = [
-        [
-            markdown(name) + " †" * metric.info.indicative,
-            metric.clips or NOTHING,
-            *(figure(metric.correlation, 3), bounds(metric.correlation_interval, 3)),
-            *(metric.pairs, metric.tied_pairs),
-            *(figure(metric.accuracy, 3), bounds(metric.accuracy_interval, 3)),
-            markdown(source(metric.info)),
-            markdown(source(metric.other)) if metric.other else "labels",
-        ]
-        for name, metric in agreement.metrics.items()
-    ]
-    indicative = any(metric.info.indicative for metric in agreement.metrics.values())
-    return document(
-        [
-            "## Agreement",
-            markdown_table(header, rows, text={0, 8, 9}),
-            "A pair is two models on one prompt, labelled as unequal. One that the metric ties "
-            "counts as half right, so chance is 0.5.",
-            f"† {INDICATIVE}" * indicative,
-            *map(markdown, agreement.caveats),
-        ]
-    )

@@ -1,0 +1,67 @@
+"""`multiref-compass rate`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from multiref_compass.runs.rating_keys import Mode
+
+
+@click.command("rate", short_help="Make a blind page on which people rate clips.")
+@click.argument("run", type=click.Path(path_type=Path))
+@click.option(
+    "--output",
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="A new folder, to send to the raters.",
+)
+@click.option(
+    "--mode",
+    type=click.Choice(["rate", "choose"]),
+    default="rate",
+    help="Rate one clip from 1 to 5 (the default), or choose between two clips of one prompt.",
+)
+@click.option("--metric", metavar="NAME", help="Ask its question. Default: the run's first.")
+@click.option("--question", metavar="TEXT", help="Ask it in these words.")
+@click.option(
+    "--clips",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Draw at most so many, as whole prompts. Default: every model's clip of 50 prompts.",
+)
+@click.option("--seed", type=int, default=0, help="Of the draw. Default: 0.")
+def command(
+    run: Path,
+    output: Path,
+    mode: "Mode",
+    metric: str | None,
+    question: str | None,
+    clips: int | None,
+    seed: int,
+) -> None:
+    """Write a folder in which people rate clips of RUN, in a browser and with no server.
+
+    Nothing in it names a generator or a score: the key stays in RUN. Each rater downloads one
+    file, which `agreement RUN --labels` reads.
+    """
+    from multiref_compass.console import warn
+    from multiref_compass.ranking.correction import ADVISED_PROMPTS, FEWEST_PROMPTS
+    from multiref_compass.rating.folder import PAGE, write_study
+    from multiref_compass.rating.study import plan_study
+    from multiref_compass.tables.markup import one_line
+
+    study = plan_study(run, mode, metric, question, clips, seed)
+    if mode == "rate" and len(study.prompts) < FEWEST_PROMPTS:
+        warn(
+            f"correcting a mean takes {FEWEST_PROMPTS} rated prompts, and better {ADVISED_PROMPTS}"
+        )
+    key = write_study(study, output)
+    click.echo(
+        f"Question on {one_line(study.metric)}: {one_line(study.question)}\n"
+        f"Prompts: {len(study.prompts)}. Clips: {len(study.clips)}.\n"
+        f"Page: {output / PAGE} (send the whole folder)\n"
+        f"Key: {key} (keep it from the raters)"
+    )

@@ -1,0 +1,92 @@
+"""Means as people would have rated all clips: prediction-powered inference (PPI++).
+
+The method is that of Angelopoulos, Duchi and Zrnic, arXiv:2311.01453. docs/rating.md has the
+formula, and our departures from it.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import stdtrit
+
+from multiref_compass.ranking.statistics import ALPHA, UNSEEN_WEIGHT, Floats, Interval, Test
+
+FEWEST_PROMPTS = 20  # with fewer, the scores can do harm
+ADVISED_PROMPTS = 50
+
+Scale = tuple[float, float]  # the lowest and the highest rating
+
+
+@dataclass(frozen=True)
+class Estimated:
+    value: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Of one model's mean, or of the first of two models minus the second."""
+
+    models: tuple[str, ...]
+    prompts: int  # with a score
+    rated: int  # those of them with a rating
+    score: float  # the metric's own figure, on its own scale
+    labels_alone: Estimated | None  # both are None with too few ratings
+    corrected: Estimated | None
+
+
+def corrections(
+    models: tuple[str, ...], score: Floats, rating: Floats, scale: Scale, test: Test = "bounded"
+) -> list[Correction]:
+    """Each model that has a rating, then each pair of them. The arrays are models by prompts."""
+    rated = np.flatnonzero(np.isfinite(score + rating).any(axis=1)).tolist()
+    span = scale[1] - scale[0]
+    found = [_correction((models[m],), score[m], rating[m], scale, test) for m in rated]
+    return found + [
+        _correction(
+            (models[a], models[b]), score[a] - score[b], rating[a] - rating[b], (-span, span), test
+        )
+        for a, b in combinations(rated, 2)
+        if np.isfinite(score[a] - score[b]).any()
+    ]
+
+
+def _correction(
+    models: tuple[str, ...], score: Floats, rating: Floats, scale: Scale, test: Test
+) -> Correction:
+    scored = np.isfinite(score)
+    rated = scored & np.isfinite(rating)
+    alone = corrected = None
+    if rated.sum() >= FEWEST_PROMPTS:
+        alone = corrected_mean(rating[rated], score[rated], np.empty(0), scale, test)
+        corrected = corrected_mean(rating[rated], score[rated], score[scored & ~rated], scale, test)
+    own = float(score[scored].mean())
+    return Correction(models, int(scored.sum()), int(rated.sum()), own, alone, corrected)
+
+
+def corrected_mean(
+    ratings: Floats, scores: Floats, other_scores: Floats, scale: Scale, test: Test = "bounded"
+) -> Estimated:
+    """`ratings` and `scores` are of the same prompts, drawn at random from all that have scores."""
+    n, weight = len(ratings), _weight(ratings, scores, other_scores)
+    residuals = ratings - weight * scores
+    value, variance = residuals.mean(), residuals.var() / (n - 2)
+    if weight:
+        value += weight * other_scores.mean()
+        variance += weight**2 * other_scores.var(ddof=1) / len(other_scores)
+    value = float(np.clip(value, *scale))
+
+    # As in `mean_interval`, an imagined prompt at either end allows for extremes not yet seen.
+    unseen = UNSEEN_WEIGHT * (test == "bounded") * ((np.array(scale) - value) / n) ** 2
+    below, above = stdtrit(n - 2, 1 - ALPHA / 2) * np.sqrt(variance + unseen)
+    return Estimated(value, Interval(*np.clip([value - below, value + above], *scale).tolist()))
+
+
+def _weight(ratings: Floats, scores: Floats, other_scores: Floats) -> float:
+    """How far to trust the scores: the paper's lambda, but with no cap at 1."""
+    every = np.concatenate([scores, other_scores])
+    if len(other_scores) < 2 or np.ptp(every) < 1e-9:  # rounding noise is no spread
+        return 0.0
+    covariance = np.cov(ratings, scores, ddof=0)[0, 1]
+    return max(0.0, float(covariance / ((1 + len(scores) / len(other_scores)) * every.var(ddof=1))))

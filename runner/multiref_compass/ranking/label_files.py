@@ -1,0 +1,152 @@
+"""Reads tables of ratings or preferences: a user's own, or those that a rating page wrote."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from multiref_compass.errors import InputError, refuse
+from multiref_compass.files.sheets import read_sheet
+from multiref_compass.manifest.sample import Identity, describe
+from multiref_compass.runs.folder import open_run
+from multiref_compass.runs.rating_keys import KeyedClip, RatingKey, read_key
+
+RATING_COLUMNS = ("sample_id", "model_name", "rating")
+PREFERENCE_COLUMNS = ("sample_id", "model_a", "model_b", "winner")
+TIE = "tie"
+
+_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # or three decimals
+
+
+@dataclass(frozen=True)
+class Label:
+    path: Path
+    number: int  # of its row
+    rows: tuple[Identity, ...]  # the rated row, or the two that were compared
+    value: float  # the rating; or 1, 0 or -1 as the first wins, ties or loses. NaN if left blank
+    metric: str  # empty: every metric
+    rater: str
+    key: str  # of the rating page, if one wrote it
+    answered: str  # when, in ISO 8601
+
+    @property
+    def is_choice(self) -> bool:
+        return len(self.rows) == 2
+
+
+def read_label_files(paths: Iterable[Path], run: Path) -> list[Label]:
+    """A rater may send several downloads: of their answers to one item, only the last counts."""
+    keys = _Keys(run)
+    labels = [
+        label
+        for path in {path.resolve(): path for path in paths}.values()
+        for label in _read(path, keys)
+    ]
+    latest = {
+        (label.key, label.rater, frozenset(label.rows)): label
+        for label in sorted(labels, key=lambda label: label.answered)
+        if label.key
+    }
+    kept = [*(label for label in labels if not label.key), *latest.values()]
+    return [label for label in kept if not math.isnan(label.value)]
+
+
+class _Keys:
+    def __init__(self, run: Path) -> None:
+        self._run = run
+        self._keys: dict[str, RatingKey] = {}
+
+    @cached_property
+    def _scored(self) -> dict[Identity, KeyedClip]:
+        return {sample.identity: KeyedClip.of(sample) for sample in open_run(self._run).samples()}
+
+    def load(self, name: str) -> None:
+        if name not in self._keys:
+            self._keys[name] = read_key(self._run, name)
+
+    def unblinded(self, label: Label) -> Label:
+        key, rows = self._keys[label.key], []
+        for _, name, _ in label.rows:
+            if (clip := key.clips.get(name)) is None:
+                raise InputError(f"{name!r} is not a clip of that rating page")
+            if self._scored.get(clip.identity, clip) != clip:
+                raise InputError(
+                    f"the run's clip of {describe(clip.identity)} is not the rated one"
+                )
+            rows.append(clip.identity)
+        return replace(label, rows=tuple(rows), metric=key.metric)
+
+
+def _read(path: Path, keys: _Keys) -> list[Label]:
+    sheet = read_sheet(path, ["sample_id"])
+    rated = set(RATING_COLUMNS) <= set(sheet.columns)
+    if rated == (set(PREFERENCE_COLUMNS) <= set(sheet.columns)):
+        raise InputError(
+            f"{path} needs either the columns {', '.join(RATING_COLUMNS)} "
+            f"or the columns {', '.join(PREFERENCE_COLUMNS)}"
+        )
+    labels, problems = [], []
+    marks = _decimal_marks(row.cells.get("rating", "").strip() for row in sheet.rows)
+    for row in sheet.rows:
+        cells = {column: cell.strip() for column, cell in row.cells.items()}
+        notes = [cells.get(column, "") for column in ("metric", "rater", "rating_key", "answered")]
+        if key := cells.get("rating_key"):
+            try:
+                keys.load(key)
+            except InputError as error:  # the same for every row
+                raise InputError(f"{path}: {error}") from None
+        try:
+            rows, value = _rating(cells, marks) if rated else _preference(cells)
+            label = Label(path, row.number, rows, value, *notes)
+            labels.append(keys.unblinded(label) if key else label)
+        except InputError as error:
+            problems.append(f"row {row.number}: {error}")
+    refuse(path, problems)
+    return labels
+
+
+def _decimal_marks(ratings: Iterable[str]) -> set[str]:
+    """Those that some rating shows beyond doubt."""
+    return {
+        mark for text in ratings if not _THOUSANDS.fullmatch(text) for mark in set(text) & set(".,")
+    }
+
+
+def _rating(cells: dict[str, str], marks: set[str]) -> tuple[tuple[Identity, ...], float]:
+    text, rows = (
+        cells["rating"],
+        ((cells["sample_id"], cells["model_name"], cells.get("seed", "")),),
+    )
+    if not text:
+        return rows, math.nan
+    if (doubtful := _THOUSANDS.fullmatch(text)) and doubtful[1] not in (marks or {"."}):
+        raise InputError(
+            f"the rating {text!r} may have decimals or thousands; write every rating with a "
+            "decimal point, and with no mark between thousands"
+        )
+    try:
+        rating = float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+    except ValueError:
+        rating = math.nan
+    if not math.isfinite(rating):
+        raise InputError(f"the rating {text!r} is not a number")
+    return rows, rating
+
+
+def _preference(cells: dict[str, str]) -> tuple[tuple[Identity, ...], float]:
+    first, second, winner = cells["model_a"], cells["model_b"], cells["winner"]
+    if first == second:
+        raise InputError("model_a and model_b are the same")
+    seed = cells.get("seed", "")
+    rows = tuple(
+        (cells["sample_id"], cells[f"model_{side}"], cells.get(f"seed_{side}") or seed)
+        for side in "ab"
+    )
+    if winner in (first, second):
+        return rows, 1 if winner == first else -1
+    if winner.lower() in ("", TIE):
+        return rows, 0 if winner else math.nan
+    raise InputError(f"the winner {winner!r} must be {first!r}, {second!r} or {TIE!r}")

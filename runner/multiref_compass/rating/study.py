@@ -1,0 +1,106 @@
+"""Chooses what to ask about which clips of a run, and checks that they are those it scored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from metric_tools.contract import Unscored
+from metric_tools.storage.store import digest
+from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.console import warn
+from multiref_compass.errors import InputError, refuse
+from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.sample import Sample, as_list, describe
+from multiref_compass.manifest.sources import source_of
+from multiref_compass.ranking.scores import Scores, load_scores
+from multiref_compass.rating.drawing import DrawnPrompt, draw
+from multiref_compass.runs.folder import open_run
+from multiref_compass.runs.rating_keys import Mode
+
+# By the name that a prompt calls them, as in @Image1.
+REFERENCES = {
+    "Video": "reference_video_path",
+    "Image": "reference_image_paths",
+    "Audio": "reference_audio_path",
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    run: Path
+    mode: Mode
+    metric: str
+    question: str
+    seed: int
+    prompts: list[DrawnPrompt]
+
+    @property
+    def clips(self) -> list[Sample]:
+        return [clip for prompt in self.prompts for clip in prompt.clips]
+
+
+def plan_study(
+    folder: Path, mode: Mode, metric: str | None, question: str | None, clips: int | None, seed: int
+) -> Study:
+    run, scores = open_run(folder), load_scores(folder)
+    metric = _metric(scores, metric)
+    score = scores.metrics[metric].row_score
+    scored = (s for s in run.samples() if np.isfinite(score[scores.places[s.identity]]))
+    asked = question or _question(metric)
+    study = Study(folder, mode, metric, asked, seed, draw(scored, mode, clips, seed))
+    digests = FileDigests()
+    faults = (fault for clip in study.clips for fault in _faults(clip, digests))
+    refuse(folder, list(dict.fromkeys(faults)))
+    if uneven := [
+        p.clips[0].sample_id for p in study.prompts if len(set(map(_asked, p.clips))) > 1
+    ]:
+        warn(
+            f"on {len(uneven)} of the prompts, such as {uneven[0]}, the models' rows differ in "
+            "text or references; raters see the commonest, since a row's own would give it away"
+        )
+    return study
+
+
+def shown_row(prompt: DrawnPrompt) -> Sample:
+    """The row whose text and references stand for the prompt's."""
+    asked = list(map(_asked, prompt.clips))
+    return max(prompt.clips, key=lambda clip: asked.count(_asked(clip)))
+
+
+def _asked(clip: Sample) -> str:
+    files = [clip.file_sha256.get(field) for field in REFERENCES.values()]
+    return digest([clip.prompt, clip.spoken_lines, files])
+
+
+def _metric(scores: Scores, wanted: str | None) -> str:
+    scored = [name for name, metric in scores.metrics.items() if np.isfinite(metric.score).any()]
+    if not scored:
+        raise InputError("the run has no score to hold ratings against")
+    if wanted and wanted not in scored:
+        raise InputError(f"the run has no score for {wanted!r}; it has {', '.join(scored)}")
+    return wanted or scored[0]
+
+
+def _question(metric: str) -> str:
+    if question := catalogue().questions.get(metric):
+        return question
+    raise InputError(f"{metric} has no question for raters; give one with --question")
+
+
+def _faults(clip: Sample, digests: FileDigests) -> list[str]:
+    try:
+        frames = source_of(clip).frames
+    except Unscored as fault:
+        return [f"{describe(clip.identity)}: {fault.reason}"]
+    faults = []
+    for field in ("video_path", "audio_path", *REFERENCES.values()):
+        recorded = dict(enumerate(clip.file_sha256.get(field, ())))
+        for place, path in enumerate(as_list(clip.field(field))):
+            is_folder = field == "video_path" and frames
+            now = digest(list(map(digests.of, frames))) if is_folder else digests.of(path)
+            if now is None:
+                faults.append(f"{path} is missing or cannot be read")
+            elif recorded.get(place) not in (None, now):
+                faults.append(f"{path} has changed since it was scored; evaluate again")
+    return faults

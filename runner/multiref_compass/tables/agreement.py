@@ -1,0 +1,106 @@
+"""The Markdown that `agreement` prints."""
+
+from multiref_compass.ranking.agreement import Agreement
+from multiref_compass.ranking.correction import (
+    ADVISED_PROMPTS,
+    FEWEST_PROMPTS,
+    Correction,
+    Estimated,
+)
+from multiref_compass.ranking.grid import INDICATIVE
+from multiref_compass.ranking.standings import T_INTERVALS
+from multiref_compass.tables.markup import (
+    NOTHING,
+    bounds,
+    document,
+    figure,
+    markdown,
+    markdown_table,
+    source,
+)
+
+
+def agreement_markdown(agreement: Agreement) -> str:
+    return document(
+        [
+            *_with_the_metrics(agreement),
+            *map(markdown, agreement.caveats),
+            *_between_raters(agreement),
+            *_corrected(agreement),
+        ]
+    )
+
+
+def _with_the_metrics(agreement: Agreement) -> list[str]:
+    header = [
+        *("Metric", "Clips", "Spearman", "95% interval"),
+        *("Pairs", "Tied", "Pairwise accuracy", "95% interval", "Scored by", "Against"),
+    ]
+    rows = [
+        [
+            markdown(name) + " †" * metric.info.indicative,
+            metric.clips or NOTHING,
+            *(figure(metric.correlation, 3), bounds(metric.correlation_interval, 3)),
+            *(metric.pairs, metric.tied_pairs),
+            *(figure(metric.accuracy, 3), bounds(metric.accuracy_interval, 3)),
+            markdown(source(metric.info)),
+            markdown(source(metric.other)) if metric.other else "labels",
+        ]
+        for name, metric in agreement.metrics.items()
+    ]
+    return [
+        "## Agreement",
+        markdown_table(header, rows, text={0, 8, 9}),
+        "A pair is two models on one prompt, labelled as unequal. One that the metric ties "
+        "counts as half right, so chance is 0.5.",
+        f"† {INDICATIVE}" * any(metric.info.indicative for metric in agreement.metrics.values()),
+    ]
+
+
+def _between_raters(agreement: Agreement) -> list[str]:
+    header = ["Metric", "Labels", "Raters", "Answered twice or more", "Krippendorff's alpha"]
+    rows = [
+        [
+            *(markdown(name), "preferences" if found.is_choice else "ratings"),
+            *(found.raters or NOTHING, found.items, figure(found.alpha, 3)),
+        ]
+        for name, kinds in agreement.raters.items()
+        for found in kinds
+    ]
+    note = "Alpha is 1 if raters always agree, and 0 if they agree no more than by chance."
+    return ["## Between raters", markdown_table(header, rows, text={0, 1}), note] if rows else []
+
+
+def _corrected(agreement: Agreement) -> list[str]:
+    if agreement.scale is None:
+        is_rated = any(metric.clips and not metric.other for metric in agreement.metrics.values())
+        advice = "If the rated prompts were drawn at random, `--scale LOW HIGH` corrects the means."
+        return [advice * is_rated]
+    found = [(name, one) for name, own in agreement.corrections.items() for one in own]
+    heading = "## Means corrected by people"
+    need = f"It takes {FEWEST_PROMPTS} rated prompts, and better {ADVISED_PROMPTS}"
+    if not agreement.corrects:
+        most = max((one.rated for _, one in found), default=0)
+        return [heading, f"No mean is corrected. {need}; no model has more than {most}."]
+    header = ["Metric", "Model", "Prompts", "Rated", "Mean score"]
+    header += ["Labels alone", "95% interval", "Corrected", "95% interval"]
+    low, high = agreement.scale
+    return [
+        heading,
+        markdown_table(header, (_row(name, one) for name, one in found), text={0, 1}),
+        f"The corrected figure estimates what people would have given, on their scale of {low:g} "
+        f"to {high:g}, over all prompts that have a score. It changes no rank. Each interval holds "
+        "by itself, and is not widened for the number of pairs.",
+        f"{need}." * any(one.rated < ADVISED_PROMPTS for _, one in found),
+        markdown(T_INTERVALS) * (agreement.test == "t"),
+    ]
+
+
+def _row(metric: str, one: Correction) -> list[object]:
+    models = " minus ".join(map(markdown, one.models))
+    figures = [figure(one.score, 3), *_cells(one.labels_alone), *_cells(one.corrected)]
+    return [markdown(metric), models, one.prompts, one.rated, *figures]
+
+
+def _cells(found: Estimated | None) -> list[str]:
+    return [figure(found.value, 3), bounds(found.interval, 3)] if found else [NOTHING] * 2
