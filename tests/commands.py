@@ -73,7 +73,11 @@ def tables(folder):
     """Every table of a run, by its name."""
     paths = [*Path(folder).glob("metrics/*/*"), *Path(folder).glob("leaderboard.*")]
     assert paths
-    return {str(p.relative_to(folder)): p.read_text() for p in paths if p.suffix != ".json"}
+    return {str(p.relative_to(folder)): _text(p) for p in paths if p.suffix != ".json"}
+
+
+def _text(path):
+    return path.read_text().replace(r"\kern0pt", "")  # it keeps LaTeX from making -- a dash
 
 
 def write_manifest(path, rows):

@@ -1,5 +1,6 @@
 """Which files in a run folder are the run's own. Any other is the user's, and is never touched."""
 
+import os
 import re
 from contextlib import suppress
 from functools import partial
@@ -19,6 +20,11 @@ LOCK = ".lock"
 PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # what `replacing` leaves when it is killed
 SIDE_FOLDER = "report_data"
 SIDE_FILE = re.compile(r"(scores|columns|prompts)-\d+\.js")
+# Release 0.1.0 wrote none of these, so they are known by how they begin, and not by their names.
+PAIRS, METHODS = "leaderboard_pairs.tex", "leaderboard_methods.tex"
+BIBLIOGRAPHY = "leaderboard_methods.bib"
+PAPER_FILES = (PAIRS, METHODS, BIBLIOGRAPHY)
+PAPER_MARK = "% Written by multiref-compass."
 
 MAX_CONFIG_BYTES = 32 * 2**20
 MAX_LINE_BYTES = 128 * 2**20  # of the samples and the results
@@ -42,9 +48,24 @@ def files(folder: Path, config: RunConfig) -> list[str]:
 
 
 def loose_files(folder: Path) -> set[str]:
-    """The pictures, and the data of a large report."""
+    """The pictures, the data of a large report, and the files for a paper."""
     side = (path.name for path in (folder / SIDE_FOLDER).glob("*.js"))
-    return artifacts(folder) | {f"{SIDE_FOLDER}/{n}" for n in side if SIDE_FILE.fullmatch(n)}
+    paper = {name for name in PAPER_FILES if begins_with(folder / name, PAPER_MARK)}
+    return (
+        artifacts(folder) | {f"{SIDE_FOLDER}/{n}" for n in side if SIDE_FILE.fullmatch(n)} | paper
+    )
+
+
+def foreign_paper_files(folder: Path) -> list[str]:
+    found = (name for name in PAPER_FILES if os.path.lexists(folder / name))
+    return [name for name in found if not begins_with(folder / name, PAPER_MARK)]
+
+
+def begins_with(path: Path, mark: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(mark)) == mark.encode()
 
 
 def fixed_files(config: RunConfig) -> set[str]:

@@ -123,6 +123,7 @@ def _replaceable_run(folder: Path, config: RunConfig, used: set[str]) -> RunConf
                 f"this run would delete {folder / name}; copy it out of {folder} first"
             )
     claims = wanted - owned if earlier else {CONFIG, SIDE_FOLDER, *wanted}
+    claims.update(contents.foreign_paper_files(folder))
     if foreign := sorted(name for name in claims if os.path.lexists(folder / name)):
         raise InputError(
             f"{folder} holds {', '.join(foreign)}, which this tool did not write and would "

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import Board, Estimate
 from multiref_compass.tables.markup import source
 from multiref_compass.tables.rank_notes import PROVISIONAL, WHY, differs, reorders
+
+_DIFFERS = "The models' means are over different prompts."
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,13 @@ def rank_notes(shown: list[Line]) -> list[str]:
     """For a table of all these lines that has no room for marks."""
     notes = [WHY] * any(differs(line.models.values()) for line in shown if not line.indicative)
     return notes + [PROVISIONAL] * any(line.provisional for line in shown)
+
+
+def footnotes(shown: list[Line], indicative: str, differs: str, provisional: str) -> list[str]:
+    """What the marks mean, which a format gives in its own spelling."""
+    notes = [f"{indicative} {INDICATIVE}"] if any(line.indicative for line in shown) else []
+    notes += [f"{differs} {_DIFFERS}"] * any(line.coverage_differs for line in shown)
+    return notes + [f"{provisional} {PROVISIONAL}"] * any(line.provisional for line in shown)
 
 
 def metrics_by_source(shown: list[Line]) -> dict[str, list[str]]:

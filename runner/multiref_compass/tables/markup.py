@@ -20,18 +20,6 @@ _MARKDOWN_SPECIAL = re.compile(
     r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)](?= )"
 )
 _HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
-_LATEX = str.maketrans(
-    {
-        **{character: "\\" + character for character in "&%$#_{}"},
-        **{character: "{" + character + "}" for character in "[]*"},  # arguments of a \\ before
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
 
 def one_line(text: str) -> str:
@@ -41,10 +29,6 @@ def one_line(text: str) -> str:
 
 def markdown(text: str) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", one_line(text)).translate(_HTML)
-
-
-def latex(text: str) -> str:
-    return one_line(text).translate(_LATEX)
 
 
 def width(text: str) -> int:

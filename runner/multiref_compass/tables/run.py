@@ -7,7 +7,12 @@ from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.scores import RunResults
 from multiref_compass.ranking.standings import Standings, caveats, standings
 from multiref_compass.ranking.statistics import Test
-from multiref_compass.runs.contents import PASTE_STEP, PASTE_TABLE, is_plain_name
+from multiref_compass.runs.contents import (
+    PASTE_STEP,
+    PASTE_TABLE,
+    foreign_paper_files,
+    is_plain_name,
+)
 from multiref_compass.runs.folder import CONFIG, open_run
 from multiref_compass.tables.leaderboard import write_leaderboard
 from multiref_compass.tables.metric import (
@@ -16,12 +21,17 @@ from multiref_compass.tables.metric import (
     write_ranking,
     write_summary,
 )
+from multiref_compass.tables.paper import write_paper
 from multiref_compass.tables.per_sample import PerSampleTable, write_paste_table
 
 
 def write_tables(folder: Path, test: Test = "bounded") -> Standings:
     results = RunResults(open_run(folder))
     config = results.run.config
+    if foreign := foreign_paper_files(folder):
+        raise InputError(
+            f"{folder} holds {foreign[0]}, which this tool did not write; move it away"
+        )
     places = {name: _metric_folder(folder, name) for name in config.metrics}
     seeded = any(seed for _, _, seed in results.grid.places)
     scores, of_run = {}, caveats(config, stopped_early=results.run.stopped_early())
@@ -35,13 +45,15 @@ def write_tables(folder: Path, test: Test = "bounded") -> Standings:
         elif name == PASTE_STEP:
             write_paste_table(folder / PASTE_TABLE, records, caveat, seeded=seeded)
 
-    result = standings(results.grid.scores(config, scores), test)
+    every = results.grid.scores(config, scores)
+    result = standings(every, test)
     for name, metric in result.overall.metrics.items():
         caveat = metric_caveat(metric.info, [*result.caveats, *result.remarks[name]])
         write_summary(places[name] / "model_summary.csv", name, metric, caveat)
         write_ranking(places[name] / "ranking.md", name, metric, caveat)
         write_details(places[name] / "details.json", name, metric, caveat, config, test)
     write_leaderboard(folder, result)
+    write_paper(folder, config, every, result)
     return result
 
 

@@ -9,7 +9,8 @@ from multiref_compass.errors import InputError
 from multiref_compass.ranking.grid import INDICATIVE
 from multiref_compass.ranking.standings import INTERRUPTED
 from multiref_compass.tables import closing_table, write_tables
-from multiref_compass.tables.markup import latex, markdown, width
+from multiref_compass.tables.markup import markdown, width
+from multiref_compass.tables.paper.tex import latex
 from tests.run_folders import write_large_run, write_run
 
 METRIC = "audio_task_following"
@@ -137,7 +138,7 @@ def test_the_leaderboard_has_groups_boards_and_the_papers_scale(tmp_path):
     text = (tmp_path / "leaderboard.md").read_text()
     assert "| **Basic Quality** | **2.50** (" in text.partition("## Board board2")[2]
     assert "| audio_quality | 5.5000 |" in text.partition("paper's scale")[2]
-    assert r"\quad raw score & $5.5000$" in (tmp_path / "leaderboard.tex").read_text()
+    assert "& $5.5000$" in (tmp_path / "leaderboard.tex").read_text()
 
 
 def test_every_table_names_its_back_end_judge_and_caveats(tmp_path):

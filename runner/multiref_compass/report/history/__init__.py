@@ -9,6 +9,7 @@ from metric_tools.storage.store import replacing
 from multiref_compass.errors import InputError
 from multiref_compass.ranking.history import History
 from multiref_compass.report.history.chart import chart
+from multiref_compass.runs.contents import begins_with
 from multiref_compass.tables import history as tables
 from multiref_compass.tables import markup
 
@@ -25,7 +26,7 @@ _MARKS = {
 
 def write_history(folder: Path, history: History) -> None:
     for name, mark in _MARKS.items():
-        if os.path.lexists(folder / name) and not _begins_with(folder / name, mark):
+        if os.path.lexists(folder / name) and not begins_with(folder / name, mark):
             raise InputError(f"{folder / name} was not written by history; choose another --output")
     templates = Environment(
         loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -40,10 +41,3 @@ def write_history(folder: Path, history: History) -> None:
     tables.write_history_csv(folder / TABLE, history)
     with replacing(folder / PAGE) as file:
         file.write(page.encode(errors="replace"))
-
-
-def _begins_with(path: Path, mark: str) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(mark)) == mark.encode()
