@@ -28,12 +28,17 @@ class ErrorCounter:
             normalise(unicodedata.normalize("NFKC", text).replace("’", "'")).split()
             for text in (reference, transcript)
         )
-        return " ".join(wanted), " ".join(heard)
+        return _spoken(wanted), _spoken(heard)
 
     def _basic(self, text: str) -> str:
         """Whisper's own basic normaliser would also drop marks, which are vowels in Hindi."""
         text = self._simplified.convert(text).lower()
         return "".join(" " if unicodedata.category(c)[0] in "PS" else c for c in text)
+
+
+def _spoken(words: list[str]) -> str:
+    """The English normaliser leaves a stop of a closing ellipsis, which would count as a word."""
+    return " ".join(word for word in words if any(map(str.isalnum, word)))
 
 
 def count_errors(reference: str, transcript: str, unit: Unit) -> tuple[int, int]:

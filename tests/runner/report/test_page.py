@@ -154,7 +154,7 @@ def test_t_intervals_that_are_points_or_unknown_are_drawn(reader, tmp_path):
 
 
 def test_each_of_many_models_is_tested_against_the_best_and_the_one_above(reader, tmp_path):
-    models = {f"step-{n}": [5 - n / 10] * 20 for n in range(31)}
+    models = {f"step-{n}": [5 - n / 10] * 40 for n in range(31)}
     write_report(write_run(tmp_path, {"source_correctness": models}))
     reader.open(tmp_path, "metric", name="source_correctness")
     rows = reader.rows(".pairs")

@@ -109,6 +109,8 @@ def test_each_line_is_rated_even_past_whispers_window(listen, folder):
         ("*sighs* I’m twenty-two.", "I am 22!", "i am 22", "i am 22"),
         ("The colour is red.", "Color is a bed", "the color is red", "color is a bed"),
         ("Go.", "Go, go, go home.", "go", "go go go home"),
+        ("Wait for me...", "Wait, for me.", "wait for me", "wait for me"),
+        ("Wait for me.", "Wait... for me…", "wait for me", "wait for me"),
         ("Good morning.", "", "good morning", ""),
         ("Привет, мир!", "привет миру", "привет мир", "привет миру"),
         ("मेरा दिल", "मेरा दाल", "मेरा दिल", "मेरा दाल"),

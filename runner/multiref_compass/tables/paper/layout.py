@@ -39,7 +39,8 @@ def heading(name: str, marks: str = "", *, lower_is_better: bool = False) -> str
     words = re.sub(r"^Lse (.)$", r"LSE-\1", title(name)).replace("Vgif", "VGIF").split()
     arrow = r"$\downarrow$" if lower_is_better else r"$\uparrow$"
     lines = r" \\ ".join(map(latex, words))
-    return rf"\scriptsize\shortstack{{{lines}{marks}\strut{arrow}}}"
+    raised = rf"\textsuperscript{{{marks}}}" * bool(marks)
+    return rf"\scriptsize\shortstack{{{lines}{raised}\strut\,{arrow}}}"
 
 
 def with_interval(figure: str, ends: Interval | None, *, bold: bool = False) -> str:
