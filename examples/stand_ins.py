@@ -37,14 +37,14 @@ def main(folder: Path) -> None:
                 pan(blurred, *corner.astype(int), folder / generator / f"{name}.mp4")
     with (folder / "samples.jsonl").open("w", encoding="utf-8") as file:
         for name, subject in prompts.items():
-            prompt = f"A pan over the {subject.replace('_', ' ')}."
+            prompt = f"A pan over part {name[3:]} of the {subject.replace('_', ' ')}."
             print(json.dumps({"sample_id": name, "prompt": prompt}), file=file)
 
 
 def pan(picture: Image.Image, left: int, top: int, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w") as clip:
-        video = clip.add_stream("libx264", rate=FPS, options={"crf": "12", "threads": "1"})
+        video = clip.add_stream("libx264", rate=FPS, options={"qp": "12", "threads": "1"})
         video.width = video.height = SIDE
         for x in range(left, left + 4 * FPS, 4):
             frame = av.VideoFrame.from_image(picture.crop((x, top, x + SIDE, top + SIDE)))

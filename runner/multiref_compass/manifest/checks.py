@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from metric_tools.media.sequences import DEFAULT_FPS
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.reading import did_you_mean
-from multiref_compass.manifest.sample import Sample, as_list
+from multiref_compass.manifest.sample import Sample, as_list, describe
 from multiref_compass.manifest.seeds import seed_findings
 from multiref_compass.manifest.sources import lacks_frame_rate
 from multiref_compass.manifest.spoken_lines import speech_findings
@@ -36,7 +36,9 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
         )
         covered[sample.model_name].update([sample.sample_id] * (sample.video_path in present))
     findings = {
-        "no video, so skipped": [f"row {s.row} ({s.video_path})" for s in no_video],
+        "no video, so skipped": [
+            f"row {s.row} ({s.video_path or describe(s.identity)})" for s in no_video
+        ],
         "the file in audio_path is missing, which is an error in every metric of the clip": [
             f"row {s.row} ({s.audio_path})"
             for s in samples

@@ -36,6 +36,13 @@ def test_missing_video_never_takes_a_rivals_score(toy):
     assert toy.outcomes() == [5, "output_missing"]
 
 
+def test_row_with_no_path_is_named_by_its_id(toy):
+    toy.clips(a=["score 5"], b=[None])
+    first, second = table(toy.manifest)
+    write_manifest(toy.manifest, [first, second | {"video_path": ""}])
+    assert "no video, so skipped: row 3 (p0, b)" in toy.run().output
+
+
 def test_run_folder_has_the_originals_files_and_keys_first(toy):
     toy.clips(a=["score 4"])
     output = toy.run().output

@@ -1,0 +1,99 @@
+"""Types each walkthrough's commands. The lines that it shows must be printed, in that order."""
+
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from multiref_compass import locations
+from multiref_compass.backends.programs import tool
+from tests.commands import write_manifest
+from tests.conftest import unavailable
+from tests.judge_server import JudgeServer
+from tests.runner.evaluation.test_live_check import KEY, noticed
+from tests.workers import ROOT
+
+pytestmark = pytest.mark.tools
+
+
+def session(page):
+    """Each command of the page, with the lines shown under it."""
+    typed = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL))
+    for entry in re.split(r"^\$ ", typed.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
+        command, *shown = entry.splitlines()
+        yield command, shown
+
+
+def pattern(shown):
+    """Figures differ a little between processors, and prices by date. `...` is any text."""
+    words = (re.sub(r"\d+", r"\\d+", re.escape(word)) for word in shown.split())
+    return r"\s*".join(".*" if word == re.escape("...") else word for word in words)
+
+
+def write_answers(folder):
+    """Two scripted raters. Each gives a generator's usual rating, or by chance one off."""
+    [path] = folder.glob("outputs/*/rating_keys/*.json")
+    clips = json.loads(path.read_text())["clips"]
+    in_order = sorted(clips, key=lambda name: (clips[name]["sample_id"], clips[name]["model_name"]))
+    (folder / "outputs/answers").mkdir()
+    for rater in ("first", "second"):
+        chance, usual = random.Random(rater), {"base": 4, "blurry": 2}
+        rows = [
+            {"rating_key": path.stem, "rater": rater, "model_name": name}
+            | {"rating": usual[clips[name]["model_name"]] + chance.choice([-1, 0, 0, 1])}
+            for name in in_order
+        ]
+        write_manifest(folder / f"outputs/answers/{rater}.csv", rows)
+
+
+@pytest.fixture(scope="module")
+def variables(venv, tmp_path_factory):
+    """The user's environments, but a result cache of its own, and no Docker."""
+    for name in ("brisque", "judge"):
+        venv.prepare(tool(name))
+    root = tmp_path_factory.mktemp("cache")
+    (root / "environments").symlink_to(locations.cache_root() / "environments")
+    return os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "MULTIREF_COMPASS_CACHE_ROOT": str(root),
+        "DOCKER_HOST": f"unix://{root}/absent.sock",
+        "GEMINI_API_KEY": KEY,
+    }
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/walkthroughs/*.md")), ids=lambda p: p.stem)
+def test_walkthrough_prints_what_it_shows(page, variables, tmp_path):
+    shutil.which("pdflatex") or unavailable("pdflatex is not installed")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    steps, status = list(session(page)), 0
+    assert len(steps) > 3
+    with JudgeServer() as server:
+        for command, shown in steps:
+            if command == "echo $?":
+                assert shown == [str(status)]
+                status = 0
+                continue
+            assert status == 0, f"the command before `{command}` failed"
+            server.answers = noticed if "--live" in command else {}
+            if "--judge gemini" in command:
+                command += f" --judge-base-url {server.url}"
+            if "outputs/answers" in command:
+                write_answers(tmp_path)
+            done = subprocess.run(
+                ["bash", "-c", f"exec 2>&1; {command}"],
+                cwd=tmp_path,
+                env=variables,
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+            print(f"$ {command}\n{done.stdout}")
+            status, printed = done.returncode, map(str.strip, done.stdout.splitlines())
+            for line in (line for line in shown if line.strip(". ")):
+                assert any(re.fullmatch(pattern(line), one) for one in printed), line
+    assert status == 0
