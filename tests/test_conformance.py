@@ -21,12 +21,14 @@ SAMPLE = {
     "reference_json_path": MEDIA / "references/demo_board1_001.json",
     "reference_audio_path": MEDIA / "references/woman.wav",
 }
-# Converting an image for Apptainer takes minutes, and the goldens run each tool's environment.
+# Building or converting an image takes minutes, and the torch images differ only in their locks.
+# So, but for the sweep, each tool runs under one runtime, and the smallest under all.
+QUICK = {"audiobox": ["docker"], "judge": ["docker"], "brisque": ["venv", "docker", "apptainer"]}
 PAIRS = [
     pytest.param(
         (name, runtime),
         id=f"{name}-{runtime}",
-        marks=[pytest.mark.sweep] * (runtime != "docker" and name != "brisque"),
+        marks=[pytest.mark.sweep] * (runtime not in QUICK.get(name, ["venv"])),
     )
     for name in tool_names()
     for runtime in ("venv", "docker", "apptainer")

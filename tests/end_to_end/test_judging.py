@@ -41,7 +41,7 @@ def evaluate(server, tmp_path):
     return evaluate
 
 
-@pytest.mark.parametrize("judge", ["gemini", "openai:omni"])
+@pytest.mark.parametrize("judge", ["gemini", pytest.param("openai:omni", marks=pytest.mark.sweep)])
 def test_nine_metrics_run_on_real_clips_from_a_container_and_never_pay_twice(
     evaluate, server, real_manifest, docker, tmp_path, judge
 ):

@@ -9,17 +9,20 @@ METRICS = "audio_quality,voice_timbre_similarity,speech_content_accuracy"
 
 def evaluate(rows, folder, runtime):
     places = ("--output", folder / runtime, "--result-cache", folder / f"{runtime}-cache")
-    flags = ("--profile", "lite", "--metrics", METRICS, "--runtime", runtime)
-    run("evaluate", *rows, *places, *flags)
+    run("evaluate", *rows, *places, "--profile", "lite", "--runtime", runtime)
     return folder / runtime
 
 
 @pytest.fixture(
     scope="module",
-    params=["veo,wan26", pytest.param("ovi,veo,wan26,real", marks=pytest.mark.sweep)],
+    params=[
+        pytest.param(("audio_quality", "veo,wan26"), id="one image"),
+        pytest.param((METRICS, "ovi,veo,wan26,real"), id="three images", marks=pytest.mark.sweep),
+    ],
 )
 def rows(request, real_manifest):
-    return "--input", real_manifest, "--models", request.param
+    metrics, models = request.param
+    return "--input", real_manifest, "--metrics", metrics, "--models", models
 
 
 @pytest.fixture(scope="module")
@@ -32,15 +35,18 @@ def test_docker_and_venv_give_equal_scores(rows, in_docker):
     pairs = list(zip(records(in_docker), records(in_venv), strict=True))
     scored = {(r["metric"], r["model_name"]) for r, _ in pairs if r["status"] == "scored"}
     assert scored >= {("audio_quality", model) for model in rows[-1].split(",")}
-    assert scored >= {(metric, "veo") for metric in METRICS.split(",")}
+    assert scored >= {(metric, "veo") for metric in rows[3].split(",")}
     for first, second in pairs:
         assert (first["status"], first["code"]) == (second["status"], second["code"])
         assert first["score"] == pytest.approx(second["score"], abs=1e-4)
         assert first["raw_score"] == pytest.approx(second["raw_score"], abs=1e-4)
 
 
-def test_prompt_with_no_dialogue_is_skipped(in_docker):
-    speech = per_sample(in_docker, "speech_content_accuracy")
+@pytest.mark.tools
+def test_prompt_with_no_dialogue_is_skipped(real_manifest, tmp_path):
+    rows = ("--input", real_manifest, "--models", "veo,wan26")
+    folder = evaluate((*rows, "--metrics", "speech_content_accuracy"), tmp_path, "venv")
+    speech = per_sample(folder, "speech_content_accuracy")
     assert speech["t2av268", "wan26"]["code"] == "not_applicable"
     assert float(speech["t2av1", "veo"]["score"]) >= 4
 

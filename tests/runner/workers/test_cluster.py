@@ -35,6 +35,7 @@ def test_run_that_loses_a_node_equals_a_local_run(toy):
     assert records(spread)[0]["details"]["variables"]["CUDA_VISIBLE_DEVICES"] == "GPU-aaa"
 
 
+@pytest.mark.sweep
 def test_lost_node_leaves_no_container(contained_toy, docker):
     def containers():
         return docker.client.api.containers(all=True, quiet=True, filters={"label": LABEL})

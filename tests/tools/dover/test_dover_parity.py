@@ -1,4 +1,4 @@
-"""Inside the image, the production code gives upstream's numbers under synthetic weights."""
+"""The production code gives upstream's numbers under synthetic weights."""
 
 from pathlib import Path
 
@@ -9,11 +9,12 @@ from tests.parity import assert_matches
 from tests.workers import run_script
 
 
-@pytest.fixture(scope="module")
-def found(docker, shared, synthetic_cache):
+@pytest.fixture(scope="module", params=["venv", pytest.param("docker", marks=pytest.mark.sweep)])
+def found(request, shared, synthetic_cache):
+    runtime = request.getfixturevalue(request.param)
     script = Path(__file__).with_name("fingerprints.py")
     return run_script(
-        docker, "dover", script, shared / "parity", folders=[shared], model_cache=synthetic_cache
+        runtime, "dover", script, shared / "parity", folders=[shared], model_cache=synthetic_cache
     )
 
 

@@ -1,4 +1,4 @@
-"""Inside the image, with no network, the production code gives upstream's face embedding."""
+"""The production code gives upstream's face embedding."""
 
 import json
 from pathlib import Path
@@ -17,12 +17,13 @@ def golden(shared):
     return json.loads((shared / "parity/curricularface.golden.json").read_text())
 
 
-@pytest.fixture(scope="module")
-def found(docker, shared, synthetic_cache, marked, tmp_path_factory):
+@pytest.fixture(scope="module", params=["venv", pytest.param("docker", marks=pytest.mark.sweep)])
+def found(request, shared, synthetic_cache, marked, tmp_path_factory):
+    runtime = request.getfixturevalue(request.param)
     picture = Path(write_picture(tmp_path_factory.mktemp("marked") / "marked.png", marked))
     script = Path(__file__).parent / "inside/fingerprints.py"
     places = {"folders": [shared, picture.parent], "model_cache": synthetic_cache}
-    return run_script(docker, "entity", script, shared / "parity", picture, **places)
+    return run_script(runtime, "entity", script, shared / "parity", picture, **places)
 
 
 def test_every_stage_matches_upstream(found, golden):

@@ -13,7 +13,7 @@ from tests.workers import run_script
 pytestmark = pytest.mark.tools
 
 
-@pytest.fixture(scope="module", params=["docker", pytest.param("venv", marks=pytest.mark.sweep)])
+@pytest.fixture(scope="module", params=["venv", pytest.param("docker", marks=pytest.mark.sweep)])
 def ours(request, venv, shared, tmp_path_factory):
     runtime, cache = request.getfixturevalue(request.param), tmp_path_factory.mktemp("models")
     synthetic.install_for_parity(venv, shared, cache)
