@@ -22,13 +22,17 @@ SAMPLE = {
     "reference_audio_path": MEDIA / "references/woman.wav",
 }
 # Building or converting an image takes minutes, and the torch images differ only in their locks.
-# So, but for the sweep, each tool runs under one runtime, and the smallest under all.
-QUICK = {"audiobox": ["docker"], "judge": ["docker"], "brisque": ["venv", "docker", "apptainer"]}
+# So the sweep has most pairs, and all of the three slowest tools, which the goldens also run.
+QUICK = {
+    "venv": ["brisque", "entity", "speaker", "whisper"],
+    "docker": ["brisque", "audiobox", "judge"],
+    "apptainer": ["brisque"],
+}
 PAIRS = [
     pytest.param(
         (name, runtime),
         id=f"{name}-{runtime}",
-        marks=[pytest.mark.sweep] * (runtime not in QUICK.get(name, ["venv"])),
+        marks=[pytest.mark.sweep] * (name not in QUICK[runtime]),
     )
     for name in tool_names()
     for runtime in ("venv", "docker", "apptainer")

@@ -1,6 +1,7 @@
 """Real workers, and scripts that run inside a tool's own environment or image."""
 
 import json
+import os
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ from multiref_compass.workers.worker import Worker, WorkerLost
 
 ROOT = Path(__file__).parents[1]
 SYNTHETIC = ("dover", "entity", "speaker", "syncnet")  # tests cannot download their weights
+# Tests that run side by side share the cores.
+THREADS = max(1, os.cpu_count() // int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
 
 
 def fetch_weights(name, models=None):
@@ -30,7 +33,9 @@ def _started(runtime, name, folders, model_cache, **launch):
         log = Path(scratch, "worker.log")
         folders = tuple(Path(folder).resolve() for folder in folders)
         model_cache = Path(model_cache or locations.model_cache())
-        channel = runtime.start(Launch(tool(name), log, model_cache, folders, **launch))
+        channel = runtime.start(
+            Launch(tool(name), log, model_cache, folders, threads=THREADS, **launch)
+        )
         try:
             yield channel, log
         finally:

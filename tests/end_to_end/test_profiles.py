@@ -22,7 +22,6 @@ pytestmark = [pytest.mark.tools, pytest.mark.containers]
 DEMO = ROOT / "examples/demo.csv"
 LITE = ("evaluate", "--input", DEMO, "--profile", "lite", "--runtime", "venv")
 KEY = {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}
-FEW_PICTURES = ("--judge-max-images", 4)
 NOT_IN_LITE = {
     *("speech_lip_synchronization", "visual_event_sound_alignment"),
     *("source_correctness", "audio_task_following"),
@@ -60,10 +59,11 @@ def scores(folder, metric, model):
     return [r["score"] for r in records(folder, metric) if r["model_name"] == model]
 
 
+@pytest.mark.sweep
 @pytest.mark.usefixtures("lite")
 def test_lite_scores_all_that_it_covers_with_no_key(cache, tmp_path, boards):
     lite = tmp_path / "run"
-    rows = () if "," in boards else ("--models", "faithful", "--boards", boards, *FEW_PICTURES)
+    rows = () if "," in boards else ("--models", "faithful", "--boards", boards)
     run(*LITE, *rows, "--output", lite, "--result-cache", cache)
     scored = {record["metric"] for record in records(lite) if record["status"] == "scored"}
     assert scored == catalogue().metrics.keys() - NOT_IN_LITE

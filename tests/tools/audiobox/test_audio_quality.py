@@ -22,6 +22,7 @@ def rate(venv, data, folder):
         yield lambda clip, **sample: ask("audio_quality", video_path=clip, **sample)
 
 
+@pytest.mark.sweep
 def test_ratings_equal_the_librarys_own(rate, venv, data, folder):
     track = read_sound(str(data / "talking/demo2_video.mp4"))
     longer_than_a_window = clip_with(track[: 13 * SAMPLE_RATE + 123], folder / "long.mov")

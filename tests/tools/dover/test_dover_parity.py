@@ -1,4 +1,4 @@
-"""The production code gives upstream's numbers under synthetic weights."""
+"""Inside the image, the production code gives upstream's numbers under synthetic weights."""
 
 from pathlib import Path
 
@@ -8,13 +8,14 @@ import pytest
 from tests.parity import assert_matches
 from tests.workers import run_script
 
+pytestmark = pytest.mark.sweep  # test_dover_worker.py holds the final scores to upstream's
 
-@pytest.fixture(scope="module", params=["venv", pytest.param("docker", marks=pytest.mark.sweep)])
-def found(request, shared, synthetic_cache):
-    runtime = request.getfixturevalue(request.param)
+
+@pytest.fixture(scope="module")
+def found(docker, shared, synthetic_cache):
     script = Path(__file__).with_name("fingerprints.py")
     return run_script(
-        runtime, "dover", script, shared / "parity", folders=[shared], model_cache=synthetic_cache
+        docker, "dover", script, shared / "parity", folders=[shared], model_cache=synthetic_cache
     )
 
 

@@ -7,6 +7,8 @@ from multiref_compass import locations
 from multiref_compass.backends.programs import tool
 from tests.workers import fetch_weights, run_script
 
+pytestmark = pytest.mark.sweep
+
 SCRIPT = Path(__file__).with_name("against_full_pass.py")
 ARCHITECTURES = ["qwen3_vl", "gemma3"]
 DEFAULT = str(locations.model_cache() / tool("local_judge").spec.models["judge"])

@@ -191,7 +191,7 @@ def on_the_example(command, *flags, cache):
     return run("autobench", command, *shared, *flags, env={"LVB_PATH": str(EXAMPLE)}).output
 
 
-@pytest.mark.tools
+@pytest.mark.sweep
 def test_the_example_runs_with_the_local_judge(tmp_path):
     flags = ("--ans_path", EXAMPLE / "answers.json", "--output_dir", tmp_path / "out")
     quick = ("--judge", "local", "--judge-max-images", 1)

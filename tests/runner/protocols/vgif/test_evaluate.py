@@ -137,7 +137,7 @@ def test_the_gateway_s_key_goes_to_no_other_server(monkeypatch, address, flags, 
     assert settings.judge_base_url == flags.get("judge_base_url", "")
 
 
-@pytest.mark.tools
+@pytest.mark.sweep
 def test_the_example_runs_with_the_local_judge(tmp_path):
     run(
         *("vgif", "evaluate", "--entries", ROOT / "examples/vgif/entries.json"),
