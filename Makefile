@@ -41,7 +41,7 @@ test: .venv/.installed-dev
 	$(PYTEST) -m 'not tools and not sweep'
 
 test-tools: .venv/.installed-dev
-	$(PYTEST) -m 'tools and not sweep$(if $(ONLY), and ($(ONLY)))'
+	$(PYTEST) -m 'tools and not sweep'
 
 test-full: .venv/.installed-dev
 	$(PYTEST) -m ''

@@ -12,7 +12,6 @@ from multiref_compass.runtimes.venv import VenvRuntime
 from tests.workers import ROOT, SYNTHETIC
 
 HEAVY_FIXTURES = {"docker", "runtime", "reference_models", "reader"}
-CONTAINED = {"docker", "apptainer", "contained_toy"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -25,9 +24,6 @@ def pytest_collection_modifyitems(items):
         )
         if loads_a_model or HEAVY_FIXTURES & set(item.fixturenames):
             item.add_marker(pytest.mark.tools)
-        chosen = map(str, item.callspec.params.values()) if hasattr(item, "callspec") else ()
-        if CONTAINED & {*item.fixturenames, *chosen}:
-            item.add_marker(pytest.mark.containers)
 
 
 def unavailable(what):

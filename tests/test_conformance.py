@@ -11,7 +11,7 @@ from multiref_compass.backends.programs import tool_names
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights, serving
 
-pytestmark = [pytest.mark.tools, pytest.mark.containers]
+pytestmark = pytest.mark.tools
 
 MEDIA = ROOT / "examples/media"
 SAMPLE = {

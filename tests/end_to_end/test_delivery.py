@@ -17,7 +17,7 @@ from tests.conftest import unavailable
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights
 
-pytestmark = [pytest.mark.tools, pytest.mark.containers]
+pytestmark = pytest.mark.tools
 
 DEMO = ROOT / "examples/demo.csv"
 CLIP = "media/faithful/demo_board1_001.mp4"

@@ -17,7 +17,7 @@ from tests.judge_server import JudgeServer
 from tests.tools.entity.rows import place_published_yunet
 from tests.workers import ROOT, SYNTHETIC, fetch_weights
 
-pytestmark = [pytest.mark.tools, pytest.mark.containers]
+pytestmark = pytest.mark.tools
 
 DEMO = ROOT / "examples/demo.csv"
 LITE = ("evaluate", "--input", DEMO, "--profile", "lite", "--runtime", "venv")
