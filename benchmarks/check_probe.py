@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.material import shared_folder
-from metric_tools.media import SAMPLE_RATE, Video, read_sound
+from metric_tools.media import SAMPLE_RATE, Video, has_track, read_sound
 from multiref_compass.probe.expectations import Must
 from multiref_compass.probe.findings import CAUGHT_SHARE
 from tests import commands
@@ -24,6 +24,13 @@ from tests.clips import flat, write_clip, write_picture
 
 CLIPS = 12
 TIMBRE = "voice_timbre_similarity"
+SCENES = (
+    *("t2av/1-veo", "t2av/268-wan26", "s2v/faceobj_14"),
+    *("mocha/SadTalker/17", "mocha/Aniportrait/11", "mocha/Hallo3/09", "mocha/MoCha/13"),
+    *("vgif/clips/emotion/infinitystar", "vgif/clips/physics/wan-2-7"),
+    *("vgif/clips/product/seedance-2-0", "vgif/clips/spatial/viduq3-turbo"),
+    "vgif/clips/surreal/cogvideox-1-5",
+)
 
 
 def mocha(data, _folder):
@@ -100,24 +107,37 @@ def error_rates(data, folder):
 
 
 def excerpts(data, folder):
-    """The first 3 s of three generators' clips, at half size. Each has a reference to paste in."""
+    names = ("t2av/1-ovi.mp4", "mocha/SadTalker/03.mp4", "mocha/Hallo3/07.mp4")
+    metrics = "content_enjoyment,content_usefulness,production_complexity"
+    manifest = commands.write_manifest(folder / "excerpts.csv", excerpt_rows(data, folder, names))
+    return manifest, "--metrics", f"{metrics},subject_consistency,clip_health"
+
+
+def scenes(data, folder):
+    """Talking heads, wide moves and cuts."""
+    rows = excerpt_rows(data, folder, [f"{name}.mp4" for name in SCENES])
+    return commands.write_manifest(folder / "scenes.csv", rows), "--metrics", "subject_consistency"
+
+
+def excerpt_rows(data, folder, names):
+    """The first 3 s of each clip, at half size. Each has a reference to paste in."""
     rows = []
-    for name in ("t2av/1-ovi.mp4", "mocha/SadTalker/03.mp4", "mocha/Hallo3/07.mp4"):
+    for name in names:
         video, clip = Video(str(data / name)), folder / name.replace("/", "-")
         if not clip.exists():
             frames = video.frames_at(n / 15 for n in range(45))
             halved = (np.asarray(Image.fromarray(frame).reduce(2)) for frame in frames)
             even = (frame[len(frame) % 2 :, frame.shape[1] % 2 :] for frame in halved)
-            write_clip(clip, even, sound=read_sound(video.path)[: 3 * SAMPLE_RATE], fps=15)
+            sound = read_sound(video.path)[: 3 * SAMPLE_RATE] if has_track(video.path) else None
+            write_clip(clip, even, sound=sound, fps=15)
         reference = {"reference_image_paths": data / "s2v/lawn_refs/0_woman.png"}
         rows.append(row(clip.stem, "generated", f'In {name} one says, "Hi."', clip, **reference))
-    metrics = "content_enjoyment,content_usefulness,production_complexity"
-    manifest = commands.write_manifest(folder / "excerpts.csv", rows)
-    return manifest, "--metrics", f"{metrics},subject_consistency,clip_health"
+    return rows
 
 
 SETS = {
-    build.__name__: build for build in (mocha, t2av, voices, impostors, lawn, error_rates, excerpts)
+    build.__name__: build
+    for build in (mocha, t2av, voices, impostors, lawn, error_rates, excerpts, scenes)
 }
 
 

@@ -179,6 +179,7 @@ companions:
 
   subject_consistency:
     summary: The picture keeps its subject over time, and moves
+    fields: [video_path, reference_image_paths]
     default:
       tool: entity
       label: DINOv2-small
@@ -190,10 +191,12 @@ companions:
           face_embedder: null
           head_embedder: null
     raw_better: higher
-    columns: [motion, still_share, ruined_share]
+    columns: [motion, still_share, ruined_share, damage]
     flags:
       still_picture: are still for more than half of their length, which raises the raw figure
       ruined_frames: have blank or heavily blurred frames, which earn nothing
+      damaged_picture: lose over a fifth of their credit to blur, noise, flicker or disorder
+      copied_reference: paste in an unmoving copy of a reference, which raises the raw figure
 
   clip_health:
     summary: No frozen, black or flickering frames, and no silent, clipped, faint or short sound

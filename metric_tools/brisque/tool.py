@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from metric_tools.brisque import faults, health, motion, rule, screen
+from metric_tools.brisque import health, rule
 from metric_tools.brisque.barless import Barless
 from metric_tools.brisque.hearing import hear
 from metric_tools.brisque.measure import Brisque
-from metric_tools.brisque.viewing import thumbnail, view
 from metric_tools.contract import Code, Options, Request, Response, Sample, Unscored
+from metric_tools.faults import motion, picture, screen
+from metric_tools.faults.viewing import thumbnail, view
 from metric_tools.media import Video
 from metric_tools.media.display import display_details
 from metric_tools.protocols.multiref.dialogue import wanted_lines
@@ -47,10 +48,10 @@ def visual_quality(brisque: Brisque, request: Request, options: Options) -> Resp
         "frame_figures": plain,
         "flat_frames": plain.count(None),
         "plain_brisque": rule.mean_figure(plain),
-        "screen_brisque": rule.mean_figure([picture.figure for picture in pictures]),
-        "softness": fmean(picture.softness for picture in pictures),
-        "noise": fmean(picture.noise for picture in pictures),
-        "blockiness": fmean(picture.blockiness for picture in pictures),
+        "screen_brisque": rule.mean_figure([one.figure for one in pictures]),
+        "softness": fmean(one.softness for one in pictures),
+        "noise": fmean(one.noise for one in pictures),
+        "blockiness": fmean(one.blockiness for one in pictures),
         **{name: fmean(series) for name, series in vars(moves).items()},
         **display_details(video),
     }
@@ -62,12 +63,12 @@ def _pictures(brisque: Brisque, frames: list[screen.Grey]) -> list[rule.Picture]
     activity = motion.activity(np.array([thumbnail(shown) for shown in screens]))
     return [
         rule.Picture(
-            figure=brisque.figure(faults.dithered(half), motion.broadened(activity)),
-            softness=faults.softness(shown, activity),
-            noise=faults.noise(half),
-            blockiness=faults.blockiness(stored, shown),
+            figure=brisque.figure(picture.dithered(half), motion.broadened(activity)),
+            softness=picture.softness(shown, activity),
+            noise=picture.noise(half),
+            blockiness=picture.blockiness(stored, shown),
         )
-        for stored, shown, half in zip(frames, screens, map(faults.halved, screens), strict=True)
+        for stored, shown, half in zip(frames, screens, map(picture.halved, screens), strict=True)
     ]
 
 

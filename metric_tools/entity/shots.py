@@ -35,12 +35,12 @@ def inside_bars(frames: Sequence[tuple[Levels, Levels]]) -> Box:
 
 def is_blank(picture: Picture) -> bool:
     """One colour, or noise alone."""
-    return bool(_blurred(_small(picture), COARSE[0]).std() < BLANK_CONTRAST)
+    return bool(_blurred(small(picture), COARSE[0]).std() < BLANK_CONTRAST)
 
 
 def is_ruined(frame: Picture) -> bool:
     """Blank, or blurred until only broad shapes are left."""
-    grey = _small(frame)
+    grey = small(frame)
     fine, coarse = (np.std(_blurred(grey, a) - _blurred(grey, b)) for a, b in (FINE, COARSE))
     return bool(fine < SMEARED_DETAIL * coarse) or is_blank(frame)
 
@@ -53,7 +53,7 @@ def is_same_shot(one: Layout, other: Layout) -> bool:
     return bool((np.abs(one - other).max(axis=2) <= SAME_CELL_LEVELS).mean() >= SAME_SHOT_SHARE)
 
 
-def _small(picture: Picture) -> Levels:
+def small(picture: Picture) -> Levels:
     image = Image.fromarray(picture).convert("L")
     width, height = (max(1, round(side * SIDE / max(image.size))) for side in image.size)
     return np.asarray(image.resize((width, height), Image.Resampling.BOX), np.float64)

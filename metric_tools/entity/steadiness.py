@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,13 @@ CELLS = 48  # along each side; few enough that grain averages out
 BUSIEST_SHARE = 0.02  # of the cells; a talking face in a still scene fills more
 STILL, MOVING = 1.0, 3.0  # the change of the busiest cells, in levels of 255
 FLAGGED = 0.5  # a still share
+FLAGGED_DAMAGE = 0.2
+
+# Damage makes frames more alike, or passes for motion. Each fault's figures, and what they leave.
+SOFTNESS = (0.5, 1.0), (1, 0.8)
+NOISE = (0.75, 20.0), (1, 0)  # sigma; fine texture reads as up to 0.6
+FLICKER = (0.02, 0.06), (1, 0)
+DISORDER = (0.15, 0.4), (1, 0)  # a mouth that closes again and again has about 0.1
 
 
 def moments(frame_count: int, fps: float) -> list[tuple[int, int]]:
@@ -47,13 +55,22 @@ def change(before: NDArray[np.float32], after: NDArray[np.float32]) -> NDArray[n
     return np.sort(np.abs(after.ravel() - relit))
 
 
-def liveliness(changes: NDArray[np.float64]) -> float:
-    """0 for a still picture, and 1 where something moves. Grain changes all cells alike."""
+def liveliness(changes: NDArray[np.float64], noise: float) -> float:
+    """0 for a still picture, and 1 where something moves.
+
+    Grain changes all cells alike. So does a pan, hence the bound on what is put down to grain.
+    """
     busiest = changes[-round(BUSIEST_SHARE * len(changes)) :].mean()
-    grain = min(4 * np.median(changes), MOVING)
+    grain = min(4 * np.median(changes), MOVING + noise)
     return float(np.interp(busiest - grain, [STILL, MOVING], [0, 1]))
 
 
-def score(alike: Sequence[float], lively: Sequence[float]) -> float:
+def intactness(*, softness: float, noise: float, flicker: float, disorder: float) -> float:
+    """The share of a moment's credit that its faults leave."""
+    figures = (softness, SOFTNESS), (noise, NOISE), (flicker, FLICKER), (disorder, DISORDER)
+    return prod(float(np.interp(figure, *scale)) for figure, scale in figures)
+
+
+def score(alike: Sequence[float], worth: Sequence[float]) -> float:
     """Frame by frame, so that a still moment earns nothing, though nothing is more consistent."""
-    return one_to_five(float(np.mean(np.interp(alike, [UNRELATED, 1], [0, 1]) * lively)))
+    return one_to_five(float(np.mean(np.interp(alike, [UNRELATED, 1], [0, 1]) * worth)))

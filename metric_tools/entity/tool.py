@@ -108,7 +108,7 @@ def subject_consistency(model: Model, request: Request, options: EntityOptions) 
     if not isinstance(model.embedder, Dinov2):
         cure = "set models.embedder to facebook/dinov2-small"
         raise Unscored(Code.BAD_REQUEST, f"subject consistency is measured with DINOv2; {cure}")
-    return over_time.measure(model.embedder, Video(request.sample.video_path))
+    return over_time.measure(model.embedder, request.sample)
 
 
 def _paste_penalty(request: Request) -> float | None:

@@ -8,9 +8,9 @@ from tests.workers import ROOT
 PICTURE = read_image(str(ROOT / "examples/media/references/astronaut.jpg"))
 
 
-def liveliness(after):
+def liveliness(after, noise=0):
     cells = (steadiness.cells(p.clip(0, 255).astype(np.uint8)) for p in (PICTURE, after))
-    return steadiness.liveliness(steadiness.change(*cells))
+    return steadiness.liveliness(steadiness.change(*cells), noise)
 
 
 def test_a_frame_is_set_against_the_first_and_the_one_before():
@@ -37,3 +37,17 @@ def test_freezing_the_worst_stretch_does_not_pay():
     assert steadiness.score([1, 1], [0, 0]) == 1
     assert steadiness.score([0.6, 1], [1, 0]) <= steadiness.score([0.6, 0.5], [1, 1])
     assert steadiness.score([0.75, 1], [1, 1]) == 4
+
+
+@pytest.mark.parametrize(
+    ("fault", "left"),
+    [
+        ({}, 1),
+        ({"softness": 0.75}, 0.9),
+        ({"noise": 20}, 0),
+        ({"flicker": 0.04, "disorder": 0.275}, 0.25),
+    ],
+)
+def test_each_fault_takes_a_share_of_what_is_left(fault, left):
+    free = {"softness": 0.5, "noise": 0.6, "flicker": 0.01, "disorder": 0.1}
+    assert steadiness.intactness(**free | fault) == pytest.approx(left)

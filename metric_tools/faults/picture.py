@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from metric_tools.brisque.screen import Grey
+from metric_tools.faults.screen import Grey
 
 Levels = NDArray[np.float32]
 

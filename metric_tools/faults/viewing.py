@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from metric_tools.brisque.motion import Thumbnails
-from metric_tools.brisque.screen import Box, Grey
+from metric_tools.faults.motion import Thumbnails
+from metric_tools.faults.screen import Box, Grey
 from metric_tools.media import Video
 from metric_tools.media.container import bad_media
 

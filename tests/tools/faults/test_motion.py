@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from metric_tools.brisque import motion
+from metric_tools.faults import motion
 
 RATE = 24
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from metric_tools.brisque import screen
+from metric_tools.faults import screen
 
 PICTURE = np.random.default_rng(0).integers(20, 200, (90, 160), np.uint8)
 
