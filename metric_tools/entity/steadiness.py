@@ -22,10 +22,10 @@ FLAGGED = 0.5  # a still share
 FLAGGED_DAMAGE = 0.2
 
 # Damage makes frames more alike, or passes for motion. Each fault's figures, and what they leave.
-SOFTNESS = (0.5, 1.0), (1, 0.8)
+SOFTNESS = (0.5, 1.0), (1, 2 / 3)
 NOISE = (0.75, 20.0), (1, 0)  # sigma; fine texture reads as up to 0.6
 FLICKER = (0.02, 0.06), (1, 0)
-DISORDER = (0.15, 0.4), (1, 0)  # a mouth that closes again and again has about 0.1
+DISORDER = (0.2, 0.4), (1, 0)  # a mouth that closes again and again has up to 0.18
 
 
 def moments(frame_count: int, fps: float) -> list[tuple[int, int]]:

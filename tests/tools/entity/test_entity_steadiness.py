@@ -43,9 +43,9 @@ def test_freezing_the_worst_stretch_does_not_pay():
     ("fault", "left"),
     [
         ({}, 1),
-        ({"softness": 0.75}, 0.9),
+        ({"softness": 0.65}, 0.9),
         ({"noise": 20}, 0),
-        ({"flicker": 0.04, "disorder": 0.275}, 0.25),
+        ({"flicker": 0.04, "disorder": 0.3}, 0.25),
     ],
 )
 def test_each_fault_takes_a_share_of_what_is_left(fault, left):
