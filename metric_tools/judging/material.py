@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from av.container import InputContainer
+
 from metric_tools.contract import Sample
 from metric_tools.judging.provider import Clip
-from metric_tools.media import Video, encode_jpeg, has_track, read_image
+from metric_tools.media import Video, encode_jpeg, read_image
 from metric_tools.media.container import (
     DECODER_OPTIONS,
     bad_media,
@@ -64,19 +66,19 @@ def generated_clip(sample: Sample) -> Clip:
 def checked_clip(path: str) -> Clip:
     with _steady(path), DECODING:
         Video(path)
-        _decode_keyframes(path)
-        return Clip(path, file_digest(path), has_track(path))
+        with opened(path) as container:
+            _decode_keyframes(path, container)
+            return Clip(path, file_digest(path), bool(container.streams.audio))
 
 
-def _decode_keyframes(path: str) -> None:
+def _decode_keyframes(path: str, container: InputContainer) -> None:
     """The decoder still parses every packet, which finds damage at a fraction of the cost."""
-    with opened(path) as container:
-        stream = picture_stream(container)
-        assert stream is not None
-        stream.codec_context.options = dict(DECODER_OPTIONS)
-        stream.codec_context.skip_frame = "NONKEY"
-        if any(frame.is_corrupt for frame in container.decode(stream)):
-            raise bad_media(path, "its picture is damaged or cut short")
+    stream = picture_stream(container)
+    assert stream is not None
+    stream.codec_context.options = dict(DECODER_OPTIONS)
+    stream.codec_context.skip_frame = "NONKEY"
+    if any(frame.is_corrupt for frame in container.decode(stream)):
+        raise bad_media(path, "its picture is damaged or cut short")
 
 
 @memoised(64 * 2**20, len, key=file_state)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from metric_tools.contract import Sample
 from metric_tools.judging.material import generated_clip, reading
 from metric_tools.judging.provider import Clip
-from metric_tools.media import channels_cancel, has_sound, read_plain_mix, read_sound
+from metric_tools.media import listen, read_plain_mix
+from metric_tools.media.sound import Hearing
 from metric_tools.storage.memo import memoised
 
 
@@ -19,12 +20,24 @@ def heard_clip(sample: Sample) -> Clip:
 
 
 def samples_of(clip: Clip) -> NDArray[np.float32]:
-    return read_sound(clip.path) if clip.remixed else read_plain_mix(clip.path)
+    """To be called while `reading` it."""
+    heard = _listened(clip)
+    if heard.samples is None or heard.channels_cancel != clip.remixed:
+        return read_plain_mix(clip.path)  # which also reports damage
+    return heard.samples
 
 
 @memoised(4096)
 def _as_heard(clip: Clip) -> Clip:
     with reading(clip):
-        if not has_sound(clip.path):
-            return replace(clip, sound=False)
-        return replace(clip, remixed=channels_cancel(clip.path))
+        audible, cancels, _ = _listened(clip)
+    return replace(clip, sound=audible, remixed=audible and cancels)
+
+
+@memoised(
+    64 * 2**20,
+    weigh=lambda heard: 2**10 if heard.samples is None else heard.samples.nbytes,
+    key=lambda clip: (clip.path, clip.digest),
+)
+def _listened(clip: Clip) -> Hearing:
+    return listen(clip.path)

@@ -3,9 +3,9 @@
 from metric_tools.media.image import encode_jpeg, read_image
 from metric_tools.media.sound import (
     SAMPLE_RATE,
-    channels_cancel,
     has_sound,
     has_track,
+    listen,
     read_plain_mix,
     read_sound,
 )
@@ -14,10 +14,10 @@ from metric_tools.media.video import Video
 __all__ = [
     "SAMPLE_RATE",
     "Video",
-    "channels_cancel",
     "encode_jpeg",
     "has_sound",
     "has_track",
+    "listen",
     "read_image",
     "read_plain_mix",
     "read_sound",

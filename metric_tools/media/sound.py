@@ -1,6 +1,7 @@
 """A file's sound as mono float samples."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -25,6 +26,12 @@ MAX_JITTER = 0.04  # seconds; sound whose stamps stray no further is played with
 Piece = tuple[int, NDArray[np.int16]]  # its first sample's place on the file's clock; its samples
 
 
+class Hearing(NamedTuple):
+    audible: bool
+    channels_cancel: bool  # the plain mix would lose sound, so `read_sound` gives another
+    samples: NDArray[np.float32] | None  # as `read_sound` gives them; None if they are damaged
+
+
 def has_track(path: str) -> bool:
     with opened(path) as container:
         if picture_stream(container) is not None or not container.streams.audio:
@@ -34,20 +41,17 @@ def has_track(path: str) -> bool:
 
 def has_sound(path: str) -> bool:
     """Whether a listener would hear anything. A damaged track counts: `read_sound` reports it."""
-    if not has_track(path):
-        return False
+    return has_track(path) and listen(path).audible
+
+
+def listen(path: str) -> Hearing:
+    """To a file that has a track. Damage is left for `read_sound` to report."""
     try:
-        return is_audible(read_sound(path, generated=False))
+        mix, cancels = _mixed(path, generated=False)
     except Unscored:
-        return True
-
-
-def channels_cancel(path: str) -> bool:
-    """Whether `read_sound` gives another mix than the plain one, which would lose sound."""
-    try:
-        return _mixed(path, generated=False)[1]
-    except Unscored:  # no track, or damage that `read_sound` reports
-        return False
+        return Hearing(audible=True, channels_cancel=False, samples=None)
+    samples = np.divide(mix, INT16_SCALE, dtype=np.float32)
+    return Hearing(is_audible(samples), cancels, samples)
 
 
 def read_sound(path: str, *, generated: bool = True) -> NDArray[np.float32]:

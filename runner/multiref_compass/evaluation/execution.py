@@ -213,8 +213,8 @@ class Execution:
         return None
 
     def _submit(self, pool: Pool) -> None:
-        while self._unsent:
-            key = self._unsent.pop()
+        unsent, self._unsent = self._unsent, []
+        for key in unsent:
             if self._only is not None and not any(t in self._only for t in self._asking[key]):
                 self._held_back.append(key)
                 continue

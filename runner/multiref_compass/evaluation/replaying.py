@@ -34,7 +34,7 @@ def replays(tasks: Sequence[Task], execution: Execution, folder: Path) -> dict[T
                 return Replay(response)
             inputs[step.backend.task] = response.output
         try:
-            request = QueuedTask(task.order, task, inputs).request(str, None)
+            request = QueuedTask(task.order, task.order, task, inputs).request(str, None)
             return replay(Request.model_validate(request), folder)
         except ValidationError as error:  # the tool will refuse it, at no cost
             return Replay(Response.unscored(Code.BAD_REQUEST, str(error)))

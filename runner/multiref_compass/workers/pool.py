@@ -61,7 +61,7 @@ class Pool:
             supervisor.close()
 
     def submit(self, task: Task, inputs: dict[str, Any]) -> None:
-        self._queue_of(task.backend).push(QueuedTask(task.order, task, inputs))
+        self._queue_of(task.backend).add(task, inputs)
         self._open += 1
         self._wake.set()
 

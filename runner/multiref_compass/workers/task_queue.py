@@ -18,6 +18,7 @@ from multiref_compass.workers.capacity import Need
 class QueuedTask:
     # False once it was put off: its reply is paid for, so it goes first, and past a cost limit.
     is_new: bool = field(default=True, kw_only=True)
+    place: int  # lower goes first
     order: int
     task: Task = field(compare=False)
     inputs: dict[str, Any] = field(compare=False)
@@ -56,6 +57,7 @@ class TaskQueue:
     has_started: bool = False
     waiting: Counter[ReadyBackend] = field(default_factory=Counter)  # tasks, by back end
     _tasks: list[QueuedTask] = field(default_factory=list)
+    _met: set[tuple[str, bool]] = field(default_factory=set)  # a clip, and whether it is heard
 
     @property
     def program(self) -> Program:
@@ -67,6 +69,18 @@ class TaskQueue:
 
     def __iter__(self) -> Iterator[QueuedTask]:
         return iter(self._tasks)
+
+    def add(self, task: Task, inputs: dict[str, Any]) -> None:
+        """The first remote call to see a clip, and the first to hear it, go a round early. Then
+        they alone hold a slot while it is decoded, and the others find it ready."""
+        if not self._tasks:
+            self._met.clear()
+        place, judging = task.order, task.backend.metric.judge
+        if self.concurrency and judging and "video_path" in task.backend.fields:
+            meeting = task.sample.video_path, judging.hears
+            place -= 0 if meeting in self._met else self.concurrency
+            self._met.add(meeting)
+        self.push(QueuedTask(place, task.order, task, inputs))
 
     def push(self, queued: QueuedTask) -> None:
         self.waiting[queued.task.backend] += 1

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.media import SAMPLE_RATE, channels_cancel, has_sound, read_sound
+from metric_tools.media import SAMPLE_RATE, has_sound, listen, read_sound
 from metric_tools.media.loudness import USUAL_DB, levelled, loudness, spectra
 from tests.clips import numbered, tone, write_clip, write_sound
 
@@ -32,7 +32,7 @@ def likeness(a, b):
 def mixed(tmp_path):
     def mixed(channels):
         path = write_sound(tmp_path / "a.wav", np.array(channels))
-        return read_sound(path, generated=False), channels_cancel(path)
+        return read_sound(path, generated=False), listen(path).channels_cancel
 
     return mixed
 
@@ -75,7 +75,7 @@ def test_slight_sound_is_sound(tmp_path, name):
 
 
 def test_clip_without_a_track_has_no_channels_to_cancel(tmp_path):
-    assert not channels_cancel(write_clip(tmp_path / "a.mp4", numbered(2)))
+    assert not listen(write_clip(tmp_path / "a.mp4", numbered(2))).channels_cancel
 
 
 def test_full_scale_tone_is_3_db_below_full_scale():
