@@ -13,7 +13,7 @@ from metric_tools.protocols.multiref.dialogue.vocabulary import SPEECH_CUE, patt
 
 _NAME = r"(?:d|dialog(?:ue)?|speech|say|speak|line)"
 _OPENS, _CLOSES = rf"<(?:S|{_NAME}(?: [^<>]{{0,80}})?)>", rf"<(?:E|/(?-i:S)|/{_NAME})>"
-_TAGGED = pattern(rf"{_OPENS}((?:(?!{_OPENS}|{_CLOSES})[\s\S])*+){_CLOSES}")
+_TAGGED = pattern(rf"{_OPENS}((?>(?:(?!{_OPENS}|{_CLOSES})[\s\S])*)){_CLOSES}")
 
 
 def tagged_lines(text: str) -> list[Found]:

@@ -19,7 +19,7 @@ MAX_ROWS = 500_000
 HEADER_SEARCH_ROWS = 20  # a title and notes may stand above the header
 
 # Also under a comment or a Markdown fence, so that the message is about JSON.
-_JSON = re.compile(r"""\s*+((```|#|//).*\n\s*+)*+((\[\s*)?\{\s*["'}]|\[\s*\]\s*$)""")
+_JSON = re.compile(r"""\s*+(?>((```|#|//).*\n\s*+)*)((\[\s*)?\{\s*["'}]|\[\s*\]\s*$)""")
 
 NumberedCells = tuple[int, list[str]]
 
