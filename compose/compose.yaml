@@ -23,6 +23,11 @@ x-build: &build
   network: host
   args:
     BASE: "${BASE:-python:3.11-slim-bookworm}"
+    PIP_INDEX_URL:
+    CONDA_CHANNEL_ALIAS:
+    HTTP_PROXY:
+    HTTPS_PROXY:
+    NO_PROXY:
 
 services:
   audiobox:

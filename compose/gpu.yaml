@@ -1,6 +1,9 @@
-# Laid over compose.yaml, gives the torch tools a GPU. Needs the NVIDIA Container Toolkit.
+# Laid over compose.yaml, gives the torch tools CUDA and a GPU.
+# Needs the NVIDIA Container Toolkit.
 
 x-gpu: &gpu
+  build:
+    args: {STACK: cuda}
   deploy:
     resources:
       reservations:
@@ -8,10 +11,10 @@ x-gpu: &gpu
           - {driver: nvidia, count: 1, capabilities: [gpu]}
 
 services:
-  audiobox: *gpu
-  dover: *gpu
-  entity: *gpu
-  local_judge: *gpu
-  speaker: *gpu
-  syncnet: *gpu
-  whisper: *gpu
+  audiobox: {<<: *gpu, image: "multiref-compass/audiobox:cuda"}
+  dover: {<<: *gpu, image: "multiref-compass/dover:cuda"}
+  entity: {<<: *gpu, image: "multiref-compass/entity:cuda"}
+  local_judge: {<<: *gpu, image: "multiref-compass/local_judge:cuda"}
+  speaker: {<<: *gpu, image: "multiref-compass/speaker:cuda"}
+  syncnet: {<<: *gpu, image: "multiref-compass/syncnet:cuda"}
+  whisper: {<<: *gpu, image: "multiref-compass/whisper:cuda"}

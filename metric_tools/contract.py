@@ -260,6 +260,7 @@ class Description(BaseModel):
     backend: str = ""
     weights: dict[str, str] = {}  # role -> model name
     device: str = "cpu"
+    stack: str = ""  # what it runs on, in words, for the run's record
     max_in_flight: int = Field(1, ge=1)
     drains: bool = False  # its calls are paid for, and after `drain` it makes no new one
 

@@ -7,13 +7,14 @@ import numpy as np
 from PIL import ImageColor
 
 from metric_tools.media import SAMPLE_RATE, read_sound
-from multiref_compass.evaluation.live_check import CLIP, COLOURS
+from multiref_compass.evaluation.live_check import COLOURS
+from multiref_compass.locations import TRIAL_CLIP
 
 VOICE = Path(__file__).parents[1] / "examples/media/references/woman.wav"
 WIDTH, HEIGHT, FPS = 320, 180, 12
 
 speech = read_sound(str(VOICE), generated=False)
-with av.open(str(CLIP), "w") as clip:
+with av.open(str(TRIAL_CLIP), "w") as clip:
     picture = clip.add_stream("libx264", FPS, width=WIDTH, height=HEIGHT, pix_fmt="yuv420p")
     sound = clip.add_stream("aac", SAMPLE_RATE, layout="mono", bit_rate=32_000)
     frames = round(len(speech) / SAMPLE_RATE * FPS)

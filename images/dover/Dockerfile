@@ -3,11 +3,23 @@ FROM ${BASE}
 # Up to the tool's own lock, these lines are the same in every image, so that the layers are shared.
 ENV PATH=/opt/env/bin:$PATH VIRTUAL_ENV=/opt/env PYTHONPATH=/opt/source HOME=/tmp USER=tool \
     UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 UV_HTTP_TIMEOUT=300 MULTIREF_COMPASS_MODEL_CACHE=/models
-COPY images/base/requirements.txt /opt/locks/base.txt
-RUN python3 -m venv /opt/env && pip install --no-cache-dir --require-hashes -r /opt/locks/base.txt
-COPY images/torch/requirements.txt /opt/locks/torch.txt
-RUN uv pip install --no-deps --require-hashes -r /opt/locks/torch.txt
-COPY images/dover/requirements.txt /opt/locks/tool.txt
-RUN uv pip install --no-deps --require-hashes -r /opt/locks/tool.txt
+ARG PIP_INDEX_URL
+ARG PIP_EXTRA_INDEX_URL
+ARG PIP_TRUSTED_HOST
+ARG CONDA_CHANNEL_ALIAS
+COPY images/installer /opt/locks/installer
+RUN python3 -m venv /opt/installer && PYTHONPATH=/opt/locks/installer /opt/installer/bin/pip \
+    install --no-cache-dir --require-hashes -r /opt/locks/installer/requirements.txt
+COPY metric_tools/installer/*.py /opt/source/metric_tools/installer/
+# cpu, cuda or pypi: see metric_tools/installer/__main__.py.
+ARG STACK=cpu
+COPY images/base/requirements.txt images/base/conda.txt /opt/locks/base/
+RUN /opt/installer/bin/python -m metric_tools.installer $STACK /opt/locks base /opt/python /opt/env
+COPY images/torch/requirements.txt images/torch/conda.txt /opt/locks/torch/
+RUN /opt/installer/bin/python -m metric_tools.installer $STACK /opt/locks torch /opt/python /opt/env
+COPY images/dover/requirements.txt /opt/locks/dover/
+RUN /opt/installer/bin/python -m metric_tools.installer $STACK /opt/locks dover /opt/python /opt/env
+ARG BASE
+ENV MULTIREF_COMPASS_BUILT_ON=${BASE}
 ENTRYPOINT ["python", "-m", "metric_tools", "dover"]
 COPY metric_tools /opt/source/metric_tools

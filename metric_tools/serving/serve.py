@@ -19,6 +19,7 @@ from metric_tools.serving import notices
 from metric_tools.serving.clips import with_one_clip
 from metric_tools.serving.framing import Malformed, messages
 from metric_tools.serving.spec import tool_spec
+from metric_tools.serving.stack import describe_stack
 
 Model = TypeVar("Model")
 ToolOptions = TypeVar("ToolOptions", bound=Options)
@@ -127,6 +128,7 @@ class Service(Generic[Model, ToolOptions]):
                 backend=spec.summary,
                 weights=models,
                 device=str(getattr(model, "device", "cpu")),
+                stack=describe_stack(),
                 max_in_flight=self.max_in_flight,
                 drains=self.drains,
             )

@@ -20,7 +20,7 @@ class Weights(BaseModel):
     revision: str = ""  # the commit to download; empty: the newest
     files: list[str] = []  # empty: the repository's configuration and safetensors files
     package: str = ""  # instead of a repository: the wheel in the lock that carries the weights
-    # By file. Computed from the published file, or agreed on by two unrelated public records.
+    # By file. Computed from the published file, or as public projects record it.
     sha256: dict[str, str] = {}
     original: str = ""  # where the authors' own files are, if the repository holds a copy
     licence: str = ""
@@ -37,6 +37,7 @@ class ToolSpec(BaseModel):
     threads: int = 2  # cores that one worker keeps busy; 0 if it mostly waits
     gpu_memory_gb: float = 0  # 0: never uses a GPU
     network: bool = False
+    variables: dict[str, str] = {}  # set before its libraries are imported
     methods: dict[str, PositiveInt] = {}  # task -> its method version, which only ever rises
     changes: dict[str, dict[int, str]] = {}  # task -> version -> what that version does otherwise
     models: dict[str, str] = {}  # role -> default model name

@@ -1,5 +1,6 @@
 """The error that users can cure, and the exit statuses."""
 
+import sys
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -19,6 +20,11 @@ class ExitStatus(IntEnum):
     INTERNAL_ERROR = 70  # EX_SOFTWARE of sysexits.h
     INTERRUPTED = 130
     BROKEN_PIPE = 141  # as for a program that SIGPIPE ends
+
+
+def require_posix() -> None:
+    if sys.platform == "win32":
+        raise InputError("multiref-compass does not run on native Windows; install it inside WSL2")
 
 
 def require_utf8(text: str) -> None:

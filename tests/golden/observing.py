@@ -1,10 +1,8 @@
 """Puts a task's cases to the real worker, and keeps of the outcome what a golden holds."""
 
-import os
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
-from unittest import mock
 
 from metric_tools.protocols.tasks import TASKS
 from multiref_compass import locations
@@ -25,13 +23,6 @@ WHEEL_WEIGHTS = {
     "syncnet": [SILERO],
     "whisper": [SILERO],
 }
-# BRISQUE's figure moves by up to 0.2 with OpenCV's choice of kernels, so take those of every x86.
-VARIABLES = {
-    "brisque": {
-        "OPENCV_IPP": "disabled",
-        "OPENCV_CPU_DISABLE": "SSE4.1,SSE4.2,FP16,AVX,AVX2,AVX_VNNI,AVX512-SKX,AVX512-CLX",
-    }
-}
 
 
 @contextmanager
@@ -42,10 +33,7 @@ def observing(venv, name, synthetic_models=None):
         samples.derive(folder)
         _fetch_published_weights(name)
         models = _joined(name, synthetic_models, folder / "models") if name in SYNTHETIC else None
-        with (
-            mock.patch.dict(os.environ, VARIABLES.get(name, {})),
-            serving(venv, name, [ROOT / "examples", folder], models) as ask,
-        ):
+        with serving(venv, name, [ROOT / "examples", folder], models) as ask:
 
             def respond(task, case, options=None, secrets=None):
                 sample = {key: _located(value, folder) for key, value in case.sample.items()}

@@ -33,8 +33,10 @@ class Tool:
         for part in map(Path, [*SHARED, self.name, *self.spec.uses]):
             packages = (SOURCE / parent / "__init__.py" for parent in part.parents)
             sources.update([SOURCE / part, *(SOURCE / part).rglob("*")], packages)
-        locks = [f"{name}/requirements.txt" for name in ("base", "torch", self.name)]
-        paths = {f"images/{name}": IMAGES / name for name in [*locks, f"{self.name}/Dockerfile"]}
+        sources.update(SOURCE.glob("installer/*.py"))
+        locks = [f"{name}/requirements.txt" for name in ("installer", "base", "torch", self.name)]
+        recipe = [*locks, "base/conda.txt", "torch/conda.txt", f"{self.name}/Dockerfile"]
+        paths = {f"images/{name}": IMAGES / name for name in recipe}
         for path in sorted(sources):
             if path.is_file() and "__pycache__" not in path.parts:
                 paths[path.relative_to(SOURCE.parent).as_posix()] = path
@@ -42,11 +44,22 @@ class Tool:
 
     @property
     def sources(self) -> dict[str, bytes]:
-        return {n: c for n, c in self.build_context.items() if n.startswith("metric_tools/")}
+        files = self.build_context.items()
+        return {n: c for n, c in files if not n.startswith(("images/", "metric_tools/installer/"))}
 
     @property
     def lock(self) -> bytes:
         return self.build_context[f"images/{self.name}/requirements.txt"]
+
+    @property
+    def has_torch(self) -> bool:
+        return b"\ntorch==" in self.lock
+
+    @property
+    def conda_lock(self) -> bytes:
+        """Its Python and, if it has one, its torch for a CPU."""
+        layers = ("base", "torch") if self.has_torch else ("base",)
+        return b"".join(self.build_context[f"images/{name}/conda.txt"] for name in layers)
 
     @cached_property
     def sources_sha256(self) -> str:
@@ -59,7 +72,7 @@ class Tool:
 
     @cached_property
     def lock_sha256(self) -> str:
-        return hashlib.sha256(self.lock).hexdigest()
+        return hashlib.sha256(self.lock + self.conda_lock).hexdigest()
 
     @cached_property
     def image(self) -> str:

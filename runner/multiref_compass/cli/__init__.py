@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from multiref_compass.cli.signals import treat_as_interrupts
-from multiref_compass.errors import ExitStatus, InputError
+from multiref_compass.errors import ExitStatus, InputError, require_posix
 
 COMMANDS = (
     *("evaluate", "score", "validate", "doctor", "manifest", "tools"),
@@ -35,9 +35,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """No failure may end with Python's or click's status 1, which a gate reads as done."""
-        treat_as_interrupts()
         status = ExitStatus.BAD_INPUT
         try:
+            require_posix()
+            treat_as_interrupts()
             return super().invoke(ctx)
         except InputError as error:
             cause = str(error)

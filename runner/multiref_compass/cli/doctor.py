@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @options.judge_material_options
 @click.option("--live", is_flag=True, help="Send each remote judge a small clip, for a few cents.")
 @options.runtime_option
+@options.gpus_option
 @options.model_cache_option
 def command(live: bool, **flags: Any) -> None:
     """Check that this machine can run a profile. Exits with 1 on a problem."""

@@ -26,13 +26,18 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 profile_option = click.option(
-    "--profile", metavar="NAME", help="reference (the default), lite, or a YAML file of your own."
+    "--profile",
+    metavar="NAME",
+    help="reference, lite, or a YAML file. Default: reference; lite for all metrics with no key.",
 )
 metrics_option = click.option(
     "--metrics", metavar="LIST", help="Comma-separated names, `all` (the default) or `companions`."
 )
 runtime_option = click.option(
     "--runtime", type=RUNTIMES, help="auto (the default) takes Docker if it works, else venv."
+)
+gpus_option = click.option(
+    "--gpus", metavar="LIST", help="Indices, all or none. Default: those that work."
 )
 model_cache_option = click.option("--model-cache", metavar="DIR", help="Where weights are kept.")
 judge_option = click.option(
@@ -92,7 +97,7 @@ worker_options = _together(
 machine_options = _together(
     worker_options,
     model_cache_option,
-    click.option("--gpus", metavar="LIST", help="Indices, all or none. Default: those present."),
+    gpus_option,
     click.option("--workers", type=int, help="The most local workers. Default: as many as fit."),
     click.option("--executor", type=click.Choice(["local", "ray"]), help="Default: local."),
     click.option("--ray-address", metavar="ADDRESS", help="Of a running cluster. Default: auto."),

@@ -1,12 +1,17 @@
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from multiref_compass.cli import options
 from multiref_compass.cli.printing import print_columns
 from multiref_compass.errors import ExitStatus, InputError
+
+if TYPE_CHECKING:
+    from multiref_compass.runtimes.stacks import Stack
+
+STACKS = click.Choice(["cpu", "cuda"])
 
 
 @click.group("tools", invoke_without_command=True)
@@ -32,18 +37,20 @@ def list_tools() -> None:
 @options.profile_option
 @options.judge_option
 @options.runtime_option
-def build(names: tuple[str, ...], **flags: Any) -> None:
+@click.option("--stack", type=STACKS, help="Which torch. Default: the one for this machine.")
+def build(names: tuple[str, ...], stack: "Stack | None", **flags: Any) -> None:
     """Build the named tools, or those of --profile, or all of them."""
     from multiref_compass.backends.programs import tool, tool_names
-    from multiref_compass.runtimes import choose_runtime
     from multiref_compass.settings import Settings
     from multiref_compass.setup import installing
+    from multiref_compass.workers.machine import Machine
 
     settings = Settings.without_run(**flags)
     tools = [tool(name) for name in names or tool_names()]
     if flags["profile"] and not names:
         tools = installing.tools_of(installing.profile_backends(settings))
-    for built, identifier in installing.build(tools, choose_runtime(settings.runtime)):
+    machine = Machine(settings, stacks=[stack] if stack else [])
+    for built, identifier in installing.build(tools, machine):
         click.echo(f"{built.name}: {identifier}")
 
 
@@ -72,9 +79,9 @@ def fetch(**flags: Any) -> None:
 def call(name: str, **flags: Any) -> None:
     """Send the JSON requests on stdin to one tool, and print its responses."""
     from metric_tools.serving.framing import Malformed, messages
-    from multiref_compass.runtimes import choose_runtime
     from multiref_compass.settings import Settings
     from multiref_compass.setup import calling
+    from multiref_compass.workers.machine import Machine
 
     settings = Settings.without_run(**flags)
     requests = list(messages(sys.stdin.buffer))
@@ -82,8 +89,7 @@ def call(name: str, **flags: Any) -> None:
         if isinstance(request, Malformed):
             raise InputError(f"request {number} is {request.cause}")
     status = ExitStatus.DONE
-    runtime = choose_runtime(settings.runtime)
-    for response in calling.call(name, requests, runtime, settings.model_cache):
+    for response in calling.call(name, requests, Machine(settings), settings.model_cache):
         click.echo(response.model_dump_json(exclude_none=True))
         status = ExitStatus.ERROR_ROWS if response.status == "error" else status
     sys.exit(status)
@@ -95,14 +101,17 @@ def call(name: str, **flags: Any) -> None:
 @options.judge_option
 @options.metrics_option
 @click.option("--runtime", type=click.Choice(["docker", "apptainer"]), default="docker")
+@click.option(
+    "--stack", type=STACKS, default="cuda", help="Default: cuda, which runs on a CPU too."
+)
 @options.model_cache_option
-def export(folder: Path, **flags: Any) -> None:
+def export(folder: Path, stack: "Stack", **flags: Any) -> None:
     """Write a profile's images and weights to a folder, for a machine with no network."""
     from multiref_compass.settings import Settings
     from multiref_compass.setup.exporting import DOCKER_ARCHIVE
     from multiref_compass.setup.exporting import export as export_profile
 
-    export_profile(Settings.without_run(**flags), folder)
+    export_profile(Settings.without_run(**flags), folder, stack)
     click.echo("Copy the folder over, and set MULTIREF_COMPASS_CACHE_ROOT to it.")
     if flags["runtime"] == "docker":
         click.echo(f"Then run: docker load --input {DOCKER_ARCHIVE}")

@@ -18,7 +18,7 @@ from multiref_compass.evaluation.estimate import estimate
 from multiref_compass.evaluation.job import Job
 from multiref_compass.evaluation.preparation import prepare
 from multiref_compass.evaluation.running import run_steps
-from multiref_compass.locations import cache_root
+from multiref_compass.locations import TRIAL_CLIP, cache_root
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.settings import Settings
 from multiref_compass.setup.doctor import Finding
@@ -26,7 +26,6 @@ from multiref_compass.setup.installing import profile_backends
 
 TASK = "live_check"
 # scripts/live_check_clip.py makes the clip. The judge is told neither of these.
-CLIP = Path(__file__).with_name("live_check.mp4")
 COLOURS = ["blue", "yellow", "red"]
 WORDS = "This is how my voice sounds when I read a long sentence aloud in a quiet room."
 
@@ -74,7 +73,7 @@ def _checked(backend: Backend, settings: Settings) -> tuple[Usage, list[Finding]
         return Usage(), [Finding("problem", backend.judge, f"not asked: {backend.blocked.reason}")]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
-        clip = shutil.copy(CLIP, folder)
+        clip = shutil.copy(TRIAL_CLIP, folder)
         own = {"result_cache": folder / "cache", "output": cache_root() / "doctor"}
         sample = Sample(sample_id=TASK, model_name="", prompt="", video_path=str(clip))
         job = Job([sample], [TASK], {TASK: backend}, settings.model_copy(update=own))

@@ -19,7 +19,7 @@ from multiref_compass.runs.folder import RESULTS, SAMPLES, Run, open_run
 from multiref_compass.runs.record import MetricInfo, Record, RunConfig, Work
 from multiref_compass.settings import OPERATIONAL
 
-_ORIGINS = ("environments", "devices", "model_versions")
+_ORIGINS = ("environments", "stacks", "devices", "model_versions")
 
 
 def merge_shards(folders: Sequence[Path], merged: Path) -> Finished:

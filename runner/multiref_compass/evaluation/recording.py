@@ -72,6 +72,7 @@ def _note_origin(info: MetricInfo, result: Result) -> None:
     usage = result.response.usage
     for known, found in (
         (info.environments, [result.environment]),
+        (info.stacks, [result.stack]),
         (info.devices, [result.device]),
         (info.model_versions, usage.model_versions if usage else []),
     ):

@@ -154,6 +154,7 @@ def _config(prepared: PreparedJob) -> RunConfig:
             "multiref-compass": version("multiref-compass"),
             "contract": str(contract.VERSION),
             "python": platform.python_version(),
+            "av": version("av"),
             "platform": platform.platform(),
         },
         profile=settings.profile,

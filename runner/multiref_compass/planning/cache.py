@@ -20,6 +20,7 @@ class Result(BaseModel):
     response: Response
     environment: str = ""
     device: str = ""
+    stack: str = ""
 
 
 def result_store(folder: Path) -> Store:

@@ -71,6 +71,7 @@ class MetricInfo(BaseModel):
     weights: dict[str, WeightFile] = {}  # by OWNER/REPO/FILE
     # Where its results were computed, cached ones included.
     environments: list[str] = []  # image ids, or environment names
+    stacks: list[str] = []  # Python, FFmpeg, torch and the base image, as the workers found them
     devices: list[str] = []
     model_versions: list[str] = []  # as the judge's server named them
 

@@ -1,28 +1,22 @@
-"""Ways to start a worker. All run the same tool from the same lock file."""
+"""Ways to start a worker. All run the same tool from the same lock files."""
 
-from multiref_compass.console import say
+from collections.abc import Sequence
+
 from multiref_compass.errors import InputError
 from multiref_compass.runtimes.apptainer import ApptainerRuntime
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.interface import Channel, Launch, Runtime, StartError
+from multiref_compass.runtimes.stacks import Stack
 from multiref_compass.runtimes.venv import VenvRuntime
 
-__all__ = ["Channel", "Launch", "Runtime", "StartError", "choose_runtime"]
+__all__ = ["Channel", "Launch", "Runtime", "StartError", "named_runtime"]
 
 
-def choose_runtime(name: str) -> Runtime:
+def named_runtime(name: str, stacks: Sequence[Stack]) -> Runtime:
+    """`auto` is no name: a Machine settles it."""
     if name == "venv":
-        return VenvRuntime()
+        return VenvRuntime(stacks)
     try:
-        if name == "apptainer":
-            return ApptainerRuntime()
-        runtime = DockerRuntime()
-        if name == "auto":
-            runtime.base_image()
-            say("runtime: docker")
+        return ApptainerRuntime(stacks) if name == "apptainer" else DockerRuntime(stacks)
     except StartError as error:
-        if name != "auto":
-            raise InputError(f"{error}; or use --runtime venv") from None
-        say(f"runtime: venv, because {error}")
-        return VenvRuntime()
-    return runtime
+        raise InputError(f"{error}; or use --runtime venv") from None

@@ -4,27 +4,30 @@ import csv
 import io
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from multiref_compass.backends.programs import Program, Tool
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.locations import expanded
-from multiref_compass.runtimes.apptainer_images import ensure_image_file, image_file
+from multiref_compass.runtimes.apptainer_images import built_file, ensure_image_file
 from multiref_compass.runtimes.interface import Channel, Launch, StartError
 from multiref_compass.runtimes.mounts import HOST, launch_mounts
 from multiref_compass.runtimes.process import ProcessChannel
+from multiref_compass.runtimes.stacks import FOR_A_CPU, Stack
 
 
 class ApptainerRuntime:
     name = "apptainer"
 
-    def __init__(self) -> None:
+    def __init__(self, stacks: Sequence[Stack] = FOR_A_CPU) -> None:
+        self._stacks = stacks
         if not shutil.which("apptainer"):
             raise StartError("apptainer is not on the PATH")
         self._images: dict[Program, Path] = {}
 
     def is_built(self, tool: Tool) -> bool:
-        return image_file(tool).exists()
+        return built_file(tool, self._stacks) is not None
 
     def prepare(self, program: Program) -> str:
         if not isinstance(program, Tool):
@@ -32,7 +35,7 @@ class ApptainerRuntime:
             if not (sha256 := FileDigests().of(str(path))):  # a scorer asks at each call
                 raise StartError(f"under Apptainer, the image {program.name} must be a .sif file")
             return f"sha256:{sha256}"
-        self._images[program] = path = ensure_image_file(program)
+        self._images[program] = path = ensure_image_file(program, self._stacks)
         return path.name
 
     def start(self, launch: Launch) -> Channel:

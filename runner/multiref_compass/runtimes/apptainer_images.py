@@ -4,7 +4,7 @@ import hashlib
 import json
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,40 +17,48 @@ from multiref_compass.locations import cache_root
 from multiref_compass.runtimes import reaper
 from multiref_compass.runtimes.docker import ENGINE_ERRORS, DockerRuntime, watched_name
 from multiref_compass.runtimes.interface import StartError
+from multiref_compass.runtimes.stacks import Stack, built_stack, image_name
 
 _OCI = "application/vnd.oci.image"
 
 
-def image_file(tool: Tool) -> Path:
-    return cache_root() / "images" / f"{tool.name}-{tool.image.partition(':')[2]}.sif"
+def built_file(tool: Tool, stacks: Sequence[Stack]) -> Path | None:
+    stack = built_stack(tool, stacks, lambda each: _file_of(image_name(tool, each)).exists())
+    return _file_of(image_name(tool, stack)) if stack else None
 
 
-def ensure_image_file(tool: Tool) -> Path:
-    path = image_file(tool)
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.parent / f".{tool.name}.lock"):
-            if not path.exists():
-                _convert(tool, path)
-    return path
+def ensure_image_file(tool: Tool, stacks: Sequence[Stack]) -> Path:
+    if built := built_file(tool, stacks):
+        return built
+    folder = _file_of(tool.image).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / f".{tool.name}.lock"):
+        return built_file(tool, stacks) or _convert(tool, stacks)
 
 
-def _convert(tool: Tool, path: Path) -> None:
+def _file_of(image: str) -> Path:
+    return cache_root() / "images" / f"{image.rpartition('/')[2].replace(':', '-')}.sif"
+
+
+def _convert(tool: Tool, stacks: Sequence[Stack]) -> Path:
     try:
-        docker = DockerRuntime()
+        docker = DockerRuntime(stacks)
     except StartError:
         raise StartError(
-            f"{path} is missing, and making it needs Docker; on a machine that has Docker, run "
+            f"{_file_of(tool.image).parent} has no {stacks[0]} image of {tool.name}, and making "
+            "one needs Docker; on a machine that has Docker, run "
             "`multiref-compass tools export --runtime apptainer`"
         ) from None
     docker.prepare(tool)
+    image = docker.image_of(tool)
+    path = _file_of(image)
     say(f"{tool.name}: converting its image to {path}")
     with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
         layout, partial = Path(scratch, "layout"), Path(scratch, path.name)
         try:
-            _write_layout(docker, tool.image, layout)
+            _write_layout(docker, image, layout)
         except ENGINE_ERRORS as error:
-            raise StartError(f"Docker cannot export {tool.image}: {error}") from None
+            raise StartError(f"Docker cannot export {image}: {error}") from None
         quickly = ["--mksquashfs-args", "-Xcompression-level 1"]
         command = ["apptainer", "build", "--disable-cache", *quickly, path.name, "oci:layout"]
         shown = None if sys.stderr.isatty() else subprocess.PIPE
@@ -59,10 +67,11 @@ def _convert(tool: Tool, path: Path) -> None:
         )
         if done.returncode:
             cause = (done.stderr or "see its message above").strip().rpartition("\n")[2]
-            raise StartError(f"Apptainer cannot convert {tool.image}: {cause}")
-        for superseded in path.parent.glob(f"{tool.name}-*.sif"):
-            superseded.unlink()
-        partial.replace(path)
+            raise StartError(f"Apptainer cannot convert {image}: {cause}")
+        for other in path.parent.glob(f"{tool.name}-*.sif"):
+            if not other.name.startswith(_file_of(tool.image).stem):  # superseded
+                other.unlink()
+        return partial.replace(path)
 
 
 def _write_layout(docker: DockerRuntime, image: str, layout: Path) -> None:

@@ -1,14 +1,11 @@
 """Runs each worker in a container, and talks to it over the engine's attach socket."""
 
 import contextlib
-import ipaddress
 import os
-import re
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import docker
 from docker.errors import DockerException
@@ -27,17 +24,18 @@ from multiref_compass.runtimes.interface import (
     describe_exit,
 )
 from multiref_compass.runtimes.mounts import HOST, launch_mounts
+from multiref_compass.runtimes.stacks import FOR_A_CPU, Stack
 
 LABEL = "multiref-compass.runner"  # its value is the runner's process id
 ENGINE_ERRORS = (DockerException, RequestException)
-_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-_ROOTLESS_HOST_NETWORK = (29, 5)  # before it, a rootless engine's "host" is RootlessKit's namespace
+TRIAL_SECONDS = 120
 
 
 class DockerRuntime:
     name = "docker"
 
-    def __init__(self) -> None:
+    def __init__(self, stacks: Sequence[Stack] = FOR_A_CPU) -> None:
+        self._stacks = stacks
         try:
             # Committing the torch layer keeps the engine silent for minutes.
             self.client = docker.from_env(timeout=1800, max_pool_size=64)
@@ -46,10 +44,6 @@ class DockerRuntime:
             raise StartError("no Docker engine answers") from None
         security = {option.partition(",")[0] for option in engine.get("SecurityOptions") or []}
         rootless = "name=rootless" in security
-        version = tuple(map(int, re.findall(r"\d+", engine.get("ServerVersion") or "")[:2]))
-        # Podman numbers its releases apart, and its host network is the host's.
-        is_podman = "BuildahVersion" in engine
-        self._has_own_loopback = rootless and not is_podman and version < _ROOTLESS_HOST_NETWORK
         # SELinux denies unlabelled folders, and relabelling them would alter the user's files.
         self._security = ["label=disable"] if "name=selinux" in security else []
         # Under a rootless engine, the container's root already is the host's user.
@@ -61,14 +55,16 @@ class DockerRuntime:
         return docker_images.base_image(self.client)
 
     def is_built(self, tool: Tool) -> bool:
-        return docker_images.image_id(self.client, tool.image) is not None
+        return docker_images.built_image(self.client, tool, self._stacks) is not None
+
+    def image_of(self, tool: Tool) -> str:
+        """Its name; it is built if need be."""
+        return docker_images.ensure_image(self.client, tool, self._stacks)
 
     def prepare(self, program: Program) -> str:
         try:
-            if isinstance(program, Tool):
-                self._images[program] = docker_images.ensure_image(self.client, program)
-            else:
-                self._images[program] = docker_images.pull(self.client, program.name)
+            name = self.image_of(program) if isinstance(program, Tool) else program.name
+            self._images[program] = docker_images.pull(self.client, name)
         except ENGINE_ERRORS as error:
             raise StartError(f"Docker cannot prepare {program.name}: {error}") from None
         return self._images[program]
@@ -89,14 +85,30 @@ class DockerRuntime:
     def visible(self, path: str) -> str:
         return HOST + path
 
-    def out_of_reach(self, url: str) -> str:
-        """Why a container could not reach this address; empty if nothing is known against it."""
-        if not (self._has_own_loopback and _is_loopback(urlsplit(url).hostname or "")):
-            return ""
-        return (
-            f"a container cannot reach {url}, since rootless Docker before Engine 29.5 does not "
-            "share the host's loopback; use --runtime venv"
-        )
+    def failure_of(self, launch: Launch) -> str:
+        """Runs `python_arguments` with a worker's settings, in the base image if the tool is not
+        built yet. Returns the last words of a failure, or nothing."""
+        assert isinstance(launch.program, Tool)
+        settings: dict[str, Any] = self._settings(launch) | {
+            "entrypoint": ["python3", *launch.python_arguments],
+            "stdin_open": False,
+            "log_config": LogConfig(type="json-file"),
+        }
+        name = watched_name()
+        try:
+            built = docker_images.built_image(self.client, launch.program, self._stacks)
+            image = built or self.base_image()
+            container = self.client.containers.create(image, name=name, **settings)
+            container.start()
+            status = container.wait(timeout=TRIAL_SECONDS)["StatusCode"]
+            words = container.logs().decode(errors="replace").strip().rpartition("\n")[2]
+            return (words or f"it {describe_exit(status)}") if status else ""
+        except ENGINE_ERRORS as error:
+            return str(getattr(error, "explanation", None) or error)
+        finally:
+            with contextlib.suppress(*ENGINE_ERRORS):
+                self.client.api.remove_container(name, force=True)
+                reaper.forget("container", name)
 
     def _settings(self, launch: Launch) -> dict[str, Any]:
         program = launch.program
@@ -128,6 +140,7 @@ class DockerRuntime:
         if launch.gpus:
             gpus = DeviceRequest(device_ids=list(launch.gpus), capabilities=[["gpu"]])
             settings["device_requests"] = [gpus]
+            variables["CUDA_VISIBLE_DEVICES"] = ",".join(launch.gpus)  # WSL2 shows every GPU
         if launch.python_arguments:
             settings["entrypoint"] = ["python", *launch.python_arguments]
         return settings
@@ -140,17 +153,9 @@ def watched_name() -> str:
     return name
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified
-
-
 def _proxies() -> dict[str, str]:
     """A proxy address with a password stays behind: `docker inspect` would show it."""
-    names = (*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES))
+    names = docker_images.PROXY_VARIABLES
     return {n: os.environ[n] for n in names if n in os.environ and "@" not in os.environ[n]}
 
 

@@ -1,42 +1,47 @@
-"""Runs each tool in a uv environment of its own, in the cache folder."""
+"""Runs each tool in a virtual environment of its own, in the cache folder."""
 
+import hashlib
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
-from uv import find_uv_bin
 
 from multiref_compass.backends.programs import Program, Tool, UserCommand, UserImage
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes.interface import Channel, Launch, StartError
 from multiref_compass.runtimes.process import ProcessChannel
+from multiref_compass.runtimes.stacks import FOR_A_CPU, Stack, built_stack, stack_to_build
 
 # These would let the host's Python or a judge SDK's own settings change what a tool does.
 _WITHHELD = ("PYTHON", "GEMINI_", "GOOGLE_", "OPENAI_", "VGIF_")
-NEWEST_PYTHON = (3, 14)  # the locked torch and numpy have no wheels for a later one
-IMAGE_PYTHON = "3.11"
 
 
 class VenvRuntime:
     name = "venv"
 
+    def __init__(self, stacks: Sequence[Stack] = FOR_A_CPU) -> None:
+        self._stacks = stacks
+
     def is_built(self, tool: Tool) -> bool:
-        return _is_complete(_environment(tool))
+        return self._built(tool) is not None
 
     def prepare(self, program: Program) -> str:
         if isinstance(program, UserImage):
             raise StartError(f"the image {program.name} needs --runtime docker or apptainer")
         if isinstance(program, UserCommand):
             return "host"
-        _build_once(_sources(program), lambda folder: _copy_sources(program, folder))
-        _build_once(_environment(program), lambda folder: _install(program, folder))
-        return _environment(program).name
+        _build_once(_sources(program), lambda folder: _write(program.sources, folder))
+        stack = self._built(program) or stack_to_build(program, self._stacks)
+        environment = _environment(program, stack)
+        _build_once(environment, lambda folder: _install(program, stack, folder))
+        return environment.name
 
     def start(self, launch: Launch) -> Channel:
         program = launch.program
@@ -44,28 +49,38 @@ class VenvRuntime:
         if isinstance(program, UserCommand):
             return ProcessChannel(program.words, os.environ | variables, launch.log, "host")
         assert isinstance(program, Tool)
+        if (stack := self._built(program)) is None:
+            raise StartError("its environment was deleted during the run; run again")
+        environment = _environment(program, stack)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
-        variables["PYTHONPATH"] = str(_sources(program))
-        command = [str(_environment(program) / "bin/python"), "-P", *launch.arguments(program)]
-        return ProcessChannel(
-            command, inherited | variables, launch.log, _environment(program).name
-        )
+        variables |= {"PYTHONPATH": str(_sources(program)), "PYTHONNOUSERSITE": "1"}
+        command = [str(environment / "bin/python"), "-P", *launch.arguments(program)]
+        return ProcessChannel(command, inherited | variables, launch.log, environment.name)
 
     def visible(self, path: str) -> str:
         return path
 
-
-def substitute_python() -> str | None:
-    """The version that uv must find or download, where the runner's own is too new."""
-    own = tuple(map(int, sysconfig.get_python_version().split(".")))
-    return IMAGE_PYTHON if own > NEWEST_PYTHON else None
+    def _built(self, tool: Tool) -> Stack | None:
+        return built_stack(tool, self._stacks, lambda s: _is_complete(_environment(tool, s)))
 
 
-def _environment(tool: Tool) -> Path:
-    platform = (
-        f"py{substitute_python() or sysconfig.get_python_version()}-{sysconfig.get_platform()}"
-    )
-    return cache_root() / "environments" / f"{tool.name}-{tool.lock_sha256[:12]}-{platform}"
+def _environment(tool: Tool, stack: Stack) -> Path:
+    return _place(tool.name, tool.lock_sha256, stack)
+
+
+def _interpreter(tool: Tool, stack: Stack) -> Path:
+    """Environments share it, and the torch for a CPU that it may hold."""
+    name = "torch" if tool.has_torch and stack == "cpu" else "python"
+    lock = tool.conda_lock if name == "torch" else tool.build_context["images/base/conda.txt"]
+    return _place(name, hashlib.sha256(lock).hexdigest(), "conda")
+
+
+def _place(name: str, sha256: str, kind: str) -> Path:
+    system = os.uname()
+    if kind == "pypi":
+        kind += f"-py{sysconfig.get_python_version()}"
+    platform = f"{system.sysname}-{system.machine}".lower()
+    return cache_root() / "environments" / f"{name}-{sha256[:12]}-{kind}-{platform}"
 
 
 def _sources(tool: Tool) -> Path:
@@ -74,7 +89,9 @@ def _sources(tool: Tool) -> Path:
 
 
 def _is_complete(folder: Path) -> bool:
-    return (folder / ".complete").exists()
+    python = folder / "bin/python"
+    has_lost_its_python = python.is_symlink() and not python.exists()
+    return (folder / ".complete").exists() and not has_lost_its_python
 
 
 def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
@@ -88,27 +105,23 @@ def _build_once(folder: Path, build: Callable[[Path], None]) -> None:
             (folder / ".complete").touch()
 
 
-def _copy_sources(tool: Tool, folder: Path) -> None:
-    for name, content in tool.sources.items():
+def _write(files: dict[str, bytes], folder: Path) -> None:
+    for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
 
 
-def _install(tool: Tool, folder: Path) -> None:
+def _install(tool: Tool, stack: Stack, folder: Path) -> None:
+    """From the same files, and by the same installer, as its image."""
     say(f"{tool.name}: installing its environment, once, in {folder}")
-    uv = [find_uv_bin(), "--no-config"]
-    python = str(folder / "bin/python")
-    for arguments in (
-        ["venv", "--quiet", "--python", substitute_python() or sys.executable, str(folder)],
-        ["pip", "sync", "--require-hashes", "--python", python, "-"],
-    ):
-        # On a terminal uv draws its own progress; elsewhere its output is kept for a failure.
-        shown = None if sys.stderr.isatty() else subprocess.PIPE
-        done = subprocess.run(
-            [*uv, *arguments], input=tool.lock.decode(), stderr=shown, text=True, check=False
-        )
-        if done.returncode:
-            cause = " ".join((done.stderr or "see uv's message above").split()[-80:])
-            if other := substitute_python():
-                cause += f" (the runner's Python is too new for the tools, so they need {other})"
-            raise StartError(f"cannot install the environment of {tool.name}: {cause}")
+    interpreter = _interpreter(tool, stack)
+    # On a terminal the installer draws its own progress; elsewhere we keep its last words.
+    shown = None if sys.stderr.isatty() else subprocess.PIPE
+    with TemporaryDirectory() as context, FileLock(f"{interpreter}.lock"):
+        _write(tool.build_context, Path(context))
+        words = [stack, "images", tool.name, str(interpreter), str(folder)]
+        command = [sys.executable, "-m", "metric_tools.installer", *words]
+        done = subprocess.run(command, cwd=context, stderr=shown, text=True, check=False)
+    if done.returncode:
+        cause = " ".join((done.stderr or "see the message above").split()[-80:])
+        raise StartError(f"cannot install the environment of {tool.name}: {cause}")

@@ -12,13 +12,14 @@ from multiref_compass.locations import cache_root, expanded
 from multiref_compass.manifest.sample import as_list, names_files
 from multiref_compass.runtimes import Launch, Runtime, StartError
 from multiref_compass.setup.installing import fetch
-from multiref_compass.workers.gpus import choose_gpus
+from multiref_compass.workers.machine import Machine
 from multiref_compass.workers.worker import Worker, WorkerLost
 
 
-def call(name: str, requests: Sequence[Any], runtime: Runtime, cache: Path) -> Iterator[Response]:
+def call(name: str, requests: Sequence[Any], machine: Machine, cache: Path) -> Iterator[Response]:
     """Answer raw requests whose paths are the host's, with one worker."""
     program = tool(name)
+    runtime = machine.runtime_of(program)
     folders = {path.parent for request in requests for path in _localise(request, runtime)}
     for request in requests:
         chosen = program.spec.chosen_models(request.get("options", {}).get("models", {}))
@@ -29,7 +30,7 @@ def call(name: str, requests: Sequence[Any], runtime: Runtime, cache: Path) -> I
     log = cache_root() / f"{name}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     log.write_bytes(b"")
-    gpus = tuple(gpu.uuid for gpu in choose_gpus([])[:1] if program.spec.gpu_memory_gb)
+    gpus = (gpu,) if (gpu := machine.gpu_for(program)) else ()
     try:
         runtime.prepare(program)
         launch = Launch(program, log, cache.resolve(), tuple(folders), gpus=gpus)

@@ -12,8 +12,9 @@ from multiref_compass.backends.profiles import load_profile
 from multiref_compass.backends.programs import Tool
 from multiref_compass.console import say
 from multiref_compass.errors import InputError
-from multiref_compass.runtimes import Runtime, StartError
+from multiref_compass.runtimes import StartError
 from multiref_compass.settings import Settings
+from multiref_compass.workers.machine import Machine
 
 
 def profile_backends(settings: Settings) -> dict[str, Backend]:
@@ -30,10 +31,10 @@ def weights_of(backends: dict[str, Backend]) -> list[Weights]:
     return list({w.name: w for backend in backends.values() for w in backend.downloads}.values())
 
 
-def build(tools: Sequence[Tool], runtime: Runtime) -> Iterator[tuple[Tool, str]]:
+def build(tools: Sequence[Tool], machine: Machine) -> Iterator[tuple[Tool, str]]:
     for each in tools:
         try:
-            yield each, runtime.prepare(each)
+            yield each, machine.runtime_of(each, "cpu").prepare(each)
         except StartError as error:
             raise InputError(str(error)) from None
 

@@ -14,6 +14,7 @@ class Need:
     threads: int
     memory_gb: float
     gpu_memory_gb: float  # 0: runs on the CPU
+    is_ours: bool = False  # one of our tools, which cannot use an unfit GPU
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,12 @@ class Capacity:
             memory = need.memory_gb + sum(place.need.memory_gb for place in taken)
             if threads > self.cores or memory > self.memory_gb or len(busy) == self.workers:
                 return None
-        if not (need.gpu_memory_gb and self.gpus):
+        gpus = [gpu for gpu in self.gpus if not (need.is_ours and gpu.unfit)]
+        if not (need.gpu_memory_gb and gpus):
             return Place(need)
-        for gpu in sorted(self.gpus, key=lambda gpu: sum(place.gpu == gpu for place in taken)):
+        for gpu in sorted(gpus, key=lambda gpu: sum(place.gpu == gpu for place in taken)):
             sharing = [place.need.gpu_memory_gb for place in taken if place.gpu == gpu]
-            fits = sum(sharing) + need.gpu_memory_gb <= gpu.memory_gb
+            fits = sum(sharing) + need.gpu_memory_gb <= gpu.memory_gb and not gpu.is_exclusive
             if not sharing or (fits and len(sharing) < self.workers_a_gpu):
                 return Place(need, gpu)
         return None

@@ -16,8 +16,9 @@ from ray.exceptions import RayError
 from multiref_compass.backends.programs import Program, Tool, tool
 from multiref_compass.errors import InputError
 from multiref_compass.locations import cache_root
-from multiref_compass.runtimes import choose_runtime
+from multiref_compass.runtimes import named_runtime
 from multiref_compass.runtimes.interface import Channel, Launch, Runtime, StartError
+from multiref_compass.runtimes.stacks import stacks_for
 from multiref_compass.workers.capacity import Capacity
 from multiref_compass.workers.gpus import Gpu, choose_gpus
 
@@ -79,7 +80,7 @@ class _Relay:
         program = launch.program
         if isinstance(program, Tool):
             program = tool(program.name)  # as this node has it
-        runtime = choose_runtime(runtime_name)
+        runtime = named_runtime(runtime_name, stacks_for(bool(launch.gpus)))
         prepared = runtime.prepare(program)
         if (program.image if isinstance(program, Tool) else prepared) != expected:
             raise StartError(f"its node has another version of {program.name} than the runner")

@@ -1,15 +1,18 @@
 """Finds the GPUs that a run may use."""
 
 import os
+import platform
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
 
 _HIDE_ALL = ("", "-1", "NoDevFiles")  # the last is Slurm's
+_FIELDS = ("index", "uuid", "memory.free", "compute_cap", "compute_mode", "driver_version")
+OLDEST_CARD, OLDEST_DRIVER = 7, 525  # for the locked torch: a compute capability, and a version
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Gpu:
     index: str
     uuid: str  # what workers are given: indices differ between a Slurm job and the Docker engine
     memory_gb: float  # 0 if unknown; it then takes one worker
+    is_exclusive: bool = False  # it takes one process
+    unfit: str = ""  # why our tools' torch cannot use it; a user's own program may
 
 
 def choose_gpus(wanted: Sequence[str]) -> list[Gpu]:
@@ -63,12 +68,30 @@ def _named(names: Sequence[str], present: Sequence[Gpu]) -> tuple[list[Gpu], lis
 def _present_gpus() -> list[Gpu]:
     if not shutil.which("nvidia-smi"):
         return []
-    query = ["nvidia-smi", "--query-gpu=index,uuid,memory.free", "--format=csv,noheader,nounits"]
+    query = ["nvidia-smi", f"--query-gpu={','.join(_FIELDS)}", "--format=csv,noheader,nounits"]
     listing = subprocess.run(query, capture_output=True, text=True, check=False)
     if listing.returncode:
         cause = (listing.stdout + listing.stderr).strip().partition("\n")[0]
         warn(f"no GPU can be used, since nvidia-smi fails: {cause}")
         return []
-    rows = [line.split(", ") for line in listing.stdout.splitlines()]
-    # A GPU that shares the host's memory reports "[N/A]".
-    return [Gpu(i, uuid, float(mib) / 1024 if mib.isdigit() else 0) for i, uuid, mib in rows]
+    rows = (line.split(", ") for line in listing.stdout.splitlines())
+    return [_gpu(dict(zip(_FIELDS, row, strict=False))) for row in rows]
+
+
+def _gpu(facts: Mapping[str, str]) -> Gpu:
+    def number(field: str) -> int | None:
+        """Before any full stop. What a GPU does not know, such as shared memory, is "[N/A]"."""
+        whole = facts.get(field, "").partition(".")[0]
+        return int(whole) if whole.isdigit() else None
+
+    mode, unfit = facts.get("compute_mode", ""), ""
+    if platform.machine() != "x86_64":
+        unfit = f"the locked torch has no CUDA on {platform.machine()}"
+    elif (number("compute_cap") or OLDEST_CARD) < OLDEST_CARD:
+        unfit = f"its compute capability is {facts['compute_cap']}, and torch needs {OLDEST_CARD}.0"
+    elif (number("driver_version") or OLDEST_DRIVER) < OLDEST_DRIVER:
+        unfit = f"its driver is {facts['driver_version']}, and torch needs {OLDEST_DRIVER}"
+    elif mode == "Prohibited":
+        unfit = "its compute mode is Prohibited"
+    memory_gb = (number("memory.free") or 0) / 1024
+    return Gpu(facts["index"], facts["uuid"], memory_gb, mode.startswith("Exclusive"), unfit)

@@ -11,6 +11,7 @@ from typing import Any, Self
 from metric_tools.contract import STOP_CODES, Code, Response, Usage
 from metric_tools.storage.store import digest
 from multiref_compass.backends.backend import ReadyBackend
+from multiref_compass.backends.programs import Tool
 from multiref_compass.console import say, warn
 from multiref_compass.planning.cache import Result, reply_folder
 from multiref_compass.planning.planner import Task
@@ -298,7 +299,8 @@ class Pool:
             threads = min(spec.threads, self._capacity.node_cores or self._capacity.cores)
             gpu_memory = max(spec.gpu_memory_gb, loaded) if uses_gpu else 0
             most_workers = self._capacity.cores if threads else 1  # one can wait for many
-            need = Need(threads, max(spec.memory_gb, loaded), gpu_memory)
+            is_ours = isinstance(backend.program, Tool)
+            need = Need(threads, max(spec.memory_gb, loaded), gpu_memory, is_ours)
             self._queues[key] = TaskQueue(backend, need, self._concurrency(backend), most_workers)
         return self._queues[key]
 

@@ -99,8 +99,9 @@ class Supervisor:
             self._last_heard = time.monotonic()
             response.id = None
             response.reason = response.reason.replace(self._runtime.visible("/"), "/")
-            environment, device = self._worker.channel.environment, self.description.device
-            yield queued, Result(response=response, environment=environment, device=device)
+            origin = self.description.model_dump(include={"device", "stack"})
+            environment = self._worker.channel.environment
+            yield queued, Result(response=response, environment=environment, **origin)
         if any(self._budget.is_asking(queued.task) for queued in self.held.values()):
             self._last_heard = time.monotonic()  # it is waiting for us
         if self.held and time.monotonic() - max(self._last_heard, self._paused_until) > timeout:

@@ -81,7 +81,7 @@ function runView() {
       ],
       () =>
         facts([
-          ...["tool", "devices", "environments", "model_versions", "steps"].map((key) => [
+          ...["tool", "devices", "environments", "stacks", "model_versions", "steps"].map((key) => [
             title(key),
             plain(info[key]),
           ]),
