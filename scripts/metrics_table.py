@@ -17,7 +17,6 @@ CHECKED = {  # by tool, or by tool and profile
     "entity lite": PUBLISHED,
     "entity reference": "SigLIP and YuNet with published weights, the rest under synthetic ones",
     "judge": "against a local server",
-    "local_judge": f"{PUBLISHED}; indicative only",
     "speaker lite": PUBLISHED,
     "speaker reference": PARITY,
     "syncnet": PARITY,
@@ -31,10 +30,10 @@ def cells(profile):
     for name in catalogue().metrics:
         backend = backends[name]
         if backend.program is None:
-            yield "not covered"
+            yield "needs a `--judge`" if backend.metric.judge else "not covered"
             continue
         tool = backend.program.name
-        label = "Small local judge" if tool == "local_judge" else backend.judge or backend.label
+        label = backend.judge or backend.label
         checked = CHECKED.get(tool) or CHECKED.get(f"{tool} {profile}")
         if not checked:
             raise LookupError(f"say how {tool} was checked, in CHECKED of {__file__}")

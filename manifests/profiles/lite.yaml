@@ -1,6 +1,6 @@
-# No key, a CPU, small models, permissive licences. Metrics that are not listed go to the judge.
+# No key, a CPU, small models, permissive licences. Metrics that are not listed need a --judge.
 caveat: These scores come from the lite profile, and are not comparable with published figures.
-judge: local
+judge: none
 backends:
   visual_quality: {tool: brisque, label: BRISQUE, comparable: false}
   audio_quality: {tool: audiobox, label: Audiobox Aesthetics}

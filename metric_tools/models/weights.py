@@ -7,7 +7,8 @@ import json
 import os
 import shutil
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock
@@ -33,11 +34,32 @@ def fetch(weights: Weights, cache: Path) -> Path:
     folder = folder_of(weights, cache)
     if is_present(weights, cache):
         return folder
-    try:
+    with _with_its_cure(weights, folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{folder.name}.lock")):
             if not is_present(weights, cache):
                 _download(weights, folder)
+    return folder
+
+
+def require_obtainable(weights: Weights, cache: Path) -> None:
+    """Raises as `fetch` would if the hub does not offer an absent model. Downloads nothing."""
+    if is_present(weights, cache):
+        return
+    import huggingface_hub as hub
+
+    folder = folder_of(weights, cache)
+    with _with_its_cure(weights, folder):
+        for name in weights.files or list(weights.sha256) or ["config.json"]:
+            if not (folder / name).is_file():
+                url = hub.hf_hub_url(weights.repo, name, revision=weights.revision or None)
+                hub.get_hf_file_metadata(url, retry_on_errors=True)
+
+
+@contextmanager
+def _with_its_cure(weights: Weights, folder: Path) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # the hub's client raises many kinds, and the cure is the same
         wanted = ", ".join(weights.files) or "its configuration and safetensors files"
         root = error.__cause__ or error  # the client words a refusal as a lost connection
@@ -49,7 +71,6 @@ def fetch(weights: Weights, cache: Path) -> Path:
             f"{f'at the revision {weights.revision} ' if weights.revision else ''}"
             f"and put them in {folder}{original_of(weights)}",
         ) from None
-    return folder
 
 
 def original_of(weights: Weights) -> str:

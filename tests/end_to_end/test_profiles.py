@@ -64,7 +64,7 @@ def scores(folder, metric, model):
 def test_lite_scores_all_that_it_covers_with_no_key(cache, tmp_path, boards):
     lite = tmp_path / "run"
     rows = () if "," in boards else ("--models", "faithful", "--boards", boards)
-    run(*LITE, *rows, "--output", lite, "--result-cache", cache)
+    run(*LITE, "--judge", "local", *rows, "--output", lite, "--result-cache", cache)
     scored = {record["metric"] for record in records(lite) if record["status"] == "scored"}
     assert scored == catalogue().metrics.keys() - NOT_IN_LITE
     assert {r["code"] for r in records(lite) if r["metric"] in NOT_IN_LITE} == {"not_covered"}
@@ -193,9 +193,10 @@ def test_model_that_several_metrics_share_is_asked_for_once(one_row, tmp_path):
     process = commands.start(
         *("evaluate", "--input", one_row, "--output", tmp_path / "run", "--profile", "lite"),
         *("--metrics", "detail_binding,detail_preservation", "--model-cache", tmp_path / "empty"),
+        *("--judge", "local"),
         variables={"HF_HUB_OFFLINE": "1"},
     )
-    assert process.communicate()[0].count("downloading") == 1
+    assert process.communicate()[0].count("cannot download") == 1
     assert [record["code"] for record in records(tmp_path / "run")] == ["weights_missing"] * 2
 
 

@@ -15,7 +15,6 @@ from multiref_compass.backends.catalogue import Metric
 from multiref_compass.backends.methods import Method, method_of
 from multiref_compass.backends.prices import Price
 from multiref_compass.backends.programs import Program, Tool
-from multiref_compass.console import say
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.runs.record import MetricInfo, WeightFile
 
@@ -115,19 +114,15 @@ def without_weights(backend: Backend) -> ReadyBackend:
     return ReadyBackend(**vars(backend))
 
 
-def with_weights(
-    backend: Backend, cache: Path, digests: FileDigests, *, download: bool = True
-) -> ReadyBackend:
-    """Fetches and hashes the weights. A failure makes the back end unavailable."""
+def with_weights(backend: Backend, cache: Path, digests: FileDigests) -> ReadyBackend:
+    """Hashes the weights. One that is absent or damaged makes the back end unavailable."""
     files: dict[str, WeightFile] = {}
     size = 0
     try:
         for model in backend.downloads:
             if not weights.is_present(model, cache):
-                if not download:
-                    raise Unscored(Code.WEIGHTS_MISSING, f"{model.repo} is not downloaded yet")
-                say(f"{backend.task}: downloading {model.repo}")
-            folder = weights.fetch(model, cache)
+                raise Unscored(Code.WEIGHTS_MISSING, f"{model.repo} is not downloaded yet")
+            folder = weights.folder_of(model, cache)
             for name, file in _hashed(model, folder, digests):
                 files[f"{model.repo}/{name}"] = file
                 size += (folder / name).stat().st_size

@@ -117,6 +117,8 @@ def _judge_of(name: str, choice: Choice, profile: Profile, settings: Settings) -
         raise InputError(f"{settings.profile}: {name}: a tier is the run's; use --judge-tier")
     _check_options(name, choice, RemoteOptions, settings)
     named, own = settings.judge or profile.judge, choice.options.get("judge")
+    if not settings.judge and settings.earlier_judges.get(name, "").startswith("local:"):
+        named = settings.earlier_judges[name]  # which was `lite`'s default up to 0.2.0
     if settings.judge == NO_JUDGE:
         return NO_JUDGE
     if choice.tool == "local_judge" and (model := choice.options.get("models", {}).get("judge")):

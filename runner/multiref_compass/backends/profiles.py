@@ -77,6 +77,10 @@ class Profile(Entry):
                 raise InputError(f"there is no metric '{name}'{hint}; there are {', '.join(known)}")
         return list(dict.fromkeys(name for word in asked or ["all"] for name in sets[word]))
 
+    def unnamed(self, asked: list[str]) -> set[str]:
+        """The metrics that are asked for only through `all`."""
+        return set(self.metric_names([])).difference(asked) if asks_for_all(asked) else set()
+
     def companions(self) -> dict[str, Companion]:
         """A metric of the profile's own takes the place of one with its name."""
         return {n: entry for n, entry in catalogue().companions.items() if n not in self.metrics}
@@ -89,6 +93,10 @@ class Profile(Entry):
         if not choice.comparable:
             changes["paper_scale"] = None
         return metric.model_copy(update=changes)
+
+
+def asks_for_all(metrics: list[str]) -> bool:
+    return not metrics or "all" in metrics
 
 
 def load_profile(name: str) -> Profile:

@@ -1,6 +1,6 @@
 """A job: what every protocol makes of its inputs, and the runner takes from there."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from multiref_compass.backends.backend import Backend
@@ -20,3 +20,4 @@ class Job:
     supplied: SuppliedSteps = field(default_factory=dict)
     protocol: str = "multiref"
     caveat: str = ""
+    optional: Collection[str] = ()  # metrics that only `all` asks for: they may be left out

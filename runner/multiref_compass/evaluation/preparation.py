@@ -1,20 +1,23 @@
 """Gets a job ready on this machine: hashes its files, finds its weights and plans its tasks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from metric_tools.contract import Code, Response
-from multiref_compass.backends.backend import Backend, ReadyBackend, with_weights, without_weights
+from multiref_compass.backends.backend import Backend, ReadyBackend, without_weights
 from multiref_compass.backends.methods import is_edited
 from multiref_compass.backends.programs import Tool, UserImage
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
 from multiref_compass.evaluation.clips import JoinedClips
 from multiref_compass.evaluation.job import Job
+from multiref_compass.evaluation.weights import ready_backends
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.checks import shard
 from multiref_compass.manifest.sample import Sample
+from multiref_compass.planning.cache import TaskKeys, result_store
 from multiref_compass.planning.planner import Plan, plan_tasks, with_work
 from multiref_compass.runtimes import StartError
 from multiref_compass.settings import Settings
@@ -48,18 +51,12 @@ def prepare(
     digests.load(path for sample in samples for path in sample.files())
     clips = JoinedClips(samples, digests, job.settings.result_cache)
     needed = with_work(clips.samples, job.metrics, job.backends, digests, job.supplied)
-    backends = {name: without_weights(backend) for name, backend in job.backends.items()}
-    lacking: dict[tuple[str, ...], Response | None] = {}  # so that no download fails twice
     for name in filter(needed.__contains__, job.backends):
-        backend = job.backends[name]
-        _check_price(backend, job.settings)
-        models = tuple(model.name for model in backend.downloads)
-        if lacking.get(models):
-            backends[name] = replace(backends[name], unavailable=lacking[models])
-        else:
-            ready = with_weights(backend, job.settings.model_cache, digests, download=not dry)
-            lacking[models] = ready.unavailable
-            backends[name] = _with_image_id(ready, machine)
+        _check_price(job.backends[name], job.settings)
+    is_cached = cache(lambda step: _has_cached_result(step, job, clips.samples, digests))
+    backends = ready_backends(job, needed, digests, is_cached, download=not dry)
+    for name in filter(needed.__contains__, job.backends):
+        backends[name] = _with_image_id(backends[name], machine)
     for warning in _warnings(backends, needed):
         warn(warning)
     for name in needed if dry else ():
@@ -68,6 +65,13 @@ def prepare(
     clips.provide(plan.tasks, dry=dry)
     # The tasks name what the tools open; the record names the user's own files.
     return PreparedJob(job, replace(plan, samples=samples), machine, digests)
+
+
+def _has_cached_result(step: str, job: Job, samples: Sequence[Sample], files: FileDigests) -> bool:
+    """For a remote judge's step, which has neither weights nor steps of its own."""
+    plan = plan_tasks(samples, [step], {step: without_weights(job.backends[step])}, files, {})
+    keys = [TaskKeys(files).of(task, ()) for task in plan.tasks if task.decided is None]
+    return any(result_store(job.settings.result_cache).get_many(keys))
 
 
 def _with_image_id(backend: ReadyBackend, machine: Machine) -> ReadyBackend:

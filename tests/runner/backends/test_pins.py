@@ -29,7 +29,7 @@ def sha256(content):
     return hashlib.sha256(content).hexdigest()
 
 
-@pytest.mark.parametrize("name", ["entity", "speaker", "syncnet"])
+@pytest.mark.parametrize("name", ["dover", "entity", "speaker", "syncnet"])
 def test_every_default_model_of_these_tools_is_pinned(name):
     spec = tool(name).spec
     for weights in map(spec.weights_of, spec.models.values()):
@@ -44,7 +44,7 @@ def lip_sync(tmp_path):
         path.write_bytes(b"placed by hand")
     settings = Settings.without_run(disable_stable_face_filter=True)
     backend = choose_backends([LIPS], load_profile("reference"), settings)[LIPS]
-    return lambda: with_weights(backend, tmp_path, FileDigests(), download=False)
+    return lambda: with_weights(backend, tmp_path, FileDigests())
 
 
 def test_file_that_lacks_its_pin_is_refused_with_the_authors_own_copy(lip_sync):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from metric_tools.contract import Response
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.choosing import choose_backends
+from multiref_compass.backends.default_profile import with_default_profile
 from multiref_compass.backends.profiles import load_profile
 from multiref_compass.console import warn
 from multiref_compass.evaluation.job import Job
@@ -28,6 +29,7 @@ def multiref_job(settings: Settings, samples: list[Sample] | None = None) -> Job
 
 
 def job_for(samples: list[Sample], settings: Settings, paste: PastePenalties | None = None) -> Job:
+    settings = with_default_profile(settings)
     profile = load_profile(settings.profile)
     metrics = profile.metric_names(settings.metrics)
     backends = choose_backends(metrics, profile, settings)
@@ -39,4 +41,7 @@ def job_for(samples: list[Sample], settings: Settings, paste: PastePenalties | N
         backends["entity_fidelity"] = replace(entity, metric=metric)
         backends[PASTE_STEP] = Backend(PASTE_STEP, profile.metric(PASTE_STEP), label="given")
         supplied[PASTE_STEP] = paste
-    return Job(samples, metrics, backends, settings, supplied, caveat=profile.caveat)
+    optional = profile.unnamed(settings.metrics)
+    return Job(
+        samples, metrics, backends, settings, supplied, caveat=profile.caveat, optional=optional
+    )
