@@ -43,6 +43,12 @@ def start(*arguments, variables=None, file_size_limit=None, own_group=False):
     )
 
 
+def shell(*words, **options):
+    done = subprocess.run([*map(str, words)], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def wait_until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not condition():

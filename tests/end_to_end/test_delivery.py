@@ -12,7 +12,7 @@ from uv import find_uv_bin
 
 from multiref_compass import locations
 from multiref_compass.backends.programs import tool, tool_names
-from tests.commands import config, records, run
+from tests.commands import config, records, run, shell
 from tests.conftest import unavailable
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights
@@ -23,12 +23,6 @@ DEMO = ROOT / "examples/demo.csv"
 CLIP = "media/faithful/demo_board1_001.mp4"
 JOB = ["evaluate", "--input", DEMO, "--profile", "lite", "--metrics", "visual_quality"]
 JOB += ["--models", "faithful"]
-
-
-def shell(*words, **options):
-    done = subprocess.run([*map(str, words)], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +72,21 @@ def test_make_eval_takes_awkward_names(tmp_path):
     choices = ("PROFILE=lite", "METRICS=speech_lip_synchronization", "RUNTIME=venv")
     shell("make", "eval", f"CSV={DEMO}", f"OUT={output}", *choices, cwd=ROOT)
     assert {record["code"] for record in records(output)} == {"not_covered"}
+
+
+def test_make_eval_passes_on_a_dry_run_and_a_cap(tmp_path):
+    command = ("make", "eval", f"CSV={DEMO}", f"OUT={tmp_path / 'run'}", "DRY_RUN=1")
+    assert "BRISQUE" in shell(*command, "MAX_COST=5", cwd=ROOT)
+    assert not (tmp_path / "run").exists()
+    refused = subprocess.run([*command, "MAX_COST=-1"], cwd=ROOT, capture_output=True, text=True)
+    assert "--max-cost" in refused.stderr
+
+
+def test_requirements_txt_installs_the_command(tmp_path):
+    shell(sys.executable, "-m", "venv", "--without-pip", tmp_path)
+    install = ("pip", "install", "--python", tmp_path, "-r", "requirements.txt")
+    shell(find_uv_bin(), *install, cwd=ROOT)
+    shell(tmp_path / "bin/multiref-compass", "validate", "--input", DEMO)
 
 
 def test_auto_takes_venv_when_no_engine_answers_and_says_so(tmp_path):
