@@ -137,6 +137,7 @@ companions:
     skip_when: [no_speech_wanted, no_spoken_line]
     reuses: speech_content_accuracy
     default: {tool: whisper, label: Whisper}
+    paper_scale: null # papers use a larger recogniser, and tell it the language
     raw_better: lower
     raw_pooled: [errors, reference_length]
     columns: [clip_error_rate, errors, reference_length]
@@ -164,11 +165,13 @@ companions:
   production_complexity:
     <<: *audiobox_axis
     summary: How many parts the sound has (Audiobox's PC)
+    raw_better: null
 
   lse_c: &lip_sync_error
     summary: SyncNet's confidence that lips and speech belong together (LSE-C)
     skip_when: [no_speech_wanted]
     reuses: speech_lip_synchronization
+    paper_scale: null # papers take whole face tracks, and we take windows of speech
     raw_better: higher
     columns: [offset_frames, speech_share_scored]
 
@@ -190,6 +193,7 @@ companions:
           face_detector: null
           face_embedder: null
           head_embedder: null
+    paper_scale: null # VBench embeds every frame, with another network
     raw_better: higher
     columns: [motion, still_share, ruined_share, damage]
     flags:

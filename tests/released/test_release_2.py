@@ -53,7 +53,7 @@ def test_verdict_keeps_its_keys(stored):
 
 
 def test_history_keeps_its_columns(stored):
-    run("history", stored / "rated", "--output", stored / "again")
+    run("history", stored / "rated", "--output", stored / "again", "--order", "base,blurry")
     earlier, now = (table(stored / name / "history.csv") for name in ("history", "again"))
     assert earlier[0].keys() <= now[0].keys()
 

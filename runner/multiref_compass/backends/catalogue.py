@@ -7,7 +7,9 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from multiref_compass.locations import MANIFESTS
-from multiref_compass.runs.record import PaperScale
+from multiref_compass.runs.record import MetricInfo, PaperScale, RunConfig
+
+NO_DIRECTION = "Papers disagree on whether more is better, so it is shown and not ranked."
 
 SkipRule = Literal[
     "no_visual_reference",
@@ -53,7 +55,7 @@ class Companion(Metric):
     """A figure that papers report beside the protocol's. It is scored only when asked for."""
 
     paper_scale: PaperScale | None = "raw_score"
-    raw_better: Literal["higher", "lower"]
+    raw_better: Literal["higher", "lower"] | None  # None where papers disagree: it is not ranked
     raw_pooled: tuple[str, str] | None = None  # a model's figure is the ratio of these columns
     # A metric whose result it is read from, in a profile where that metric's tool serves it too.
     reuses: str = ""
@@ -71,3 +73,19 @@ class Catalogue(Entry):
 @cache
 def catalogue() -> Catalogue:
     return Catalogue(**yaml.safe_load((MANIFESTS / "metrics.yaml").read_text(encoding="utf-8")))
+
+
+def as_shown(name: str, info: MetricInfo, config: RunConfig | None = None) -> MetricInfo:
+    """With the labels that are true of it, whichever release stored it."""
+    changes: dict[str, Any] = {}
+    entry = catalogue().companions.get(name)
+    if entry and info.summary in ("", entry.summary):  # a profile's own metric may have its name
+        changes = entry.model_dump(include={"paper_scale", "raw_better"})
+        if entry.raw_better is None:
+            caveat = f"{info.caveat} {NO_DIRECTION}".strip()
+            changes |= {"indicative": True, "raw_disputed": True, "caveat": caveat}
+    # A profile's caveat is what says that its scores cannot stand beside published ones.
+    is_other_profile = config and config.protocol == "multiref" and config.caveat
+    if is_other_profile or info.indicative or not info.paper_scale:
+        changes["paper_scale"] = None
+    return info.model_copy(update=changes)

@@ -13,6 +13,14 @@ def _names(_context: click.Context, _option: click.Parameter, text: str) -> list
     return metric_names(text)
 
 
+def _cleared(context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    from multiref_compass.tables.verdict_data import remove_verdict
+
+    if path and not context.resilient_parsing:
+        remove_verdict(path)
+    return path
+
+
 def margin_option(*, required: bool = True) -> Any:
     return click.option(
         "--margin",
@@ -53,6 +61,7 @@ json_option = click.option(
     "--json",
     "json_file",
     type=click.Path(dir_okay=False, writable=True, readable=False, path_type=Path),
+    callback=_cleared,
     help="Also write the verdict to this file.",
 )
 

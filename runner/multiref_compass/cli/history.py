@@ -19,17 +19,27 @@ import click
 @click.option(
     "--margin", type=float, default=0.1, help="The least drop (1-5) to mark. Default: 0.1."
 )
-def command(runs: tuple[Path, ...], output: Path, metrics: str, models: str, margin: float) -> None:
+@click.option(
+    "--order",
+    metavar="LIST",
+    default="",
+    help="The checkpoints' names, from first to last. Default: by the number in their names.",
+)
+def command(
+    runs: tuple[Path, ...], output: Path, metrics: str, models: str, margin: float, order: str
+) -> None:
     """Mark the best checkpoint, those that cannot be told from it, and where a drop began.
 
     A RUN is a run folder, or a Scorer's table that was saved to a file. Give one for each
-    checkpoint, or one in which each checkpoint is a model. They are put in natural order.
+    checkpoint, or one in which each checkpoint is a model. Tables that hold different
+    rows of one model_name are one checkpoint.
     """
     from multiref_compass.ranking.history import history
     from multiref_compass.report.history import PAGE, TABLE, write_history
     from multiref_compass.tables.history import history_text
 
-    found = history(runs, margin, [] if metrics == "all" else _names(metrics), _names(models))
+    chosen = [] if metrics == "all" else _names(metrics)
+    found = history(runs, margin, chosen, _names(models), _names(order))
     write_history(output, found)
     click.echo(f"{history_text(found)}\n\nPage: {output / PAGE}\nTable: {output / TABLE}")
 

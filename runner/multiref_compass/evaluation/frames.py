@@ -41,7 +41,7 @@ def summary_frame(standings: Standings) -> pd.DataFrame:
             "backend": metric.info.backend,
             "judge": metric.info.judge,
             "rank_score": model.rank_score,
-            "rank_prompts": metric.rank_prompts,
+            "rank_prompts": model.rank_prompts,
             "num_withheld": model.withheld,
             "rank_provisional": metric.provisional,
         }

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from metric_tools.media.sequences import DEFAULT_FPS
-from multiref_compass.errors import InputError
+from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.manifest.asking import unlike_prompts
 from multiref_compass.manifest.sample import Sample, as_list, describe
 from multiref_compass.manifest.seeds import seed_findings
 from multiref_compass.manifest.sources import lacks_frame_rate
@@ -16,24 +17,26 @@ from multiref_compass.manifest.spoken_lines import speech_findings
 _MENTION = re.compile(r"@(Image|Video|Audio)(\d{1,3})")
 
 
+class NoVideoError(InputError):
+    """No row has a video, which mostly means a wrong folder."""
+
+
 def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
-    """Returns warnings. Refuses rows of which none has a video, since that is a wrong folder."""
+    """Returns warnings."""
+    refuse(source, list(unlike_prompts(samples)))
     paths = {path for sample in samples for path in sample.files()}
     present = set(filter(os.path.isfile, paths))
     present.update(filter(os.path.isdir, {sample.video_path for sample in samples} - present))
     no_video = [sample for sample in samples if sample.video_path not in present]
     if len(no_video) == len(samples):
-        raise InputError(
+        raise NoVideoError(
             f"{source}: no video exists; row {samples[0].row} has the video_path "
             f"'{samples[0].video_path}'. Relative paths start at the manifest's folder"
         )
     lost = {p: s for s in reversed(samples) for p in s.files() if p not in _outputs(s)}
-    prompts: dict[str, set[object]] = defaultdict(set)
+    prompts = {sample.sample_id for sample in samples}
     covered: dict[str, set[str]] = defaultdict(set)
     for sample in samples:
-        prompts[sample.sample_id].add(
-            (sample.prompt, sample.has_speech, sample.has_sound, sample.has_music)
-        )
         covered[sample.model_name].update([sample.sample_id] * (sample.video_path in present))
     findings = {
         "no video, so skipped": [
@@ -53,9 +56,6 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
         "the prompt is empty": [f"row {s.row}" for s in samples if not s.prompt.strip()],
         "the prompt names a reference that the row lacks": [
             f"row {s.row} ({name})" for s in samples for name in _unmet_mentions(s)
-        ],
-        "prompts or has_* flags differ between models under one id": [
-            sample_id for sample_id, texts in prompts.items() if len(texts) > 1
         ],
         f"coverage is unequal; of {len(prompts)} prompts, these models have videos for fewer": [
             f"{model} ({len(ids)})"

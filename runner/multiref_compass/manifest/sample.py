@@ -21,7 +21,7 @@ ORIGINAL_COLUMNS = (
     "reference_json_path",
 )
 # A row that leaves one of these empty has the keys and the requests that it had without it.
-OPTIONAL_COLUMNS = ("spoken_lines", "audio_path", "fps", "seed")
+OPTIONAL_COLUMNS = ("spoken_lines", "audio_path", "fps", "seed", "rewritten_prompt")
 COLUMNS = (*ORIGINAL_COLUMNS, *OPTIONAL_COLUMNS)
 IDENTITY = ("sample_id", "model_name", "seed")
 
@@ -50,6 +50,7 @@ class Sample(BaseModel):
     audio_path: str = ""  # the clip's sound, where that is a file of its own
     fps: float | None = None  # of frames that state no time
     seed: str = ""  # the generator's; no tool and no cache key sees it
+    rewritten_prompt: str = ""  # what this generator was given instead; it is only shown
     row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
     file_sha256: dict[str, list[str | None]] = {}  # in a run folder: by field, as the run saw them
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions

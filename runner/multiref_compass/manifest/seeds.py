@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from natsort import natsorted
 
-from multiref_compass.manifest.sample import Sample, as_list
+from multiref_compass.manifest.asking import prompt_key
+from multiref_compass.manifest.sample import Sample
 
 _SEEDED = (r"(.+)-([0-9]+)", r"(.+)[-_]seed[-_]?([0-9]+)")
 
@@ -33,34 +34,30 @@ def expected_seeds(found: Mapping[str, Collection[str]]) -> dict[str, list[str]]
 def seed_findings(samples: Sequence[Sample]) -> dict[str, list[str]]:
     """Warnings, each with the places that it is about."""
     return {
-        "different ids of one model share a prompt and its references, and would count as "
-        "independent prompts; if they are seeds, give them one sample_id and a column `seed`": (
+        "these ids share a prompt and its references, so they count as seeds of one prompt": (
             _in_disguise(samples)
         ),
-        "these models have fewer seeds on a prompt than they have elsewhere and than another "
-        "model has there; each one that is lacking counts as 1 in the rank": _short(samples),
+        "these models have fewer seeds on a prompt than another model has there; each one that "
+        "is lacking counts as 1 in the rank": _short(samples),
     }
 
 
 def _in_disguise(samples: Iterable[Sample]) -> list[str]:
-    ids: dict[object, dict[str, None]] = defaultdict(dict)
-    for s in samples:
-        voices = tuple(as_list(s.reference_audio_path))
-        asked = s.prompt.strip(), s.reference_image_paths, s.reference_video_path, voices
-        if any(asked):
-            ids[s.model_name, asked][s.sample_id] = None
-    groups = dict.fromkeys(tuple(same) for same in ids.values() if len(same) > 1)
+    ids: dict[str, list[str]] = defaultdict(list)
+    for name, sample in {sample.sample_id: sample for sample in samples}.items():
+        if key := prompt_key(sample):
+            ids[key].append(name)
+    groups = [same for same in ids.values() if len(same) > 1]
     return [" = ".join(same[:3]) + " = ..." * (len(same) > 3) for same in groups]
 
 
 def _short(samples: Iterable[Sample]) -> list[str]:
     rows = Counter((s.model_name, s.sample_id) for s in samples)
-    of_model, of_prompt = Counter[str](), Counter[str]()
-    for (model, prompt), count in rows.items():
-        of_model[model] = max(of_model[model], count)
-        of_prompt[prompt] = max(of_prompt[prompt], count)
+    seeded, most = {model for (model, _), count in rows.items() if count > 1}, Counter[str]()
+    for (_, prompt), count in rows.items():
+        most[prompt] = max(most[prompt], count)
     return [
         f"{model} ({prompt})"
         for (model, prompt), count in rows.items()
-        if count < min(of_model[model], of_prompt[prompt])
+        if model in seeded and count < most[prompt]
     ]

@@ -1,7 +1,7 @@
 """Refuses to compare two runs that differ in anything but the generator."""
 
 import shlex
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,18 +13,19 @@ import numpy as np
 from metric_tools.storage.store import digest
 from multiref_compass.backends.methods import describe_change, how_to_rescore, is_current
 from multiref_compass.errors import InputError, refuse
+from multiref_compass.manifest.asking import question_of
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.ranking.grid import Scores
+from multiref_compass.ranking.grid import Place, Scores, seed_order
+from multiref_compass.ranking.judge_versions import CHECKLIST
 from multiref_compass.ranking.pairing import Rows
 from multiref_compass.ranking.values import Outcome
 from multiref_compass.runs.contents import CHECKLISTS
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.record import MetricInfo
 
-CHECKLIST = "checklist"
 InfoPair = tuple[MetricInfo, MetricInfo]  # the baseline's, then the candidate's
 _EXAMPLES = 3
-_OWN_FIELDS = {"sample_id", "model_name", "seed", "board", "row", "file_sha256", "extra"}
+_SCORE_AGAIN = "evaluate both again, with an empty --result-cache"
 
 
 @dataclass(frozen=True)
@@ -34,32 +35,55 @@ class Side:
     folder: Path
     scores: Scores
     model: str
+    baseline: "Side | None" = None  # for a candidate: it says which ids are one prompt
 
     @property
     def run(self) -> Run | None:
         return Run(self.folder, self.scores.config) if self.scores.config else None
 
     @cached_property
+    def prompt_of(self) -> dict[str, str]:
+        """By sample id, for the ids of the prompts that the model has a row for."""
+        return {name: p for name, p in self._grouping.items() if p in self._places}
+
+    @cached_property
     def prompts(self) -> list[str]:
         """Those for which the model has a row."""
-        return list(self._row_counts)
-
-    @property
-    def seeds(self) -> int:
-        return max(self._row_counts.values())
+        return list(self._places)
 
     def rows(self, name: str, prompts: Sequence[str]) -> Rows:
         """One metric's rows on these prompts, which the run may lack."""
-        metric, model = self.scores.metrics[name], self.scores.models.index(self.model)
-        known = {prompt: place for place, prompt in enumerate(self.scores.prompts)}
-        places, one_more = [known.get(prompt, len(known)) for prompt in prompts], ((0, 1), (0, 0))
-        outcome = np.pad(metric.row_outcome[model], one_more, constant_values=Outcome.ABSENT)
-        score = np.pad(metric.row_score[model], one_more, constant_values=np.nan)
-        return outcome[places], score[places]
+        metric = self.scores.metrics[name]
+        shape = len(prompts), max(map(len, self._places.values()), default=1)
+        outcome, score = np.full(shape, Outcome.ABSENT, np.int8), np.full(shape, np.nan)
+        for number, prompt in enumerate(prompts):
+            for seed, place in enumerate(self._places.get(prompt, ())):
+                outcome[number, seed] = metric.row_outcome[place]
+                score[number, seed] = metric.row_score[place]
+        return outcome, score
+
+    def judge_versions(self, name: str, prompt: str) -> set[str]:
+        versions = self.scores.metrics[name].row_version
+        return {versions[place] for place in self._places.get(prompt, ())} - {""}
 
     @cached_property
-    def _row_counts(self) -> Counter[str]:
-        return Counter(prompt for prompt, model, _ in self.scores.places if model == self.model)
+    def _grouping(self) -> dict[str, str]:
+        """An id that only the candidate has is a prompt of its own, and is not compared."""
+        if self.baseline is None:
+            return self.scores.prompt_of
+        return {name: name for name in self.scores.prompt_of} | self.baseline.prompt_of
+
+    @cached_property
+    def _places(self) -> dict[str, list[Place]]:
+        """By prompt, in the order of the seeds."""
+        rows = defaultdict(list)
+        for row in self.scores.places:
+            if row[1] == self.model:
+                rows[self._grouping[row[0]]].append(row)
+        return {
+            prompt: [self.scores.places[row] for row in sorted(own, key=seed_order)]
+            for prompt, own in rows.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -85,25 +109,24 @@ class Conditions:
         return cls(run.config.release, provenance, samples, checklists, run)
 
 
-def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) -> list[str]:
-    """Raises an error that lists every difference. Returns caveats: what could not be checked."""
+def check_comparable(baseline: Side, candidate: Side, metrics: Sequence[str]) -> None:
+    """Raises an error that lists every difference."""
     problems: list[str] = []
-    caveats: list[str] = []
-    if not set(baseline.prompts) & set(candidate.scores.prompts):
+    if not baseline.prompt_of.keys() & candidate.scores.prompt_of.keys():
         raise InputError(f"{baseline.folder} and {candidate.folder} share no sample_id")
     if baseline.run and candidate.run:
         old = Conditions.of(baseline.run, baseline.model, metrics)
         new = Conditions.of(candidate.run, candidate.model, metrics)
         problems += unequal_conditions(old, new, metrics)
         for name, (before, after) in _infos(old, new, metrics).items():
-            problems += other_versions(name, before.model_versions, after.model_versions, caveats)
+            problems += other_versions(name, before.model_versions, after.model_versions)
+        problems = problems or [p for n in metrics for p in _mixed_versions(n, baseline, candidate)]
     else:
         both_csv_only = not (baseline.run or candidate.run)
         for name in metrics:
             infos = baseline.scores.metrics[name].info, candidate.scores.metrics[name].info
             problems += _known_differences(name, *infos, both_csv_only)
     refuse(f"the comparison of {baseline.folder} with {candidate.folder}", problems)
-    return caveats
 
 
 def unequal_conditions(old: Conditions, new: Conditions, metrics: Sequence[str]) -> list[str]:
@@ -201,15 +224,22 @@ def _known_differences(
     return _differences(name, *known)
 
 
-def other_versions(name: str, old: list[str], new: list[str], caveats: list[str]) -> list[str]:
+def other_versions(name: str, old: list[str], new: list[str]) -> list[str]:
     """A judge's name may stay while its server changes the model behind it."""
-    if not old or not new or set(old) == set(new):
+    if not old or not new or set(old) & set(new):
         return []
-    change = f"{name}: the judge's version differs ({', '.join(old)}, then {', '.join(new)})"
-    if set(old) & set(new):
-        caveats.append(f"{change} on some rows.")
-        return []
-    return [f"{change}; evaluate both again, with an empty --result-cache"]
+    change = f"the judge's version differs ({', '.join(old)}, then {', '.join(new)})"
+    return [f"{name}: {change}; {_SCORE_AGAIN}"]
+
+
+def _mixed_versions(name: str, baseline: Side, candidate: Side) -> list[str]:
+    """Each run may span two versions, if every prompt had the same one on both sides."""
+    mixed = []
+    for prompt in baseline.prompts:
+        old, new = (side.judge_versions(name, prompt) for side in (baseline, candidate))
+        if old and new and len(old | new) > 1:
+            mixed.append(prompt)
+    return [f"{name}: the judge's version differs for {_some(mixed)}; {_SCORE_AGAIN}"] * bool(mixed)
 
 
 def _other_prompts(baseline: Conditions, candidate: Conditions) -> list[str]:
@@ -227,13 +257,6 @@ def _other_prompts(baseline: Conditions, candidate: Conditions) -> list[str]:
         f"{field} differs for {_some([*ids])}; evaluate both on the same prompts and references"
         for field, ids in changed.items()
     ]
-
-
-def question_of(sample: Sample) -> dict[str, Any]:
-    """What the generator was asked for, and is judged against. Files count by their content."""
-    question = sample.model_dump(exclude=_OWN_FIELDS) | sample.extra | sample.file_sha256
-    outputs = ("video_path", "audio_path", "fps")
-    return {field: value for field, value in question.items() if field not in outputs}
 
 
 def _other_checklists(baseline: Conditions, candidate: Conditions) -> list[str]:

@@ -1,7 +1,7 @@
 """The regression gate: is a candidate no worse than a baseline, within a margin?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -94,10 +94,11 @@ def compare(
 
 
 def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
+    new = replace(new, baseline=old)
     names, seed = chosen_metrics(old, terms.metrics), terms.order_seed
     common = [name for name in names if name in new.scores.metrics]
     checked = [name for name in common if not _indicative(old, name) or not _indicative(new, name)]
-    unchecked = check_comparable(old, new, checked)
+    check_comparable(old, new, checked)
 
     # In order, the metrics were fixed before the candidate had any result.
     others = [new] if seed is None else []
@@ -117,7 +118,7 @@ def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
         added = [name for name in new.scores.metrics if name not in old.scores.metrics]
         left_out = unfit | dict.fromkeys(added, "the baseline's run lacks it")
     infos = {name: old.scores.metrics[name].info for name in verdicts}
-    notes = tuple(dict.fromkeys([*_notes(old, new, list(verdicts)), *unchecked]))
+    notes = tuple(dict.fromkeys(_notes(old, new, list(verdicts))))
     test: Test | Literal["sequential"] = terms.test if seed is None else "sequential"
     return Comparison(old.model, new.model, test, len(prompts), verdicts, infos, left_out, notes)
 
@@ -175,11 +176,6 @@ def _barred(margin: float | None, obstacle: str) -> MetricVerdict:
 def _notes(old: Side, new: Side, metrics: Sequence[str]) -> Iterator[str]:
     yield from caveats(old.scores.config)
     yield from caveats(new.scores.config, stopped_early=new.scores.stopped_early)
-    if old.seeds != new.seeds:
-        yield (
-            f"The baseline has up to {old.seeds} rows a prompt, and the candidate {new.seeds}: "
-            "a seed that was left out of every prompt does not count as withheld."
-        )
     sides = {"the baseline": old, "the candidate": new}
     for name in filter(new.scores.metrics.__contains__, metrics):
         noticed = {label: s.scores.metrics[name].noticed[s.model] for label, s in sides.items()}

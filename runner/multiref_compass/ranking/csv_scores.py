@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
-from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.backends.catalogue import as_shown, catalogue
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files import sheets
@@ -62,6 +62,7 @@ def _metric(grid: Grid, name: str, path: Path) -> MetricScores:
         indicative=INDICATIVE in _distinct(sheet, "caveat"),
         options={"scale": list(scale)} if scale else {},
     )
+    info = as_shown(name, info)
     problems: list[str] = []
     scores = grid.fill(info, _records(name, sheet, [*info.columns, JUDGE_SD], scale, problems))
     refuse(path, problems)

@@ -2,8 +2,8 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
 from multiref_compass.manifest.sample import Identity
+from multiref_compass.ranking.judge_versions import Versions, other_versions, version_text
 from multiref_compass.ranking.order import by_name
 from multiref_compass.ranking.remarks import Noticed
 from multiref_compass.ranking.statistics import Floats
@@ -45,6 +46,7 @@ class MetricScores:
     raw_score: Floats
     columns: dict[str, Floats]  # `info.columns`, then judge_sd if any row has it
     noticed: dict[str, Noticed]  # by model
+    row_version: Versions  # of the judge
 
     @cached_property
     def score(self) -> Floats:
@@ -62,10 +64,16 @@ class MetricScores:
 class Scores:
     config: RunConfig | None  # None for a CSV-only folder, whose provenance is unknown
     models: tuple[str, ...]  # by name
-    prompts: tuple[str, ...]  # sample ids, as they first appear
+    prompts: tuple[str, ...]  # as they first appear, each by the least of its sample ids
     boards: tuple[str, ...]  # of each prompt; empty where it has none
     metrics: dict[str, MetricScores]
     places: Mapping[Identity, Place]  # of each row, in the `row_` arrays
+    keys: Mapping[str, str]  # by sample id: its `prompt_key`, where that is known
+
+    @cached_property
+    def prompt_of(self) -> dict[str, str]:
+        """By sample id. Ids that ask for the same thing are seeds of one prompt."""
+        return {row[0]: self.prompts[place[1]] for row, place in self.places.items()}
 
     @property
     def stopped_early(self) -> bool:
@@ -78,33 +86,43 @@ class Row(NamedTuple):
     seed: str
     board: str
     video_path: str
+    key: str = ""  # its `prompt_key`
 
 
 class Grid:
     """Gives each row its place in the arrays."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
-        seeds: dict[tuple[str, str], set[str]] = defaultdict(set)
-        self._boards: dict[str, str] = {}
+        boards: dict[str, str] = {}
+        identities: dict[Identity, None] = {}
+        self._keys: dict[str, str] = {}
         for row in rows:
-            seeds[row.sample_id, row.model_name].add(row.seed)
-            self._boards[row.sample_id] = self._boards.get(row.sample_id) or row.board
-        self._models = tuple(sorted({model for _, model in seeds}, key=by_name))
-        models = {name: place for place, name in enumerate(self._models)}
+            identities[row.sample_id, row.model_name, row.seed] = None
+            boards[row.sample_id] = boards.get(row.sample_id) or row.board
+            if row.key:
+                self._keys.setdefault(row.sample_id, row.key)
+        least = {self._keys[name]: name for name in sorted(self._keys, key=by_name, reverse=True)}
+        prompt_of = {name: least.get(self._keys.get(name, ""), name) for name in boards}
+        self._boards = {prompt_of[name]: board for name, board in boards.items()}
+        seeds: dict[tuple[str, str], list[Identity]] = defaultdict(list)
+        for identity in identities:
+            seeds[prompt_of[identity[0]], identity[1]].append(identity)
+        self.models = tuple(sorted({model for _, model in seeds}, key=by_name))
+        models = {name: place for place, name in enumerate(self.models)}
         prompts = {name: place for place, name in enumerate(self._boards)}
         self.places: dict[Identity, Place] = {
-            (prompt, model, seed): (models[model], prompts[prompt], place)
+            identity: (models[model], prompts[prompt], place)
             for (prompt, model), own in seeds.items()
-            for place, seed in enumerate(sorted(own, key=by_name) if len(own) > 1 else own)
+            for place, identity in enumerate(sorted(own, key=seed_order) if len(own) > 1 else own)
         }
-        self._shape = len(models), len(prompts), max(map(len, seeds.values()), default=1)
+        self.shape = len(models), len(prompts), max(map(len, seeds.values()), default=1)
 
     def fill(self, info: MetricInfo, records: Iterable[Record]) -> MetricScores:
-        shape = self._shape
+        shape = self.shape
         outcome = np.full(shape, Outcome.ABSENT, np.int8)
         score, raw_score = np.full(shape, np.nan), np.full(shape, np.nan)
         columns = {key: np.full(shape, np.nan) for key in [*info.columns, JUDGE_SD]}
-        noticed = {model: Noticed() for model in self._models}
+        noticed = {model: Noticed() for model in self.models}
         for record in records:
             noticed[record.model_name].add(record)
             place = self.places[record.identity]
@@ -117,12 +135,35 @@ class Grid:
         if JUDGE_SD not in info.columns and np.isnan(columns[JUDGE_SD]).all():
             del columns[JUDGE_SD]
         means = {key: seed_means(column) for key, column in columns.items()}
-        return MetricScores(info, outcome, score, seed_means(raw_score), means, noticed)
+        versions = np.full(shape, "", object)
+        return MetricScores(info, outcome, score, seed_means(raw_score), means, noticed, versions)
+
+    def with_versions(
+        self, metric: MetricScores, of_row: Callable[[Identity], Iterable[str]]
+    ) -> MetricScores:
+        versions = np.full(self.shape, "", object)
+        for row, place in self.places.items():
+            versions[place] = version_text(of_row(row))
+        return replace(metric, row_version=np.where(np.isnan(metric.row_score), "", versions))
 
     def scores(self, config: RunConfig | None, metrics: Mapping[str, MetricScores]) -> Scores:
         boards = tuple(self._boards.values())
         ordered = {name: metrics[name] for name in (config.metrics if config else metrics)}
-        return Scores(config, self._models, tuple(self._boards), boards, ordered, self.places)
+        prompts = tuple(self._boards)
+        return Scores(config, self.models, prompts, boards, ordered, self.places, self._keys)
+
+
+def seed_order(row: Identity) -> tuple[object, object]:
+    """A sort key for one model's rows on one prompt."""
+    return by_name(row[0]), by_name(row[2])
+
+
+def comparable_rows(
+    outcome: Outcomes, score: Floats, versions: Versions
+) -> tuple[Outcomes, Floats]:
+    """A row that another version of the judge scored than the rest of its prompt is unknown."""
+    other = other_versions(versions)
+    return np.where(other, np.int8(Outcome.ERROR), outcome), np.where(other, np.nan, score)
 
 
 def is_score(value: float | None) -> bool:

@@ -9,21 +9,15 @@ import numpy as np
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.errors import InputError
-from multiref_compass.ranking.checkpoints import Checkpoint, check_alike, read_checkpoints
-from multiref_compass.ranking.grid import MetricScores
-from multiref_compass.ranking.order import by_name
-from multiref_compass.ranking.remarks import remarks
+from multiref_compass.ranking.alike_checkpoints import check_alike
+from multiref_compass.ranking.checkpoints import Checkpoint, SideBySide, read_checkpoints
+from multiref_compass.ranking.grid import comparable_rows
+from multiref_compass.ranking.judge_versions import other_versions
+from multiref_compass.ranking.remarks import Noticed, remarks, version_remarks
+from multiref_compass.ranking.rule import rank_scores
 from multiref_compass.ranking.statistics import ALPHA, Floats, Interval, mean, mean_interval
 from multiref_compass.ranking.trend import fewest_prompts, trend
-from multiref_compass.ranking.values import (
-    UNKNOWN,
-    Outcome,
-    Outcomes,
-    count,
-    owed_means,
-    owed_rows,
-    seed_means,
-)
+from multiref_compass.ranking.values import owed_rows, seed_means
 from multiref_compass.runs.record import MetricInfo
 
 
@@ -36,7 +30,7 @@ class Standing(StrEnum):
 @dataclass(frozen=True)
 class Point:
     checkpoint: Checkpoint
-    score: float | None = None  # withheld rows count as 1; None unless most prompts are known
+    score: float | None = None  # the rank score
     interval: Interval | None = None
     scored_mean: float | None = None
     raw_mean: float | None = None
@@ -52,7 +46,7 @@ class Point:
 @dataclass(frozen=True)
 class Curve:
     info: MetricInfo
-    prompts: int  # those on which some checkpoint has a score
+    prompts: int  # those that count; 0 if no checkpoint has a score
     points: list[Point]  # one for each checkpoint
     remarks: list[str]
 
@@ -76,24 +70,33 @@ class History:
 
 
 def history(
-    paths: Sequence[Path], margin: float, metrics: Sequence[str] = (), models: Sequence[str] = ()
+    paths: Sequence[Path],
+    margin: float,
+    metrics: Sequence[str] = (),
+    models: Sequence[str] = (),
+    order: Sequence[str] = (),
 ) -> History:
     if not 0 <= margin < HIGHEST_SCORE - LOWEST_SCORE:
         raise InputError("--margin is on the 1-5 scale: give at least 0 and less than 4")
-    checkpoints = read_checkpoints(paths, models)
-    known = list(dict.fromkeys(name for c in checkpoints for name in c.source.scores.metrics))
+    checkpoints = read_checkpoints(paths, models, order)
+    sources = [part.source for checkpoint in checkpoints for part in checkpoint.parts]
+    known = list(dict.fromkeys(name for source in sources for name in source.scores.metrics))
     if unknown := [name for name in metrics if name not in known]:
         raise InputError(f"no run has the metric '{unknown[0]}'; they have {', '.join(known)}")
     names = list(dict.fromkeys(metrics or known))
-    said = [caveat for checkpoint in checkpoints for caveat in checkpoint.source.caveats]
-    said += check_alike(checkpoints, names)
-    prompts = sorted(set().union(*(c.prompts for c in checkpoints)), key=by_name)
-    if short := [c for c in checkpoints if len(c.prompts) < len(prompts)]:
+    check_alike(checkpoints, names)
+    said, rows = (
+        [caveat for source in sources for caveat in source.caveats],
+        SideBySide(checkpoints),
+    )
+    has_prompt = np.asarray(rows.has_row.any(axis=-1))
+    if short := np.flatnonzero(~has_prompt.all(axis=1)).tolist():
         said.append(
-            f"{len(short)} of the checkpoints have no row for some of the {len(prompts)} prompts "
-            f"({short[0].name} has {len(short[0].prompts)}); a missing row counts as 1."
+            f"{len(short)} of the checkpoints have no row for some of the {has_prompt.shape[1]} "
+            f"prompts ({checkpoints[short[0]].name} has {has_prompt[short[0]].sum()}); a missing "
+            "row counts as 1."
         )
-    drawn = {name: _curve(checkpoints, name, prompts) for name in names}
+    drawn = {name: _curve(checkpoints, name, rows) for name in names}
     tested = [name for name, (curve, _) in drawn.items() if _is_tested(curve)]
     curves = {
         name: _marked(curve, values, margin, len(tested)) if name in tested else curve
@@ -103,65 +106,44 @@ def history(
     return History(checkpoints, curves, margin, fewest, list(dict.fromkeys(said)))
 
 
-def _curve(
-    checkpoints: Sequence[Checkpoint], name: str, prompts: list[str]
-) -> tuple[Curve, Floats]:
+def _curve(checkpoints: Sequence[Checkpoint], name: str, rows: SideBySide) -> tuple[Curve, Floats]:
     """With no marks yet; and its values, checkpoints by prompts."""
-    outcome, score = _rows(checkpoints, name, prompts)
-    kept = count(outcome, Outcome.SCORED).any(axis=0)
-    owed = owed_rows(outcome)[:, kept]
-    outcome, score = outcome[:, kept], score[:, kept]
-    values = owed_means(outcome, score, owed)
-    scored, unknown = count(outcome, Outcome.SCORED), count(outcome, *UNKNOWN)
+    outcome, score, versions = rows.rows(name)
+    rule = rank_scores(*comparable_rows(outcome, score, versions), owed_rows(outcome))
+    scored = np.isfinite(score).sum(axis=(1, 2))
     points, infos, noticed = [], [], {}
     for place, checkpoint in enumerate(checkpoints):
-        metric = checkpoint.source.scores.metrics.get(name)
-        if metric is None:
+        if not (metrics := checkpoint.metrics(name)):
             points.append(Point(checkpoint))
             continue
-        infos.append((not scored[place].any(), metric.info))
-        noticed[checkpoint.name] = metric.noticed[checkpoint.model]
-        is_known = 2 * np.isfinite(values[place]).sum() > kept.sum()
+        infos += [(not scored[place], metric.info) for _, metric in metrics]
+        noticed[checkpoint.name] = Noticed.joined(m.noticed[part.model] for part, m in metrics)
+        figure = rule.scores[place] if scored.any() else None
         point = Point(
             checkpoint,
-            score=mean(values[place]) if is_known else None,
-            interval=mean_interval(values[place]) if is_known else None,
+            score=figure,
+            interval=None if figure is None else mean_interval(rule.values[place]),
             scored_mean=mean(seed_means(score[place])),
-            raw_mean=_raw_mean(metric, checkpoint.source.scores.models.index(checkpoint.model)),
-            scored=int(scored[place].sum()),
-            withheld=int((owed - scored - unknown)[place].sum()),
-            unknown=int(unknown[place].sum()),
+            raw_mean=_raw_mean(checkpoint, name),
+            scored=int(scored[place]),
+            withheld=rule.withheld[place],
+            unknown=rule.unknown[place],
         )
         points.append(point)
     _, info = min(infos, key=lambda pair: pair[0])  # of the first that has a score
-    return Curve(info, int(kept.sum()), points, remarks(name, info, noticed)), values
+    said = remarks(name, info, noticed) + version_remarks(name, int(other_versions(versions).sum()))
+    return Curve(info, rule.values.shape[1] if scored.any() else 0, points, said), rule.values
 
 
-def _rows(
-    checkpoints: Sequence[Checkpoint], name: str, prompts: list[str]
-) -> tuple[Outcomes, Floats]:
-    """Checkpoints by prompts by seeds."""
-    metrics = [checkpoint.source.scores.metrics.get(name) for checkpoint in checkpoints]
-    seeds = max(metric.row_score.shape[-1] for metric in metrics if metric)
-    outcome = np.full((len(checkpoints), len(prompts), seeds), Outcome.ABSENT, np.int8)
-    score = np.full(outcome.shape, np.nan)
-    column = {prompt: place for place, prompt in enumerate(prompts)}
-    for place, (checkpoint, metric) in enumerate(zip(checkpoints, metrics, strict=True)):
-        if metric:
-            scores, own_seeds = checkpoint.source.scores, metric.row_score.shape[-1]
-            model = scores.models.index(checkpoint.model)
-            own = [n for n, prompt in enumerate(scores.prompts) if prompt in column]
-            there = [column[scores.prompts[n]] for n in own]
-            outcome[place, there, :own_seeds] = metric.row_outcome[model, own]
-            score[place, there, :own_seeds] = metric.row_score[model, own]
-    return outcome, score
-
-
-def _raw_mean(metric: MetricScores, model: int) -> float | None:
+def _raw_mean(checkpoint: Checkpoint, name: str) -> float | None:
     """An error rate is pooled, as in a run's own tables."""
-    if not metric.info.raw_pooled:
-        return mean(metric.raw_score[model])
-    part, whole = (mean(metric.columns[key][model]) for key in metric.info.raw_pooled)
+    metrics = [(m, p.source.scores.models.index(p.model)) for p, m in checkpoint.metrics(name)]
+    if not (pooled := metrics[0][0].info.raw_pooled):
+        return mean(np.concatenate([metric.raw_score[model] for metric, model in metrics]))
+    part, whole = (
+        mean(np.concatenate([metric.columns[key][model] for metric, model in metrics]))
+        for key in pooled
+    )
     return part / whole if part is not None and whole else None
 
 

@@ -67,7 +67,12 @@ class Pairs:
             outcome[side, :, : outcomes.shape[1]] = outcomes
             score[side, :, : scores.shape[1]] = scores
         outcome[np.isin(outcome, ERRORS)] = Outcome.ERROR
-        return cls(outcome, score, owed_rows(outcome))
+        owed = owed_rows(outcome)
+        # The baseline sets the terms. Were it charged for a candidate's extra seeds, they could
+        # make up for the candidate's skips.
+        most = (outcome[BASELINE] != Outcome.ABSENT).sum(axis=-1).max(initial=1)
+        owed[BASELINE] = np.minimum(owed[BASELINE], most)
+        return cls(outcome, score, owed)
 
     @property
     def prompts(self) -> int:

@@ -8,15 +8,17 @@ from collections.abc import Iterable, Mapping
 from pydantic import BaseModel, ConfigDict
 
 from metric_tools.storage.store import digest
+from multiref_compass.manifest.asking import prompt_key, question_of
 from multiref_compass.manifest.sample import Identity, Sample
-from multiref_compass.ranking.comparability import CHECKLIST, question_of, setup_of
+from multiref_compass.ranking.comparability import setup_of
+from multiref_compass.ranking.judge_versions import CHECKLIST, JudgeVersions
 from multiref_compass.runs.record import MetricInfo, Record
 
 HASH_LENGTH = 12
 
 
 class Provenance(BaseModel):
-    """A metric's. That of one of its rows also has `inputs`, and any `checklist`."""
+    """A metric's. That of one of its rows also has the last three, and its own judge versions."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -29,6 +31,7 @@ class Provenance(BaseModel):
     weakness: str = ""  # the back end's
     inputs: str = ""  # a hash of the prompt and the references
     checklist: str = ""
+    prompt: str = ""  # its `prompt_key`
 
 
 class Provenances:
@@ -43,16 +46,28 @@ class Provenances:
     ) -> None:
         self.metrics = {name: _of_metric(name, infos, caveat) for name in infos}
         self._checked = {name for name, info in infos.items() if CHECKLIST in info.steps}
-        self.inputs = {sample.identity: _inputs(sample) for sample in samples}
-        self.checklists = {
-            record.identity: _short(record.output)
-            for record in (records if self._checked else ())
-            if record.metric == CHECKLIST and record.output
-        }
+        self._infos, self._versions = infos, JudgeVersions()
+        self.inputs: dict[Identity, str] = {}
+        self.checklists: dict[Identity, str] = {}
+        self._keys: dict[Identity, str] = {}
+        for sample in samples:
+            self.inputs[sample.identity] = _inputs(sample)
+            # A scorer's rows may leave their prompts out, and are not one prompt for that.
+            self._keys[sample.identity] = prompt_key(sample) if sample.prompt.strip() else ""
+            self._versions.add_sample(sample)
+        is_judged = any(info.model_versions for info in infos.values())
+        for record in records if self._checked or is_judged else ():
+            self._versions.add(record)
+            if record.metric == CHECKLIST and record.output:
+                self.checklists[record.identity] = _short(record.output)
 
     def of(self, metric: str, row: Identity) -> Provenance:
-        checklist = self.checklists.get(row, "") if metric in self._checked else ""
-        own = {"inputs": self.inputs[row], "checklist": checklist}
+        own = {
+            "inputs": self.inputs[row],
+            "checklist": self.checklists.get(row, "") if metric in self._checked else "",
+            "prompt": self._keys[row],
+            "judge_versions": self._versions.of(metric, self._infos[metric], row),
+        }
         return self.metrics[metric].model_copy(update=own)
 
 

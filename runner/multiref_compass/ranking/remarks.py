@@ -1,8 +1,9 @@
 """What a ranking must say beside its figures: flagged rows, and clips of unequal size."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from multiref_compass.ranking.order import by_name
 from multiref_compass.runs.record import MetricInfo, Record
@@ -20,6 +21,14 @@ class Noticed:
     flags: Counter[str] = field(default_factory=Counter)
     resolutions: set[tuple[str, str]] = field(default_factory=set)  # each with its sample_id
 
+    @classmethod
+    def joined(cls, parts: Iterable["Noticed"]) -> Self:
+        whole = cls()
+        for part in parts:
+            whole.flags += part.flags
+            whole.resolutions |= part.resolutions
+        return whole
+
     def add(self, record: Record) -> None:
         """A user's tool may put anything in `details`."""
         if isinstance(flags := record.details.get(FLAGS), list):
@@ -32,6 +41,14 @@ def remarks(name: str, info: MetricInfo, by_model: Mapping[str, Noticed]) -> lis
     """Sentences, each of which names the metric."""
     said = [info.caveat, *_flagged(info, by_model), _mixed_sizes(by_model)]
     return [f"{name}: {sentence}" for sentence in said if sentence]
+
+
+def version_remarks(name: str, rows: int) -> list[str]:
+    sentence = (
+        f"{name}: Rows that are left out of ranks and tests, since other rows of their prompt had "
+        f"another version of the judge: {rows}. Score all with an empty --result-cache."
+    )
+    return [sentence] * bool(rows)
 
 
 def _flagged(info: MetricInfo, by_model: Mapping[str, Noticed]) -> list[str]:

@@ -1,15 +1,19 @@
 """Reads the scores of a run folder, in one streaming pass."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from metric_tools.contract import Code
+from multiref_compass.backends.catalogue import as_shown
 from multiref_compass.backends.programs import tool, tool_names
 from multiref_compass.errors import InputError
-from multiref_compass.manifest.sample import describe
+from multiref_compass.manifest.asking import prompt_key
+from multiref_compass.manifest.sample import Identity, describe
 from multiref_compass.ranking.csv_scores import load_csv_scores
-from multiref_compass.ranking.grid import Grid, Row, Scores, is_score
+from multiref_compass.ranking.grid import Grid, MetricScores, Row, Scores, is_score
+from multiref_compass.ranking.judge_versions import JudgeVersions
 from multiref_compass.runs.contents import config_bytes
 from multiref_compass.runs.folder import CONFIG, RESULTS, Run, open_run
 from multiref_compass.runs.record import MetricInfo, Record
@@ -28,7 +32,7 @@ def load_scores(folder: Path) -> Scores:
         for name, records in results.by_metric()
         if name in results.run.config.metrics
     }
-    return results.grid.scores(results.run.config, metrics)
+    return results.scores(metrics)
 
 
 def is_csv_only(folder: Path) -> bool:
@@ -46,14 +50,26 @@ class RunResults:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._rows = {s.identity: Row(*s.identity, s.board, s.video_path) for s in run.samples()}
+        self._rows: dict[Identity, Row] = {}
+        self._versions = JudgeVersions()
+        for s in run.samples():
+            self._rows[s.identity] = Row(*s.identity, s.board, s.video_path, prompt_key(s))
+            self._versions.add_sample(s)
         self.grid = Grid(self._rows.values())
 
     def info(self, metric: str) -> MetricInfo:
         info = self.run.config.provenance.get(metric) or MetricInfo()
         if not info.method_sha256 and info.tool in tool_names():  # 0.1.0 stored no caveat
-            return info.model_copy(update={"caveat": tool(info.tool).spec.caveat})
-        return info
+            info = info.model_copy(update={"caveat": tool(info.tool).spec.caveat})
+        return as_shown(metric, info, self.run.config)
+
+    def scores(self, metrics: dict[str, MetricScores]) -> Scores:
+        """Once `by_metric` has been read to its end."""
+        judged = {
+            name: self.grid.with_versions(metric, partial(self._versions.of, name, metric.info))
+            for name, metric in metrics.items()
+        }
+        return self.grid.scores(self.run.config, judged)
 
     def by_metric(self) -> Iterator[tuple[str, Iterator[Record]]]:
         """Each metric and step with its records, which must be read before the next one's.
@@ -62,7 +78,7 @@ class RunResults:
         """
         metrics = self.run.config.metrics
         seen: set[str] = set()
-        for name, records in groupby(self.run.records(), key=lambda record: record.metric):
+        for name, records in groupby(self._records(), key=lambda record: record.metric):
             if name in seen:
                 raise self._damaged(f"the lines of {name} do not stand together")
             seen.add(name)
@@ -73,6 +89,11 @@ class RunResults:
         for name in metrics:
             if name not in seen:
                 yield name, self._completed(name, ())
+
+    def _records(self) -> Iterator[Record]:
+        for record in self.run.records():
+            self._versions.add(record)
+            yield record
 
     def _completed(self, metric: str, records: Iterable[Record]) -> Iterator[Record]:
         waiting = dict(self._rows)

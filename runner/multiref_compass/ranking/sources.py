@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from metric_tools import contract
-from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.backends.catalogue import as_shown, catalogue
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files import sheets
 from multiref_compass.manifest.sample import IDENTITY, Identity, describe
@@ -21,6 +21,7 @@ from multiref_compass.ranking.standings import caveats
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.record import MetricInfo, Record
 
+NAMES = ("sample_id", "model_name")
 _NEEDED = ("", ".status", ".code", ".provenance")  # after a metric's name
 
 
@@ -36,7 +37,7 @@ class Source:
 
 
 def read_source(path: Path) -> Source:
-    return _table(path) if path.is_file() else _run(path)
+    return table_source(sheets.read_sheet(path, NAMES), path) if path.is_file() else _run(path)
 
 
 def _run(folder: Path) -> Source:
@@ -65,8 +66,7 @@ def _of_scored(
     }
 
 
-def _table(path: Path) -> Source:
-    sheet = sheets.read_sheet(path, ("sample_id", "model_name"))
+def table_source(sheet: sheets.Sheet, path: Path) -> Source:
     names = [
         column.removesuffix(".status") for column in sheet.columns if column.endswith(".status")
     ]
@@ -80,12 +80,13 @@ def _table(path: Path) -> Source:
         )
     rows, problems = _distinct_rows(sheet)
     refuse(path, problems if rows else ["it has no rows"])
-    grid, metrics = Grid(Row(*identity, "", "") for identity in rows), {}
+    grid = Grid(Row(*identity, "", "", _key(names[0], row)) for identity, row in rows.items())
+    metrics = {}
     said: dict[str, None] = {}
     methods: dict[tuple[str, str], set[Provenance]] = defaultdict(set)
     inputs, checklists = {}, {}
     for name in names:
-        records, shown = [], None
+        records, shown, versions = [], None, {}
         for identity, row in rows.items():
             try:
                 record, origin = _record(name, identity, row.cells)
@@ -94,14 +95,16 @@ def _table(path: Path) -> Source:
                 problems.append(f"row {row.number}, {name}: {cause}")
                 continue
             records.append(record)
+            versions[identity] = origin.judge_versions
             inputs[identity], said[origin.caveat] = origin.inputs, None
             if origin.checklist:
                 checklists[identity] = origin.checklist
             if record.status == "scored":
-                shown = origin.model_copy(update={"inputs": "", "checklist": ""})
+                shown = origin.model_copy(update={"inputs": "", "checklist": "", "prompt": ""})
                 methods[name, record.model_name].add(shown)
         refuse(path, problems)
-        metrics[name] = grid.fill(_info(name, shown or origin), records)
+        filled = grid.fill(_info(name, shown or origin), records)
+        metrics[name] = grid.with_versions(filled, versions.__getitem__)
     scores = grid.scores(None, metrics)
     return Source(path, scores, tuple(filter(None, said)), dict(methods), inputs, checklists)
 
@@ -146,10 +149,18 @@ def _record(name: str, identity: Identity, cells: dict[str, str]) -> tuple[Recor
 _provenance = lru_cache(maxsize=4096)(Provenance.model_validate_json)
 
 
+def _key(name: str, row: sheets.Row) -> str:
+    try:
+        return _provenance(row.cells[f"{name}.provenance"]).prompt
+    except ValidationError:  # it is reported with the rest of its row
+        return ""
+
+
 def _info(name: str, origin: Provenance) -> MetricInfo:
     entry = catalogue().metrics.get(name) or catalogue().companions.get(name)
-    return MetricInfo(
+    info = MetricInfo(
         **entry.model_dump(include={"columns", "flags", "raw_pooled"}) if entry else {},
         **origin.model_dump(include={"backend", "judge", "indicative"}),
         caveat=origin.weakness,
     )
+    return as_shown(name, info)

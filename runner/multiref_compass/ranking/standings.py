@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from multiref_compass.ranking.grid import MetricScores, Scores
+from multiref_compass.ranking.grid import MetricScores, Scores, comparable_rows
+from multiref_compass.ranking.judge_versions import other_versions
 from multiref_compass.ranking.order import by_name
 from multiref_compass.ranking.pairs import ALL_PAIRS_UP_TO, PairTest, pair_tests
-from multiref_compass.ranking.remarks import remarks
-from multiref_compass.ranking.rule import RankScores, rank_scores
+from multiref_compass.ranking.remarks import remarks, version_remarks
+from multiref_compass.ranking.rule import rank_scores
 from multiref_compass.ranking.statistics import Interval, Test, interval, mean, ranks
-from multiref_compass.ranking.values import ERRORS, Mask, Outcome, count, owed_rows
+from multiref_compass.ranking.values import ERRORS, Mask, Outcome, count, owed_rows, seed_means
 from multiref_compass.runs.record import MetricInfo, RunConfig
 
 GROUPS = ("basic_quality", "entity_fidelity", "audio_video_consistency", "instruction_following")
@@ -32,9 +33,10 @@ class Estimate:
     mean: float | None
     interval: Interval | None  # a t interval needs two prompts
     coverage: float | None  # the scored share of the applicable prompts; None if none applies
-    rank: int | None  # also None on an indicative metric, or if no prompt is left to rank on
+    rank: int | None  # also None on an indicative metric, or if unknown rows hide too much
     rank_score: float | None = field(default=None, kw_only=True)  # what `rank` follows
     withheld: int = field(default=0, kw_only=True)  # the rows that count as 1 in it
+    rank_prompts: int | None = field(default=None, kw_only=True)  # it is over; None for a group
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class ModelStanding(Estimate):
     failed: int
     skipped: int
     not_reached: int  # those of the skipped rows that an early stop left
-    shared_mean: float | None  # over the prompts on which every compared model is scored
+    shared_mean: float | None  # over the prompts on which every ranked model is scored
     shared_interval: Interval | None
     shared_rank: int | None
     breakdown: dict[str, float | None]  # the mean of each of the metric's `columns`
@@ -57,7 +59,7 @@ class MetricStanding:
     columns: tuple[str, ...]  # the keys of each model's `breakdown`
     applicable_prompts: int
     shared_prompts: int
-    rank_prompts: int
+    rank_prompts: int  # that any rank score is over
     provisional: bool  # errors or an early stop keep rows out of the ranks
     coverage_differs: bool  # the compared models' means are over different prompts
     pairs: dict[tuple[str, str], PairTest]  # by (first, second); see ALL_PAIRS_UP_TO
@@ -68,9 +70,14 @@ class MetricStanding:
 
     @property
     def compared(self) -> list[str]:
-        """The ranked models, and those that would be if any prompt were left to rank on."""
+        """The ranked models, and those that would be but for their unknown rows."""
         scored = [name for name, model in self.models.items() if model.mean is not None]
         return [] if self.info.indicative else scored
+
+    @property
+    def has_raw(self) -> bool:
+        """Whether a leaderboard shows its raw means."""
+        return self.info.shows_raw and any(m.raw_mean is not None for m in self.models.values())
 
     @property
     def has_all_pairs(self) -> bool:
@@ -115,7 +122,7 @@ def standings(scores: Scores, test: Test = "bounded") -> Standings:
         overall=_board(scores, np.ones(len(boards), bool), test),
         boards={name: _board(scores, boards == name, test) for name in names},
         caveats=(*said, T_INTERVALS) if test == "t" else said,
-        remarks={name: remarks(name, m.info, m.noticed) for name, m in scores.metrics.items()},
+        remarks={name: _remarks(name, metric) for name, metric in scores.metrics.items()},
         test=test,
     )
 
@@ -125,6 +132,11 @@ def caveats(config: RunConfig | None, *, stopped_early: bool = False) -> tuple[s
     if config is not None:
         said = [config.caveat, INTERRUPTED * (config.state == "interrupted")]
     return tuple(filter(None, [*said, STOPPED_EARLY * stopped_early]))
+
+
+def _remarks(name: str, metric: MetricScores) -> list[str]:
+    left_out = int(other_versions(metric.row_version).sum())
+    return [*remarks(name, metric.info, metric.noticed), *version_remarks(name, left_out)]
 
 
 def _board(scores: Scores, chosen: Mask, test: Test) -> Board:
@@ -151,15 +163,18 @@ def _metric(
     failed, skipped = count(outcome, *ERRORS), count(outcome, *_SKIPS)
     scored = scored_rows > 0
     applicable = int(count(outcome, *_ATTEMPTS).any(axis=0).sum())
-    shared = scored[scored.any(axis=1)].all(axis=0) & scored.any(axis=0)
-    means = [mean(row) for row in score]
-    shared_means = [mean(row[shared]) for row in score]
-    if metric.info.indicative:  # it shows that the run works, not which model is better
-        rule = RankScores([None] * len(models), [0] * len(models), 0, provisional=False)
-        shared_rank = rank = ranks(rule.scores)
-    else:
-        rule = rank_scores(outcome, metric.row_score[:, chosen], owed)
-        rank, shared_rank = ranks(rule.scores), ranks(shared_means)
+    rows = comparable_rows(outcome, metric.row_score[:, chosen], metric.row_version[:, chosen])
+    rule, paired = rank_scores(*rows, owed), seed_means(rows[1])
+    has_score, is_ranked = np.asarray(scored.any(axis=1)), not metric.info.indicative
+    figures = [rule.scores[m] if has_score[m] and is_ranked else None for m in range(len(models))]
+    rank = ranks(figures)
+    # A model that lost its rank to unknown rows must not take the shared prompts from the others.
+    has_rank = np.array([place is not None for place in rank], bool)
+    sharing = has_rank if any(rank) else has_score
+    shared = np.isfinite(paired[sharing]).all(axis=0) & scored.any(axis=0)
+    on_shared = np.where(sharing[:, None], paired[:, shared], np.nan)
+    means, shared_means = [mean(row) for row in score], [mean(row) for row in on_shared]
+    shared_rank = ranks(shared_means if is_ranked else figures)
     order = _best_first(rank)
     entries = {
         models[m]: ModelStanding(
@@ -167,31 +182,33 @@ def _metric(
             interval=interval(score[m], test),
             coverage=float((scored_rows[m] / owed[m]).sum()) / applicable if applicable else None,
             rank=rank[m],
-            rank_score=rule.scores[m],
-            withheld=rule.withheld[m],
+            rank_score=figures[m],
+            withheld=rule.withheld[m] * is_ranked,
+            rank_prompts=rule.prompts[m] if rank[m] else 0,
             raw_mean=_raw_mean(metric, m, chosen),
             scored=int(scored_rows[m].sum()),
             failed=int(failed[m].sum()),
             skipped=int(skipped[m].sum()),
             not_reached=int((outcome[m] == Outcome.NOT_REACHED).sum()),
             shared_mean=shared_means[m],
-            shared_interval=interval(score[m, shared], test),
+            shared_interval=interval(on_shared[m], test),
             shared_rank=shared_rank[m],
             breakdown={key: mean(column[m, chosen]) for key, column in metric.columns.items()},
         )
         for m in order
     }
-    compared = [m for m in order if means[m] is not None and not metric.info.indicative]
+    compared = [m for m in order if means[m] is not None and is_ranked]
+    pending = count(rows[0][compared], Outcome.ERROR, Outcome.NOT_REACHED).any()
     return MetricStanding(
         info=metric.info,
         models=entries,
         columns=tuple(metric.columns),
         applicable_prompts=applicable,
         shared_prompts=int(shared.sum()),
-        rank_prompts=rule.prompts,
-        provisional=rule.provisional,
-        coverage_differs=bool((scored.any(axis=0) != shared).any()),
-        pairs=pair_tests([models[m] for m in compared], score[compared], test),
+        rank_prompts=int(np.isfinite(rule.values[has_rank]).any(axis=0).sum()),
+        provisional=bool(any(rank) and pending),
+        coverage_differs=bool((scored[has_score] != scored.any(axis=0)).any()),
+        pairs=pair_tests([models[m] for m in compared], paired[compared], test),
     )
 
 

@@ -25,10 +25,7 @@ class Trend:
 
 def trend(values: Floats, margin: float, metrics: int = 1) -> Trend:
     """A drop on any of `metrics` is an alarm, so it is held to a level that allows for them all."""
-    best = 0
-    for place, row in enumerate(values):
-        if np.nansum(row - values[best]) > _NOISE:
-            best = place
+    best = _best(values)
     gaps = values - values[best]
     differences = np.nansum(gaps, axis=1) / np.maximum(1, np.isfinite(gaps).sum(axis=1))
     p_values = _behind_the_best(np.nan_to_num(gaps))
@@ -41,6 +38,17 @@ def trend(values: Floats, margin: float, metrics: int = 1) -> Trend:
 def fewest_prompts(metrics: int = 1) -> int:
     """With fewer, not even a loss on every prompt is rare enough by chance."""
     return math.floor(math.log2(2 * metrics / ALPHA)) + 1
+
+
+def _best(values: Floats) -> int:
+    """The highest mean, unless a better-known checkpoint leads on the prompts that both have."""
+    unknown = np.isnan(values).sum(axis=1)
+    by_mean = np.argsort(-np.round(np.nanmean(values, axis=1), 9), kind="stable")
+    return next(
+        int(place)
+        for place in by_mean
+        if not (np.nansum(values[unknown < unknown[place]] - values[place], axis=1) > _NOISE).any()
+    )
 
 
 def _behind_the_best(gaps: Floats) -> Floats:

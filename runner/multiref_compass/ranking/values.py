@@ -45,10 +45,10 @@ def seed_means(score: Floats) -> Floats:
 
 
 def owed_rows(outcome: Outcomes) -> Counts:
-    """As many as the model has on any prompt, unless no model has so many on this one."""
+    """As many as any model has on the prompt; but one, for a model that never has more."""
     rows = (outcome != Outcome.ABSENT).sum(axis=-1)
     of_model, of_prompt = (rows.max(axis, keepdims=True, initial=1) for axis in (1, 0))
-    return np.asarray(np.minimum(of_model, of_prompt))
+    return np.where(of_model > 1, of_prompt, 1)
 
 
 def owed_means(outcome: Outcomes, score: Floats, owed: Counts | None = None) -> Floats:

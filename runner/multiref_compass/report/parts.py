@@ -49,7 +49,7 @@ def _row(sample: Sample, media: Media) -> dict[str, object]:
     path = sample.video_path
     clip = media.clip(path, sample.audio_path, sample.fps) if path else None
     return {
-        **sample.model_dump(include={*IDENTITY, "prompt", "chinese_prompt"}),
+        **sample.model_dump(include={*IDENTITY, "prompt", "chinese_prompt", "rewritten_prompt"}),
         "clip": clip,
         "references": [
             {"name": f"@{kind}{number}", "kind": kind, "file": links[kind](path)}

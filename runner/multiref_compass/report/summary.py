@@ -23,7 +23,8 @@ def summary(
     return {
         "models": standings.models,
         "metrics": [
-            media.shown(metric.info.model_dump(mode="json")) | {"name": name}
+            media.shown(metric.info.model_dump(mode="json"))
+            | {"name": name, "shows_raw": metric.info.shows_raw}
             for name, metric in standings.overall.metrics.items()
         ],
         "boards": [

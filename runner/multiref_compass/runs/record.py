@@ -51,6 +51,7 @@ class MetricInfo(BaseModel):
     summary: str = ""
     paper_scale: PaperScale | None = None
     raw_better: Literal["higher", "lower"] | None = None  # a companion states it
+    raw_disputed: bool = False  # a companion whose direction papers disagree on
     raw_pooled: tuple[str, str] | None = None  # the raw mean is the ratio of these two columns
     columns: list[str] = []  # keys of `details` that are numbers, averaged in the summary
     notes: list[str] = []  # keys of `details` shown for each row only
@@ -60,7 +61,7 @@ class MetricInfo(BaseModel):
 
     backend: str = ""  # empty where the profile or judge does not cover the metric
     judge: str = ""  # its own, or its steps'
-    indicative: bool = False  # shows the flow only: stays out of group scores and the gate
+    indicative: bool = False  # only shown: stays out of ranks, group scores and the gate
     caveat: str = ""  # a measured weakness of the back end
     options: dict[str, Any] = {}  # those that can change a result
     tool: str = ""
@@ -74,6 +75,11 @@ class MetricInfo(BaseModel):
     stacks: list[str] = []  # Python, FFmpeg, torch and the base image, as the workers found them
     devices: list[str] = []
     model_versions: list[str] = []  # as the judge's server named them
+
+    @property
+    def shows_raw(self) -> bool:
+        """Whether the tables print the raw mean beside the score."""
+        return self.paper_scale == "raw_score" or bool(self.raw_better) or self.raw_disputed
 
     @property
     def method(self) -> str:

@@ -51,7 +51,6 @@ def _metric_rows(name: str, metric: MetricStanding, result: Standings) -> list[d
             beaten[pair.first].append(pair.second)
     shared = {
         "metric_name": name,
-        "rank_prompts": metric.rank_prompts,
         "rank_provisional": metric.provisional,
         "backend": metric.info.backend,
         "judge": metric.info.judge,
@@ -82,4 +81,5 @@ def _row(model: str, entry: Estimate) -> dict[str, object]:
         "ci_high": entry.interval.high if entry.interval else None,
         "coverage": entry.coverage,
         "num_withheld": entry.withheld,
+        "rank_prompts": entry.rank_prompts,
     }

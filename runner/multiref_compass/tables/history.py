@@ -56,7 +56,7 @@ def findings(history: History, curve: Curve) -> list[str]:
         "Rows with an error or no answer are left out at": [
             p for p in points if p.unknown and p.score is not None
         ],
-        "Not scored, or not on most prompts, at": [p for p in points if p.score is None],
+        "Not scored, or with too much unknown, at": [p for p in points if p.score is None],
     }
     return said + [f"{what} {_named(where)}." for what, where in gaps.items() if where]
 
@@ -114,5 +114,6 @@ def _rows(history: History, name: str) -> Iterator[list[object]]:
             *(point.standing, stored(point.difference), stored(point.p_value), drop),
             *(stored(point.scored_mean), stored(point.raw_mean)),
             *(curve.prompts, point.scored, point.withheld, point.unknown),
-            *(str(checkpoint.source.path), checkpoint.model, info.backend, info.judge, caveat),
+            "; ".join(str(part.source.path) for part in checkpoint.parts),
+            *(checkpoint.parts[0].model, info.backend, info.judge, caveat),
         ]

@@ -26,6 +26,7 @@ from multiref_compass.tables.rank_notes import WHY
 Cells = list[tuple[str, object]]  # each with its column's name
 
 _NO_ESTIMATE = Estimate(None, None, None, None)
+_RAW_SECTIONS = {"## On the paper's scale": True, "## Other raw figures": False}
 
 
 def write_leaderboard(folder: Path, standings: Standings) -> None:
@@ -65,7 +66,7 @@ def _csv_row(standings: Standings, name: str, board: Board, model: str) -> Cells
             judge=info.judge,
             indicative=info.indicative,
         )
-        last.append((f"{metric_name}_rank_prompts", metric.rank_prompts))
+        last.append((f"{metric_name}_rank_prompts", entry.rank_prompts))
     for group_name in GROUPS:
         group = board.groups.get(group_name)
         estimate, members = (group.models[model], group.metrics) if group else (_NO_ESTIMATE, ())
@@ -86,13 +87,14 @@ def _markdown(standings: Standings) -> str:
         f"## All prompts ({standings.overall.prompts})",
         *_markdown_board(standings.overall, standings.models),
     ]
-    if raw := _raw_means(standings):
+    for heading, on_scale in _RAW_SECTIONS.items():
+        raw = _raw_means(standings, on_scale)
         rows = [
             [markdown(name) + _raw_label(standings, name), *(figure(m, 4) for m in means)]
             for name, means in raw.items()
         ]
         header = ["Mean raw score", *map(markdown, standings.models)]
-        blocks += ["## On the paper's scale", markdown_table(header, rows, text={0})]
+        blocks += [heading, markdown_table(header, rows, text={0})] * bool(rows)
     for name, board in standings.boards.items():
         blocks.append(f"## Board {markdown(name)} ({board.prompts})")
         blocks += _markdown_board(board, standings.models)
@@ -121,7 +123,8 @@ def _markdown_rank_score(estimate: Estimate) -> str:
     if estimate.rank_score is None:
         return NOTHING
     score = f"{estimate.rank_score:.2f}"
-    return f"{f'**{score}**' if estimate.rank == 1 else score}, {estimate.withheld} withheld"
+    over = f", on {estimate.rank_prompts} prompts" * bool(estimate.rank_prompts)
+    return f"{f'**{score}**' if estimate.rank == 1 else score}, {estimate.withheld} withheld{over}"
 
 
 def _markdown_cell(estimate: Estimate) -> str:
@@ -136,10 +139,9 @@ def _raw_label(standings: Standings, name: str) -> str:
     return f" ({note})" if note else ""
 
 
-def _raw_means(standings: Standings) -> dict[str, list[float | None]]:
-    """Of the metrics whose published figure is the raw score."""
+def _raw_means(standings: Standings, on_scale: bool) -> dict[str, list[float | None]]:
     return {
         name: [metric.models[model].raw_mean for model in standings.models]
         for name, metric in standings.overall.metrics.items()
-        if metric.info.paper_scale == "raw_score" and metric.compared
+        if metric.has_raw and (metric.info.paper_scale == "raw_score") == on_scale
     }

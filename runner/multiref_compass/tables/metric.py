@@ -62,7 +62,7 @@ def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) ->
                 *(stored(entry.raw_mean), *estimate_cells(entry)),
                 *(metric.shared_prompts, stored(entry.shared_mean), entry.shared_rank),
                 *(info.backend, info.judge, caveat, *map(means.get, last)),
-                *(stored(entry.rank_score), metric.rank_prompts, entry.withheld),
+                *(stored(entry.rank_score), entry.rank_prompts, entry.withheld),
                 *(metric.provisional, note, entry.not_reached),
             ]
         )
@@ -74,7 +74,9 @@ def write_ranking(path: Path, name: str, metric: MetricStanding, caveat: str) ->
     scale = " The mean raw score is on the paper's scale." * (info.paper_scale == "raw_score")
     if note := raw_note(info):
         scale += f" Raw score: {note}."
-    ranked_on = f" The rank score is over {metric.rank_prompts}." * bool(metric.ranked)
+    counts = [entry.rank_prompts or 0 for entry in metric.models.values() if entry.rank]
+    extent = " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else ""
+    ranked_on = f" The rank score is over {extent}." * bool(counts)
     blocks = [
         f"# {markdown(title(name))} Ranking",
         _ranks(metric),
@@ -139,7 +141,8 @@ def _shared_ranks(metric: MetricStanding) -> list[str]:
     opening = ["## Shared prompts", "**Coverage differs**: the means are over different prompts."]
     if not metric.shared_prompts:
         return [*opening, "No prompt has a score for every ranked model."]
-    entries = [(model, metric.models[model]) for model in sorted(metric.compared, key=by_name)]
+    sharing = sorted(metric.ranked or metric.compared, key=by_name)
+    entries = [(model, metric.models[model]) for model in sharing]
     rows = [
         [
             entry.shared_rank,

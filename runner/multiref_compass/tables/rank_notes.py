@@ -7,10 +7,10 @@ from multiref_compass.ranking.statistics import DECIMALS, ranks
 
 WHY = (
     "Ranks follow the rank score: unlike the mean, it counts a withheld row as 1, "
-    "and leaves a prompt out for all models if the result of one is unknown."
+    "and is not given to a model whose errors hide too much."
 )
 PROVISIONAL = "Ranks are provisional: rows with an error, or not reached, are left out of them."
-NO_RANKS = "No model has a rank, since no prompt has a known result for them all."
+NO_RANKS = "No model has a rank, since too many results are unknown."
 
 
 def differs(estimates: Iterable[Estimate], decimals: int = DECIMALS) -> bool:

@@ -45,7 +45,7 @@ def write_tables(folder: Path, test: Test = "bounded") -> Standings:
         elif name == PASTE_STEP:
             write_paste_table(folder / PASTE_TABLE, records, caveat, seeded=seeded)
 
-    every = results.grid.scores(config, scores)
+    every = results.scores(scores)
     result = standings(every, test)
     for name, metric in result.overall.metrics.items():
         caveat = metric_caveat(metric.info, [*result.caveats, *result.remarks[name]])

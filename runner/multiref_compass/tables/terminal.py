@@ -43,6 +43,8 @@ def _rows(line: Line, standings: Standings) -> Iterator[list[str]]:
     yield [_label(line), *map(_cell, estimates)]
     if line.rank_score_differs:
         yield ["    rank score", *(f"{figure(e.rank_score, 2)} " for e in estimates)]
+    if line.rank_score_differs and line.provisional and not line.is_group:
+        yield ["    on prompts", *(f"{e.rank_prompts or NOTHING} " for e in estimates)]
     if line.reordered:
         yield ["    withheld rows", *(f"{e.withheld} " for e in estimates)]
     metric = None if line.is_group else standings.overall.metrics[line.name]

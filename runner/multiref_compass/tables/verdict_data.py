@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from multiref_compass.ranking.comparison import Comparison
 from multiref_compass.ranking.verdict import Change, MetricVerdict
+from multiref_compass.runs.contents import begins_with
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 FORMAT_VERSION = 1
+_OPENING = f'{{\n  "format_version": {FORMAT_VERSION},\n  "verdict": '
 _COUNTS = {"prompts", "pairs", "pairs_with_skips", "b", "c", "errors", "prompts_needed"}
 
 
@@ -20,6 +22,12 @@ def write_comparison(path: Path, comparison: Comparison, **more: Any) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
     path.write_text(text + "\n", encoding="utf-8")
+
+
+def remove_verdict(path: Path) -> None:
+    """An earlier pass must not stand for a command that ends with no verdict."""
+    if begins_with(path, _OPENING):
+        path.unlink()
 
 
 def comparison_frame(comparison: Comparison) -> "DataFrame":

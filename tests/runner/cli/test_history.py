@@ -52,17 +52,17 @@ def test_one_run_of_many_models_and_many_runs_give_one_history(tmp_path, history
 
 @pytest.mark.parametrize("withheld", ["output_missing", "not_applicable", "bad_media", None])
 def test_withheld_clips_count_as_one(tmp_path, history, withheld):
-    models = {"a": cells(4), "b": [withheld] * 4 + cells(4.3)[4:], "c": [withheld] * 7 + [1]}
+    models = {"1": cells(4), "2": [withheld] * 4 + cells(4.3)[4:], "3": [withheld] * 7 + [1]}
     rows = history(write_run(tmp_path / "run", {METRIC: models}))
     assert list(rows["withheld"]) == [0, 4, 7]
     assert rows["scored_mean"].idxmax() == 1
     assert (rows["standing"][0], rows["score"][2]) == ("best", 1)
     assert rows["drop"][2]
-    assert "Withheld rows count as 1 at b, c." in history.printed
+    assert "Withheld rows count as 1 at 2, 3." in history.printed
 
 
 def test_errors_are_gaps_and_never_a_drop(tmp_path, history):
-    models = {"a": cells(4), "b": [*cells(4)[:6], "error", "error"], "c": ["error"] * 7 + [1]}
+    models = {"1": cells(4), "2": [*cells(4)[:6], "error", "error"], "3": ["error"] * 7 + [1]}
     rows = history(write_run(tmp_path / "run", {METRIC: models}))
     assert list(rows["unknown"]) == [0, 2, 7]
     assert list(rows["standing"]) == ["best", "tied", ""]
@@ -71,7 +71,7 @@ def test_errors_are_gaps_and_never_a_drop(tmp_path, history):
 
 
 def test_seeds_are_one_prompt_and_few_prompts_show_nothing(tmp_path, history):
-    models = {"a": [[5, 4, 5, 4]] * 3, "b": [[1, 2, 1, 2]] * 3}
+    models = {"1": [[5, 4, 5, 4]] * 3, "2": [[1, 2, 1, 2]] * 3}
     rows = history(write_run(tmp_path / "run", {METRIC: models}))
     assert (list(rows["score"]), list(rows["standing"])) == ([4.5, 1.5], ["best", "tied"])
     assert "Too few prompts to show a drop: that takes 6 or more." in history.printed
@@ -121,6 +121,56 @@ def test_runs_of_several_models_need_one_chosen(tmp_path, history):
         history(runs[0], *flags, status=2)
 
 
+def test_a_fall_is_found_in_the_true_order(tmp_path, history):
+    means = {"500k": 4.2, "900k": 4, "1M": 3, "1.5M": 2.5, "final": 2}
+    runs = [write_run(tmp_path / name, {METRIC: {"m": cells(m)}}) for name, m in means.items()]
+    assert list(history(*sorted(runs))["checkpoint"]) == list(means)
+    assert "A drop began at 900k" in history.printed
+
+
+def test_names_without_an_order_need_one_given(tmp_path, history):
+    folder = write_run(tmp_path / "run", {METRIC: {"warm": cells(4), "cool": cells(3)}})
+    for flags in ((), ("--order", "warm"), ("--order", "warm,cool,cool")):
+        history(folder, *flags, status=2)
+        assert "--order" in history.printed
+    assert list(history(folder, "--order", "warm,cool")["drop"]) == ["", "began"]
+
+
+def test_paths_and_model_names_must_agree_on_the_order(tmp_path, history):
+    def runs(*folders):
+        named = zip(folders, ("step-2", "step-1"), strict=True)
+        return [write_run(tmp_path / f, {METRIC: {model: cells(4)}}) for f, model in named]
+
+    assert list(history(*runs("owl", "fox"))["checkpoint"]) == ["step-1", "step-2"]
+    history(*runs("job-1", "job-2"), status=2)
+    assert "their model names another" in history.printed
+
+
+def test_a_checkpoints_errors_do_not_choose_between_two_others(tmp_path, history):
+    models = {"1": [2] * 5 + [5] * 3, "2": [2.5] * 5 + ["error"] * 3, "3": [3] * 5 + [1] * 3}
+    assert history(write_run(tmp_path / "run", {METRIC: models}))["standing"][0] == "best"
+
+
+def test_tables_that_share_a_model_name_are_one_checkpoint(toy, history):
+    toy.clips(**{"step-1": ["score 2", "score 4"] * 4, "step-2": ["score 2"] * 8})
+    with multiref_compass.Scorer(profile=str(toy.folder / "toy.yaml"), metrics="toy") as scorer:
+        scored = scorer.score(pd.read_csv(toy.manifest))
+
+    def saved(scored):
+        paths = [toy.folder / f"part-{n}.csv" for n in range(4)]
+        for path, start in zip(paths, (0, 1, 8, 9), strict=True):
+            padded = [start, start + 2, start + 4, start + 6, *[start - 1] * (start % 2)]
+            scored.iloc[padded].to_csv(path)
+        return paths
+
+    rows = history(*saved(scored))
+    assert (list(rows["checkpoint"]), list(rows["score"])) == (["step-1", "step-2"], [3, 2])
+    assert (list(rows["scored"]), list(rows["withheld"])) == ([8, 8], [0, 0])
+    assert list(history(*saved(scored)[:2])["score"]) == [3]
+    history(*saved(scored.assign(model_name="latest")), status=2)
+    assert "a model_name of their own" in history.printed
+
+
 def test_scorers_tables_stand_beside_runs(toy, history):
     toy.profile(steps=["checklist"])
     options = {"profile": str(toy.folder / "toy.yaml"), "metrics": "toy", "result_cache": toy.cache}
@@ -153,7 +203,7 @@ def test_scorers_tables_stand_beside_runs(toy, history):
 
 
 def test_only_its_own_files_are_replaced_and_names_stay_text(tmp_path, history):
-    folder = write_run(tmp_path / "run", {METRIC: {HOSTILE: cells(4), "b": cells(3)}})
+    folder = write_run(tmp_path / "run", {METRIC: {HOSTILE: cells(4), "final": cells(3)}})
     history(folder)
     history(folder)
     assert "\x1b" not in history.printed
@@ -165,7 +215,9 @@ def test_only_its_own_files_are_replaced_and_names_stay_text(tmp_path, history):
 
 
 def test_page_draws_the_marks_and_fits_a_phone(reader, tmp_path, history):  # noqa: F811
-    history(write_run(tmp_path / "run", {METRIC: training(**{"z" * 90 + HOSTILE: cells(2)})}))
+    history(
+        write_run(tmp_path / "run", {METRIC: training(**{"z" * 90 + "-final" + HOSTILE: cells(2)})})
+    )
     page = reader.page
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((tmp_path / "out/history.html").as_uri())

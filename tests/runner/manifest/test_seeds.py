@@ -28,7 +28,6 @@ def test_ids_that_share_a_prompt_and_references_are_seeds_in_disguise():
         {"reference_image_paths": [__file__]},
         {"reference_video_path": [__file__]},
         {"reference_audio_path": __file__},
-        {"model_name": "another"},
         {"sample_id": "p", "seed": "1"},
     ],
 )

@@ -127,7 +127,14 @@ def test_seeds_are_averaged_and_the_prompt_is_the_unit(runs):
 def test_a_side_with_more_seeds_does_not_thereby_skip_more(runs):
     result = compare(*runs([[4]] * 20, [[4, 4, "output_missing"]] * 20), margin=0.1)
     assert result.metrics[METRIC].skips.candidate == 0
-    assert "up to 1 rows a prompt, and the candidate 3" in result.caveats[0]
+
+
+def test_a_candidate_owes_the_baselines_seeds_but_not_the_other_way_round(runs):
+    three, two = [[2, 4, 4]] * 200, [[None, 4, 4]] * 200
+    pruned = compare(*runs(three, two), margin=0.1).metrics[METRIC]
+    assert (pruned.verdict, round(pruned.with_skips.difference, 3)) == ("regression", -0.333)
+    added = compare(*runs(two, [[4, 4, 4]] * 200), margin=0.1).metrics[METRIC]
+    assert added.with_skips.difference == 0
 
 
 def test_each_metric_may_have_its_own_margin(runs):
@@ -186,6 +193,16 @@ def test_the_json_has_the_verdict_and_no_nan(runs, tmp_path, new, status):
     metric = found["metrics"][METRIC]
     assert (metric["verdict"], metric["margin"]) == (found["verdict"], 0.1)
     assert metric["difference"] == {0: 0, 3: -3, 4: None}[status]
+
+
+def test_an_earlier_verdict_does_not_outlive_a_refusal_but_another_file_does(runs, tmp_path):
+    folders, file = runs(SCORES, SCORES), tmp_path / "verdict.json"
+    assert gate(folders, "--json", file).exit_code == 0
+    assert gate(folders, "--json", file, "--metrics", "nil").exit_code == 2
+    assert not file.exists()
+    file.write_text("{}")
+    gate(folders, "--json", file, "--metrics", "nil")
+    assert file.read_text() == "{}"
 
 
 def test_the_frame_has_a_row_for_each_metric_and_the_verdict_of_the_whole(runs):

@@ -129,6 +129,15 @@ def test_seeds_are_averaged_in_the_list_and_each_has_its_own_card(reader, tmp_pa
     assert reader.texts(".focus h2") == ["a, seed 2"]
 
 
+def test_a_rewritten_prompt_stands_on_its_clips_card(reader, tmp_path):
+    row = {"rewritten_prompt": "A cinematic cat."}
+    write_report(write_run(tmp_path, {"audio_quality": {"a": [4]}}, sample=lambda *_: row))
+    reader.open(tmp_path, "samples")
+    reader.click(".entry")
+    reader.page.get_by_text("Its prompt was rewritten").click()
+    reader.page.get_by_text("A cinematic cat.").wait_for()
+
+
 def test_a_run_that_stopped_early_shows_the_rows_that_it_did_not_reach(reader, tmp_path):
     write_report(write_run(tmp_path, {"source_correctness": {"a": [4, *["not_reached"] * 3]}}))
     reader.open(tmp_path, "metric", name="source_correctness")

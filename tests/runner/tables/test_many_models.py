@@ -47,7 +47,7 @@ def test_kept_pairs_are_corrected_over_all_pairs(tmp_path, count, kept):
 def test_numbers_in_names_sort_by_value_in_every_table(tmp_path):
     names = ["step-1", "step-2", "step-10"]
     cell = {"score": 3, "details": {"flags": ["odd"]}}
-    models = {name: [cell, 3 if name == "step-2" else "error"] for name in reversed(names)}
+    models = {name: [cell, 3, 3 if name == "step-2" else "error"] for name in reversed(names)}
     result = write_tables(write_run(tmp_path, {METRIC: models}, info=INFO))
     paths = [*tmp_path.glob("leaderboard.*"), *tmp_path.glob("metrics/*/[mr]*")]
     for text in [closing_table(result), *(path.read_text() for path in paths)]:

@@ -37,7 +37,7 @@ def tables(folder):
 
 
 def test_counts_are_disjoint_ties_share_a_rank_and_unscored_models_stay(tmp_path):
-    folder = tabled(tmp_path, {METRIC: EXAMPLE | {"a": [4, 4, "not_applicable"]}})
+    folder = tabled(tmp_path, {METRIC: EXAMPLE | {"a": [4, 4, "not_covered"]}})
     assert [[*row.values()][:6] for row in rows(folder / "model_summary.csv")] == [
         ["a", METRIC, "4.000000", "2", "0", "1"],
         ["b", METRIC, "4.000000", "2", "1", "0"],

@@ -102,7 +102,7 @@ function estimateCell(line, number, board) {
 /** Where the figure that is ranked is not the mean. */
 function rankScoreRow(line, board) {
   if (!line.rank_score_differs) return null;
-  const cells = line.estimates.map(({ rank_score: score, withheld }, number) =>
+  const cells = line.estimates.map(({ rank_score: score, withheld, rank_prompts: prompts }, number) =>
     h(
       "td",
       h(
@@ -110,15 +110,18 @@ function rankScoreRow(line, board) {
         { href: samplesRoute(line, board, { model: RUN.models[number] }) },
         figure(score),
         score !== null && `, ${count(withheld)} withheld`,
+        line.provisional && prompts > 0 && `, on ${counted(prompts, "prompt")}`,
       ),
     ),
   );
   return h("tr.paper", h("th", { scope: "row" }, "rank score"), cells);
 }
 
-/** For a metric whose published figure is the raw score. */
+/** For a companion, or a metric whose published figure is the raw score. */
 function paperRow(line, board) {
-  if (line.is_group || METRICS.get(line.name).paper_scale !== "raw_score") return null;
+  const metric = !line.is_group && METRICS.get(line.name);
+  if (!metric?.shows_raw) return null;
+  const label = metric.paper_scale === "raw_score" ? "on the paper's scale" : "raw";
   const cells = RUN.models.map((model, number) =>
     h(
       "td",
@@ -129,7 +132,7 @@ function paperRow(line, board) {
       ),
     ),
   );
-  return h("tr.paper", h("th", { scope: "row" }, `on the paper's scale${rawNote(METRICS.get(line.name))}`), cells);
+  return h("tr.paper", h("th", { scope: "row" }, `${label}${rawNote(metric)}`), cells);
 }
 
 function withoutScores(board) {

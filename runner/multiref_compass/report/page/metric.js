@@ -27,7 +27,7 @@ function metricView(parameters) {
 function rankNote(line) {
   if (line.indicative || !hasScores(line)) return null;
   if (!line.rank_prompts) return h("p.notice", RUN.notes.no_ranks);
-  const over = `It is over ${counted(line.rank_prompts, "prompt")}.`;
+  const over = `It is over ${line.provisional ? "up to " : ""}${counted(line.rank_prompts, "prompt")}.`;
   return h("p.footnotes", `${RUN.notes.rank_score} ${over}`);
 }
 

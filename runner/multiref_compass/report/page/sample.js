@@ -97,6 +97,8 @@ function clipCard(row, first, metric, data, isFocus) {
       row.clip?.original !== undefined && copyNote(row.clip),
       given(row) !== given(first) &&
         folded("Its prompt or references differ", () => brief(row) ?? h("p", "It has none.")),
+      row.rewritten_prompt &&
+        folded("Its prompt was rewritten", () => h("p.prompt", row.rewritten_prompt)),
       findings(record),
       metric.steps.map((step) => stepFindings(step, data.record(step, row))),
     ),

@@ -34,10 +34,10 @@ class _Band:
     height: int  # in rows
 
 
-def heading(name: str, marks: str = "", *, lower_is_better: bool = False) -> str:
+def heading(name: str, marks: str = "", better: str | None = "higher") -> str:
     """A word to a line, with the arrow last."""
     words = re.sub(r"^Lse (.)$", r"LSE-\1", title(name)).replace("Vgif", "VGIF").split()
-    arrow = r"$\downarrow$" if lower_is_better else r"$\uparrow$"
+    arrow = {"higher": r"$\uparrow$", "lower": r"$\downarrow$", None: ""}[better]
     lines = r" \\ ".join(map(latex, words))
     raised = rf"\textsuperscript{{{marks}}}" * bool(marks)
     return rf"\scriptsize\shortstack{{{lines}{raised}\strut\,{arrow}}}"

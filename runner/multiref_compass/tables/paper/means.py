@@ -26,9 +26,9 @@ def means_table(standings: Standings) -> str:
         "A group's mean is that of its metrics, and is not tested."
         * any(line.is_group for line in shown),
         "Raw figures are on the back end's own scale, and are not tested."
-        * any(map(_has_raw, metrics)),
+        * any(m.has_raw for m in metrics),
         "Error rates are pooled over all clips."
-        * any(m.info.raw_pooled for m in metrics if _has_raw(m)),
+        * any(m.info.raw_pooled for m in metrics if m.has_raw),
         "A percentage is the share of clips with a score." * is_partial,
         f"In brackets: the rank score, and the rows withheld. {WHY}"
         * any(line.rank_score_differs for line in shown),
@@ -50,7 +50,7 @@ def shown_best(metric: MetricStanding) -> str | None:
     """The first in rank, if the tests show it to be better than every other."""
     if len(metric.ranked) < 2:
         return None
-    first, *rest = metric.ranked
+    first, *rest = metric.compared
     beaten = all(metric.pairs[first, other].verdict == PairVerdict.BETTER for other in rest)
     return first if beaten else None
 
@@ -66,15 +66,12 @@ def _columns(line: Line, standings: Standings) -> Iterator[Column]:
         for m, e in zip(standings.models, estimates, strict=True)
     ]
     below = [_qualifiers(estimate, line) for estimate in estimates]
-    yield Column(group, heading(line.name if metric else "mean", marks), cells, below)
-    if metric and _has_raw(metric):
+    better = None if metric and metric.info.raw_disputed else "higher"
+    yield Column(group, heading(line.name if metric else "mean", marks, better), cells, below)
+    if metric and metric.has_raw:
         raw = [metric.models[model].raw_mean for model in standings.models]
-        label = heading(f"{line.name}_raw", lower_is_better=metric.info.raw_better == "lower")
+        label = heading(f"{line.name}_raw", better=metric.info.raw_better or better)
         yield Column(group, label, [NO_FIGURE if r is None else f"${r:z.4f}$" for r in raw])
-
-
-def _has_raw(metric: MetricStanding) -> bool:
-    return metric.info.paper_scale == "raw_score" and bool(metric.compared)
 
 
 def _qualifiers(estimate: Estimate, line: Line) -> str:

@@ -1,0 +1,47 @@
+"""Only a figure that can stand beside a published one is labelled so."""
+
+import pytest
+
+from multiref_compass import compare, rank
+from multiref_compass.backends.catalogue import NO_DIRECTION, catalogue
+from multiref_compass.backends.profiles import load_profile
+from multiref_compass.tables import write_tables
+from tests.commands import tables
+from tests.run_folders import write_run
+
+
+def stored(folder, name, **config):
+    """With the labels that an earlier release stored."""
+    entry = (catalogue().metrics | catalogue().companions)[name]
+    info = {"summary": entry.summary, "paper_scale": "raw_score"}
+    info["raw_better"] = "higher" if name in catalogue().companions else None
+    write_tables(write_run(folder, {name: {"a": [4, 4], "b": [2, 2]}}, info={name: info}, **config))
+    return tables(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "profile", "is_on_scale"),
+    [
+        ("audio_quality", "reference", True),
+        ("content_enjoyment", "reference", True),
+        ("audio_quality", "lite", False),
+        ("content_enjoyment", "lite", False),
+        ("word_error_rate", "reference", False),
+        ("subject_consistency", "reference", False),
+        ("lse_c", "reference", False),
+    ],
+)
+def test_the_papers_scale_is_claimed_only_where_it_is_true(tmp_path, name, profile, is_on_scale):
+    shown = stored(tmp_path, name, caveat=load_profile(profile).caveat)
+    assert any("paper's scale" in text for text in shown.values()) == is_on_scale
+    if name in catalogue().companions:
+        assert "| 4.0000 | 2.0000 |" in shown["leaderboard.md"]
+
+
+def test_an_axis_without_a_direction_is_shown_and_neither_ranked_nor_gated(tmp_path):
+    shown = stored(tmp_path, "production_complexity")
+    assert NO_DIRECTION in shown["leaderboard.md"]
+    assert "| production_complexity | 4.0000 | 2.0000 |" in shown["leaderboard.md"]
+    assert "arrow" not in shown["leaderboard.tex"]
+    assert rank(tmp_path)["rank"].isna().all()
+    assert compare(tmp_path, tmp_path, 0.1, baseline_model="a", candidate_model="b").empty
