@@ -36,8 +36,9 @@ def main(folder: Path) -> None:
             clips = generate(step, folder / f"step-{step}")
             started = time.perf_counter()
             table = scorer.score([{"video_path": clip} for clip in clips])
-            means = ", ".join(f"{name} {table[name].mean():.2f}" for name in scorer.metrics)
-            print(f"step {step}: {means} ({time.perf_counter() - started:.1f} s)", flush=True)
+            figures = scorer.summary(table).rank_score
+            shown = ", ".join(f"{name} {figure:.2f}" for name, figure in figures.items())
+            print(f"step {step}: {shown} ({time.perf_counter() - started:.1f} s)", flush=True)
             tables.append(folder / f"step-{step}.csv")
             table.to_csv(tables[-1], index=False)
     command = [sys.executable, "-m", "multiref_compass", "history", *tables, "--output", folder]

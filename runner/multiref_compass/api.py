@@ -142,6 +142,14 @@ class Scorer:
                 raise InputError("this scorer is closed; make a new one")
             return self._scorer.score(rows)
 
+    def summary(self, table: "DataFrame") -> "DataFrame":
+        """A row for each metric of one checkpoint's table. `rank_score` is the figure to log.
+
+        It counts a withheld clip as 1, where a plain mean would rise when the worst clips are lost.
+        """
+        with self._turn:
+            return self._scorer.summaries.of(table)
+
     def close(self) -> None:
         """Waits for a call that is under way. Safe to call again."""
         if os.getpid() == self._owner:

@@ -10,9 +10,10 @@ from pandas import DataFrame
 from metric_tools.contract import Usage
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
+from multiref_compass.evaluation.checkpoint_summary import Summaries
 from multiref_compass.evaluation.clip_table import clip_table
 from multiref_compass.evaluation.warm import Answers, WarmRunner
-from multiref_compass.manifest.checks import check_samples
+from multiref_compass.manifest.checks import NoVideoError, check_samples
 from multiref_compass.manifest.loose_rows import SOURCE, Rows, read_rows
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.multiref.job import job_for
@@ -39,6 +40,7 @@ class ClipScorer:
         paste = settings.paste_per_sample
         self.job = job_for([], settings, read_paste_penalties(paste) if paste else None)
         self._warn = _WarnOnce()
+        self.summaries = Summaries()
         self.runner = WarmRunner(settings, shows_progress=shows_progress, warn=self._warn)
 
     def answers(self, rows: Rows) -> Answers:
@@ -51,7 +53,11 @@ class ClipScorer:
 
     def score(self, rows: Rows) -> DataFrame:
         """A DataFrame's index is kept, unless it would repeat a column's name."""
-        table = clip_table(self.answers(rows), self.job.metrics, self.job.caveat)
+        answers = self.answers(rows)
+        for record in answers.records:
+            if record.status == "scored":
+                self.summaries.note(record.metric, record.sample_id)
+        table = clip_table(answers, self.job.metrics, self.job.caveat)
         if isinstance(rows, DataFrame) and not any(name in table for name in rows.index.names):
             table.index = rows.index
         return table
@@ -67,7 +73,7 @@ class ClipScorer:
         ]
         try:
             warnings = check_samples(prompted, SOURCE) if samples else []
-        except InputError:
+        except NoVideoError:
             warnings = [
                 f"{SOURCE}: no video exists, so every row is skipped; row 1 has the video_path "
                 f"'{samples[0].video_path}'. Relative paths start at the working folder"
