@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.material import shared_folder
-from multiref_compass.ranking.correction import corrected_mean
+from multiref_compass.ranking.correction import Ratings, corrected_mean, corrections
 
 PROMPTS = 350
 
@@ -59,6 +59,20 @@ def coverage(population, rated, random, draws=4000):
     return Found(*np.mean(held, axis=0), alone / corrected)
 
 
+def coverage_with_gaps(population, random, rated=50, unjudged=10, draws=1000):
+    """Where the raters cannot judge the worst clips."""
+    truth, held = population.ratings.mean(), 0
+    for drawn in random.integers(len(population.ratings), size=(draws, PROMPTS)):
+        tables = np.full((3, 1, PROMPTS), np.nan)
+        tables[:, 0, :rated] = population.ratings[drawn[:rated]]
+        worst = np.argsort(tables[0, 0, :rated])[:unjudged]
+        tables[:, 0, worst] = np.array([np.nan, *population.scale])[:, None]
+        scores = population.scores[drawn][None]
+        [found] = corrections(("m",), scores, Ratings(*tables), population.scale)
+        held += found.corrected.interval.low <= truth <= found.corrected.interval.high
+    return held / draws
+
+
 def main():
     every, random = list(populations(shared_folder() / "data")), np.random.default_rng(0)
     print("rated, kind, cases, least coverage, least with --test t, gain: least, median, most")
@@ -68,6 +82,8 @@ def main():
             least = (f"{share:.1%}" for share in found[:, :2].min(axis=0))
             gains = np.quantile(found[:, 2], [0, 0.5, 1]).round(2)
             print(rated, kind, len(found), *least, *gains, sep=", ")
+    least = min(coverage_with_gaps(p, random) for p in every if p.kind == "means")
+    print(f"50 shown, of which the worst 10 cannot be judged: least coverage {least:.1%}")
 
 
 if __name__ == "__main__":

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+from multiref_compass.backends.catalogue import catalogue
 from multiref_compass.errors import InputError
-from multiref_compass.ranking.correction import Correction, Scale, corrections
+from multiref_compass.ranking.correction import Correction, Ratings, Scale, corrections
 from multiref_compass.ranking.correlation import rank_correlation
 from multiref_compass.ranking.grid import MetricScores, Scores
 from multiref_compass.ranking.label_files import Label, read_label_files
 from multiref_compass.ranking.labels import Labels, as_ratings, by_metric, placed
+from multiref_compass.ranking.populations import by_population
 from multiref_compass.ranking.reliability import Reliability, reliabilities
 from multiref_compass.ranking.remarks import remarks
 from multiref_compass.ranking.scores import load_scores
@@ -44,6 +46,7 @@ class Agreement:
     scale: Scale | None = None  # of the ratings, if it is known
     corrections: dict[str, list[Correction]] = field(default_factory=dict)  # by metric
     test: Test = "bounded"
+    questions: dict[str, str] = field(default_factory=dict)  # by metric, where a page asked one
 
     @property
     def corrects(self) -> bool:
@@ -79,14 +82,43 @@ def _with_a_run(scores: Scores, other: Scores) -> Agreement:
 
 def _with_people(scores: Scores, labels: list[Label], scale: Scale | None, test: Test) -> Agreement:
     scale = _scale([label for label in labels if not label.is_choice], scale)
-    metrics, raters, corrected = {}, {}, {}
+    metrics, raters, corrected, questions = {}, {}, {}, {}
     for name, own in by_metric(labels, scores).items():
-        metric, held = scores.metrics[name], placed(own, scores)
-        metrics[name], raters[name] = _measure(metric, held, None), reliabilities(own)
+        metric = scores.metrics[name]
+        if question := _question(name, own):
+            questions[name] = question
+        metrics[name] = _measure(metric, placed(own, scores), None)
+        raters[name] = reliabilities([label for label in own if not label.is_blank])
         if scale:
-            _, rating = _rated(metric, held)
-            corrected[name] = corrections(scores.models, metric.score, rating, scale, test)
-    return Agreement(metrics, _caveats(metrics, scores), raters, scale, corrected, test)
+            corrected[name] = _corrections(scores, metric, own, scale, test)
+    return Agreement(metrics, _caveats(metrics, scores), raters, scale, corrected, test, questions)
+
+
+def _question(metric: str, labels: list[Label]) -> str:
+    """The one that the pages asked. Any other table is taken to answer the metric's own."""
+    asked = {" ".join(label.page.question.split()): label.path for label in labels if label.page}
+    shown = next(iter(asked), "")
+    own_table = next((label.path for label in labels if not label.page), None)
+    if own_table and metric in catalogue().questions:
+        asked[catalogue().questions[metric]] = own_table
+    if len(asked) > 1:
+        files = " and ".join(f"{path} ({question!r})" for question, path in asked.items())
+        raise InputError(
+            f"{files} answer different questions on {metric}; give each question's files to an "
+            "agreement of their own"
+        )
+    return shown
+
+
+def _corrections(
+    scores: Scores, metric: MetricScores, labels: list[Label], scale: Scale, test: Test
+) -> list[Correction]:
+    found = []
+    for population, own in by_population([x for x in labels if not x.is_choice], scores, metric):
+        ratings = Ratings(*(_rated(metric, placed(own, scores, v))[1] for v in (np.nan, *scale)))
+        score = np.where(population, metric.score, np.nan)
+        found += corrections(scores.models, score, ratings, scale, test)
+    return found
 
 
 def _scale(ratings: list[Label], stated: Scale | None) -> Scale | None:
@@ -98,7 +130,7 @@ def _scale(ratings: list[Label], stated: Scale | None) -> Scale | None:
         raise InputError("a rating page's scale is 1 to 5, so --scale cannot be another")
     scale = stated or (PAGE_SCALE if ratings and all(from_pages) else None)
     for label in ratings:
-        if scale and not scale[0] <= label.value <= scale[1]:
+        if scale and not label.is_blank and not scale[0] <= label.value <= scale[1]:
             raise InputError(
                 f"{label.path}, row {label.number}: the rating {label.value:g} is not on the "
                 f"scale of {scale[0]:g} to {scale[1]:g}"

@@ -6,6 +6,7 @@ formula, and our departures from it.
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -24,45 +25,71 @@ class Estimated:
     interval: Interval
 
 
+class Ratings(NamedTuple):
+    """NaN where there is none. The last two also cover the clips that nobody could judge."""
+
+    given: Floats
+    lowest: Floats
+    highest: Floats
+
+    def of(self, model: int) -> "Ratings":
+        return Ratings(*(table[model] for table in self))
+
+    def minus(self, other: "Ratings") -> "Ratings":
+        return Ratings(
+            self.given - other.given, self.lowest - other.highest, self.highest - other.lowest
+        )
+
+
 @dataclass(frozen=True)
 class Correction:
     """Of one model's mean, or of the first of two models minus the second."""
 
     models: tuple[str, ...]
-    prompts: int  # with a score
+    prompts: int  # with a score, among those that the rated ones were drawn from
     rated: int  # those of them with a rating
+    unjudged: int  # those of them with a clip that no rater could judge
     score: float  # the metric's own figure, on its own scale
     labels_alone: Estimated | None  # both are None with too few ratings
     corrected: Estimated | None
 
 
 def corrections(
-    models: tuple[str, ...], score: Floats, rating: Floats, scale: Scale, test: Test = "bounded"
+    models: tuple[str, ...], score: Floats, ratings: Ratings, scale: Scale, test: Test = "bounded"
 ) -> list[Correction]:
-    """Each model that has a rating, then each pair of them. The arrays are models by prompts."""
-    rated = np.flatnonzero(np.isfinite(score + rating).any(axis=1)).tolist()
+    """Each model that was shown, then each pair of them. The arrays are models by prompts."""
+    shown = np.flatnonzero(np.isfinite(score + ratings.lowest).any(axis=1)).tolist()
     span = scale[1] - scale[0]
-    found = [_correction((models[m],), score[m], rating[m], scale, test) for m in rated]
-    return found + [
-        _correction(
-            (models[a], models[b]), score[a] - score[b], rating[a] - rating[b], (-span, span), test
-        )
-        for a, b in combinations(rated, 2)
-        if np.isfinite(score[a] - score[b]).any()
-    ]
+    found = [_correction((models[m],), score[m], ratings.of(m), scale, test) for m in shown]
+    for a, b in combinations(shown, 2):
+        if np.isfinite(lead := score[a] - score[b]).any():
+            rated_lead = ratings.of(a).minus(ratings.of(b))
+            found.append(_correction((models[a], models[b]), lead, rated_lead, (-span, span), test))
+    return found
 
 
 def _correction(
-    models: tuple[str, ...], score: Floats, rating: Floats, scale: Scale, test: Test
+    models: tuple[str, ...], score: Floats, ratings: Ratings, scale: Scale, test: Test
 ) -> Correction:
     scored = np.isfinite(score)
-    rated = scored & np.isfinite(rating)
-    alone = corrected = None
-    if rated.sum() >= FEWEST_PROMPTS:
-        alone = corrected_mean(rating[rated], score[rated], np.empty(0), scale, test)
-        corrected = corrected_mean(rating[rated], score[rated], score[scored & ~rated], scale, test)
-    own = float(score[scored].mean())
-    return Correction(models, int(scored.sum()), int(rated.sum()), own, alone, corrected)
+    score, ratings = score[scored], Ratings(*(values[scored] for values in ratings))
+    rated = int(np.isfinite(ratings.given).sum())
+
+    def estimate(*, with_scores: bool) -> Estimated | None:
+        """The interval holds whatever the clips that nobody could judge would have been given."""
+        if rated < FEWEST_PROMPTS:
+            return None
+        found = []
+        for values in ratings:
+            known = np.isfinite(values)
+            others = score[~known & with_scores]
+            found.append(corrected_mean(values[known], score[known], others, scale, test))
+        ends = [end for one in found for end in (one.interval.low, one.interval.high)]
+        return Estimated(found[0].value, Interval(min(ends), max(ends)))
+
+    unjudged = int((ratings.lowest < ratings.highest).sum())
+    alone, corrected = estimate(with_scores=False), estimate(with_scores=True)
+    return Correction(models, len(score), rated, unjudged, float(score.mean()), alone, corrected)
 
 
 def corrected_mean(

@@ -31,14 +31,22 @@ class Label:
     rater: str
     key: str  # of the rating page, if one wrote it
     answered: str  # when, in ISO 8601
+    page: RatingKey | None = None  # what `key` names
 
     @property
     def is_choice(self) -> bool:
         return len(self.rows) == 2
 
+    @property
+    def is_blank(self) -> bool:
+        return math.isnan(self.value)
+
 
 def read_label_files(paths: Iterable[Path], run: Path) -> list[Label]:
-    """A rater may send several downloads: of their answers to one item, only the last counts."""
+    """A rater may send several downloads: of their answers to one item, only the last counts.
+
+    A page's blank is kept, as the answer "cannot judge". In any other table it is a row not rated.
+    """
     keys = _Keys(run)
     labels = [
         label
@@ -50,8 +58,7 @@ def read_label_files(paths: Iterable[Path], run: Path) -> list[Label]:
         for label in sorted(labels, key=lambda label: label.answered)
         if label.key
     }
-    kept = [*(label for label in labels if not label.key), *latest.values()]
-    return [label for label in kept if not math.isnan(label.value)]
+    return [*(label for label in labels if not (label.key or label.is_blank)), *latest.values()]
 
 
 class _Keys:
@@ -77,7 +84,7 @@ class _Keys:
                     f"the run's clip of {describe(clip.identity)} is not the rated one"
                 )
             rows.append(clip.identity)
-        return replace(label, rows=tuple(rows), metric=key.metric)
+        return replace(label, rows=tuple(rows), metric=key.metric, page=key)
 
 
 def _read(path: Path, keys: _Keys) -> list[Label]:
@@ -92,15 +99,17 @@ def _read(path: Path, keys: _Keys) -> list[Label]:
     marks = _decimal_marks(row.cells.get("rating", "").strip() for row in sheet.rows)
     for row in sheet.rows:
         cells = {column: cell.strip() for column, cell in row.cells.items()}
-        notes = [cells.get(column, "") for column in ("metric", "rater", "rating_key", "answered")]
-        if key := cells.get("rating_key"):
+        metric, rater, key, answered = (
+            cells.get(column, "") for column in ("metric", "rater", "rating_key", "answered")
+        )
+        if key:
             try:
                 keys.load(key)
             except InputError as error:  # the same for every row
                 raise InputError(f"{path}: {error}") from None
         try:
             rows, value = _rating(cells, marks) if rated else _preference(cells)
-            label = Label(path, row.number, rows, value, *notes)
+            label = Label(path, row.number, rows, value, metric, rater, key, answered)
             labels.append(keys.unblinded(label) if key else label)
         except InputError as error:
             problems.append(f"row {row.number}: {error}")

@@ -58,18 +58,24 @@ def by_metric(labels: list[Label], scores: Scores) -> dict[str, list[Label]]:
     return {name: own for name, own in chosen.items() if own}
 
 
-def placed(labels: list[Label], scores: Scores) -> Labels:
-    """Several raters' ratings of one clip are averaged, and ties are left out."""
-    place_of, pairs = _locator(scores), []
-    totals, counts = np.zeros((2, *blank_ratings(scores).shape))
+def placed(labels: list[Label], scores: Scores, unjudged: float = np.nan) -> Labels:
+    """Several raters' ratings of one clip are averaged, and ties are left out.
+
+    A clip that was shown, and that no rater could judge, has the rating `unjudged`.
+    """
+    place_of, pairs, fallback = _locator(scores), [], blank_ratings(scores)
+    totals, counts = np.zeros((2, *fallback.shape))
     for label in labels:
         places = list(map(place_of, label.rows))
-        if not label.is_choice:
+        if label.is_choice:
+            if abs(label.value) > 0:
+                pairs.append(places if label.value > 0 else places[::-1])
+        elif label.is_blank:
+            fallback[places[0]] = unjudged
+        else:
             totals[places[0]] += label.value
             counts[places[0]] += 1
-        elif label.value:
-            pairs.append(places if label.value > 0 else places[::-1])
-    return Labels(totals / np.where(counts > 0, counts, np.nan), _pairs(pairs))
+    return Labels(np.divide(totals, counts, out=fallback, where=counts > 0), _pairs(pairs))
 
 
 def as_ratings(other: Scores, scores: Scores) -> dict[str, Labels]:
@@ -89,7 +95,8 @@ def _pairs(places: object) -> NDArray[np.intp]:
 
 
 def _locator(scores: Scores) -> Callable[[Identity], Place | None]:
-    prompts = {name: place for place, name in enumerate(scores.prompts)}
+    columns = {name: place for place, name in enumerate(scores.prompts)}
+    prompts = {name: columns[prompt] for name, prompt in scores.prompt_of.items()}
     models = {name: place for place, name in enumerate(scores.models)}
     seeded = {(prompt, model) for prompt, model, seed in scores.places if seed}
 
@@ -97,6 +104,8 @@ def _locator(scores: Scores) -> Callable[[Identity], Place | None]:
         prompt, model, seed = row
         if seed and (prompt, model) in seeded:
             return scores.places.get(row)
+        if (prompt, model) not in seeded and (prompt, model, "") in scores.places:
+            return scores.places[prompt, model, ""]  # its id may be one seed of a prompt
         known = prompt in prompts and model in models
         return (models[model], prompts[prompt], ALL_SEEDS) if known else None
 

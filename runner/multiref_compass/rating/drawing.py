@@ -2,13 +2,13 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.ranking.correction import ADVISED_PROMPTS
-from multiref_compass.runs.rating_keys import Mode
+from multiref_compass.runs.rating_keys import Mode, shuffled
 
 
 @dataclass(frozen=True)
@@ -24,23 +24,29 @@ class DrawnPrompt:
         return list(zip(self.clips, (*self.clips[1:], self.clips[0]), strict=True))
 
 
-def draw(scored: Iterable[Sample], mode: Mode, clips: int | None, seed: int) -> list[DrawnPrompt]:
+def draw(
+    scored: Iterable[Sample],
+    mode: Mode,
+    clips: int | None,
+    seed: int,
+    prompt_of: Mapping[str, str] | None = None,
+) -> list[DrawnPrompt]:
     """Whole prompts, so that models are rated on the same ones; one seed of each model."""
     rows: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
     for sample in sorted(scored, key=lambda sample: sample.identity):
-        rows[sample.sample_id][sample.model_name].append(sample)
-    prompts = [models for models in rows.values() if mode == "rate" or len(models) > 1]
+        prompt = prompt_of[sample.sample_id] if prompt_of else sample.sample_id
+        rows[prompt][sample.model_name].append(sample)
+    prompts = {name: models for name, models in rows.items() if mode == "rate" or len(models) > 1}
     if not prompts:
         raise InputError("--mode choose needs a prompt on which two models have a score")
-    most = max(map(len, prompts))
+    most = max(map(len, prompts.values()))
     if clips is not None and clips < most:
         raise InputError(f"--clips must be at least {most}, for one prompt of every model")
 
     chance = random.Random(seed)
-    chance.shuffle(prompts)  # all of them, so that a larger draw holds a smaller one
     drawn = []
-    for models in prompts[: ADVISED_PROMPTS if clips is None else clips // most]:
-        chosen = [chance.choice(seeds) for seeds in models.values()]
+    for name in shuffled(prompts, chance)[: ADVISED_PROMPTS if clips is None else clips // most]:
+        chosen = [chance.choice(seeds) for seeds in prompts[name].values()]
         chance.shuffle(chosen)
         drawn.append(DrawnPrompt(tuple(chosen)))
     return drawn

@@ -57,7 +57,13 @@ def write_study(study: Study, folder: Path) -> Path:
         except Unscored as fault:
             raise InputError(f"a file cannot be shown to raters: {fault.reason}") from None
         asked = {"mode": study.mode, "question": study.question}
-        key = RatingKey(**asked, metric=study.metric, seed=study.seed, clips=blinding.clips)
+        key = RatingKey(
+            **asked,
+            metric=study.metric,
+            seed=study.seed,
+            clips=blinding.clips,
+            drawn_from=study.drawn_from,
+        )
         write_key(study.run, name, key)
         media.rename(folder / MEDIA)
     prompts.sort(key=lambda prompt: prompt["id"])

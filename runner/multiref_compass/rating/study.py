@@ -34,6 +34,7 @@ class Study:
     question: str
     seed: int
     prompts: list[DrawnPrompt]
+    drawn_from: dict[str, list[str]]  # by model: the sample ids that have a score
 
     @property
     def clips(self) -> list[Sample]:
@@ -46,9 +47,14 @@ def plan_study(
     run, scores = open_run(folder), load_scores(folder)
     metric = _metric(scores, metric)
     score = scores.metrics[metric].row_score
-    scored = (s for s in run.samples() if np.isfinite(score[scores.places[s.identity]]))
+    scored = [s for s in run.samples() if np.isfinite(score[scores.places[s.identity]])]
+    drawn_from = {
+        model: sorted({s.sample_id for s in scored if s.model_name == model})
+        for model in scores.models
+    }
     asked = question or _question(metric)
-    study = Study(folder, mode, metric, asked, seed, draw(scored, mode, clips, seed))
+    drawn = draw(scored, mode, clips, seed, scores.prompt_of)
+    study = Study(folder, mode, metric, asked, seed, drawn, drawn_from)
     digests = FileDigests()
     faults = (fault for clip in study.clips for fault in _faults(clip, digests))
     refuse(folder, list(dict.fromkeys(faults)))

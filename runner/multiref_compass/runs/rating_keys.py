@@ -1,6 +1,8 @@
 """What the blind names of a rating page stand for. It stays with the run, away from the raters."""
 
+import random
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Self
 
@@ -42,6 +44,19 @@ class RatingKey(BaseModel):
     question: str
     seed: int  # of the draw
     clips: dict[str, KeyedClip]  # by blind name
+    drawn_from: dict[str, list[str]] | None = None  # by model: the sample ids that had a score
+
+    def was_drawn_from(self, prompts: Iterable[str]) -> bool:
+        """For a key without `drawn_from`: whether a draw from these gives its prompts again."""
+        drawn = {clip.sample_id for clip in self.clips.values()}
+        return set(shuffled(prompts, random.Random(self.seed))[: len(drawn)]) == drawn
+
+
+def shuffled(prompts: Iterable[str], chance: random.Random) -> list[str]:
+    """All of them, so that a larger draw holds a smaller one."""
+    order = sorted(prompts)
+    chance.shuffle(order)
+    return order
 
 
 def key_path(run: Path, name: str) -> Path:

@@ -50,6 +50,7 @@ def _with_the_metrics(agreement: Agreement) -> list[str]:
     ]
     return [
         "## Agreement",
+        *(markdown(f"Asked on {name}: {text}") for name, text in agreement.questions.items()),
         markdown_table(header, rows, text={0, 8, 9}),
         "A pair is two models on one prompt, labelled as unequal. One that the metric ties "
         "counts as half right, so chance is 0.5.",
@@ -81,16 +82,24 @@ def _corrected(agreement: Agreement) -> list[str]:
     need = f"It takes {FEWEST_PROMPTS} rated prompts, and better {ADVISED_PROMPTS}"
     if not agreement.corrects:
         most = max((one.rated for _, one in found), default=0)
-        return [heading, f"No mean is corrected. {need}; no model has more than {most}."]
+        counts = [f"{x.unjudged} of {x.models[0]}" for _, x in found if len(x.models) == 1]
+        return [
+            heading,
+            f"No mean is corrected. {need}; no model has more than {most}.",
+            markdown(f"Cannot judge: {', '.join(counts)}.") * any(x.unjudged for _, x in found),
+        ]
     header = ["Metric", "Model", "Prompts", "Rated", "Mean score"]
-    header += ["Labels alone", "95% interval", "Corrected", "95% interval"]
+    header += ["Labels alone", "95% interval", "Corrected", "95% interval", "Cannot judge"]
     low, high = agreement.scale
     return [
         heading,
         markdown_table(header, (_row(name, one) for name, one in found), text={0, 1}),
         f"The corrected figure estimates what people would have given, on their scale of {low:g} "
-        f"to {high:g}, over all prompts that have a score. It changes no rank. Each interval holds "
-        "by itself, and is not widened for the number of pairs.",
+        f"to {high:g}, over the prompts in its row: those with a score that the rated ones were "
+        "drawn from. It changes no rank. Each interval holds by itself, and is not widened for "
+        "the number of pairs.",
+        "Where raters could not judge a clip, the figure is of the others, and only its interval "
+        "allows for any rating of that clip." * any(one.unjudged for _, one in found),
         f"{need}." * any(one.rated < ADVISED_PROMPTS for _, one in found),
         markdown(T_INTERVALS) * (agreement.test == "t"),
     ]
@@ -99,7 +108,7 @@ def _corrected(agreement: Agreement) -> list[str]:
 def _row(metric: str, one: Correction) -> list[object]:
     models = " minus ".join(map(markdown, one.models))
     figures = [figure(one.score, 3), *_cells(one.labels_alone), *_cells(one.corrected)]
-    return [markdown(metric), models, one.prompts, one.rated, *figures]
+    return [markdown(metric), models, one.prompts, one.rated, *figures, one.unjudged]
 
 
 def _cells(found: Estimated | None) -> list[str]:
