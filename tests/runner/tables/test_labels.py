@@ -5,6 +5,8 @@ import pytest
 from multiref_compass import compare, rank
 from multiref_compass.backends.catalogue import NO_DIRECTION, catalogue
 from multiref_compass.backends.profiles import load_profile
+from multiref_compass.protocols.multiref.job import job_for
+from multiref_compass.settings import Settings
 from multiref_compass.tables import write_tables
 from tests.commands import tables
 from tests.run_folders import write_run
@@ -36,6 +38,23 @@ def test_the_papers_scale_is_claimed_only_where_it_is_true(tmp_path, name, profi
     assert any("paper's scale" in text for text in shown.values()) == is_on_scale
     if name in catalogue().companions:
         assert "| 4.0000 | 2.0000 |" in shown["leaderboard.md"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "scale"),
+    [
+        ("{tool: dover}", "raw_score"),
+        ("{tool: brisque}", None),
+        ("{command: [cat]}", None),
+        ("{command: [cat], comparable: true}", "raw_score"),
+    ],
+)
+def test_another_back_end_is_on_the_papers_scale_only_if_its_profile_says_so(
+    tmp_path, entry, scale
+):
+    (tmp_path / "own.yaml").write_text(f"backends: {{visual_quality: {entry}}}")
+    settings = Settings.without_run(profile=str(tmp_path / "own.yaml"), metrics=["visual_quality"])
+    assert job_for([], settings).backends["visual_quality"].metric.paper_scale == scale
 
 
 def test_an_axis_without_a_direction_is_shown_and_neither_ranked_nor_gated(tmp_path):

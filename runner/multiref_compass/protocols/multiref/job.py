@@ -7,7 +7,7 @@ from metric_tools.contract import Response
 from multiref_compass.backends.backend import Backend
 from multiref_compass.backends.choosing import choose_backends
 from multiref_compass.backends.default_profile import with_default_profile
-from multiref_compass.backends.profiles import load_profile
+from multiref_compass.backends.profiles import Choice, Profile, load_profile
 from multiref_compass.console import warn
 from multiref_compass.evaluation.job import Job
 from multiref_compass.manifest.checks import check_samples, select
@@ -33,6 +33,9 @@ def job_for(samples: list[Sample], settings: Settings, paste: PastePenalties | N
     profile = load_profile(settings.profile)
     metrics = profile.metric_names(settings.metrics)
     backends = choose_backends(metrics, profile, settings)
+    for name in _unlike_the_paper(profile) & backends.keys():
+        unlabelled = backends[name].metric.model_copy(update={"paper_scale": None})
+        backends[name] = replace(backends[name], metric=unlabelled)
     supplied: dict[str, Callable[[Sample], Response | None]] = {}
     if settings.checklists:
         supplied["checklist"] = read_checklists(settings.checklists, samples)
@@ -45,3 +48,19 @@ def job_for(samples: list[Sample], settings: Settings, paste: PastePenalties | N
     return Job(
         samples, metrics, backends, settings, supplied, caveat=profile.caveat, optional=optional
     )
+
+
+def _unlike_the_paper(profile: Profile) -> set[str]:
+    """The metrics with another program or other weights than `reference` gives them."""
+
+    def means(choice: Choice | None) -> object:
+        choice = choice or Choice()
+        return choice.tool, choice.image, choice.command, choice.options.get("models")
+
+    reference = load_profile("reference").backends
+    return {
+        name
+        for name, choice in profile.backends.items()
+        if choice and "comparable" not in choice.model_fields_set  # its author may vouch for it
+        if name not in profile.metrics and means(choice) != means(reference.get(name))
+    }
