@@ -89,17 +89,20 @@ def _corrected(agreement: Agreement) -> list[str]:
             markdown(f"Cannot judge: {', '.join(counts)}.") * any(x.unjudged for _, x in found),
         ]
     header = ["Metric", "Model", "Prompts", "Rated", "Mean score"]
-    header += ["Labels alone", "95% interval", "Corrected", "95% interval", "Cannot judge"]
+    header += ["Labels alone", "95% interval", "Corrected", "95% interval"]
+    has_gaps = any(one.unjudged for _, one in found)
+    header += ["Cannot judge"] * has_gaps
+    rows = ([*_row(name, one), *[one.unjudged] * has_gaps] for name, one in found)
     low, high = agreement.scale
     return [
         heading,
-        markdown_table(header, (_row(name, one) for name, one in found), text={0, 1}),
+        markdown_table(header, rows, text={0, 1}),
         f"The corrected figure estimates what people would have given, on their scale of {low:g} "
         f"to {high:g}, over the prompts in its row: those with a score that the rated ones were "
         "drawn from. It changes no rank. Each interval holds by itself, and is not widened for "
         "the number of pairs.",
         "Where raters could not judge a clip, the figure is of the others, and only its interval "
-        "allows for any rating of that clip." * any(one.unjudged for _, one in found),
+        "allows for any rating of that clip." * has_gaps,
         f"{need}." * any(one.rated < ADVISED_PROMPTS for _, one in found),
         markdown(T_INTERVALS) * (agreement.test == "t"),
     ]
@@ -108,7 +111,7 @@ def _corrected(agreement: Agreement) -> list[str]:
 def _row(metric: str, one: Correction) -> list[object]:
     models = " minus ".join(map(markdown, one.models))
     figures = [figure(one.score, 3), *_cells(one.labels_alone), *_cells(one.corrected)]
-    return [markdown(metric), models, one.prompts, one.rated, *figures, one.unjudged]
+    return [markdown(metric), models, one.prompts, one.rated, *figures]
 
 
 def _cells(found: Estimated | None) -> list[str]:
