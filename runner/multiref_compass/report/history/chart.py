@@ -66,5 +66,5 @@ def _short(names: list[str]) -> list[str]:
     """A checkpoint's number usually stands last, after words that all share."""
     if max(map(len, names)) > _LABEL_LENGTH:
         shared = os.path.commonprefix([name[:-1] for name in names])  # noqa: RUF071 - not paths
-        names = [name.removeprefix(shared.rstrip("0123456789")) for name in names]
+        names = [name.removeprefix(shared.rstrip("0123456789.")) for name in names]
     return [n if len(n) <= _LABEL_LENGTH else f"…{n[1 - _LABEL_LENGTH :]}" for n in names]
