@@ -100,7 +100,7 @@ def test_max_cost_stops_cleanly_and_the_next_run_resumes(evaluate, server):
     assert config(evaluate.folder)["work"]["usage"]["cost_usd"] == pytest.approx(2 * a_call)
     assert Counter(r["code"] for r in records(evaluate.folder)) == {None: 2, "cost_limit": 7}
     server.model_version = "a-newer-version"
-    assert "mixes versions of its judge" in evaluate()
+    assert "another version of the judge" in " ".join(evaluate().split())
     assert len(server.requests) == 9
 
 

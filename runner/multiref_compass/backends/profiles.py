@@ -15,7 +15,7 @@ from multiref_compass.locations import MANIFESTS
 from multiref_compass.manifest.sample import COLUMNS, IDENTITY
 
 # No id or name, which must not move a score and are not in a cache key.
-TASK_FIELDS = [column for column in COLUMNS if column not in IDENTITY]
+TASK_FIELDS = [column for column in COLUMNS if column not in (*IDENTITY, "rewritten_prompt")]
 # A metric's name becomes a folder's.
 MetricName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from multiref_compass.console import warn
 from multiref_compass.errors import ExitStatus
 from multiref_compass.ranking.standings import Standings
 from multiref_compass.report import write_draft_report
@@ -32,9 +31,6 @@ class Finished:
 
 def finish(draft: Path, folder: Path, config: RunConfig) -> Finished:
     """`folder` is where the draft will go."""
-    for name, info in config.provenance.items():
-        if len(info.model_versions) > 1:
-            warn(f"{name} mixes versions of its judge: {', '.join(info.model_versions)}")
     write_config(draft, config)
     standings = write_tables(draft)
     write_draft_report(draft, folder, standings)

@@ -7,7 +7,7 @@ from multiref_compass.evaluation.execution import Execution
 from multiref_compass.gate.trial import Trial
 from multiref_compass.planning.planner import Task
 from multiref_compass.ranking.comparability import other_versions
-from multiref_compass.ranking.grid import Grid, Row, outcome_of
+from multiref_compass.ranking.grid import outcome_of, seed_order
 from multiref_compass.ranking.pairing import Pairs
 from multiref_compass.ranking.values import Outcome
 
@@ -47,7 +47,7 @@ class Tally:
         """Only a reply tells that a server has changed the model behind a judge's name."""
         baseline = self._trial.baseline
         before = baseline.scores.metrics[self.name].info.model_versions
-        problems = other_versions(self.name, before, sorted(self._versions), [])
+        problems = other_versions(self.name, before, sorted(self._versions))
         refuse(f"the comparison with {baseline.folder}", problems)
 
     def pairs(self) -> Pairs:
@@ -57,9 +57,8 @@ class Tally:
 
 def _by_prompt(trial: Trial, name: str) -> list[list[Task]]:
     """Each prompt's tasks, in the order of their seeds."""
-    plan = trial.prepared.plan
-    places = Grid(Row(*sample.identity, "", "") for sample in plan.samples).places
+    plan, prompt_of = trial.prepared.plan, trial.baseline.prompt_of
     tasks: dict[str, list[Task]] = {prompt: [] for prompt in trial.prompts}
-    for task in sorted(filter(None, plan.rows[name]), key=lambda t: places[t.sample.identity]):
-        tasks[task.sample.sample_id].append(task)
+    for task in sorted(filter(None, plan.rows[name]), key=lambda t: seed_order(t.sample.identity)):
+        tasks[prompt_of[task.sample.sample_id]].append(task)
     return list(tasks.values())

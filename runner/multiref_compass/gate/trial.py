@@ -15,13 +15,13 @@ from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.multiref.job import multiref_job
 from multiref_compass.protocols.multiref.repeat import settings_like
 from multiref_compass.ranking.comparability import (
-    CHECKLIST,
     Conditions,
     Side,
     checklist_digest,
     unequal_conditions,
 )
 from multiref_compass.ranking.comparison import Terms, chosen_metrics, one_model, why_unfit
+from multiref_compass.ranking.judge_versions import CHECKLIST
 from multiref_compass.ranking.sequential import prompt_order
 from multiref_compass.ranking.values import ERRORS, count
 from multiref_compass.ranking.verdict import Rule
@@ -86,7 +86,7 @@ def _settings(run: Run, metrics: list[str], options: dict[str, Any]) -> Settings
 
 def _rows(manifest: Path, named: str | None, baseline: Side) -> list[Sample]:
     """One model's, on the baseline's prompts."""
-    samples, asked = read_manifest(manifest), set(baseline.prompts)
+    samples, asked = read_manifest(manifest), set(baseline.prompt_of)
     models = list(dict.fromkeys(sample.model_name for sample in samples))
     model = one_model(manifest, models, named, "--candidate-model")
     given = {sample.sample_id for sample in samples if sample.model_name == model}
@@ -94,7 +94,7 @@ def _rows(manifest: Path, named: str | None, baseline: Side) -> list[Sample]:
         raise InputError(f"{baseline.folder} and {manifest} share no sample_id")
     if added := given - asked:
         warn(f"{manifest}: prompts that the baseline lacks are left out: {len(added)}")
-    if lacking := asked - given:
+    if lacking := set(baseline.prompts) - {baseline.prompt_of[name] for name in given & asked}:
         warn(f"{manifest}: prompts of the baseline that it lacks count as skips: {len(lacking)}")
     return [s for s in samples if s.model_name == model and s.sample_id in asked]
 

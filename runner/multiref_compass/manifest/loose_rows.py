@@ -11,15 +11,15 @@ from pandas import DataFrame
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.reading import typed_sheet
 from multiref_compass.files.sheets.records import Columns, frame_columns
+from multiref_compass.manifest.asking import ASKED
 from multiref_compass.manifest.reader import read_frame
-from multiref_compass.manifest.sample import COLUMNS, IDENTITY, Sample
+from multiref_compass.manifest.sample import Sample
 
 LooseRow = Mapping[str, Any] | str | PathLike[str]  # a path stands for {"video_path": path}
 Rows = DataFrame | LooseRow | Iterable[LooseRow]
 
 SOURCE = Path("<rows>")  # for messages; relative paths start at the working folder
 _PLACE = "#"  # a column that keeps a row of empty cells from being taken for a blank line
-_ASKED = [name for name in COLUMNS if name not in (*IDENTITY, "video_path", "audio_path", "fps")]
 
 
 def read_rows(rows: Rows) -> list[Sample]:
@@ -71,4 +71,4 @@ def _name(rows: list[dict[str, str]]) -> None:
 
 
 def _asked(row: Mapping[str, str]) -> list[str | None]:
-    return [row.get(name) for name in _ASKED]
+    return [row.get(name) for name in ("board", *ASKED)]

@@ -1,7 +1,6 @@
 """The manifest's column `spoken_lines`, and what a user is told of each row's lines."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pydantic import TypeAdapter, ValidationError
@@ -25,9 +24,6 @@ def read_spoken_lines(cell: str) -> list[dict[str, str]]:
 
 def speech_findings(samples: Sequence[Sample]) -> dict[str, list[str]]:
     """Each warning, with the rows or the ids that it is about."""
-    stated = defaultdict(set)
-    for sample in samples:
-        stated[sample.sample_id].add(str(sample.spoken_lines))
     return {
         "has_speech is true but no spoken line is found, so the words and their speaker may go "
         "unscored; give the lines in a column spoken_lines": [
@@ -38,9 +34,6 @@ def speech_findings(samples: Sequence[Sample]) -> dict[str, list[str]]:
         ],
         "spoken_lines names a speaker that the row has no reference for": [
             f"row {s.row} ({speaker})" for s in samples for speaker in _unmet_speakers(s)
-        ],
-        "spoken_lines differs between models under one id": [
-            sample_id for sample_id, lines in stated.items() if len(lines) > 1
         ],
     }
 

@@ -118,7 +118,7 @@ def test_cache_that_cannot_take_the_clip_is_named(toy):
 
 def test_sound_and_rate_are_the_generators_own_to_compare(toy):
     rows = [
-        {"sample_id": f"p{n}", "model_name": model} | output
+        {"sample_id": f"p{n}", "model_name": model, "prompt": f"Cat {n}."} | output
         for n in range(12)
         for model, output in {
             "old": {"video_path": "a.mp4"},

@@ -135,6 +135,21 @@ def test_seeds_of_a_prompt_go_together(nightly):
     assert (metric["prompts"], metric["difference"], nightly.work["tasks_run"]) == (16, 0, 32)
 
 
+def test_seeds_with_ids_of_their_own_go_together_too(tmp_path):
+    nightly = Nightly(tmp_path)
+
+    def generate(model):
+        nightly.clips(**{model: clips("score 4", mark=model)})
+        rows = enumerate(commands.table(nightly.manifest))
+        commands.write_manifest(nightly.manifest, [r | {"prompt": n // 2} for n, r in rows])
+
+    generate("old")
+    nightly.run("--output", tmp_path / "baseline")
+    generate("new")
+    assert "| 16 of 20 |" in nightly.gate().stdout
+    assert nightly.work["tasks_run"] == 32
+
+
 def test_what_cannot_be_compared_is_refused_before_any_work(nightly):
     nightly.clips(new=clips("score 4"))
     for flags, cause in [

@@ -170,12 +170,11 @@ def test_manifest_with_no_video_is_refused(read):
         check_samples(read(as_csv()), "m.csv")
 
 
-def test_differing_prompts_and_unequal_coverage_are_reported(read):
-    rows = [["p1", "a", "One."], ["p1", "b", "Uno."], ["p2", "a", "@Image1 waves."]]
+def test_a_lacking_reference_and_unequal_coverage_are_reported(read):
+    rows = [["p1", "a", "One."], ["p1", "b", "One."], ["p2", "a", "@Image1 waves."]]
     samples = read(as_csv([HEADER, *([*row, "", "m.csv"] for row in rows)]))
-    mention, prompts, coverage = check_samples(samples, "m.csv")
+    mention, coverage = check_samples(samples, "m.csv")
     assert mention.endswith("lacks: row 4 (@Image1)")
-    assert prompts.endswith("under one id: p1")
     assert coverage.endswith("of 2 prompts, these models have videos for fewer: b (1)")
 
 

@@ -73,12 +73,10 @@ def test_a_column_that_contradicts_its_row_is_warned_of(tmp_path):
         tmp_path,
         {"has_speech": "false", "spoken_lines": '["Hi."]'},
         {"spoken_lines": '[{"speaker": "@Image3", "text": "Hi."}]'},
-        {"sample_id": "p1", "model_name": "b"},
     )
     said = run("validate", "--input", path).output
     assert "spoken_lines is ignored: row 2" in said
     assert "has no reference for: row 3 (@Image3)" in said
-    assert "spoken_lines differs between models under one id: p1" in said
 
 
 @pytest.mark.parametrize("cell", ["Hello.", '"Hello."', '[""]', "[1]", '[{"line": "Hello."}]'])
