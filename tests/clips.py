@@ -129,3 +129,29 @@ def write_animation(path, frames, milliseconds=40, **options):
     first, *rest = map(Image.fromarray, frames)
     options |= {"save_all": True, "append_images": rest, "duration": milliseconds, "lossless": True}
     return write_picture(path, first, **options)
+
+
+def as_hdr(pixels, transfer, white_nits=203):
+    """An ordinary picture as a PQ (16), HLG (18) or other BT.2020 frame, by ITU-R BT.2408."""
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    light = (pixels / 255) ** 2.4 @ np.transpose(to_bt2020)
+    signal = light ** (1 / 2.4)
+    if transfer == 16:
+        power = (light * white_nits / 10_000) ** (2610 / 16384)
+        signal = ((3424 + 77_216 * power) / (4096 + 76_544 * power)) ** (2523 / 32)
+    elif transfer == 18:
+        shown = light * white_nits / 1000
+        scene = shown * np.maximum(shown @ [0.2627, 0.678, 0.0593], 1e-9)[..., None] ** (-1 / 6)
+        bright = 0.17883277 * np.log(np.maximum(12 * scene - 0.28466892, 1e-9)) + 0.55991073
+        signal = np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright)
+    frame = av.VideoFrame.from_ndarray((signal * 65_535).round().astype(np.uint16), "rgb48le")
+    return frame.reformat(format="yuv420p10le", dst_colorspace="BT2020", dst_color_range=1)
+
+
+def write_hdr(path, frames, transfer, white_nits=203, **options):
+    def tag(stream):
+        context = stream.codec_context
+        context.colorspace, context.color_primaries, context.color_trc = 9, 9, transfer
+
+    options |= {"tag": tag, "pixel_format": "yuv420p10le", "options": {"crf": "1"}}
+    return write_clip(path, [as_hdr(frame, transfer, white_nits) for frame in frames], **options)

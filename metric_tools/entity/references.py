@@ -12,10 +12,8 @@ from metric_tools.entity.boxes import Picture
 from metric_tools.entity.evidence import thumbnail
 from metric_tools.entity.placements import Original
 from metric_tools.media import Video, read_image
-from metric_tools.media.container import require_file
+from metric_tools.media.by_content import memoised_by_content
 from metric_tools.protocols.multiref.roles import placeholders
-from metric_tools.storage.memo import memoised
-from metric_tools.storage.store import file_digest
 
 if TYPE_CHECKING:
     from metric_tools.entity.networks import Networks
@@ -46,16 +44,12 @@ class Reference:
 class ReferenceLibrary:
     def __init__(self, networks: "Networks") -> None:
         self._networks = networks
-        once = memoised(CACHED_REFERENCES, key=lambda path, is_video: (file_digest(path), is_video))
-        self._cached = once(self._read)
+        self._cached = memoised_by_content(CACHED_REFERENCES, self._read)
 
     def of(self, sample: Sample) -> dict[str, Reference]:
         """The sample's references by placeholder."""
-        references = {}
-        for name, path in placeholders(sample).items():
-            require_file(path)
-            references[name] = self._cached(path, name.startswith("@Video"))
-        return references
+        paths = placeholders(sample).items()
+        return {name: self._cached(path, name.startswith("@Video")) for name, path in paths}
 
     def _read(self, path: str, is_video: bool) -> Reference:
         return self._video(Video(path)) if is_video else self._still(read_image(path))

@@ -1,5 +1,6 @@
 """Opens a media file, and turns whatever goes wrong into a plain reason."""
 
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,8 @@ from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from metric_tools.contract import Code, Unscored
+from metric_tools.media.blame import NO_SUCH_FILE, undecodable, unreadable
+from metric_tools.media.blame import bad_media as bad_media
 from metric_tools.media.truncation import is_cut_short
 
 MAX_CLIP_SECONDS = 600
@@ -24,10 +27,6 @@ LFS_CURE = "it is a Git LFS pointer, not the file itself; run `git lfs pull` in 
 DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS)}  # holds even if the header understates the size
 
 Track = TypeVar("Track", bound=Stream)
-
-
-def bad_media(path: str, cause: str) -> Unscored:
-    return Unscored(Code.BAD_MEDIA, f"{Path(path).name}: {cause}")
 
 
 def too_long(path: str, max_seconds: float) -> Unscored:
@@ -43,14 +42,14 @@ def require_file(path: str) -> None:
     if not path:
         raise Unscored(Code.BAD_REQUEST, "the sample lacks the path of a file that this task needs")
     try:
-        if not Path(path).is_file():
-            raise bad_media(path, "there is no such file")
+        if "\0" in path or not stat.S_ISREG(Path(path).stat().st_mode):
+            raise bad_media(path, NO_SUCH_FILE)
         with Path(path).open("rb") as file:
             head = file.read(len(LFS_POINTER))
         if head in (b"", LFS_POINTER):
             raise bad_media(path, LFS_CURE if head else "the file is empty")
     except OSError as error:
-        raise bad_media(path, f"it cannot be read ({error.strerror})") from None
+        raise unreadable(path, error) from None
 
 
 @contextmanager
@@ -60,9 +59,9 @@ def opened(path: str, max_seconds: float = MAX_CLIP_SECONDS) -> Iterator[InputCo
     try:
         # "file:" keeps a colon in the name from being read as a protocol.
         container = av.open(f"file:{path}", metadata_errors="ignore", options=options)
-    except av.FFmpegError:
+    except av.FFmpegError as error:
         cause = "it is damaged, cut short or not a video or sound file of a supported kind"
-        raise bad_media(path, cause) from None
+        raise undecodable(path, cause, error=error) from None
     with container:
         if container.metadata.get("major_brand") in STILL_BRANDS:
             raise bad_media(path, "it is a still picture")
@@ -73,7 +72,13 @@ def opened(path: str, max_seconds: float = MAX_CLIP_SECONDS) -> Iterator[InputCo
         try:
             yield container
         except av.FFmpegError as error:
-            raise bad_media(path, f"it is damaged or cut short ({error.strerror})") from None
+            cause = f"it is damaged or cut short ({error.strerror})"
+            raise undecodable(path, cause, frame_pixels(container), error) from None
+
+
+def frame_pixels(container: InputContainer) -> int:
+    stream = picture_stream(container)
+    return min(stream.width * stream.height, MAX_PIXELS) if stream and stream.codec_context else 0
 
 
 def picture_stream(container: InputContainer) -> VideoStream | None:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps
 
+from metric_tools.media.blame import UNKNOWN_PIXELS, undecodable
 from metric_tools.media.container import MAX_PIXELS, bad_media, require_file, require_size
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
@@ -31,16 +32,18 @@ def read_image(path: str) -> NDArray[np.uint8]:
 @contextmanager
 def opened_image(path: str) -> Iterator[Image.Image]:
     require_file(path)
+    pixels = UNKNOWN_PIXELS  # some decoders take their memory as they open the file
     try:
         with Image.open(path, formats=FORMATS) as image:
             require_size(path, *image.size)
+            pixels = image.width * image.height
             if image.mode in ("I", "F"):
                 raise bad_media(path, "its 32-bit or signed values have no agreed black and white")
             yield image
     except Image.DecompressionBombError:
         raise bad_media(path, f"it is larger than the limit of {MAX_PIXELS} pixels") from None
-    except (OSError, SyntaxError, ValueError, EOFError, struct.error):
-        raise bad_media(path, _why_unreadable(path)) from None
+    except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
+        raise undecodable(path, _why_unreadable(path), pixels, error) from None
 
 
 def _why_unreadable(path: str) -> str:

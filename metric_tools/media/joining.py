@@ -1,8 +1,8 @@
 """Makes one ordinary clip of what a generator left: frames, an animation, or sound beside it."""
 
 import heapq
+import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -14,7 +14,7 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
-from metric_tools.contract import Unscored
+from metric_tools.contract import Code, Unscored
 from metric_tools.media import sequences
 from metric_tools.media.container import (
     MAX_CLIP_SECONDS,
@@ -26,7 +26,7 @@ from metric_tools.media.container import (
     too_long,
 )
 from metric_tools.media.sequences import DEFAULT_FPS, Shown
-from metric_tools.media.sound import MAX_JITTER, read_sound
+from metric_tools.media.sound import MAX_JITTER, SAMPLE_RATE, read_sound
 from metric_tools.media.timeline import MAX_FPS, read_timeline
 from metric_tools.media.video import TIME_SLACK, Video
 
@@ -52,12 +52,18 @@ class Source:
 
     @classmethod
     def find(cls, video_path: str, audio_path: str = "", fps: float | None = None) -> Self:
-        """Decodes nothing."""
+        """Frames that have no rate take it from the length of their sound."""
         if audio_path:
             require_file(audio_path)
         if video_path and Path(video_path).is_dir():
-            return cls(video_path, audio_path, fps, tuple(sequences.numbered_frames(video_path)))
+            frames = tuple(sequences.numbered_frames(video_path))
+            if audio_path and not fps:
+                fps = _rate_by_sound(video_path, audio_path, len(frames))
+            return cls(video_path, audio_path, fps, frames)
         if sequences.is_animation(video_path):
+            if audio_path and not fps and sequences.lacks_delays(video_path):
+                delays = [delay for _, delay in sequences.animation_frames(video_path, math.inf)]
+                fps = _rate_by_sound(video_path, audio_path, delays.count(0), sum(delays))
             return cls(video_path, audio_path, fps, is_animation=True)
         return cls(video_path, audio_path)
 
@@ -100,6 +106,13 @@ class Source:
         return Video(self.video_path).duration
 
 
+def _rate_by_sound(path: str, audio_path: str, frames: int, timed: float = 0) -> float | None:
+    """`timed` is the length of any other frames. The default is None, as in the cache's keys."""
+    seconds = len(read_sound(audio_path, generated=False)) / SAMPLE_RATE
+    rate = sequences.rate_of(path, frames, seconds - timed)
+    return None if rate == DEFAULT_FPS else rate
+
+
 def join(source: Source, file: BinaryIO) -> None:
     """Writes a MOV that shows and plays exactly what the source does; the same bytes each time.
 
@@ -123,7 +136,7 @@ def copy_picture(source: Source, file: BinaryIO, kind: str, sound: Iterable[Trac
     if not read_timeline(original.path, MAX_CLIP_SECONDS).stamps_identify_frames:
         return False
     compared = original.even_indices(COMPARED_FRAMES)
-    with suppress(ValueError, av.FFmpegError, Unscored):  # encoding reports a true fault again
+    try:
         write_tracks(file, kind, [partial(_copied_picture, path=source.video_path), *sound])
         copy = Video(file.name)
         times, copied = _times(original.path), _times(copy.path)
@@ -132,7 +145,10 @@ def copy_picture(source: Source, file: BinaryIO, kind: str, sound: Iterable[Trac
             and np.allclose(times, copied, rtol=0, atol=TIME_SLACK)
             and all(map(np.array_equal, original.frames(compared), copy.frames(compared)))
         )
-    return False
+    except (ValueError, av.FFmpegError, Unscored) as error:  # encoding reports damage again
+        if isinstance(error, Unscored) and error.code == Code.TOOL_FAILED:
+            raise
+        return False
 
 
 def write_tracks(file: BinaryIO, kind: str, tracks: Iterable[Track]) -> None:

@@ -1,5 +1,6 @@
 """Clips that are no video file: a folder of numbered frames, an animated WebP or an APNG."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.media.container import bad_media
+from metric_tools.media.blame import bad_media, unreadable
 from metric_tools.media.image import as_shown, opened_image, read_image
 
-DEFAULT_FPS = 24
+DEFAULT_FPS = 24  # of frames that state no rate, and have no sound to tell it
+USUAL_RATES = (8, 10, 12, 15, 16, 20, 24, 25, 30, 48, 50, 60)
+NTSC_RATES = (24_000 / 1001, 30_000 / 1001, 60_000 / 1001)
+SOUND_SLACK = 0.05  # seconds that a codec may add to a sound
 FRAME_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".bmp", ".tif", ".tiff")
 _NUMBER = re.compile(r"\d+")
 
@@ -25,7 +29,7 @@ def numbered_frames(folder: str) -> list[str]:
     try:
         names = sorted(path.name for path in Path(folder).iterdir())
     except OSError as error:
-        raise bad_media(folder, f"it cannot be read ({error.strerror})") from None
+        raise unreadable(folder, error) from None
     by_pattern: dict[str, list[str]] = defaultdict(list)
     for name in names:
         if name.lower().endswith(FRAME_SUFFIXES) and not name.startswith("."):
@@ -55,13 +59,23 @@ def _in_order(folder: str, names: list[str]) -> list[str]:
     return [name for _, name in ordered]
 
 
+def rate_of(path: str, frames: int, seconds: float) -> float:
+    """The usual rate at which the frames last as long as their sound, give or take a frame."""
+    for rates in (USUAL_RATES, NTSC_RATES):  # only a long clip tells 23.976 from 24
+        rate = min(rates, key=lambda rate: abs(frames / rate - seconds))
+        if abs(frames / rate - seconds) <= 1 / rate + SOUND_SLACK:
+            return float(rate)
+    cause = f"its {frames} frames and its {seconds:.2f} s of sound fit no usual frame rate"
+    raise Unscored(Code.BAD_REQUEST, f"{Path(path).name}: {cause}; give the rate as fps")
+
+
 def folder_frames(folder: str, frames: Sequence[str], fps: float) -> Iterator[Shown]:
     first = None
     for path in frames:
         try:
             pixels = read_image(path)
         except Unscored as fault:
-            raise Unscored(Code.BAD_MEDIA, f"{Path(folder).name}/{fault.reason}") from None
+            raise Unscored(fault.code, f"{Path(folder).name}/{fault.reason}") from None
         first = first or pixels.shape
         if pixels.shape != first:
             sizes = [f"{shape[1]}x{shape[0]}" for shape in (pixels.shape, first)]
@@ -87,6 +101,10 @@ def is_animation(path: str) -> bool:
     except OSError:
         pass
     return False
+
+
+def lacks_delays(animation: str) -> bool:
+    return not next(animation_frames(animation, math.inf))[1]
 
 
 def animation_frames(path: str, fps: float) -> Iterator[Shown]:

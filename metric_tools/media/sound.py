@@ -48,7 +48,9 @@ def listen(path: str) -> Hearing:
     """To a file that has a track. Damage is left for `read_sound` to report."""
     try:
         mix, cancels = _mixed(path, generated=False)
-    except Unscored:
+    except Unscored as fault:
+        if fault.code == Code.TOOL_FAILED:
+            raise
         return Hearing(audible=True, channels_cancel=False, samples=None)
     samples = np.divide(mix, INT16_SCALE, dtype=np.float32)
     return Hearing(is_audible(samples), cancels, samples)

@@ -10,6 +10,8 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
+from metric_tools.contract import Unscored
+from metric_tools.media.blame import UNKNOWN_PIXELS, undecodable
 from metric_tools.media.container import bad_media, opened, picture_stream, require_size, too_long
 
 MAX_FPS = 240  # over a clip of the greatest length; a shorter one may be faster
@@ -32,6 +34,10 @@ class Timeline:
     def start(self) -> float:
         return float(self.stamps[0] * self.tick)
 
+    def damage(self, path: str) -> Unscored:
+        """The error for a frame that does not decode."""
+        return undecodable(path, DAMAGED, self.width * self.height)
+
 
 def packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
     stored_order = container.format.name == "avi"
@@ -51,7 +57,8 @@ def read_timeline(path: str, max_seconds: float) -> Timeline:
         width = max(1, round(stream.width * (stream.sample_aspect_ratio or 1)))
         require_size(path, max(width, stream.width), stream.height)
         if not stream.height:  # the decoder forgets a size that it has refused
-            raise bad_media(path, "its picture is damaged, or its frames are past the size limit")
+            cause = "its picture is damaged, or its frames are past the size limit"
+            raise undecodable(path, cause, UNKNOWN_PIXELS)
 
         stamps, keystamps, end = _scan(path, container, stream, max_seconds)
         if container.format.name == "gif" and len(stamps) == 1:
@@ -81,7 +88,7 @@ def _scan(
         if not packet.size:
             continue
         if packet.pts is None or packet.is_corrupt:
-            raise bad_media(path, DAMAGED)
+            raise undecodable(path, DAMAGED)
         if first_key is None and packet.is_keyframe:
             first_key = packet.pts
         # A player shows neither what an edit list hides nor what precedes the first keyframe.
@@ -97,5 +104,5 @@ def _scan(
         if len(stamps) > MAX_FPS * max_seconds:
             raise bad_media(path, f"it has more than the limit of {len(stamps) - 1} frames")
     if not stamps:
-        raise bad_media(path, DAMAGED)
+        raise undecodable(path, DAMAGED)
     return np.unique(stamps), np.unique(keystamps), sum(last)

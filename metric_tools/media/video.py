@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import dropwhile
+from typing import Any
 
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
+from metric_tools.media import colour
 from metric_tools.media.container import (
     DECODER_OPTIONS,
     MAX_CLIP_SECONDS,
@@ -16,12 +18,11 @@ from metric_tools.media.container import (
     opened,
     picture_stream,
 )
-from metric_tools.media.timeline import DAMAGED, Timeline, packets, read_timeline
+from metric_tools.media.timeline import Timeline, packets, read_timeline
 
 SEEK_GAP = 64  # frames; decoding through a shorter gap costs about as much as a seek
 STEADY_DRIFT = 2  # frames; a clip that strays no further has a constant rate, give or take a drop
 TIME_SLACK = 1e-3  # seconds; Matroska rounds times to milliseconds
-HDR_TRANSFERS = (16, 18)  # PQ and HLG, as ITU-T H.273 numbers them
 
 
 class Video:
@@ -57,10 +58,16 @@ class Video:
         )
 
     def is_hdr(self) -> bool:
-        """Whether the first frame is tagged as PQ or HLG. Frames are not tone-mapped."""
+        """Whether the first frame is tagged as PQ or HLG."""
+        return colour.is_hdr(self._first())
+
+    def is_mapped(self) -> bool:
+        """Whether its frames are mapped to BT.709 from HDR or from a wide gamut."""
+        return colour.needs_mapping(self._first())
+
+    def _first(self) -> av.VideoFrame:
         with ExitStack() as files:
-            playhead = _Playhead(self.path, self._max_seconds, self._timeline, files)
-            return playhead.advance(0).color_trc in HDR_TRANSFERS
+            return _Playhead(self.path, self._max_seconds, self._timeline, files).advance(0)
 
     def _stored(self, indices: Iterable[int]) -> Iterator[NDArray[np.uint8]]:
         with ExitStack() as files:
@@ -100,13 +107,13 @@ class _Playhead:
             index, frame = self._ahead or next(self._decoded, (len(self._timeline.stamps), None))
             # One packet without a picture is normal (VP8's hidden frames, a second field).
             if index > self._position + 2 or (frame and frame.is_corrupt):
-                raise bad_media(self._path, DAMAGED)
+                raise self._timeline.damage(self._path)
             if index > wanted:
                 self._ahead = index, frame
                 break
             self._position, self._frame, self._ahead = index, frame, None
         if self._frame is None:
-            raise bad_media(self._path, DAMAGED)
+            raise self._timeline.damage(self._path)
         return self._frame
 
     def _rewind(self) -> None:
@@ -165,7 +172,11 @@ class _Screen:
         self._across, self._down = -1 if across < 0 else 1, -1 if down < 0 else 1
 
     def show(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
-        picture = self._reformatter.reformat(frame, *self._size, format="rgb24").to_ndarray()
+        picture: NDArray[Any]
+        if colour.needs_mapping(frame):
+            picture = colour.mapped(self._reformatter.reformat(frame, *self._size, "rgb48le"))
+        else:
+            picture = self._reformatter.reformat(frame, *self._size, "rgb24").to_ndarray()
         if self._transposed:
             picture = picture.swapaxes(0, 1)
         return np.ascontiguousarray(picture[:: self._down, :: self._across], dtype=np.uint8)

@@ -23,6 +23,7 @@ def load_model(
         folder,
         local_files_only=True,
         use_safetensors=True,
+        use_kernels=False,  # or a GPU would run code from the Hub, which no lock pins
         dtype=dtype,
         output_loading_info=True,
     )

@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
 from metric_tools.media import SAMPLE_RATE, read_sound
-from metric_tools.media.container import require_file
+from metric_tools.media.by_content import memoised_by_content
 from metric_tools.media.loudness import levelled
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.speech import Span, SpeechDetector
 from metric_tools.speaker import turns
 from metric_tools.speaker.replay import Times, without
-from metric_tools.storage.memo import memoised
-from metric_tools.storage.store import file_digest
 
 # Longer speech is embedded in equal parts, since an encoder's memory grows with its input.
 MAX_PART = 30 * SAMPLE_RATE
@@ -45,11 +43,10 @@ class Voices:
         self._level = level
         self._encoder = encoder.to(device).eval()
         self._detector = SpeechDetector()
-        self._reference = memoised(CACHED_REFERENCES, key=file_digest)(self._read_reference)
+        self._reference = memoised_by_content(CACHED_REFERENCES, self._read_reference)
 
     def of_reference(self, path: str) -> Voice:
         """Every generator's clip is compared with the same reference, so it is embedded once."""
-        require_file(path)
         return self._reference(path)
 
     def _read_reference(self, path: str) -> Voice:

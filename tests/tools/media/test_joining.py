@@ -9,6 +9,7 @@ import pytest
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import Video, has_sound, read_image, read_sound
 from metric_tools.media.joining import Source, join
+from metric_tools.media.sequences import rate_of
 from tests.clips import (
     flat,
     number_of,
@@ -219,3 +220,21 @@ def test_heic_is_named_and_a_cut_avif_is_not_taken_for_it(tmp_path, brands):
     assert "HEIC, which is not read; convert it" in reason(read_image, str(path))
     path.write_bytes(Path(write_picture(path, flat(9), format="avif")).read_bytes()[:90])
     assert "damaged" in reason(read_image, str(path))
+
+
+@pytest.mark.parametrize(
+    ("frames", "seconds", "rate"),
+    [(81, 5, 16), (121, 5.06, 24), (125, 5, 25), (49, 6, 8), (60, 2, 30), (3596, 120, 29.97)],
+)
+def test_rate_is_the_usual_one_that_fits_the_sound(frames, seconds, rate):
+    assert rate_of("frames", frames, seconds) == pytest.approx(rate, abs=0.001)
+
+
+def test_frames_with_no_rate_last_as_long_as_their_sound(joined, tmp_path):
+    sound = write_sound(tmp_path / "a.wav", tone(2))
+    untimed = write_animation(tmp_path / "a.png", numbered(32), milliseconds=0)
+    for frames in (write_frames(tmp_path / "frames", numbered(32)), untimed):
+        assert Video(joined(frames, sound)).fps == 16
+        with pytest.raises(Unscored, match="fit no usual frame rate") as caught:
+            joined(frames, write_sound(tmp_path / "b.wav", tone(1.8)))
+        assert caught.value.code == Code.BAD_REQUEST
