@@ -54,3 +54,32 @@ def test_faulty_file_is_an_error_that_names_it(tmp_path, content, cause):
         declared(tmp_path, content)
     assert raised.value.code == Code.BAD_REQUEST
     assert raised.value.reason.startswith("roles.json")
+
+
+def item(number, type, **more):
+    return {"placeholder": f"@Image{number}", "type": type, "path": f"/old/{number}.png"} | more
+
+
+@pytest.mark.parametrize(
+    "images",
+    [["@Image1", "@Video1"], ["/old/1.png", "/old/refs/c.mp4"], [item(1, None), "Video1"]],
+    ids=["placeholders", "paths", "items"],
+)
+def test_the_originals_items_and_people_declare_roles(tmp_path, images):
+    content = {
+        "image_items": [item(1, "human"), item(2, "scene", description="a quay")],
+        "human_entities": [{"entity_id": 1, "person_id": "cartoon/7", "reference_images": images}],
+    }
+    assert declared(tmp_path, content) == [
+        Entity(role="human", references=["@Image1", "@Video1"], cartoon=True),
+        Entity(role="scene", references=["@Image2"], description="a quay"),
+    ]
+
+
+def test_item_of_no_known_type_is_left_to_inference_and_a_stray_one_is_refused(tmp_path):
+    items = [item(1, "unknown"), {"type": "object", "path": "refs/b.png"}]
+    assert declared(tmp_path, {"image_items": items}) == [
+        Entity(role="object", references=["@Image2"])
+    ]
+    with pytest.raises(Unscored, match=r"lists z\.png, but the row has"):
+        declared(tmp_path, {"human_entities": [{"reference_images": ["z.png"]}]})
