@@ -2,13 +2,16 @@ from pathlib import Path
 
 import click
 
+from multiref_compass.cli import options
 from multiref_compass.errors import InputError
 
 _PATH = click.Path(path_type=Path)
 
 
 @click.command("manifest")
-@click.option("--samples", metavar="FILE", required=True, type=_PATH, help="samples.jsonl.")
+@click.option(
+    "--samples", metavar="FILE", required=True, type=_PATH, help="samples.jsonl or samples.csv."
+)
 @click.option(
     "--videos",
     metavar="[MODEL=]DIR",
@@ -19,7 +22,10 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--root", metavar="DIR", type=_PATH, help="Where the records' paths start.")
 @click.option("--output", metavar="FILE", required=True, type=_PATH, help="The CSV to write.")
-def command(samples: Path, videos: tuple[str, ...], root: Path | None, output: Path) -> None:
+@options.encoding_option
+def command(
+    samples: Path, videos: tuple[str, ...], root: Path | None, output: Path, encoding: str
+) -> None:
     """Build a manifest from the public data set and folders of videos."""
     from multiref_compass.console import warn
     from multiref_compass.manifest.builder import build_samples, model_folders
@@ -28,7 +34,7 @@ def command(samples: Path, videos: tuple[str, ...], root: Path | None, output: P
 
     if output.exists():
         raise InputError(f"{output} exists; remove it, or choose another --output")
-    rows = build_samples(samples, root, model_folders(videos))
+    rows = build_samples(samples, root, model_folders(videos), encoding)
     for warning in check_samples(rows, output):
         warn(warning)
     write_manifest(output, rows)

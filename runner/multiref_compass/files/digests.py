@@ -53,6 +53,10 @@ class FileDigests:
         self._known[path] = sha256, None
         self._declared.add(path)
 
+    def signature(self, path: str) -> Signature | None:
+        """As it was when the file was hashed."""
+        return self._known[path][1]
+
     def has_changed(self, path: str) -> bool:
         """Since it was hashed."""
         return path not in self._declared and signature_of(path) != self._known[path][1]
@@ -75,7 +79,7 @@ class FileDigests:
             sha256 = file_digest(path)
         except OSError:
             return None, signature
-        if settled:
+        if settled and signature_of(path) == signature:  # or another file may have been read
             self._store.put(digest([path, signature]), sha256.encode())
         return sha256, signature
 

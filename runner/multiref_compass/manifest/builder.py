@@ -1,4 +1,4 @@
-"""Builds a manifest from the public data set's samples.jsonl and each model's folder of videos."""
+"""Builds a manifest from the public data set's index and each model's folder of videos."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets.documents import read_records
+from multiref_compass.files.sheets import read_sheet
 from multiref_compass.files.sheets.records import cell_of
 from multiref_compass.manifest.outputs import find_outputs
 from multiref_compass.manifest.paths import Locate, resolve_path
@@ -17,14 +18,17 @@ from multiref_compass.manifest.sources import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 
 _OF_A_MODEL = ("model_name", "seed", "video_path", "audio_path")
 # A record may spread a list over fields that end in _1, _2 and so on.
+# These are their prefixes, and what a prompt calls them.
 _NUMBERED = {
-    "reference_image_paths": "(?:reference_)?image",
-    "reference_video_path": "reference_video",
-    "reference_audio_path": "(?:reference_)?audio",
+    "reference_image_paths": ("(?:reference_)?image", "Image"),
+    "reference_video_path": ("reference_video", "Video"),
+    "reference_audio_path": ("(?:reference_)?audio", "Audio"),
 }
 
 
-def build_samples(index: Path, root: Path | None, folders: Mapping[str, Path]) -> list[Sample]:
+def build_samples(
+    index: Path, root: Path | None, folders: Mapping[str, Path], encoding: str = ""
+) -> list[Sample]:
     """One row for each record, model and seed. A video is found by name: ID.EXT or ID-SEED.EXT.
 
     A model's missing video keeps its row, so that it counts against that model's coverage.
@@ -32,7 +36,7 @@ def build_samples(index: Path, root: Path | None, folders: Mapping[str, Path]) -
     index = index.absolute()
     if root is None:  # the data set keeps its index in data/, and its paths start above that
         root = index.parent.parent if index.parent.name == "data" else index.parent
-    prompts = _prompts(index, root.absolute())
+    prompts = _prompts(index, root.absolute(), encoding)
     videos = {model: find_outputs(folder, prompts, model) for model, folder in folders.items()}
     samples: list[Sample] = []
     for sample_id, prompt in prompts.items():
@@ -56,33 +60,39 @@ def model_folders(given: Sequence[str]) -> dict[str, Path]:
     return folders
 
 
-def _prompts(index: Path, root: Path) -> dict[str, Sample]:
+def _prompts(index: Path, root: Path, encoding: str) -> dict[str, Sample]:
     prompts: dict[str, Sample] = {}
     problems = []
-    for place, record in read_records(index):
+    for row in read_sheet(index, ("sample_id", "prompt"), encoding).rows:
         try:
-            prompt = _prompt(record, partial(resolve_path, root))
+            prompt = _prompt(row.cells, partial(resolve_path, root))
             if prompts.setdefault(prompt.sample_id, prompt) is not prompt:
                 raise ValueError(f"the sample_id '{prompt.sample_id}' is repeated")
+        except _Unnumbered as gap:
+            warn(f"{index}: row {row.number} is left out: {gap}")
         except ValueError as error:
-            problems.append(f"{place}: {error}")
-    refuse(index, problems or ([] if prompts else ["it has no records"]))
+            problems.append(f"row {row.number}: {error}")
+    refuse(index, problems or ([] if prompts else ["it has no usable records"]))
     return prompts
 
 
-def _prompt(record: Any, locate: Locate) -> Sample:
+class _Unnumbered(Exception):
+    """A record has a gap in its references that cannot be closed."""
+
+
+def _prompt(record: dict[str, str], locate: Locate) -> Sample:
     """Takes every manifest column that the record has."""
-    if not isinstance(record, dict) or record.get("sample_id") is None or "prompt" not in record:
-        raise ValueError("a record needs a sample_id and a prompt")
     fields = {
         name: _read(name, record.get(name), locate) for name in COLUMNS if name not in _OF_A_MODEL
     }
-    for name, prefix in _NUMBERED.items():
+    for name, (prefix, kind) in _NUMBERED.items():
         if paths := _numbered(record, prefix):
-            numbered = _read(name, paths, locate)
+            numbered = _read(name, list(paths.values()), locate)
             if fields[name] and as_list(fields[name]) != as_list(numbered):
                 raise ValueError(f"its {name} and its numbered fields name different files")
             fields[name] = numbered
+            if list(paths) != list(range(1, len(paths) + 1)):
+                _close_gap(fields, kind, list(paths))
     fields["board"] = fields["board"] or infer_board(fields["sample_id"])
     return Sample(model_name="", **fields)
 
@@ -94,13 +104,29 @@ def _read(name: str, value: Any, locate: Locate) -> Any:
         raise ValueError(f"{name} {error}") from None
 
 
-def _numbered(record: dict[str, Any], prefix: str) -> list[Any]:
-    given = sorted(
-        (int(found[1]), name)
-        for name, path in record.items()
-        if (found := re.fullmatch(rf"{prefix}_(\d+)", name)) and path
-    )
-    if [number for number, _ in given] != list(range(1, len(given) + 1)):
-        names = ", ".join(name for _, name in given)
-        raise ValueError(f"{names} have a gap or a repeat, which would renumber the references")
-    return [record[name] for _, name in given]
+def _numbered(record: dict[str, str], prefix: str) -> dict[int, str]:
+    """The paths by their numbers, in order."""
+    paths: dict[int, str] = {}
+    for name, path in record.items():
+        found = re.fullmatch(rf"{prefix}_(\d+)", name)
+        if found and path.strip() and paths.setdefault(int(found[1]), path) != path:
+            raise ValueError(f"{name} and another field of that number name different files")
+    return dict(sorted(paths.items()))
+
+
+def _close_gap(fields: dict[str, Any], kind: str, numbers: list[int]) -> None:
+    """A manifest counts references from 1, so each mention gets its file's new number."""
+    has = f"it has only {', '.join(f'@{kind}{number}' for number in numbers)}"
+    if fields["reference_json_path"] and kind != "Audio":
+        raise _Unnumbered(f"{has}, and its reference_json_path cannot be renumbered")
+
+    def renumbered(mention: re.Match[str]) -> str:
+        if int(mention[2]) not in numbers:
+            raise _Unnumbered(f"it names {mention[0]}, but {has}")
+        return f"{mention[1]}{numbers.index(int(mention[2])) + 1}"
+
+    renumber = partial(re.compile(rf"(@{kind} ?)(\d+)", re.IGNORECASE).sub, renumbered)
+    for name in ("prompt", "chinese_prompt"):
+        fields[name] = renumber(fields[name])
+    for line in fields["spoken_lines"] or ():
+        line.update({key: renumber(text) for key, text in line.items()})

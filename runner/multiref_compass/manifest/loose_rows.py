@@ -1,7 +1,8 @@
 """Reads rows that come from Python, in which the id, the model and the prompt may be left out."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from multiref_compass.manifest.sample import Sample
 
 LooseRow = Mapping[str, Any] | str | PathLike[str]  # a path stands for {"video_path": path}
 Rows = DataFrame | LooseRow | Iterable[LooseRow]
+Asked = tuple[str | None, ...]  # the cells that the rows of one id share
 
 SOURCE = Path("<rows>")  # for messages; relative paths start at the working folder
 _PLACE = "#"  # a column that keeps a row of empty cells from being taken for a blank line
@@ -58,17 +60,34 @@ def _name(rows: list[dict[str, str]]) -> None:
         folder = Path(row["video_path"].strip()).absolute().parent
         row["model_name"] = row.get("model_name", "").strip() or folder.name.strip() or "model"
         row["sample_id"] = row.get("sample_id", "").strip()
-    asked = {row["sample_id"]: _asked(row) for row in rows}
+    ids = _Ids({row["sample_id"]: _asked(row) for row in rows})
     taken = {(row["sample_id"], row["model_name"], row.get("seed")) for row in rows}
+    untried: dict[object, Iterator[str]] = {}  # each search goes on where the last like it ended
     for row in [row for row in rows if not row["sample_id"]]:
-        stem = Path(row["video_path"].strip()).stem.strip() or "clip"
-        for name in itertools.chain([stem], (f"{stem}#{n}" for n in itertools.count(2))):
-            identity = name, row["model_name"], row.get("seed")
-            if identity not in taken and asked.setdefault(name, _asked(row)) == _asked(row):
-                taken.add(identity)
-                row["sample_id"] = name
-                break
+        stem, asked = Path(row["video_path"].strip()).stem.strip() or "clip", _asked(row)
+        maker = row["model_name"], row.get("seed")
+        names = untried.setdefault((stem, asked, maker), ids.fit_for(stem, asked))
+        row["sample_id"] = next(name for name in names if (name, *maker) not in taken)
+        taken.add((row["sample_id"], *maker))
 
 
-def _asked(row: Mapping[str, str]) -> list[str | None]:
-    return [row.get(name) for name in ("board", *ASKED)]
+class _Ids:
+    """STEM, STEM#2 and so on. Each belongs to what its first row asks for."""
+
+    def __init__(self, asked: dict[str, Asked]) -> None:
+        self._asked = asked
+        self._counts = Counter[str]()
+        self._sorted: defaultdict[tuple[str, Asked], list[str]] = defaultdict(list)
+
+    def fit_for(self, stem: str, asked: Asked) -> Iterator[str]:
+        names = self._sorted[stem, asked]
+        for place in itertools.count():
+            while place == len(names):
+                self._counts[stem] += 1
+                name = f"{stem}#{self._counts[stem]}" if self._counts[stem] > 1 else stem
+                self._sorted[stem, self._asked.setdefault(name, asked)].append(name)
+            yield names[place]
+
+
+def _asked(row: Mapping[str, str]) -> Asked:
+    return tuple(row.get(name) for name in ("board", *ASKED))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from metric_tools.contract import Unscored
+from metric_tools.contract import Code, Unscored
 from metric_tools.media import has_sound
 from metric_tools.media.sequences import FRAME_SUFFIXES, is_animation
 from multiref_compass.console import warn
@@ -85,5 +85,7 @@ def _sequences(paths: list[Path]) -> list[Path]:
 def _is_silent(clip: Path) -> bool:
     try:
         return not (_videos([clip]) and has_sound(str(clip)))
-    except Unscored:  # it will be an error row
-        return False
+    except Unscored as fault:
+        if fault.code == Code.TOOL_FAILED:  # the manifest would lack the sound for good
+            raise InputError(f"{clip.parent}: {fault.reason}") from None
+        return False  # it will be an error row

@@ -37,8 +37,8 @@ FALSE = ("false", "0", "0.0", "no", "n", "f", "off", "否", "falsch", "faux", "f
 _BOARD = re.compile(r"board[_-]?(\d+)(?=[_-]\d)|board(\d)(?=\d)", re.IGNORECASE)
 
 
-def read_manifest(path: Path) -> list[Sample]:
-    return _samples(read_sheet(path, REQUIRED), path)
+def read_manifest(path: Path, encoding: str = "") -> list[Sample]:
+    return _samples(read_sheet(path, REQUIRED, encoding), path)
 
 
 def read_frame(frame: "DataFrame", name: Path) -> list[Sample]:

@@ -10,13 +10,16 @@ from tqdm import tqdm
 
 from metric_tools import contract, media
 from metric_tools.protocols.multiref.roles import declared_entities
+from multiref_compass.errors import refuse
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample, as_list
-from multiref_compass.manifest.sources import source_of
+from multiref_compass.manifest.sources import source_of, unknown_rates
 
 LENGTH_SLACK = 0.5  # seconds by which sound and picture may differ without remark
 RATE_SLACK = 0.05
+
+_File = tuple[tuple[object, ...], Callable[[], object]]  # its kind and its name; what opens it
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,10 @@ class Validation:
     faults: list[str]  # each would give error rows
 
 
-def validate(manifest: Path) -> Validation:
-    samples = read_manifest(manifest)
+def validate(manifest: Path, encoding: str = "") -> Validation:
+    samples = read_manifest(manifest, encoding)
     warnings = check_samples(samples, manifest)
-    faults, opened = [], set()
+    faults, opened, clip_faults = [], set(), []
     for sample in tqdm(samples, "opening files", leave=False, disable=None, delay=1):
         for what, open_file in _files(sample, warnings):
             if what not in opened:
@@ -38,6 +41,8 @@ def validate(manifest: Path) -> Validation:
                     open_file()
                 except contract.Unscored as fault:
                     faults.append(f"row {sample.row}: {fault.reason}")
+                    clip_faults += [(sample, fault)] * (what[0] == "clip")
+    refuse(manifest, unknown_rates(clip_faults))
     prompts, models = {s.sample_id for s in samples}, {s.model_name for s in samples}
     boards = ", ".join(sorted({s.board for s in samples} - {""})) or "none"
     seeds = max(Counter((s.sample_id, s.model_name) for s in samples).values())
@@ -45,7 +50,7 @@ def validate(manifest: Path) -> Validation:
     return Validation(f"{len(samples)} rows: {sizes}; boards: {boards}", warnings, faults)
 
 
-def _files(sample: Sample, warnings: list[str]) -> Iterator[tuple[object, Callable[[], object]]]:
+def _files(sample: Sample, warnings: list[str]) -> Iterator[_File]:
     if sample.video_path and Path(sample.video_path).exists():
         clip = "clip", sample.video_path, sample.audio_path, sample.fps
         yield clip, lambda: warnings.extend(f"row {sample.row}: {r}" for r in _open_clip(sample))
@@ -57,7 +62,7 @@ def _files(sample: Sample, warnings: list[str]) -> Iterator[tuple[object, Callab
         yield ("sound", path), partial(media.read_sound, path, generated=False)
     references = (sample.reference_image_paths, sample.reference_video_path)
     roles = partial(declared_entities, contract.Sample(**sample.model_dump()))
-    yield (sample.reference_json_path, references), roles
+    yield ("roles", sample.reference_json_path, references), roles
 
 
 def _open_clip(sample: Sample) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Frames, animations and sound beside the video, through a whole run."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -69,13 +70,16 @@ def test_any_tool_gets_one_clip_and_the_record_names_the_users_files(toy, tmp_pa
     assert "changed" not in run(*repeat, "--result-cache", toy.cache).output
     assert (again.work["tasks_run"], made(toy), len(clips)) == (0, clips, 4)
     write_frames(tmp_path / "frames", numbered(1), start=13)
-    assert "of 2 rows have changed" in run(*repeat, "--result-cache", toy.cache).output
+    said = run(*repeat, "--result-cache", toy.cache, status=2).output
+    assert "of 2 rows have changed" in said and "--rescore" in said
+    run("evaluate", "--rescore", *repeat[2:], "--result-cache", toy.cache)
+    assert records(again.output)[0]["details"] == {"video": 0.542}
 
 
 def test_key_covers_the_frames_the_sound_and_the_rate_but_no_name(toy, tmp_path):
     def tasks_run(*rows):
         listed(toy, *rows)
-        toy.run()
+        toy.run("--overwrite")
         return toy.work["tasks_run"]
 
     assert tasks_run(("frames", "a.wav", "12"), ("a.mp4",)) == 2
@@ -141,3 +145,33 @@ def test_dry_run_prices_a_clip_in_parts_as_it_does_the_whole(toy):
     whole = quote("a.mp4")
     assert whole == quote("frames", "", "12") == quote("a.mp4", "a.wav") != quote("frames", "", "1")
     assert not made(toy)
+
+
+def test_damaged_joined_clip_is_joined_again(toy):
+    listed(toy, ("frames", "a.wav", "6"))
+    toy.run()
+    [clip] = made(toy)
+    whole = clip.read_bytes()
+    clip.write_bytes(whole[: len(whole) // 2])
+    shutil.rmtree(toy.cache / "tasks")
+    toy.run()
+    assert (toy.outcomes(), clip.read_bytes()) == ([3], whole)
+
+
+def test_sound_gives_frames_their_rate_or_the_manifest_is_refused(toy, tmp_path):
+    write_frames(tmp_path / "sixteen", numbered(32))
+    listed(toy, ("sixteen", "a.wav"))
+    assert "is taken" not in toy.run().output
+    assert records(toy.output)[0]["details"] == {"video": 2, "audio": 2}
+    listed(toy, ("sixteen", "a.wav"), ("frames", "a.wav"))
+    for refused in (toy.run(status=2), run("validate", "--input", toy.manifest, status=2)):
+        assert "row 3: frames: its 12 frames and its 2.00 s of sound fit no" in refused.output
+
+
+def test_clip_that_only_the_worker_cannot_find_is_not_the_generators_fault(toy, tmp_path):
+    absent = '{"status": "error", "code": "bad_media", "reason": "a.mp4: there is no such file"}'
+    scored = '{"status": "scored", "score": 3, "details": seconds}'
+    (tmp_path / "tool.py").write_text(TOOL.replace(scored, absent))
+    listed(toy, ("a.mp4",))
+    toy.run(status=1)
+    assert toy.outcomes() == ["tool_failed"]

@@ -57,7 +57,7 @@ def test_columns_that_a_record_has_are_carried_over(build, tmp_path, record, voi
 @pytest.mark.parametrize(
     ("record", "cause"),
     [
-        ({"reference_audio_2": "b.wav"}, "renumber"),
+        ({"audio_2": "a.wav", "reference_audio_2": "b.wav"}, "different files"),
         ({"reference_audio_1": "a.wav", "reference_audio_path": "b.wav"}, "different files"),
         ({"image_1": "https://example.invalid/a.png"}, "is a URL"),
     ],
@@ -121,3 +121,28 @@ def test_two_names_for_one_seed_are_refused(build, tmp_path):
     for name in ("s-1.mp4", "s_seed1.mp4"):
         (tmp_path / "out" / name).touch()
     assert "have one seed; keep one" in build({}, status=2)
+
+
+def test_the_data_sets_csv_gives_the_manifest_that_its_jsonl_does(build, tmp_path):
+    (tmp_path / "out/007.mp4").touch()
+    samples, _ = build({"sample_id": "007", "prompt": "Café, @Image1", "image_1": "a.png"})
+    text = 'sample_id,prompt,image_1,image_2\n007,"Café, @Image1",a.png,\n'
+    (tmp_path / "samples.csv").write_text(text, "cp1252")
+    files = ("--samples", tmp_path / "samples.csv", "--output", tmp_path / "n.csv")
+    run("manifest", *files, "--videos", tmp_path / "out", "--encoding", "cp1252")
+    assert read_manifest(tmp_path / "n.csv") == samples
+
+
+def test_gap_in_the_references_is_closed_and_each_mention_keeps_its_file(build, tmp_path):
+    (tmp_path / "out/s.mp4").touch()
+    files = {"image_1": "", "image_2": "b.png", "image_3": "c.png", "reference_video_1": "v.mp4"}
+    texts = {"prompt": "@Image3 greets @Image2 and @Video1.", "chinese_prompt": "@Image3说"}
+    lines = {"spoken_lines": [{"speaker": "@Image3", "text": "Hi."}]}
+    [sample], output = build(files | texts | lines, files | {"sample_id": "t", "prompt": "@Image1"})
+    assert [Path(path).name for path in sample.reference_image_paths] == ["b.png", "c.png"]
+    assert (sample.prompt, sample.chinese_prompt) == (
+        "@Image2 greets @Image1 and @Video1.",
+        "@Image2说",
+    )
+    assert sample.spoken_lines == [{"speaker": "@Image2", "text": "Hi."}]
+    assert "row 2 is left out: it names @Image1, but it has only @Image2, @Image3" in output

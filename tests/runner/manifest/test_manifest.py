@@ -59,7 +59,7 @@ VARIANTS = {
     "bom": as_csv().encode("utf-8-sig"),
     "utf-16": as_csv(delimiter="\t").encode("utf-16"),
     "utf-16 with no mark": as_csv().encode("utf-16-be"),
-    "windows-1252": as_csv().encode("cp1252"),
+    "utf-32": as_csv().encode("utf-32"),
     "semicolons": as_csv(delimiter=";"),
     "sep line": "sep=;\n" + as_csv(delimiter=";"),
     "old mac": as_csv().replace("\r\n", "\r").replace("\n", "\r"),
@@ -103,17 +103,35 @@ def test_manifest_as_people_save_it_reads_as_the_clean_one(read, tmp_path, name)
         ("猫が家に帰ります。", "cp932"),
         ("貓走回家了。", "big5"),
         ("Кошка идёт домой", "cp1251"),
+        ("你好", "gbk"),
+        ("A café.", "cp1252"),
     ],
 )
-def test_code_page_is_read_and_the_guess_is_shown(read, capsys, prompt, encoding):
-    assert read(changed(2, prompt).encode(encoding))[0].prompt == prompt
-    assert prompt[-3:] in capsys.readouterr().err
+def test_code_page_is_refused_until_it_is_named(read, tmp_path, prompt, encoding):
+    with pytest.raises(InputError, match=r"m\.csv, line 2: the text is not UTF-8; .* --encoding"):
+        read(changed(2, prompt).encode(encoding))
+    assert read_manifest(tmp_path / "m.csv", encoding)[0].prompt == prompt
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_stray_byte_is_refused_on_its_line(read, ending, encoding):
+    text = ending.join(["sample_id,model_name,prompt", "a,m,café", ""])
+    with pytest.raises(InputError, match="line 3: the text is not UTF-8"):
+        read(text.encode(encoding) + b"\x92,m,x")
+
+
+@pytest.mark.parametrize("name", ["klingon", "base64", "undefined"])
+def test_unknown_encoding_is_refused(read, tmp_path, name):
+    read(as_csv())
+    with pytest.raises(InputError, match=f"'{name}' is no known encoding"):
+        read_manifest(tmp_path / "m.csv", name)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (bytes(range(32)) * 9, "its encoding cannot be told"),
+        (bytes(range(32)) * 9, "no column 'sample_id'"),
         (as_csv().encode("utf-16")[:-1], "the text is not UTF-16"),
         ("", "has no header"),
         (as_csv([HEADER]), "it has no rows"),

@@ -36,7 +36,7 @@ class Sheet:
     rows: list[Row]
 
 
-def read_sheet(path: Path, required_columns: Sequence[str]) -> Sheet:
+def read_sheet(path: Path, required_columns: Sequence[str], encoding: str | None = None) -> Sheet:
     """The table under the first row that names all the required columns."""
     content = read_bytes(path)
     if content.startswith(LFS_POINTER):
@@ -51,7 +51,7 @@ def read_sheet(path: Path, required_columns: Sequence[str]) -> Sheet:
         from multiref_compass.files.sheets.workbook import worksheets
 
         return _first_table(worksheets(content, path), path, required_columns)
-    text = decode(content, path)
+    text = decode(content, path, encoding)
     del content
     if _JSON.match(text):
         return typed_sheet(records.json_columns(text, path, MAX_ROWS), path, required_columns)

@@ -1,21 +1,17 @@
 """Decodes a text file that a person saved."""
 
 import io
-import re
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import chardet
-from chardet import EncodingEra
-
-from multiref_compass.console import warn
 from multiref_compass.errors import InputError
 
 MAX_BYTES = 512 * 2**20
 _CHUNK_BYTES = 2**16  # `read` reserves all that it is asked for
 
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NAME_IT = ", or name its encoding with --encoding, such as cp1252 or gb18030"
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -33,13 +29,17 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     raise InputError(f"{path} is larger than the limit of {limit >> 20} MB")
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    return decode(read_bytes(path, limit), path)
+def read_text(path: Path, limit: int = MAX_BYTES, encoding: str | None = None) -> str:
+    return decode(read_bytes(path, limit), path, encoding)
 
 
-def decode(content: bytes, path: Path) -> str:
+def decode(content: bytes, path: Path, encoding: str | None = None) -> str:
+    """`encoding` is the value of --encoding, which may be empty; None where there is no such flag.
+
+    Without one, the text must be UTF-8, UTF-16 or UTF-32.
+    """
     with _within_memory(path):
-        return _decoded(content, path)
+        return _decoded(content, path, encoding)
 
 
 @contextmanager
@@ -50,27 +50,22 @@ def _within_memory(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is too large for the memory that this process may use") from None
 
 
-def _decoded(content: bytes, path: Path) -> str:
-    """A code page is a guess, so the characters that it gives are shown."""
-    encoding = chardet.detect(
-        content,
-        max_bytes=MAX_BYTES,
-        encoding_era=EncodingEra.MODERN_WEB,
-        prefer_superset=True,
-        no_match_encoding=None,
-    )["encoding"]
-    if encoding is None:
-        raise InputError(f"{path}: its encoding cannot be told; save the file as UTF-8 text")
+def _decoded(content: bytes, path: Path, encoding: str | None) -> str:
+    """Never a guess: a few words in a code page fit many others just as well."""
     try:
-        text = content.decode(encoding)
+        text = content.decode(encoding or json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}: the text is not {encoding}; save it as UTF-8"
-        ) from None
-    if not (text.isascii() or encoding.lower().startswith("utf")):
-        shown = " ".join(dict.fromkeys(_NOT_ASCII.findall(text)))[:40]
-        warn(f"{path} is not UTF-8. Read as {encoding}, it has: {shown}. If wrong, save as UTF-8")
+        before = error.object[: error.start].decode(encoding or error.encoding, "replace")
+        line, expected = _plain(before).count("\n") + 1, (encoding or error.encoding).upper()
+        cure = "save the file as UTF-8" + _NAME_IT * (encoding is not None)
+        raise InputError(f"{path}, line {line}: the text is not {expected}; {cure}") from None
+    except (LookupError, ValueError):
+        cure = "name one such as cp1252, gb18030, cp932 or cp949"
+        raise InputError(f"--encoding: '{encoding}' is no known encoding; {cure}") from None
+    return _plain(text)
+
+
+def _plain(text: str) -> str:
     # Old DOS tools end a file with Ctrl-Z; joined files keep each one's byte order mark.
     text = text.removesuffix("\x1a").replace("\ufeff", "")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
