@@ -85,6 +85,7 @@ def answer(
 @click.option("--run_dir", metavar="DIR", help="The run folder. Default: OUTPUT_DIR.run.")
 @_mode_option
 @click.option("--swap", is_flag=True, help="Judge both orders, and measure position bias.")
+@options.overwrite_option
 @_workers_option
 @_whole_option
 @options.dry_run_option

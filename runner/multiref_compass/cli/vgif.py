@@ -69,6 +69,8 @@ def validate(entries: str) -> None:
     help="One call for all questions (the default), or one for each depth, as published.",
 )
 @_only_option
+@options.encoding_option
+@options.overwrite_option
 @options.dry_run_option
 @options.judge_options
 @options.machine_options
@@ -103,12 +105,15 @@ def evaluate(
 @click.option("--answers", metavar="FILE", required=True, type=_PATH, help="A line for each clip.")
 @click.option("--output", metavar="DIR", required=True, type=_PATH, help="The run folder.")
 @_only_option
-def score(entries: str, answers: Path, output: Path, only: "Half | None") -> None:
+@options.overwrite_option
+def score(
+    entries: str, answers: Path, output: Path, only: "Half | None", overwrite: bool | None
+) -> None:
     """Score recorded answers and ratings, with no judge."""
     from multiref_compass.protocols.vgif.entries import entries_file
     from multiref_compass.protocols.vgif.recorded import score_recorded
 
-    _close(score_recorded(entries_file(entries), answers, output, only))
+    _close(score_recorded(entries_file(entries), answers, output, only, overwrite=bool(overwrite)))
 
 
 @command.command("compile")
@@ -120,6 +125,7 @@ def score(entries: str, answers: Path, output: Path, only: "Half | None") -> Non
     help="A .txt file with one on each line, or a table with a column `prompt`.",
 )
 @click.option("--output", metavar="FILE", required=True, type=_PATH, help="The JSONL to write.")
+@options.encoding_option
 @options.dry_run_option
 @options.text_judge_options
 @options.worker_options

@@ -1,13 +1,18 @@
-"""Completes the draft of a run whose record is stored: its config, its tables and its report."""
+"""Completes a run whose record is stored: first its config and its tables, and then its report."""
 
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from multiref_compass.console import say, warn
 from multiref_compass.errors import ExitStatus
 from multiref_compass.ranking.standings import Standings
-from multiref_compass.report import write_draft_report
+from multiref_compass.report import write_report
+from multiref_compass.runs.output import held
 from multiref_compass.runs.record import RunConfig
-from multiref_compass.runs.switching import write_config
+from multiref_compass.runs.switching import stored_config, write_config
 from multiref_compass.tables import write_tables
 
 
@@ -29,9 +34,44 @@ class Finished:
         return ExitStatus.ERROR_ROWS if self.error_rows else ExitStatus.DONE
 
 
-def finish(draft: Path, folder: Path, config: RunConfig) -> Finished:
-    """`folder` is where the draft will go."""
+@contextmanager
+def finishing(folder: Path, config: RunConfig) -> Iterator[Callable[[Path], Finished]]:
+    """Gives the function that completes a draft, for a block that moves the draft to `folder`.
+
+    The report is written after the block, so whatever befalls it, the tables stand.
+    """
+    finished: list[Finished] = []
+
+    def finish(draft: Path) -> Finished:
+        finished.append(_finish(draft, folder, config))
+        return finished[0]
+
+    try:
+        yield finish
+    except KeyboardInterrupt:  # it may have waited for the tables
+        for run in finished:
+            _report(run, make_copies=False)
+        raise
+    for run in finished:
+        _report(run, make_copies=config.state != "interrupted")
+
+
+def _finish(draft: Path, folder: Path, config: RunConfig) -> Finished:
     write_config(draft, config)
     standings = write_tables(draft)
-    write_draft_report(draft, folder, standings)
     return Finished(folder, config, standings)
+
+
+def _report(run: Finished, *, make_copies: bool) -> None:
+    cure = f"to make the report: multiref-compass report {shlex.quote(str(run.folder))}"
+    try:
+        with held(run.folder):
+            stored = stored_config(run.folder)
+            if stored and stored.model_dump_json() == run.config.model_dump_json():  # it is ours
+                write_report(run.folder, run.standings, make_copies=make_copies)
+    except KeyboardInterrupt:
+        say(f"interrupted: the tables are complete; {cure}")
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        warn(f"the tables are complete, but the report failed ({cause}); {cure}")

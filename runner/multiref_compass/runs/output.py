@@ -4,8 +4,8 @@ import base64
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,6 +20,7 @@ from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs import contents
 from multiref_compass.runs.contents import CHECKLISTS, CONFIG, LOCK, MANIFEST, PARTIAL, SIDE_FOLDER
 from multiref_compass.runs.folder import Run
+from multiref_compass.runs.losses import refuse_narrower, refuse_unfinished, scores_of
 from multiref_compass.runs.record import RunConfig
 from multiref_compass.runs.switching import (
     DRAFT,
@@ -34,12 +35,19 @@ EDITED = "edited"  # in place of the hash of checklists that are the user's own
 
 @contextmanager
 def claimed(
-    folder: Path, config: RunConfig, samples: Iterable[Sample], inputs: Iterable[Path] = ()
+    folder: Path,
+    config: RunConfig,
+    samples: Sequence[Sample],
+    inputs: Iterable[Path] = (),
+    *,
+    shard: Sequence[Sample] | None = None,
+    overwrite: bool = False,
 ) -> Iterator[Path]:
     """Hold the folder against other runs, and give a draft folder to write the new run in.
 
     The draft takes the earlier run's place only if the block ends well. What `inputs` and the
-    samples name is never removed, whoever wrote it.
+    samples name is never removed, whoever wrote it. `shard` has those of the samples that the run
+    scores, if not all. Only `overwrite` lets it drop scores of the earlier run.
     """
     used = {os.path.realpath(path) for path in inputs}
     used.update(path for sample in samples for path in sample.files())
@@ -52,11 +60,14 @@ def claimed(
         _remove_debris(folder)
         if _is_among(used, folder / CHECKLISTS):
             config.checklists_sha256 = EDITED
-        if not _replaceable_run(folder, config, used):
+        earlier = _replaceable_run(folder, config, used)
+        if not earlier:
             write_config(folder, config.model_copy(update={"state": "running"}))
+        elif earlier.state != "running" and not overwrite:
+            refuse_narrower(Run(folder, earlier), config, samples if shard is None else shard)
         draft.mkdir()
         yield draft
-        _publish(folder, config, used)
+        _publish(folder, config, used, overwrite=overwrite)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         lock.release()
@@ -152,11 +163,19 @@ def _refuse_to_lose_checklists(path: Path, earlier: RunConfig | None) -> None:
         raise InputError(f"{path} {cause}; add --checklists {path} to use it, or move it away")
 
 
-def _publish(folder: Path, config: RunConfig, used: set[str]) -> None:
+def _publish(folder: Path, config: RunConfig, used: set[str], *, overwrite: bool) -> None:
     draft = folder / DRAFT
     earlier = _replaceable_run(folder, config, used)  # again, since a run may take hours
     if earlier and earlier.state != "running":
-        _refuse_to_lose_scores(Run(folder, earlier), Run(draft, config))
+        try:
+            _refuse_to_lose_scores(Run(folder, earlier), Run(draft, config))
+            if not overwrite and config.state != "interrupted":
+                refuse_unfinished(Run(folder, earlier), Run(draft, config))
+        except (InputError, KeyboardInterrupt):  # no record will say what the run paid
+            if calls := config.work.usage.calls:
+                cost = config.work.usage.cost_usd
+                say(f"Judge: {calls} calls, {'cost unknown' if cost is None else f'${cost:.2f}'}.")
+            raise
     names = {*contents.files(folder, earlier or config), *contents.loose_files(draft)}
     _refuse_obstacles(folder, {name for name in names if not name.startswith("logs/")})
     spared = {name for name in names if _is_among(used, folder / name)}
@@ -171,9 +190,6 @@ def _refuse_to_lose_scores(earlier: Run, new: Run) -> None:
     falls_short = (interrupted and earlier.config.state == "complete") or not _has_scores(new)
     if not (falls_short and _has_scores(earlier)):
         return
-    if calls := new.config.work.usage.calls:
-        cost = new.config.work.usage.cost_usd
-        say(f"Judge: {calls} calls, {'cost unknown' if cost is None else f'${cost:.2f}'}.")
     kept = f"{earlier.folder} still holds the earlier run"
     if interrupted:
         say(f"{kept}; what this one finished is in the cache, so run it again to resume")
@@ -187,6 +203,4 @@ def _refuse_to_lose_scores(earlier: Run, new: Run) -> None:
 
 
 def _has_scores(run: Run) -> bool:
-    with suppress(InputError):  # a damaged run is not worth keeping
-        return any(r.status == "scored" and r.metric in run.config.metrics for r in run.records())
-    return False
+    return any(scores_of(run))

@@ -33,7 +33,7 @@ def finished(toy):
 
 def test_users_files_outlive_a_rerun(finished):
     put(finished.output, *USERS)
-    finished.run("--metrics", "toy_two")
+    finished.run("--metrics", "toy_two", "--overwrite")
     assert {name: (finished.output / name).read_text() for name in USERS} == dict.fromkeys(
         USERS, "mine"
     )
@@ -51,7 +51,7 @@ def test_rerun_leaves_nothing_of_the_earlier_run(toy, lists_logs):
     toy.clips(a=["score 4"])
     fresh = toy.folder / "fresh"
     for output in (toy.folder / "to fill the cache", toy.output, fresh):
-        toy.run("--metrics", "toy_two", "--output", output)
+        toy.run("--metrics", "toy_two", "--output", output, "--overwrite")
     left, new = ({p.relative_to(run) for p in run.rglob("*")} for run in (toy.output, fresh))
     assert left == new
 

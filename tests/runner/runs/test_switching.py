@@ -54,7 +54,7 @@ def finished(toy):
 
 def evaluated(toy, score, output):
     toy.clips(a=[f"draw {score}"])
-    toy.run("--output", output, "--metrics", "toy" if score == 4 else "toy_two")
+    toy.run("--output", output, "--metrics", "toy" if score == 4 else "toy_two", "--overwrite")
 
 
 def merged(toy, score, output):
@@ -77,21 +77,31 @@ def test_a_kill_at_any_moment_leaves_one_whole_run(toy, monkeypatch, make):
     with moments(toy.output, toy.folder / "moments") as copies:
         make(toy, 2, toy.output)
     new, states = contents(toy.output), set()
+
+    def is_whole(copy):
+        """The new run's page is written last, and may still be missing."""
+        found = contents(copy)
+        unwritten = {
+            n: new[n] for n in new if n.startswith("report") and "report.html" not in found
+        }
+        return found == old or unwritten | found == new
+
     for copy in copies:
         states.add(state := config(copy)["state"])
-        assert state == "running" or contents(copy) in (old, new)
+        assert state == "running" or is_whole(copy)
         assert open_run(copy).config.state == "complete"
-        assert contents(copy) in (old, new)
+        assert is_whole(copy)
     assert states == {"running", "complete"}
-    assert (contents(copies[0]), contents(copies[-1])) == (old, new)
+    assert contents(copies[0]) == old
+    assert "report.html" in new
 
 
 def test_the_next_run_takes_up_whatever_a_kill_left(finished):
     with moments(finished.output, finished.folder / "moments") as copies:
-        finished.run("--metrics", "toy_two")
-    finished.run()
+        finished.run("--metrics", "toy_two", "--overwrite")
+    finished.run("--overwrite")
     for copy in copies[::7]:
-        finished.run("--output", copy)
+        finished.run("--output", copy, "--overwrite")
         assert contents(copy).keys() == contents(finished.output).keys()
         assert [path.name for path in copy.glob(".multiref*")] == []
 
@@ -132,7 +142,8 @@ def test_a_run_that_scores_nothing_leaves_the_finished_one(finished, clip, cause
 
 def test_a_run_without_its_key_leaves_the_finished_one(finished):
     before = contents(finished.output)
-    assert "no key" in finished.run("--metrics", "anatomical_consistency", status=2).output
+    judged = ("--metrics", "anatomical_consistency", "--overwrite")
+    assert "no key" in finished.run(*judged, status=2).output
     assert contents(finished.output) == before
 
 
@@ -191,3 +202,20 @@ def test_checklists_that_are_edited_during_a_run_are_kept(toy, monkeypatch):
 def test_the_report_links_from_where_it_ends_up(finished):
     page = (finished.output / "report.html").read_text()
     assert '"./../clips/a/p0.mp4"' in page and ".multiref" not in page
+
+
+@pytest.mark.parametrize(("fault", "status"), [(MemoryError, 0), (KeyboardInterrupt, 130)])
+def test_the_tables_stand_whatever_befalls_the_report(finished, monkeypatch, fault, status):
+    def fail(*_):
+        assert "2.00" in tables(finished.output)["leaderboard.md"]
+        raise fault
+
+    finished.clips(a=["score 2"])
+    with monkeypatch.context() as patch:
+        patch.setattr(writing, "parts", fail)
+        said = finished.run(status=status).output
+    assert f"multiref-compass report {finished.output}" in said and "AssertionError" not in said
+    assert (config(finished.output)["state"], finished.outcomes()) == ("complete", [2])
+    assert not (finished.output / "report.html").exists()
+    run("report", finished.output)
+    assert (finished.output / "report.html").exists()

@@ -66,12 +66,15 @@ def read_answers(path: Path, questions: Mapping[str, Question]) -> dict[str, str
     responses = {qid: a.response for qid, a in known.items() if a.response and a.response.strip()}
     if not responses:
         raise InputError(f"{path} answers none of the questions in the question file")
+    quoted = {qid: text.split() for qid in responses if (text := known[qid].question)}
+    astray = [qid for qid, words in quoted.items() if words != questions[qid].question.split()]
+    cure = "answer it again, or use the question file that it was made from"
+    refuse(
+        path, [f"{qid} answers another question than the question file's; {cure}" for qid in astray]
+    )
     findings = {
         "qids that are not in the question file, and are left out": given.keys() - known.keys(),
         "questions without an answer": questions.keys() - responses.keys(),
-        "answers that quote another question than the one that they are judged on": {
-            qid for qid, a in known.items() if a.question not in (None, questions[qid].question)
-        },
     }
     for what, qids in findings.items():
         if qids:

@@ -100,7 +100,13 @@ def judge_answers(prepared: PreparedJob, contest: Contest, folder: Path) -> Judg
     run_folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(run_folder / ".verdicts.lock", timeout=0):
-            earlier_verdicts(folder, contest.questions)  # a refusal must come before any call
+            earlier = earlier_verdicts(folder, contest.questions)  # refusals come before any call
+            if (lost := earlier - contest.responses.keys()) and not prepared.job.settings.overwrite:
+                raise InputError(
+                    f"this run would delete {len(lost)} of the verdicts in {folder}, since it has "
+                    f"no answer to {min(lost)}. "
+                    "To go on, choose another --output_dir, or add --overwrite"
+                )
             run = run_job(prepared)
             verdicts, failures = {}, {}
             for record in _answered(run, contest):
@@ -108,7 +114,8 @@ def judge_answers(prepared: PreparedJob, contest: Contest, folder: Path) -> Judg
                     verdicts[record.sample_id] = _result(run, record, contest)
                 else:
                     failures[record.sample_id] = record.reason
-            _refuse_to_lose(earlier_verdicts(folder, contest.questions), len(verdicts), run, folder)
+            earlier = earlier_verdicts(folder, contest.questions)
+            _refuse_to_lose(len(earlier), len(verdicts), run, folder)
             with interrupt_deferred():
                 replace_verdicts(folder, verdicts)
     except Timeout:

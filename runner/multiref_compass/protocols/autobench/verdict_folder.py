@@ -14,15 +14,15 @@ from multiref_compass.protocols.autobench.results import Result
 from multiref_compass.runs.switching import DRAFT, READY
 
 
-def earlier_verdicts(folder: Path, qids: Container[str]) -> int:
-    """How many there are. Only our own results may be replaced, and anyone's failed ones."""
+def earlier_verdicts(folder: Path, qids: Container[str]) -> set[str]:
+    """Their qids. Only our own results may be replaced, and anyone's failed ones."""
     folder.mkdir(parents=True, exist_ok=True)
-    count = 0
+    judged = {path.stem for path in (folder / READY).glob("*.jsonl")}
     for name, result in results.read_folder(folder):
         if isinstance(result, Result):
             has_verdict = _has_verdict(result)
             removable = bool(result.judge and result.mode) or not has_verdict
-            count += has_verdict
+            judged.update([name.removesuffix(".jsonl")] * has_verdict)
         else:
             removable = name.removesuffix(".jsonl") in qids
         if not removable or not re.fullmatch(r"[^/]+\.jsonl", name):
@@ -30,7 +30,7 @@ def earlier_verdicts(folder: Path, qids: Container[str]) -> int:
                 f"{folder} holds {name}, which this command did not put there and which would be "
                 "scored with the new verdicts; choose another --output_dir"
             )
-    return max(count, len(list((folder / READY).glob("*.jsonl"))))
+    return judged
 
 
 def replace_verdicts(folder: Path, verdicts: Mapping[str, Mapping[str, object]]) -> None:

@@ -12,21 +12,20 @@ from multiref_compass.errors import InputError, refuse
 from multiref_compass.evaluation.job import Job
 from multiref_compass.evaluation.preparation import PreparedJob, prepare
 from multiref_compass.manifest.checks import check_samples
-from multiref_compass.planning.planner import Plan
+from multiref_compass.manifest.sample import describe
 from multiref_compass.protocols.multiref.job import job_for
 from multiref_compass.protocols.multiref.paste_penalties import paste_penalties_of
 from multiref_compass.runs.contents import CHECKLISTS
 from multiref_compass.runs.folder import Run
+from multiref_compass.runs.output import EDITED
 from multiref_compass.settings import OPERATIONAL, Settings
 
 
 def prepare_again(run: Run, options: Mapping[str, Any], *, rescore: bool, dry: bool) -> PreparedJob:
-    """A repeat must use the earlier run's methods. A rescoring uses this release's."""
+    """A repeat must use the earlier run's files and methods. A rescoring uses today's."""
     prepared = prepare(_job(run, dict(options), "--rescore" if rescore else "--repeat"), dry=dry)
     if not rescore:
-        _check_unchanged(run, prepared.plan)
-    if rows := sum(prepared.fingerprinted(sample) != sample for sample in prepared.job.samples):
-        warn(f"the clips or references of {rows} rows have changed since {run.folder}")
+        _check_unchanged(run, prepared)
     return prepared
 
 
@@ -72,8 +71,21 @@ def _older_checklists(run: Run) -> bool:
     return (made.method_version or 1) < tool(made.tool).spec.methods["checklist"]
 
 
-def _check_unchanged(run: Run, plan: Plan) -> None:
-    changes, releases = [], (run.config.release, version("multiref-compass"))
+def _changed_files(run: Run, prepared: PreparedJob) -> list[str]:
+    changes = []
+    rows = [s for s in prepared.job.samples if s.file_sha256 and prepared.fingerprinted(s) != s]
+    if rows:
+        first = describe(rows[0].identity)
+        changes.append(f"the clips or references of {len(rows)} rows have changed, as in {first}")
+    checklists, made = run.folder / CHECKLISTS, run.config.checklists_sha256
+    if made not in ("", EDITED) and prepared.digests.of(str(checklists)) not in (made, None):
+        changes.append(f"{checklists} has been edited")
+    return changes
+
+
+def _check_unchanged(run: Run, prepared: PreparedJob) -> None:
+    plan, changes = prepared.plan, _changed_files(run, prepared)
+    releases = run.config.release, version("multiref-compass")
     for name, before in run.config.provenance.items():
         backend = plan.backends.get(name)
         if backend is None:
@@ -84,7 +96,7 @@ def _check_unchanged(run: Run, plan: Plan) -> None:
         now = backend.info()
         if now.method != before.method:
             if now.method_version is None and now.lock_sha256 == before.lock_sha256:
-                warn(f"{name}: the tool's code has changed since {run.folder}")
+                changes.append(f"{name}: the tool's code has changed")
             else:
                 changes.append(f"{name}: {describe_change(name, before, now, releases)}")
         if now.options != before.options:

@@ -33,7 +33,9 @@ def compile_job(
     metric = Metric(fields=["prompt"], judge=METRIC.judge)
     places = {"input": prompts, "output": f"{output}.run"}
     settings, backends = judged(TASK, metric, "judge", {**flags, **places})
-    return Job(_read_prompts(prompts), [TASK], backends, settings, protocol="vgif")
+    return Job(
+        _read_prompts(prompts, settings.encoding), [TASK], backends, settings, protocol="vgif"
+    )
 
 
 def compile_entries(prepared: PreparedJob, output: Path) -> Outputs:
@@ -58,13 +60,13 @@ def _write(output: Path, lines: list[str]) -> None:
     write_text(output, "".join(f"{line}\n" for line in lines))
 
 
-def _read_prompts(path: Path) -> list[Sample]:
+def _read_prompts(path: Path, encoding: str) -> list[Sample]:
     """A .txt file has a prompt on each line. Any other is a table with a column `prompt`."""
     if path.suffix.lower() == ".txt":
-        lines = enumerate(read_text(path).split("\n"), 1)
+        lines = enumerate(read_text(path, encoding=encoding).split("\n"), 1)
         rows = [Row(number, {"prompt": line}) for number, line in lines if line.strip()]
     else:
-        rows = read_sheet(path, ["prompt"]).rows
+        rows = read_sheet(path, ["prompt"], encoding).rows
     samples: dict[str, Sample] = {}
     problems = [] if rows else ["it has no prompts"]
     for index, row in enumerate(rows):

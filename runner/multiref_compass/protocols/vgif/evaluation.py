@@ -31,7 +31,7 @@ class Videos:
     manifest: Path | None = None
     metadata_root: Path | None = None
 
-    def paired_with(self, entries: Mapping[str, Entry]) -> list[Pair]:
+    def paired_with(self, entries: Mapping[str, Entry], encoding: str = "") -> list[Pair]:
         if sum(map(bool, (self.video, self.folders, self.manifest))) != 1:
             raise InputError("give one of --video, --videos-dir and --input")
         if self.sample_id and not self.video:
@@ -42,7 +42,7 @@ class Videos:
         if self.video:
             return matcher.one(self.video, self.sample_id)
         if self.manifest:
-            return matcher.manifest(self.manifest)
+            return matcher.manifest(self.manifest, encoding)
         return matcher.folders(model_folders(self.folders))
 
 
@@ -55,7 +55,7 @@ def vgif_job(
 ) -> Job:
     """`flags` are fields of Settings."""
     source = videos.manifest or entries
-    pairs = videos.paired_with(read_entries(entries))
+    pairs = videos.paired_with(read_entries(entries), flags.get("encoding") or "")
     only = half_of({pair.entry.sample_id: pair.entry for pair in pairs}.values(), only, entries)
     label, mode = (
         ("judge", {}) if only == "rubric" else (question_mode, {"question_mode": question_mode})

@@ -71,8 +71,8 @@ class Matcher:
             for row, (entry, model, seed, video) in enumerate(rows, 1)
         ]
 
-    def manifest(self, path: Path) -> list[Pair]:
-        sheet = read_sheet(path, ("model_name", "video_path"))
+    def manifest(self, path: Path, encoding: str = "") -> list[Pair]:
+        sheet = read_sheet(path, ("model_name", "video_path"), encoding)
         if not {"sample_id", "prompt"} & set(sheet.columns):
             raise InputError(f"{path} needs a column 'sample_id' or 'prompt'")
         pairs: dict[Identity, Pair] = {}

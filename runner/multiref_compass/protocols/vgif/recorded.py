@@ -25,7 +25,7 @@ from metric_tools.storage.store import file_digest
 from multiref_compass.backends.backend import ReadyBackend
 from multiref_compass.console import warn
 from multiref_compass.errors import refuse
-from multiref_compass.evaluation.finishing import Finished, finish
+from multiref_compass.evaluation.finishing import Finished, finishing
 from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.files.sheets.documents import read_records
 from multiref_compass.files.sheets.records import cell_of
@@ -58,7 +58,12 @@ class Recorded(BaseModel):
 
 
 def score_recorded(
-    entries_path: Path, answers_path: Path, folder: Path, only: Half | None = None
+    entries_path: Path,
+    answers_path: Path,
+    folder: Path,
+    only: Half | None = None,
+    *,
+    overwrite: bool = False,
 ) -> Finished:
     entries = read_entries(entries_path)
     clips = _read_clips(answers_path, entries)
@@ -89,11 +94,12 @@ def score_recorded(
         provenance={name: ReadyBackend(name, METRICS[only], label=BACKEND).info()},
     )
     inputs = [entries_path, answers_path]
-    with interrupt_deferred(), output.claimed(folder, config, samples, inputs) as draft:
+    claim = output.claimed(folder, config, samples, inputs, overwrite=overwrite)
+    with finishing(folder.absolute(), config) as finish, interrupt_deferred(), claim as draft:
         output.write_lines(draft / SAMPLES, samples)
         output.write_lines(draft / RESULTS, records)
         write_manifest(draft / contents.MANIFEST, samples)
-        finished = finish(draft, folder.absolute(), config)
+        finished = finish(draft)
         write_diagnostics(draft)
     return finished
 

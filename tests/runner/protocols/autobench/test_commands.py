@@ -117,7 +117,7 @@ def test_a_failed_verdict_leaves_no_file_and_alone_is_retried(judge, server, tmp
     assert [r["raw_score"] for r in records(tmp_path / "out.run", "autobench")] == [1, 0.5]
 
     # The folder keeps nothing of another model, and the two runs can be compared.
-    said = judge({"-w_2": "Fine.", "@v.x_1": " "}, "--run_dir", tmp_path / "other")
+    said = judge({"-w_2": "Fine.", "@v.x_1": " "}, "--run_dir", tmp_path / "other", "--overwrite")
     assert "Coverage: 1 of 2" in said
     assert files(tmp_path / "out").keys() == {"-w_2.jsonl"}
     run("compare", tmp_path / "out.run", tmp_path / "other", "--margin", 0.5, status=4)
@@ -205,3 +205,18 @@ def test_the_local_model_answers_the_example(tmp_path):
     path = tmp_path / "answers.json"
     on_the_example("answer", "--ans_path", path, "--model", "local", cache=tmp_path / "cache")
     assert "rocket" in json.loads(path.read_text())["launch_1"]["response"]
+
+
+def test_fewer_answers_do_not_delete_verdicts_unasked(judge, server, tmp_path):
+    judge(dict.fromkeys(QIDS, "Things happen."))
+    calls, fewer = len(server.requests), {QIDS[0]: "Nothing happens."}
+    assert "would delete 1 of the verdicts" in judge(fewer, status=2)
+    assert (len(files(tmp_path / "out")), len(server.requests)) == (2, calls)
+    judge(fewer, "--overwrite")
+    assert len(files(tmp_path / "out")) == 1
+
+
+def test_answer_to_another_question_is_refused(autobench, tmp_path):
+    write_json(tmp_path / "acme.json", {QIDS[0]: {"question": "Why?", "response": "Because."}})
+    flags = ("--output_dir", tmp_path / "out", "--judge", "openai:m")
+    assert f"{QIDS[0]} answers another question" in autobench("judge", *flags, status=2)

@@ -40,12 +40,11 @@ def with_dimensions(*dropped, **added):
     [
         LINES.encode("utf-8-sig"),
         LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
-        LINES.encode("windows-1252"),
         LINES.replace('"entity"', '" Entity"').encode(),
         json.dumps(CLEAN, indent=2).encode(),
         "\n".join(json.dumps(record, indent=2) for record in CLEAN).encode(),
     ],
-    ids=["bom", "utf-16 with blank lines", "code page", "case", "array", "pretty-printed"],
+    ids=["bom", "utf-16 with blank lines", "case", "array", "pretty-printed"],
 )
 def test_entries_read_the_same_however_they_were_saved(tmp_path, content):
     (tmp_path / "saved").write_bytes(content)

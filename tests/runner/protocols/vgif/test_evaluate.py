@@ -36,11 +36,11 @@ def test_each_half_is_one_call_which_the_whole_reuses(evaluate, server, tmp_path
     for calls, (half, metric, raw) in enumerate(
         [("rubric", "vgif_subjective", 0.7), ("questions", "vgif_objective", 0.5)], 1
     ):
-        evaluate("--only", half)
+        evaluate("--only", half, "--overwrite")
         clip = records(tmp_path / "run")[0]
         assert (len(server.requests), clip["metric"], clip["raw_score"]) == (calls, metric, raw)
         assert [path.name for path in (tmp_path / "run/metrics").iterdir()] == [metric]
-    evaluate()
+    evaluate("--overwrite")
     assert (len(server.requests), records(tmp_path / "run")[0]["raw_score"]) == (2, 0.6)
 
 

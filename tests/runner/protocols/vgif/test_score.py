@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -161,6 +162,7 @@ def test_one_recorded_half_is_scored_under_its_own_name(tmp_path, lacking, kept,
     pooled = table(tmp_path / f"run/metrics/vgif_{kept}/diagnostics.csv")[0]
     assert [pooled[f"mean_{n}"] for n in (kept, other, "vgif")] == [f"{share:.6f}", "", ""]
 
+    shutil.rmtree(tmp_path / "run")
     score_own(tmp_path, half, recorded(model="whole"), status=1)
     assert [record["code"] for record in records(tmp_path / "run")] == ["judge_failed", None]
 
