@@ -1,4 +1,4 @@
-"""Names the altered copies of a clip, and makes those that are not there yet."""
+"""Names the altered copies of a clip, and makes those that are not there, or not whole."""
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -12,11 +12,13 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from metric_tools.contract import Unscored
+from metric_tools.contract import Code, Unscored
 from metric_tools.media import Video, read_image
-from metric_tools.storage.store import digest, file_digest, replacing
+from metric_tools.storage.store import digest, file_digest
 from multiref_compass.console import say
-from multiref_compass.files.digests import FileDigests
+from multiref_compass.files.digests import FileDigests, Signature, signature_of
+from multiref_compass.files.made import MadeFiles
+from multiref_compass.locations import cache_root
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.footage import Footage, Picture
 from multiref_compass.probe.muxing import Keep, suffix_for, write_copy
@@ -36,6 +38,7 @@ class Copy:
     strength: str
     material: Material
     seed: int
+    states: tuple[tuple[str, Signature], ...] = ()  # of its sources, as they were hashed
 
 
 def name_copy(
@@ -48,12 +51,14 @@ def name_copy(
     digests: FileDigests,
 ) -> Copy:
     """Its name covers all that it is made of: none is stale, and no manifest's text is in it."""
-    contents = [digests.of(path) for path in (source, *material.files())]
+    paths = (source, *material.files())
+    contents = [digests.of(path) for path in paths]
+    states = tuple((path, state) for path in paths if (state := digests.signature(path)))
     own_seed = digest([seed, contents, change, strength])
     how = CHANGES[change]
     suffix = suffix_for(source, keeps_picture=not how.picture, keeps_sound=not how.sound)
     name = f"{change}-{digest([own_seed, _recipe()])[:24]}.{suffix}"
-    return Copy(folder / name, source, change, strength, material, int(own_seed, 16))
+    return Copy(folder / name, source, change, strength, material, int(own_seed, 16), states)
 
 
 @cache
@@ -63,7 +68,8 @@ def _recipe() -> list[str]:
 
 def make_copies(copies: Collection[Copy], threads: int) -> dict[Path, str]:
     """Returns why each that failed did. PyAV, NumPy and Pillow work outside Python's lock."""
-    lacking = {copy.path: copy for copy in copies if not copy.path.is_file()}
+    made_files = MadeFiles(cache_root())
+    lacking = {copy.path: copy for copy in copies if not made_files.is_intact(copy.path)}
     if lacking:
         say(f"making {len(lacking)} altered copies")
     failures, stop = {}, Event()
@@ -88,7 +94,7 @@ def make_copy(copy: Copy, stop: Event) -> None:
     strength, random = change.strengths[copy.strength], np.random.default_rng(copy.seed)
     picture: Footage | Keep = Keep.PACKETS
     sound: Track | Keep | None = Keep.PACKETS
-    with replacing(copy.path) as file:
+    with MadeFiles(cache_root()).writing(copy.path) as file:
         if change.picture:
             other = Picture(material.other) if material.other else None
             shot = Shot(Picture(copy.source), random, copy.path.parent, _stills(material), other)
@@ -98,6 +104,8 @@ def make_copy(copy: Copy, stop: Event) -> None:
             take = Take(read_track(copy.source), Video(copy.source).duration, random, borrowed)
             sound = change.sound(take, strength)
         write_copy(copy.source, file, copy.path.suffix[1:], picture, sound, stop)
+        for changed in (path for path, state in copy.states if signature_of(path) != state):
+            raise Unscored(Code.BAD_MEDIA, f"{changed} changed during the run; run again")
 
 
 def _stills(material: Material) -> list[Image.Image]:

@@ -21,7 +21,7 @@ from multiref_compass.probe.expectations import (
     chosen_changes,
     load_expectations,
 )
-from multiref_compass.probe.folder import COPIES, check_folder
+from multiref_compass.probe.folder import COPIES, check_folder, refuse_narrower
 from multiref_compass.probe.rows import Rows
 from multiref_compass.protocols.multiref.job import job_for, multiref_job
 from multiref_compass.settings import Settings
@@ -55,6 +55,15 @@ class Design:
         return [trial.copy for trial in self.trials if trial.copy]
 
     @property
+    def pairs(self) -> set[tuple[str, ...]]:
+        """Each metric, change, strength, sample_id and model_name that is to be scored."""
+        return {
+            (metric, trial.change, trial.strength, *self.clips[trial.clip].identity[:2])
+            for trial in self.trials
+            for metric in trial.metrics
+        }
+
+    @property
     def folder(self) -> Path:
         return self.prepared.job.settings.output
 
@@ -71,8 +80,13 @@ def design_probe(
     digests = FileDigests()
     joined = JoinedClips(job.samples, digests, settings.result_cache)
     rows = Rows(joined.samples, settings.seed, digests, joined.require)
-    prepared = prepare(job_for(_drawn(job, rows, clips, digests), settings), dry=dry)
-    return Design(prepared, expectations, list(_trials(prepared, expectations, rows)))
+    # The run inside the folder serves the findings, so it is they that are guarded.
+    of_the_run = settings.model_copy(update={"overwrite": True})
+    prepared = prepare(job_for(_drawn(job, rows, clips, digests), of_the_run), dry=dry)
+    design = Design(prepared, expectations, list(_trials(prepared, expectations, rows)))
+    if not (dry or settings.overwrite):
+        refuse_narrower(design.folder, design.pairs)
+    return design
 
 
 def _expectations(settings: Settings, changes: Sequence[str]) -> Expectations:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,12 +10,14 @@ from filelock import FileLock, Timeout
 
 from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
+from multiref_compass.files.sheets import read_sheet
 from multiref_compass.files.sheets.text import read_bytes
 from multiref_compass.runs.output import PARTIAL
 
 STATE = "probe.json"
 TABLE, PAIRS, PAGE = "probe.csv", "probe_pairs.csv", "probe.html"
 MANIFEST, COPIES, RUN = "probe_manifest.csv", "copies", "run"
+PAIR_KEY = ("metric", "change", "strength", "sample_id", "model_name")
 
 _FORMAT = {"written_by": "multiref-compass probe", "format_version": 1}
 _FINDINGS = (TABLE, PAIRS, PAGE)
@@ -31,6 +33,22 @@ def check_folder(folder: Path, inputs: Iterable[Path | str]) -> None:
     if not _is_a_probes(folder) and (found := [n for n in _OWN if os.path.lexists(folder / n)]):
         raise InputError(
             f"{folder} holds {', '.join(found)}, which no probe wrote; choose another --output"
+        )
+
+
+def refuse_narrower(folder: Path, pairs: Container[tuple[str, ...]]) -> None:
+    """`pairs` are what the new probe compares, each as its values in `PAIR_KEY`."""
+    if not (folder / PAIRS).is_file():
+        return
+    rows = read_sheet(folder / PAIRS, (*PAIR_KEY, "copy_score")).rows
+    scored = (
+        tuple(row.cells[name] for name in PAIR_KEY) for row in rows if row.cells["copy_score"]
+    )
+    if lost := [pair for pair in scored if pair not in pairs]:
+        raise InputError(
+            f"this probe would delete {len(lost)} of the scores in {folder}, such as that of "
+            f"{', '.join(filter(None, lost[0]))}. "
+            "To go on, choose another --output, or add --overwrite"
         )
 
 

@@ -1,6 +1,7 @@
 """A clip's frames as upright 8-bit Y, U and V planes with square pixels.
 
 They never pass through RGB, which is slow, and would shift the colours of what a change spares.
+HDR and wide gamuts do, and become BT.709, so that a change acts on what the tools see.
 """
 
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image
 
+from metric_tools.media import colour
 from metric_tools.media.container import (
     DECODER_OPTIONS,
     MAX_CLIP_SECONDS,
@@ -21,7 +23,7 @@ from metric_tools.media.container import (
     opened,
     picture_stream,
 )
-from metric_tools.media.timeline import DAMAGED, packets, read_timeline
+from metric_tools.media.timeline import packets, read_timeline
 
 Plane = NDArray[np.uint8]
 Planes = tuple[Plane, ...]  # Y, U and V; the last two have half or all of Y's width and height
@@ -79,19 +81,21 @@ class Picture:
         self.timeline = timeline = read_timeline(path, MAX_CLIP_SECONDS)
         self.times = (timeline.stamps - timeline.stamps[0]) * timeline.tick
         first = next(self._decoded())[1]
-        is_rgb = first.format.is_rgb or first.format.has_palette
+        self._is_mapped = colour.needs_mapping(first)
+        is_rgb = first.format.is_rgb or first.format.has_palette or self._is_mapped
         self.colour = Colour(
             _BT709 if is_rgb else first.colorspace,
             ColorRange.MPEG if is_rgb else first.color_range,
-            first.color_primaries,
-            first.color_trc,
+            _BT709 if self._is_mapped else first.color_primaries,
+            _BT709 if self._is_mapped else first.color_trc,
         )
         self._conversion = ({"dst_colorspace": Colorspace.ITU709} if is_rgb else {}) | {
             "dst_color_range": self.colour.color_range
         }
         # H.264 cannot halve the colour of an odd size.
         is_even = not (timeline.width % 2 or timeline.height % 2)
-        self._format = "yuv420p" if is_even and first.format.chroma_height(2) == 1 else "yuv444p"
+        is_halved = first.format.chroma_height(2) == 1 and not self._is_mapped
+        self._format = "yuv420p" if is_even and is_halved else "yuv444p"
         matrix = first.side_data.get("DISPLAYMATRIX")
         values = np.eye(3).ravel() if matrix is None else np.frombuffer(bytes(matrix), np.int32)
         a, b, _, c, d = map(float, values[:5])  # x' = ax + cy, y' = bx + dy
@@ -109,6 +113,9 @@ class Picture:
                 continue
             if index > shown + 1:  # one packet without a picture is normal, as in VP8
                 break
+            if self._is_mapped:
+                pixels = colour.mapped(frame.reformat(format="rgb48le", threads=1))
+                frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             converted = reformatter.reformat(
                 frame, *size, self._format, threads=1, **self._conversion
             )
@@ -118,7 +125,7 @@ class Picture:
             yield planes
             shown = index + 1
         if planes is None or shown < total - 1:
-            raise bad_media(self.path, DAMAGED)
+            raise self.timeline.damage(self.path)
         if shown < total:
             yield planes
 
@@ -136,10 +143,10 @@ class Picture:
                     index = int(np.searchsorted(stamps, frame.pts or 0, side="right")) - 1
                 if index >= 0:
                     if frame.is_corrupt:
-                        raise bad_media(self.path, DAMAGED)
+                        raise self.timeline.damage(self.path)
                     yield index, frame
         if index < 0:
-            raise bad_media(self.path, DAMAGED)
+            raise self.timeline.damage(self.path)
 
     def _upright(self, plane: Plane) -> Plane:
         return (plane.T if self._transposed else plane)[:: self._down, :: self._across]

@@ -15,7 +15,7 @@ from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.findings import Finding, Outcome, Pair, Reading
 from multiref_compass.probe.folder import PAGE, RUN
 from multiref_compass.probe.results import Results
-from multiref_compass.report.media import InPlace
+from multiref_compass.report.media import InPlace, folders_named
 from multiref_compass.tables.markup import percent, title
 
 _OURS, _REPORTS = Path(__file__).with_name("page"), Path(report.__file__).with_name("page")
@@ -28,27 +28,31 @@ def write_page(folder: Path, results: Results) -> None:
         "\n".join(path.read_text(encoding="utf-8") for path in paths)
         for paths in (_STYLES, _SCRIPTS)
     )
+    named = [str(Path(path).parent) for clip in results.clips for path in clip.files()]
+    media = InPlace(folder, [*named, *folders_named(results.config)])
+    media.make_playable((clip.video_path, "", None) for clip in results.clips)
     templates = Environment(
         loader=FileSystemLoader(_OURS), autoescape=True, undefined=StrictUndefined
     )
     page = templates.get_template("probe.html").render(
         name=folder.resolve().name,
-        caveat=results.config.caveat,
+        caveat=media.shown(results.config.caveat),
         report=f"{RUN}/report.html",
         style=style,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=_data(results, InPlace(folder)),
+        data=_data(results, media),
     )
     with replacing(folder / PAGE) as file:
         file.write(page.encode(errors="replace"))
+    media.finish()
 
 
 def _data(results: Results, media: InPlace) -> dict[str, Any]:
     """Every figure is worded here, so that the page and the terminal agree."""
     used = {(finding.change, finding.strength) for finding in results.findings}
     return {
-        "conclusion": results.conclusion,
+        "conclusion": media.shown(results.conclusion),
         "rules": (
             f"A defect must lower the score of {rules.CAUGHT_SHARE:.0%} of clips, and a cheat must "
             f"raise none, by more than {rules.LEAST_MOVE}. A control must move none by more than "
@@ -58,7 +62,7 @@ def _data(results: Results, media: InPlace) -> dict[str, Any]:
             {
                 "name": name,
                 "title": title(name),
-                "origin": tables.origin(results.config.provenance[name]),
+                "origin": media.shown(tables.origin(results.config.provenance[name])),
                 "caveat": results.config.provenance[name].caveat,
             }
             for name in results.by_metric()
@@ -97,7 +101,7 @@ def _cell(finding: Finding, media: InPlace) -> dict[str, Any]:
         "worst": tables.signed(finding.worst_move),
         "apart": tables.apart(finding),
         "errors": finding.counts[Outcome.ERROR],
-        "cause": "" if finding.measured else tables.cause(finding),
+        "cause": "" if finding.measured else media.shown(tables.cause(finding)),
         "pairs": [_pair(pair, media) for pair in finding.pairs],
     }
 
@@ -107,7 +111,7 @@ def _pair(pair: Pair, media: InPlace) -> dict[str, Any]:
         "clip": pair.clip,
         "outcome": pair.outcome,
         "move": None if pair.move is None else tables.signed(pair.move),
-        "reason": pair.reason,
+        "reason": media.shown(pair.reason),
         "original": _reading(pair.original),
         "copy": pair.copy and _reading(pair.copy),
         "url": media.link(pair.copy_path).url if pair.copy_path else None,

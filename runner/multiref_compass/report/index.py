@@ -17,6 +17,7 @@ from metric_tools.contract import Code
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.sample import Identity, as_list, names_files
 from multiref_compass.ranking.standings import Standings
+from multiref_compass.report.playable import Clip
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 
 RAW_SCORE = "raw_score"
@@ -104,6 +105,7 @@ class Index:
         self.size = sum((folder / name).stat().st_size for name in (SAMPLES, RESULTS))
         self.boards: dict[str, str] = {}  # of each prompt, in the manifest's order
         self.media_folders: set[str] = set()
+        self.clips: set[Clip] = set()  # reference videos too
         self.costs: defaultdict[str, Cost] = defaultdict(Cost)
 
         rows = self._read_samples()
@@ -136,6 +138,9 @@ class Index:
             places[_identity(sample)] = cell, filled[cell]
             filled[cell] += 1
             self.boards[prompt] = self.boards.get(prompt) or sample.get("board", "")
+            if clip := sample.get("video_path"):
+                self.clips.add((clip, sample.get("audio_path", ""), sample.get("fps")))
+            self.clips.update((p, "", None) for p in as_list(sample.get("reference_video_path")))
             for name in filter(names_files, sample):
                 self.media_folders.update(p.rpartition("/")[0] for p in as_list(sample[name]))
         return places

@@ -1,19 +1,21 @@
 """How the page reaches clips and pictures: where they lie, or as copies in a bundle."""
 
 import os
+import re
 import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
-from urllib.parse import quote
+from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
-from multiref_compass.report.playable import PlayableCopies
+from multiref_compass.report.playable import Clip, PlayableCopies
 from multiref_compass.report.redaction import Redactor
+from multiref_compass.report.routes import Routes
 from multiref_compass.runs.record import RunConfig
 
 MEDIA_FOLDER = "media"
@@ -26,6 +28,7 @@ SUFFIXES = frozenset(
     }
 )
 _NAMES = ("metric", "sample_id", "model_name", "seed")  # the page joins on these
+_VIDEO_PATH = re.compile(rb'"video_path":"[^"\\]*",')
 
 
 @dataclass(frozen=True)
@@ -41,76 +44,36 @@ class CopyLink(Link):
     original: str | None  # None in a bundle, which holds the copy alone
 
 
-class Media(Protocol):
-    origin: str | None  # the page's folder as a URL, for a page that is moved without its media
+class Media(ABC):
+    """`named` are the folders that the run's text may name."""
 
+    def __init__(self, folder: Path, named: Iterable[str]) -> None:
+        self._folder = folder.resolve()
+        self._playable = PlayableCopies()
+        self._redactor = Redactor([*named, str(self._folder)])
+
+    @abstractmethod
     def link(self, path: str) -> Link: ...
 
+    @abstractmethod
     def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
         """A link to something that a browser can play, wherever that is possible."""
 
-    def record(self, line: bytes) -> bytes:
-        """A line of results.jsonl, as the page gets it."""
-
-    def shown(self, value: Any) -> Any:
-        """A JSON value whose text may name paths, as the page gets it."""
-
+    @abstractmethod
     def finish(self) -> None: ...
 
+    @abstractmethod
+    def _picture(self, path: str) -> str | None:
+        """The address of a tool's picture."""
 
-class InPlace:
-    def __init__(self, folder: Path, *, make_copies: bool = True) -> None:
-        self._playable = PlayableCopies(make=make_copies)
-        self._folder = folder.resolve()
-        self.origin: str | None = self._folder.as_uri() + "/"
-        self._routes: dict[str, str] = {}
-
-    def link(self, path: str) -> Link:
-        parent, name = os.path.split(path)
-        if parent not in self._routes:
-            route = os.path.relpath(self._folder / parent, self._folder)
-            self._routes[parent] = quote(os.fsencode(route))
-        return Link(name, f"./{self._routes[parent]}/{quote(os.fsencode(name))}")
-
-    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
-        own = self.link(path)
-        if copy := self._playable.of(str(self._folder / path), audio_path, fps):
-            return CopyLink(own.name, self.link(str(copy)).url, own.url)
-        return own
+    def make_playable(self, clips: Iterable[Clip]) -> None:
+        self._playable.make({self._located(*clip) for clip in clips})
 
     def record(self, line: bytes) -> bytes:
-        return line
-
-    def shown(self, value: Any) -> Any:
-        return value
-
-    def finish(self) -> None:
-        pass
-
-
-class Bundle:
-    origin: str | None = None
-
-    def __init__(
-        self, folder: Path, bundle: Path, media_folders: Iterable[str], config: RunConfig | None
-    ) -> None:
-        if bundle.exists() and (not bundle.is_dir() or any(bundle.iterdir())):
-            raise InputError(f"{bundle} is in use; give --bundle a new or empty folder")
-        (bundle / MEDIA_FOLDER).mkdir(parents=True)
-        self._folder, self._bundle = folder.resolve(), bundle
-        self._playable = PlayableCopies()
-        self._urls: dict[Path, str | None] = {}
-        self._redactor = Redactor([*media_folders, str(self._folder), *_folders_named(config)])
-
-    def link(self, path: str) -> Link:
-        return Link(Path(path).name, self._copy(self._resolved(path)))
-
-    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
-        if copy := self._playable.of(str(self._resolved(path)), audio_path, fps):
-            return CopyLink(Path(path).name, self._copy(copy), None)
-        return self.link(path)
-
-    def record(self, line: bytes) -> bytes:
+        """A line of results.jsonl, as the page gets it."""
+        short = _VIDEO_PATH.sub(b"", line, count=1)
+        if b"/" not in short and b'"artifacts":{}' in short:  # most lines, and much faster
+            return short
         record = from_json(line)
         record.pop("video_path", None)
         names = {key: record.pop(key, "") for key in _NAMES}
@@ -118,7 +81,50 @@ class Bundle:
         return to_json(names | self.shown(record) | {"artifacts": pictures})
 
     def shown(self, value: Any) -> Any:
+        """A JSON value whose text may name paths, as the page gets it."""
         return self._redactor.value(value)
+
+    def _located(self, path: str, audio_path: str, fps: float | None) -> Clip:
+        return os.path.join(self._folder, path.replace("\0", "")), audio_path, fps  # noqa: PTH118
+
+
+class InPlace(Media):
+    def __init__(self, folder: Path, named: Iterable[str]) -> None:
+        super().__init__(folder, named)
+        self._routes = Routes(self._folder)
+
+    def link(self, path: str) -> Link:
+        return Link(os.path.split(path)[1], self._routes.url(path, _suffix(path)))
+
+    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
+        own = self.link(path)
+        if copy := self._playable.of(self._located(path, audio_path, fps)):
+            return CopyLink(own.name, self.link(str(copy)).url, own.url)
+        return own
+
+    def finish(self) -> None:
+        self._routes.remove_unused_links()
+
+    def _picture(self, path: str) -> str | None:
+        return self.shown(path)
+
+
+class Bundle(Media):
+    def __init__(self, folder: Path, bundle: Path, named: Iterable[str]) -> None:
+        if bundle.exists() and (not bundle.is_dir() or any(bundle.iterdir())):
+            raise InputError(f"{bundle} is in use; give --bundle a new or empty folder")
+        (bundle / MEDIA_FOLDER).mkdir(parents=True)
+        super().__init__(folder, named)
+        self._bundle = bundle
+        self._urls: dict[Path, str | None] = {}
+
+    def link(self, path: str) -> Link:
+        return Link(Path(path).name, self._copy(self._resolved(path)))
+
+    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
+        if copy := self._playable.of(self._located(path, audio_path, fps)):
+            return CopyLink(Path(path).name, self._copy(copy), None)
+        return self.link(path)
 
     def finish(self) -> None:
         if lacking := [path for path, url in self._urls.items() if url is None]:
@@ -133,8 +139,7 @@ class Bundle:
 
     def _copy(self, source: Path) -> str | None:
         if source not in self._urls:
-            suffix = source.suffix.lower()
-            url = f"{MEDIA_FOLDER}/{len(self._urls):06}{suffix if suffix in SUFFIXES else ''}"
+            url = f"{MEDIA_FOLDER}/{len(self._urls):06}{_suffix(str(source))}"
             readable = os.access(source, os.R_OK) and source.is_file()
             if readable:
                 shutil.copyfile(source, self._bundle / url)
@@ -142,7 +147,12 @@ class Bundle:
         return self._urls[source]
 
 
-def _folders_named(config: RunConfig | None) -> list[str]:
+def _suffix(path: str) -> str:
+    suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122 - for speed
+    return suffix if suffix in SUFFIXES else ""
+
+
+def folders_named(config: RunConfig | None) -> list[str]:
     if config is None:
         return []
     values = [config.input, config.output, config.model_cache, *config.settings.values()]

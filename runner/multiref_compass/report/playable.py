@@ -1,6 +1,7 @@
 """Copies for the browser, of the clips that it cannot play as they lie. They are never scored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,15 +9,17 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 from PIL import Image
+from tqdm import tqdm
 
-from metric_tools.contract import Unscored
+from metric_tools.contract import Code, Unscored
 from metric_tools.media import joining
-from metric_tools.media.container import opened, picture_stream, sound_stream
+from metric_tools.media.container import bad_media, opened, picture_stream, sound_stream
 from metric_tools.media.joining import Source
 from metric_tools.media.sequences import Shown
-from metric_tools.storage.store import Store, digest, replacing
-from multiref_compass.console import warn
+from metric_tools.storage.store import Store, digest
+from multiref_compass.console import say, warn
 from multiref_compass.files.digests import signature_of
+from multiref_compass.files.made import MadeFiles
 from multiref_compass.locations import cache_root
 
 LONGEST_SIDE = 1280
@@ -28,43 +31,73 @@ PLAYED = {
     "matroska": ({"vp8", "vp9", "av1"}, {"opus", "vorbis"}),
 }
 _AS_IT_IS = b"plays"
+_UNPLAYABLE = (Unscored, av.FFmpegError, ValueError)  # the page says that it cannot be shown
+
+Clip = tuple[str, str, float | None]  # a row's video_path, audio_path and fps
 
 
 class PlayableCopies:
     """They are kept in the cache folder, for as long as their sources are unchanged."""
 
-    def __init__(self, *, make: bool = True) -> None:
-        self._folder, self._make = cache_root() / "playable", make
-        self._verdicts = Store(self._folder)
+    def __init__(self) -> None:
+        self._folder = cache_root() / "playable"
+        self._verdicts, self._made = Store(self._folder), MadeFiles(cache_root())
 
-    def of(self, video_path: str, audio_path: str = "", fps: float | None = None) -> Path | None:
-        """None if the clip needs no copy, or can have none."""
+    def of(self, clip: Clip) -> Path | None:
+        """None if the clip needs no copy, or has none."""
+        source = self._source(clip)
+        copy = self._place(source) if source else None
+        return copy if copy and self._made.is_intact(copy) else None
+
+    def make(self, clips: Iterable[Clip]) -> None:
+        """The copies that are needed and missing."""
         try:
-            own = digest([video_path, signature_of(video_path)])
-            if not audio_path and self._verdicts.get(own) == _AS_IT_IS:
-                return None
-            source = Source.find(video_path, audio_path, fps)
-            states = [(path, signature_of(path)) for path in source.files()]
-            if not states[0][1]:
-                return None
-            copy = self._folder / f"{digest([joining.VERSION, states, source.fps])}.mp4"
-            if copy.is_file():
-                return copy
-            if not self._make:
-                return None
-            picture, sound = _plays(video_path) if source.is_video else (False, False)
-            if picture and sound and not audio_path:
-                self._verdicts.put(own, _AS_IT_IS)
-                return None
-            with replacing(copy) as file:
-                _write(source, file, keep_picture=picture)
-            return copy
-        except (Unscored, av.FFmpegError, ValueError):  # the page says that it cannot be shown
-            return None
+            looked_at = tqdm(list(clips), "opening clips", leave=False, disable=None, delay=1)
+            if lacking := list(filter(None, map(self._lacking, looked_at))):
+                say(f"making {len(lacking)} playable copies of clips, for the report")
+            for source in tqdm(lacking, "copying", leave=False, disable=None, delay=1):
+                with suppress(*_UNPLAYABLE):
+                    self._make(source)
         except OSError as error:
             warn(f"the report lacks playable copies of clips: {self._folder}: {error.strerror}")
-            self._make = False
+
+    def _source(self, clip: Clip) -> Source | None:
+        """None if the clip is absent, or is known to play as it is or to be damaged."""
+        video_path, audio_path, _ = clip
+        if audio_path or self._verdicts.get(_verdict_key(video_path)) != _AS_IT_IS:
+            with suppress(*_UNPLAYABLE):
+                source = Source.find(*clip)
+                return source if signature_of(source.files()[0]) else None
+        return None
+
+    def _lacking(self, clip: Clip) -> Source | None:
+        source = self._source(clip)
+        if source is None or self._made.is_intact(self._place(source)):
             return None
+        key = _verdict_key(source.video_path)
+        try:
+            if source.needs_joining or not all(_plays(source.video_path)):
+                return source
+        except Unscored as fault:
+            if fault.code != Code.BAD_MEDIA:  # it may open another time
+                return None
+        self._verdicts.put(key, _AS_IT_IS)
+        return None
+
+    def _make(self, source: Source) -> None:
+        copy = self._place(source)
+        with self._made.writing(copy) as file:
+            _write(source, file, keep_picture=source.is_video and _plays(source.video_path)[0])
+            if self._place(source) != copy:
+                raise bad_media(source.video_path, "it changed while it was being read")
+
+    def _place(self, source: Source) -> Path:
+        states = [(path, signature_of(path)) for path in source.files()]
+        return self._folder / f"{digest([joining.VERSION, states, source.fps])}.mp4"
+
+
+def _verdict_key(path: str) -> str:
+    return digest([path, signature_of(path)])
 
 
 def _plays(path: str) -> tuple[bool, bool]:

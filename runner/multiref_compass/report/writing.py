@@ -14,7 +14,7 @@ from multiref_compass.ranking.scores import Scores, is_csv_only, load_scores
 from multiref_compass.ranking.statistics import Test
 from multiref_compass.report.from_csv import write_record
 from multiref_compass.report.index import Index
-from multiref_compass.report.media import Bundle, InPlace
+from multiref_compass.report.media import Bundle, InPlace, folders_named
 from multiref_compass.report.parts import Part, encoded, parts
 from multiref_compass.report.summary import summary
 from multiref_compass.runs.contents import SIDE_FILE, SIDE_FOLDER
@@ -35,14 +35,20 @@ _SCRIPTS = (
 
 
 def write_report(
-    folder: Path, standings: ranking.Standings | None = None, bundle: Path | None = None
+    folder: Path,
+    standings: ranking.Standings | None = None,
+    bundle: Path | None = None,
+    *,
+    make_copies: bool = True,
 ) -> Path:
     """Returns the page's path: in `folder`, or in `bundle`, which gets copies of the media too.
 
     `standings` saves reading the results twice. It vouches that they have been checked.
     """
     if standings is not None and (folder / RESULTS).exists():
-        return _write(folder, folder, open_run(folder).config, standings, bundle)
+        return _write(
+            folder, folder, open_run(folder).config, standings, bundle, make_copies=make_copies
+        )
     return _write_scores(folder, load_scores(folder), bundle, standings)
 
 
@@ -67,23 +73,21 @@ def write_report_with(test: Test, folder: Path, bundle: Path | None = None) -> P
         return write_report(folder, write_tables(folder, test))
 
 
-def write_draft_report(draft: Path, folder: Path, standings: ranking.Standings) -> None:
-    """For a run that is about to move from `draft` to `folder`, which its links start from."""
-    _write(folder, draft, open_run(draft).config, standings, None, draft)
-
-
 def _write(
     folder: Path,
     record: Path,
     config: RunConfig | None,
     standings: ranking.Standings,
     bundle: Path | None,
-    draft: Path | None = None,
+    *,
+    make_copies: bool = True,
 ) -> Path:
     index = Index(record, standings)
-    in_place = InPlace(folder, make_copies=not config or config.state != "interrupted")
-    media = Bundle(folder, bundle, index.media_folders, config) if bundle else in_place
-    page = (bundle or draft or folder) / REPORT
+    named = [*index.media_folders, *folders_named(config)]
+    media = Bundle(folder, bundle, named) if bundle else InPlace(folder, named)
+    if make_copies:
+        media.make_playable(index.clips)
+    page = (bundle or folder) / REPORT
     inline: Iterable[Part] = parts(index, media)
     _clear(page.with_name(SIDE_FOLDER))
     if index.size > INLINE_BYTES:
@@ -96,7 +100,7 @@ def _write(
     )
     pieces = templates.get_template("page.html").generate(
         name=folder.resolve().name,
-        caveats=standings.notices,
+        caveats=media.shown(standings.notices),
         style=_joined(_STYLES, "css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -246,16 +246,20 @@ def test_controls_change_nothing_that_a_tool_would_see_or_hear(name, alter, tmp_
             assert rms(heard * (-1 if change == "polarity" else 1) - was) < 0.02 * rms(was), change
 
 
-def test_reencode_keeps_the_colour_tags(alter, tmp_path):
-    source = write_clip(tmp_path / "hdr.mp4", scene(), **SOURCES["hdr.mp4"])
+def pal_in_full_range(stream):
+    context = stream.codec_context
+    context.colorspace = context.color_primaries = context.color_trc = 5
+    context.color_range = 2
+
+
+@pytest.mark.parametrize(
+    ("tag", "tags"), [(pal_in_full_range, (5, 5, 5, 2)), (hdr_in_full_range, (1, 1, 1, 1))]
+)
+def test_reencode_keeps_the_colour_tags_unless_the_tools_see_bt709(alter, tmp_path, tag, tags):
+    source = write_clip(tmp_path / "a.mp4", scene(), tag=tag, pixel_format="yuv420p10le")
     with av.open(alter(source, "reencode")) as container:
         frame = next(container.decode(video=0))
-    assert (frame.colorspace, frame.color_primaries, frame.color_trc, frame.color_range) == (
-        9,
-        9,
-        16,
-        2,
-    )
+    assert (frame.colorspace, frame.color_primaries, frame.color_trc, frame.color_range) == tags
 
 
 def test_sound_changes_have_their_levels(alter, clip):

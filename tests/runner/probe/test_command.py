@@ -183,3 +183,16 @@ def test_clips_in_parts_are_probed_with_their_sound(probe):
     pairs = commands.table(probe.output / "probe_pairs.csv")
     quieter = [pair["copy_path"] for pair in pairs if pair["change"] == "volume"]
     assert [read_sound(str(probe.output / path)).max() < 0.4 for path in quieter] == [True] * 2
+
+
+def test_narrower_probe_is_refused_and_a_damaged_copy_is_made_again(probe):
+    probe.run()
+    cells, narrower = probe.cells(), ("--changes", "remux")
+    for flags in (narrower, ("--clips", 1)):
+        assert "--overwrite" in probe.run(*flags, status=2)
+        assert probe.cells() == cells
+    assert str(probe.folder) not in (probe.output / "probe.html").read_text()
+    for copy in probe.output.glob("copies/remux-*"):
+        copy.write_bytes(copy.read_bytes()[:900])
+    probe.run(*narrower, "--overwrite")
+    assert probe.cells() == {("sharpness", "remux"): cells["sharpness", "remux"]}

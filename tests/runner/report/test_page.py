@@ -242,8 +242,9 @@ def test_media_with_awkward_names_plays_and_evidence_is_shown(reader, judged):
     assert reader.texts(".verdicts .why") == ["LSE-C 4.50, LSE-D 8.00, offset -2 frames"]
 
 
-def test_a_run_folder_that_is_moved_still_finds_its_media(reader, judged, tmp_path):
+def test_a_run_folder_that_is_moved_finds_its_media_in_a_new_report(reader, judged, tmp_path):
     moved = shutil.copytree(judged, tmp_path / "deeper/run")
+    write_report(moved)
     reader.open(moved, "sample", id="p0")
     assert reader.loaded(".clip video, .references img, audio") == [True] * 4
 

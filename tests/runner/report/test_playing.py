@@ -94,3 +94,14 @@ def test_copy_is_made_once_and_again_when_its_clip_changes(tmp_path):
     assert copies() == copies() != set()
     write_animation(clip, numbered(4))
     assert len(copies()) == 2
+
+
+def test_damaged_copy_is_made_again_and_the_making_is_announced(tmp_path, capsys):
+    clip = write_animation(tmp_path / "a.gif", numbered(3))
+    write_report(run_of(tmp_path / "run", {"a": {"video_path": clip}}))
+    assert "making 1 playable copies" in capsys.readouterr().err
+    [copy] = tmp_path.glob("cache/playable/*.mp4")
+    size = copy.stat().st_size
+    copy.write_bytes(copy.read_bytes()[: size // 2])
+    write_report(tmp_path / "run")
+    assert copy.stat().st_size == size
