@@ -9,7 +9,7 @@ metrics:
     paper_scale: raw_score
     columns: [visual_technical_quality_doverpp, plain_brisque]
     flags:
-      hdr: are HDR (PQ or HLG) and were scored without tone mapping
+      hdr: are HDR (PQ or HLG) and were tone-mapped for scoring
 
   audio_quality:
     group: basic_quality

@@ -33,7 +33,8 @@ def anonymous_mp4(clip: Clip, *, sound: bool) -> bytes:
             picture, track = picture_stream(source), sound_stream(source) if sound else None
             assert picture is not None
             copiable = all(s.codec_context.name in ("h264", "aac") for s in (picture, track) if s)
-            if copiable and "mp4" in source.format.name and not (sound and clip.remixed):
+            altered = clip.mapped or (sound and clip.remixed)
+            if copiable and "mp4" in source.format.name and not altered:
                 return _copied(source, picture, track)
         return _encoded(Video(clip.path), samples)
 

@@ -188,7 +188,7 @@ def content_of(part: Part) -> object:
     if isinstance(part, Text):
         return part.text
     content = [part.label, part.digest, getattr(part, "sound", None)]
-    return [*content, "remixed"] if getattr(part, "remixed", False) else content
+    return [*content, *(how for how in ("remixed", "mapped") if getattr(part, how, False))]
 
 
 def _json_in(text: str) -> str:

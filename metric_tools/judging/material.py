@@ -11,9 +11,11 @@ from av.container import InputContainer
 from metric_tools.contract import Sample
 from metric_tools.judging.provider import Clip
 from metric_tools.media import Video, encode_jpeg, read_image
+from metric_tools.media.blame import undecodable
 from metric_tools.media.container import (
     DECODER_OPTIONS,
     bad_media,
+    frame_pixels,
     opened,
     picture_stream,
     require_file,
@@ -65,10 +67,10 @@ def generated_clip(sample: Sample) -> Clip:
 @memoised(4096, key=file_state)
 def checked_clip(path: str) -> Clip:
     with _steady(path), DECODING:
-        Video(path)
+        mapped = Video(path).is_mapped()
         with opened(path) as container:
             _decode_keyframes(path, container)
-            return Clip(path, file_digest(path), bool(container.streams.audio))
+            return Clip(path, file_digest(path), bool(container.streams.audio), mapped=mapped)
 
 
 def _decode_keyframes(path: str, container: InputContainer) -> None:
@@ -78,7 +80,7 @@ def _decode_keyframes(path: str, container: InputContainer) -> None:
     stream.codec_context.options = dict(DECODER_OPTIONS)
     stream.codec_context.skip_frame = "NONKEY"
     if any(frame.is_corrupt for frame in container.decode(stream)):
-        raise bad_media(path, "its picture is damaged or cut short")
+        raise undecodable(path, "its picture is damaged or cut short", frame_pixels(container))
 
 
 @memoised(64 * 2**20, len, key=file_state)

@@ -44,6 +44,7 @@ class Clip:
     sound: bool  # it has a sound track, and a model that hears is to hear it
     label: str = ""
     remixed: bool = False  # its channels would cancel, so it must not reach a model as it is
+    mapped: bool = False  # it is HDR or of a wide gamut, and a model sees it in BT.709
 
 
 Part = Text | Picture | Clip

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import Sample
-from metric_tools.judging.material import generated_clip, reading
+from metric_tools.judging.material import file_state, generated_clip, reading
 from metric_tools.judging.provider import Clip
 from metric_tools.media import listen, read_plain_mix
 from metric_tools.media.sound import Hearing
@@ -37,7 +37,7 @@ def _as_heard(clip: Clip) -> Clip:
 @memoised(
     64 * 2**20,
     weigh=lambda heard: 2**10 if heard.samples is None else heard.samples.nbytes,
-    key=lambda clip: (clip.path, clip.digest),
+    key=lambda clip: (file_state(clip.path), clip.digest),
 )
 def _listened(clip: Clip) -> Hearing:
     return listen(clip.path)

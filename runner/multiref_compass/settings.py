@@ -47,6 +47,8 @@ FullPath = Annotated[Path, AfterValidator(locations.expanded)]
 OPERATIONAL = frozenset(
     {
         "output",
+        "overwrite",
+        "encoding",
         "model_cache",
         "result_cache",
         "runtime",
@@ -68,6 +70,8 @@ class Settings(BaseModel):
 
     input: FullPath
     output: FullPath
+    overwrite: bool = Field(False, exclude=True)
+    encoding: str = Field("", exclude=True)  # of `input`; the record holds the decoded rows
     metrics: Names = []  # none, or "all": every metric, in alphabetical order
     models: Names = []
     boards: Names = []

@@ -126,7 +126,7 @@ def test_dry_run_quotes_only_the_calls_that_the_reply_cache_cannot_answer(
     for more in (("--judge-repeats", "2"), ("--models", "degraded,faithful"), ("--seed", "1")):
         paid = len(server.requests)
         quote = evaluate(*flags, *more, "--dry-run", env={})
-        evaluate(*flags, *more)
+        evaluate(*flags, *more, "--overwrite")
         assert f"at most {len(server.requests) - paid} calls" in quote
 
 

@@ -1,6 +1,7 @@
 """What a judge is shown beside the clip: the references and the prompt."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from metric_tools.contract import Sample
@@ -27,7 +28,7 @@ def references(sample: Sample, only: Collection[str] | None = None) -> list[Part
         label = f"Reference {name}" + (f" ({'; '.join(shows)})" if shows else "")
         if name.startswith("@Video"):
             # Without its sound, which a judge could take for the generated clip's.
-            parts.append(Clip(path, checked_clip(path).digest, sound=False, label=label))
+            parts.append(replace(checked_clip(path), sound=False, label=label))
         else:
             parts.append(Picture(reference_jpeg(path), label))
     return parts

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from multiref_compass.cli import options
 from multiref_compass.errors import ExitStatus
 
 if TYPE_CHECKING:
@@ -39,12 +40,14 @@ if TYPE_CHECKING:
     default="bounded",
     help="The corrected means' interval. t is narrower, but misses rare extreme ratings.",
 )
+@options.encoding_option
 def command(
     run: Path,
     more_labels: tuple[Path, ...],
     labels: tuple[Path, ...],
     scale: tuple[float, float] | None,
     test: "Test",
+    encoding: str,
 ) -> None:
     """Print how well each metric of RUN agrees with people, or with another judge's run.
 
@@ -56,7 +59,7 @@ def command(
 
     if scale and not -math.inf < scale[0] < scale[1] < math.inf:
         raise click.BadParameter("give the lowest rating, then the highest", param_hint="--scale")
-    found = agreement(run, *labels, *more_labels, scale=scale, test=test)
+    found = agreement(run, *labels, *more_labels, scale=scale, test=test, encoding=encoding)
     click.echo(agreement_markdown(found), nl=False)
     if scale and not found.corrects:
         sys.exit(ExitStatus.TOO_LITTLE_EVIDENCE)

@@ -10,6 +10,8 @@ from multiref_compass.cli.printing import print_preview, print_run
 @click.command("evaluate")
 @click.option("--input", metavar="FILE", help="The manifest: CSV, TSV or .xlsx. Required.")
 @click.option("--output", metavar="DIR", required=True, help="The run folder.")
+@options.encoding_option
+@options.overwrite_option
 @options.metrics_option
 @click.option("--models", metavar="LIST", help="Score only these models.")
 @click.option("--boards", metavar="LIST", help="Score only these boards.")

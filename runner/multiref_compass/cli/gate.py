@@ -19,6 +19,8 @@ _THE_BASELINES = ("judge", "seed")  # shared flags that would change a result
 @click.argument("baseline", type=click.Path(path_type=Path))
 @click.option("--input", metavar="FILE", required=True, help="The candidate's manifest.")
 @click.option("--output", metavar="DIR", required=True, help="The candidate's run folder.")
+@options.encoding_option
+@options.overwrite_option
 @compare.margin_option()
 @compare.baseline_model_option
 @compare.candidate_model_option

@@ -109,3 +109,10 @@ shard_option = click.option(
 dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Show what would run and its cost, and stop."
 )
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    default="",
+    help="Of the input table, if it is not Unicode: cp1252, gb18030, cp932 and so on.",
+)
+overwrite_option = switch("--overwrite", "Replace the output even if scores in it would be lost.")

@@ -82,7 +82,8 @@ def print_run(run: "Finished") -> NoReturn:
         click.echo(f"Judge: {describe_usage(work.usage)} ({each}).")
     if run.error_rows:
         click.echo(f"Rows with an error: {run.error_rows}; per_sample.csv gives each one's reason.")
-    click.echo(f"Report: {run.folder / 'report.html'}")
+    if (report := run.folder / "report.html").exists():
+        click.echo(f"Report: {report}")
     sys.exit(run.exit_status)
 
 

@@ -20,6 +20,8 @@ from multiref_compass.cli.printing import describe_usage, print_preview
     default="",
     help="Comma-separated names, or defects, cheats or controls. Default: all.",
 )
+@options.encoding_option
+@options.overwrite_option
 @options.metrics_option
 @click.option("--models", metavar="LIST", help="Draw clips only from these models.")
 @click.option("--boards", metavar="LIST", help="Draw clips only from these boards.")

@@ -15,6 +15,7 @@ from metric_tools.contract import STOP_CODES, Code, Response, Usage
 from multiref_compass.backends.prices import total
 from multiref_compass.backends.programs import UserCommand
 from multiref_compass.console import say, warn
+from multiref_compass.evaluation.clips import rightly_blamed
 from multiref_compass.evaluation.fitting import Fitting
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.progress import Progress
@@ -249,6 +250,7 @@ class Execution:
         if result.response.usage:
             self.work.usage = total([self.work.usage, result.response.usage])
         response = self._fitting.fitted(task, result.response)
+        response = rightly_blamed(response, task, self._digests)
         if response.status != "error":
             response = self._if_changed(task, pool) or response
         outcome: Outcome = response

@@ -9,7 +9,7 @@ from pathlib import Path
 from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.backends.prices import total
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.evaluation.finishing import Finished, finish
+from multiref_compass.evaluation.finishing import Finished, finishing
 from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import Sample
@@ -22,14 +22,15 @@ from multiref_compass.settings import OPERATIONAL
 _ORIGINS = ("environments", "stacks", "devices", "model_versions")
 
 
-def merge_shards(folders: Sequence[Path], merged: Path) -> Finished:
+def merge_shards(folders: Sequence[Path], merged: Path, *, overwrite: bool = False) -> Finished:
     runs = [open_run(folder) for folder in folders]
     if any(os.path.realpath(merged) == os.path.realpath(folder) for folder in folders):
         raise InputError("--output must not be one of the shards")
     refuse("this set of shards", _gaps(runs) + _mismatches(runs))
     samples = sorted((sample for run in runs for sample in run.samples()), key=lambda s: s.row)
     config = _config(runs, merged)
-    with interrupt_deferred(), output.claimed(merged, config, samples) as draft:
+    claim = output.claimed(merged, config, samples, overwrite=overwrite)
+    with finishing(merged, config) as finish, interrupt_deferred(), claim as draft:
         output.write_lines(draft / SAMPLES, samples)
         output.write_lines(draft / RESULTS, _records(runs, samples, config, draft))
         write_manifest(draft / contents.MANIFEST, samples)
@@ -38,7 +39,7 @@ def merge_shards(folders: Sequence[Path], merged: Path) -> Finished:
                 if (run.folder / name).is_file():
                     (draft / name).parent.mkdir(exist_ok=True)
                     shutil.copyfile(run.folder / name, draft / name)
-        return finish(draft, merged, config)
+        return finish(draft)
 
 
 def _gaps(runs: Sequence[Run]) -> list[str]:

@@ -15,7 +15,7 @@ from metric_tools.storage.store import digest
 from multiref_compass.console import say
 from multiref_compass.evaluation import recording
 from multiref_compass.evaluation.execution import Execution, consulted
-from multiref_compass.evaluation.finishing import Finished, finish
+from multiref_compass.evaluation.finishing import Finished, finishing
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.progress import Progress, progress
 from multiref_compass.evaluation.signals import interrupt_deferred
@@ -54,7 +54,10 @@ def run_job(
     job, plan, config = recorded.job, recorded.plan, _config(recorded)
     settings, folder = job.settings, job.settings.output
     inputs = [p for p in (settings.input, settings.checklists, settings.paste_per_sample) if p]
-    with ExitStack() as saving, output.claimed(folder, config, job.samples, inputs) as draft:
+    claim = output.claimed(
+        folder, config, job.samples, inputs, shard=plan.samples, overwrite=settings.overwrite
+    )
+    with finishing(folder, config) as finish, ExitStack() as saving, claim as draft:
         with consulted(prepared) as execution:
             not_reached = _execute(prepared, execution, steer)
             config.state = "interrupted" if not_reached is None else "complete"
@@ -69,7 +72,7 @@ def run_job(
         del execution  # a large run needs its memory for the tables
         output.write_lines(draft / SAMPLES, map(prepared.fingerprinted, plan.samples))
         write_manifest(draft / contents.MANIFEST, plan.samples)
-        finished = finish(draft, folder, config)
+        finished = finish(draft)
         if more_tables:
             more_tables(draft)
     return finished

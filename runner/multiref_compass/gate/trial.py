@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from multiref_compass.console import warn
@@ -50,7 +49,7 @@ def prepare_trial(
     unfit = {name: reason for name in names if (reason := why_unfit(name, baseline))}
     rules = terms.rules(baseline, [name for name in names if name not in unfit])
     settings = _settings(run, names, dict(options))
-    prepared = prepare(multiref_job(settings, _rows(settings.input, model, baseline)))
+    prepared = prepare(multiref_job(settings, _rows(settings, model, baseline)))
     old = Conditions.of(run, baseline.model, list(rules))
     problems = unequal_conditions(old, _conditions(prepared), list(rules))
     refuse(f"the comparison of {baseline.folder} with {settings.input}", problems)
@@ -84,9 +83,10 @@ def _settings(run: Run, metrics: list[str], options: dict[str, Any]) -> Settings
     return settings_like(run, options, "gate", **own)
 
 
-def _rows(manifest: Path, named: str | None, baseline: Side) -> list[Sample]:
+def _rows(settings: Settings, named: str | None, baseline: Side) -> list[Sample]:
     """One model's, on the baseline's prompts."""
-    samples, asked = read_manifest(manifest), set(baseline.prompt_of)
+    manifest = settings.input
+    samples, asked = read_manifest(manifest, settings.encoding), set(baseline.prompt_of)
     models = list(dict.fromkeys(sample.model_name for sample in samples))
     model = one_model(manifest, models, named, "--candidate-model")
     given = {sample.sample_id for sample in samples if sample.model_name == model}

@@ -54,7 +54,11 @@ class Agreement:
 
 
 def agreement(
-    folder: Path, *labels: Path, scale: Scale | None = None, test: Test = "bounded"
+    folder: Path,
+    *labels: Path,
+    scale: Scale | None = None,
+    test: Test = "bounded",
+    encoding: str = "",
 ) -> Agreement:
     """`labels` are tables of ratings or preferences, or a second run's folder."""
     scores = load_scores(folder)
@@ -63,7 +67,7 @@ def agreement(
             raise InputError(f"{runs[0]} is a folder: give a second run alone, with no --scale")
         result = _with_a_run(scores, load_scores(runs[0]))
     else:
-        result = _with_people(scores, read_label_files(labels, folder), scale, test)
+        result = _with_people(scores, read_label_files(labels, folder, encoding), scale, test)
     if not any(metric.clips or metric.pairs for metric in result.metrics.values()):
         raise InputError(
             f"{', '.join(map(str, labels))} has nothing on a scored row of {folder}; "

@@ -42,7 +42,7 @@ class Label:
         return math.isnan(self.value)
 
 
-def read_label_files(paths: Iterable[Path], run: Path) -> list[Label]:
+def read_label_files(paths: Iterable[Path], run: Path, encoding: str = "") -> list[Label]:
     """A rater may send several downloads: of their answers to one item, only the last counts.
 
     A page's blank is kept, as the answer "cannot judge". In any other table it is a row not rated.
@@ -51,7 +51,7 @@ def read_label_files(paths: Iterable[Path], run: Path) -> list[Label]:
     labels = [
         label
         for path in {path.resolve(): path for path in paths}.values()
-        for label in _read(path, keys)
+        for label in _read(path, keys, encoding)
     ]
     latest = {
         (label.key, label.rater, frozenset(label.rows)): label
@@ -87,8 +87,8 @@ class _Keys:
         return replace(label, rows=tuple(rows), metric=key.metric, page=key)
 
 
-def _read(path: Path, keys: _Keys) -> list[Label]:
-    sheet = read_sheet(path, ["sample_id"])
+def _read(path: Path, keys: _Keys, encoding: str) -> list[Label]:
+    sheet = read_sheet(path, ["sample_id"], encoding)
     rated = set(RATING_COLUMNS) <= set(sheet.columns)
     if rated == (set(PREFERENCE_COLUMNS) <= set(sheet.columns)):
         raise InputError(

@@ -39,7 +39,6 @@ def summary(
         "causes": list(_causes(index, media)),
         "costs": list(index.costs.items()),
         "config": media.shown(config.model_dump(mode="json")) if config else None,
-        "origin": media.origin,
     }
 
 

@@ -209,7 +209,7 @@ def test_gate_knows_references_by_content_and_rows_by_id(toy):
         toy.clips(
             {"reference_image_paths": f"{name}.png"}, **dict.fromkeys(models, ["score 4"] * 70)
         )
-        toy.run("--output", toy.folder / name)
+        toy.run("--output", toy.folder / name, "--overwrite")
 
     def gate(status):
         flags = ("--margin", "0.2", "--baseline-model", "a", "--candidate-model", "a")

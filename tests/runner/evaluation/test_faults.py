@@ -139,6 +139,6 @@ def test_reused_folder_keeps_no_stale_table_and_keeps_the_users_files(toy):
     toy.clips(a=["score 1"])
     toy.run("--metrics", "toy,toy_two")
     (toy.output / "notes.txt").write_text("mine")
-    toy.run()
+    toy.run("--overwrite")
     assert [path.name for path in (toy.output / "metrics").iterdir()] == ["toy"]
     assert (toy.output / "notes.txt").read_text() == "mine"

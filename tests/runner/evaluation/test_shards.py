@@ -63,6 +63,6 @@ def test_missing_repeated_and_mismatched_shards_are_refused(toy, shards):
     (shards[1] / "run_config.json").write_text(json.dumps(stored))
     assert "differ in the method of toy" in refusal(*shards)
     toy.clips(b=["score 1"] * 5)
-    toy.run("--shard", "3/3", "--output", shards[2])
+    toy.run("--shard", "3/3", "--output", shards[2], "--overwrite")
     assert "differ in the manifest's rows" in refusal(*shards)
     assert not (toy.folder / "merged").exists()

@@ -235,7 +235,7 @@ def test_a_free_metric_goes_first_and_the_calls_saved_are_a_dry_runs(tmp_path):
         assert (server.requests, nightly.verdict["saved"]["calls"]) == ([], 20)
 
         generate("good", 5, 5)
-        said = nightly.gate(*address, env=KEYS).stdout
+        said = nightly.gate(*address, "--overwrite", env=KEYS).stdout
         used, saved = nightly.verdict["used"], nightly.verdict["saved"]
         assert (len(server.requests), used["calls"], saved["calls"]) == (16, 16, 4)
         dollars = f"${saved['cost_usd']:.2f}"
@@ -247,7 +247,7 @@ def test_a_free_metric_goes_first_and_the_calls_saved_are_a_dry_runs(tmp_path):
         server.requests.clear()
         server.model_version = "another-model"
         generate("later", 6, 5)
-        assert "the judge's version differs" in nightly.gate(*address, status=2, env=KEYS).stderr
+        assert "the judge's version differs" in nightly.gate(*address, "--overwrite", status=2, env=KEYS).stderr
         assert len(server.requests) == 8
 
         server.requests.clear()

@@ -71,7 +71,7 @@ def test_shards_keep_a_prompts_seeds_together_and_merge_into_the_whole_run(toy, 
     assert (summary["mean_score"], summary["num_scored"]) == ("4.000000", "3")
 
     write_manifest(toy.manifest, [row | {"seed": f"new {row['seed']}"} for row in seeded])
-    toy.run()
+    toy.run("--overwrite")
     assert toy.work["tasks_run"] == 0
 
 

@@ -32,7 +32,7 @@ def test_identical_tasks_run_once_whatever_their_names(toy):
     toy.run()
     assert (toy.work["tasks_run"], toy.outcomes()) == (2, [4, 4, 4, 2])
     toy.clips(renamed=["score 2"])
-    toy.run()
+    toy.run("--overwrite")
     assert (toy.work["tasks_run"], toy.outcomes()) == (0, [2])
 
 

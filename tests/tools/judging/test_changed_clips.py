@@ -93,3 +93,12 @@ def test_clip_that_is_swapped_and_restored_during_a_read_is_refused(files):
         files.path.rename(files.folder / "aside")  # it keeps the inode from being used again
         files.put("b")
         files.put("a")
+
+
+def test_sound_of_another_clip_is_not_kept(files):
+    with pytest.raises(Unscored, match="changed while"), material.reading(files.clip):
+        files.put("b")
+        sound.samples_of(files.clip)
+    files.put("a")
+    with material.reading(files.clip):
+        assert len(sound.samples_of(files.clip)) < 16_000

@@ -20,7 +20,7 @@ from multiref_compass.settings import Settings
 
 
 def multiref_job(settings: Settings, samples: list[Sample] | None = None) -> Job:
-    samples = samples or read_manifest(settings.input)
+    samples = samples or read_manifest(settings.input, settings.encoding)
     samples = select(select(samples, "model_name", settings.models), "board", settings.boards)
     for warning in check_samples(samples, settings.input):
         warn(warning)

@@ -23,8 +23,10 @@ from multiref_compass.settings import Settings
 from multiref_compass.tables.clips import ClipScores
 
 _NOT_OPTIONS = {
-    **dict.fromkeys(("input", "models", "boards", "shard"), "give the rows to score()"),
-    **dict.fromkeys(("output", "repeat", "rescore"), "it has no run folder; use evaluate()"),
+    **dict.fromkeys(("input", "models", "boards", "shard", "encoding"), "give the rows to score()"),
+    **dict.fromkeys(
+        ("output", "overwrite", "repeat", "rescore"), "it has no run folder; use evaluate()"
+    ),
     "variables": "set them in os.environ",
 }
 

@@ -153,7 +153,7 @@ function player(tag, file) {
     "aria-label": file.name,
     "data-url": file.url,
   };
-  const node = h(tag, { ...attributes, error: () => tryOrigin(node, node, file) });
+  const node = h(tag, { ...attributes, error: () => node.replaceWith(absent(file)) });
   // A browser that knows only the sound's codec plays the sound, and raises no error.
   node.addEventListener("loadedmetadata", () => {
     if (node.videoWidth === 0) node.replaceWith(absent(file));
@@ -168,18 +168,10 @@ function picture(file) {
     loading: "lazy",
     src: file.url,
     alt: file.name,
-    error: () => tryOrigin(image, link, file),
+    error: () => link.replaceWith(absent(file)),
   });
   const link = h("a", { href: file.url, target: "_blank" }, image);
-  image.addEventListener("load", () => (link.href = image.src));
   return link;
-}
-
-/** A page that was moved without its media finds them from the folder in which it was written. */
-function tryOrigin(node, holder, file) {
-  const original = RUN.origin && new URL(file.url, RUN.origin).href;
-  if (original && node.src !== original) node.src = original;
-  else holder.replaceWith(absent(file));
 }
 
 function absent({ name, url, original }) {
