@@ -240,7 +240,16 @@ class Notice(BaseModel):
 
     id: str | None = None
     notice: Literal[
-        "call", "charge", "pause", "refusal", "spent", "deferred", "ready", "wait", "warning"
+        "call",
+        "charge",
+        "pause",
+        "refusal",
+        "spent",
+        "deferred",
+        "ready",
+        "wait",
+        "unkept",
+        "warning",
     ]
     text: str = ""
     # call: the request's so far, with the call that is about to go; charge: that call's own
@@ -248,6 +257,8 @@ class Notice(BaseModel):
     estimate: Usage | None = None  # call: what it is likely to take
     most_output_tokens: int = Field(0, ge=0, le=MAX_USAGE)  # call
     tier: str = "standard"  # charge: as the reply names it
+    key: str = Field("", pattern=r"^[0-9a-f]*$")  # call: if a job holds it; unkept: the reply's
+    reply: str = ""  # unkept: what the reply cache should have taken
     seconds: float = Field(0, ge=0, le=86_400)  # pause: how long it lasts
     code: Code | None = None  # refusal: what it means if other requests are refused too
 

@@ -58,7 +58,8 @@ class Batches:
         if model := re.search(r"/models/([^/]+):batchGenerateContent$", path):
             batch = json.loads(data)["batch"]
             lines = self._lines(batch["inputConfig"]["fileName"])
-            assert all(set(line["request"]) == {"contents", "generationConfig"} for line in lines)
+            fields = {"contents", "generationConfig", "store"}
+            assert all(set(line["request"]) <= fields for line in lines)
             calls = {
                 line["key"]: self._call("gemini", model[1], path, headers, line["request"])
                 for line in lines

@@ -12,6 +12,7 @@ of allowed values. A function in `answers` returns a dict to lay over that reply
 text, or None. A fault is a name in ERRORS or FLAWS, or a tuple (status, body, headers).
 
 Batch jobs are in `batch_server.py`. Their lines are Calls too, and take the same faults.
+As at Google, a line's `responseJsonSchema` is ignored, and only `responseSchema` is obeyed.
 `server.bills` has each call that a vendor would bill.
 """
 
@@ -96,6 +97,10 @@ ERRORS = {
 # Replies with the status 200 that must not be used; and "hang" and "disconnect", which give none.
 # "trickle" and "trickle_headers" send a byte now and then, and never reach the end.
 FLAWS = ["blocked", "cut_off", "empty", "malformed", "out_of_range", "missing_item", "not_json"]
+_OLDER_FORM = {
+    *("type", "description", "nullable", "enum", "anyOf", "minimum", "maximum"),
+    *("items", "minItems", "maxItems", "properties", "required", "propertyOrdering"),
+}
 
 
 @dataclass
@@ -140,7 +145,15 @@ class Call:
     def schema(self):
         if self.api == "openai":
             return self.body.get("response_format", {}).get("json_schema", {}).get("schema")
-        return _either(self.body.get("generationConfig", {}), "responseJsonSchema")
+        config = self.body.get("generationConfig", {})
+        if older := config.get("responseSchema"):
+            return _from_older_form(older)
+        return None if self.in_batch else _either(config, "responseJsonSchema")
+
+    @property
+    def question(self):
+        """Its text, as it is on every tier."""
+        return self.text.partition("\n\nReply with JSON of this schema:")[0]
 
     @property
     def asked(self):
@@ -229,6 +242,8 @@ class JudgeServer:
                 if (name := _part(part)[1].split("/v1beta/")[1]) not in self.files:
                     return _error(call, 403, "You do not have permission to access the File.", [])
                 call.clips.append(self.files[name])
+        if call.api == "vertex" and "store" in call.body:
+            return _error(call, 400, 'Unknown name "store": Cannot find field.', [])
         if call.api == "vertex" and "serviceTier" in call.body:
             return _error(call, 400, "Invalid value at 'service_tier'.", [])
         if "temperature" in call.body and not self.takes_temperature:
@@ -353,6 +368,22 @@ class _Handler(BaseHTTPRequestHandler):
 def _either(mapping, camel):
     """The SDK mixes the two cases of a key."""
     return mapping.get(camel, mapping.get(re.sub("[A-Z]", lambda m: "_" + m[0].lower(), camel)))
+
+
+def _from_older_form(node):
+    """Gemini's `Schema`. Without `propertyOrdering`, its keys come in alphabetical order."""
+    assert set(node) <= _OLDER_FORM, set(node) - _OLDER_FORM
+    assert all(isinstance(value, str) for value in node.get("enum", ()))
+    if "anyOf" in node:
+        return {"anyOf": [_from_older_form(option) for option in node["anyOf"]]}
+    assert node["type"] in ("OBJECT", "ARRAY", "STRING", "INTEGER", "NUMBER", "BOOLEAN")
+    schema = node | {"type": node["type"].lower()}
+    if "items" in node:
+        schema["items"] = _from_older_form(node["items"])
+    if fields := node.get("properties"):
+        names = node.get("propertyOrdering", sorted(fields))
+        schema["properties"] = {name: _from_older_form(fields[name]) for name in names}
+    return schema
 
 
 def _part(part):

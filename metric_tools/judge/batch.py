@@ -1,96 +1,139 @@
-"""A provider whose calls go in batch jobs, and what a vendor must offer for that.
+"""A provider that pays for a call once, whichever tier or run has made it before.
 
-A task runs as on any tier until it comes to a call that has no reply yet. The call is left at the
-desk, and the request is put off. Once the job has ended the runner sends the request again, and it
-gets past that call from the cache. So waves need no plan: they are what is ready at the time.
+On the batch tier, a task runs as on any other until it comes to a call that has no reply yet. The
+call is left at the desk, and the request is put off. Once the job has ended the runner sends the
+request again, and it gets past that call. So waves need no plan: they are what is ready at the
+time. On another tier, a request is put off likewise if its call is in a job already.
 """
 
 import os
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-from metric_tools.contract import Code, Notice, Unscored
+from metric_tools.contract import Code, Unscored, Usage
+from metric_tools.judge.batch_call import Call
 from metric_tools.judge.batch_service import BatchService
-from metric_tools.judge.desk import Call, Desk
+from metric_tools.judge.claims import Claims
+from metric_tools.judge.desk import Desk
 from metric_tools.judge.journal import Journal
 from metric_tools.judge.remote import Remote
-from metric_tools.judging.judge import content_of
+from metric_tools.judging import meter
 from metric_tools.judging.provider import Part, Prompt, Reply
-from metric_tools.serving.notices import listener, tell
+from metric_tools.serving.notices import listener
 from metric_tools.storage.memo import memoised
-from metric_tools.storage.store import digest
-
-_attempted: ContextVar[list[str]] = ContextVar("attempted")  # keys, for one reply
-
-
-class Batched(Remote, BatchService):
-    def write(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
-    ) -> Reply:
-        runner = listener.get()
-        if runner is None or not runner.deferrable:
-            raise Unscored(Code.BAD_REQUEST, "the tier batch works only under the runner")
-        # The seed differs by repeat and by attempt.
-        key = digest([dict(self.identity), list(map(content_of, material)), task, schema, seed])
-        _attempted.get().append(key)
-        prompt = Prompt(material, task, schema, seed)
-        return self._desk().reply(Call(key, self, prompt, self.estimate(prompt), [runner]))
-
-    @contextmanager
-    def attempts(self, key: str) -> Iterator[None]:
-        """Rejected replies are kept until the last attempt, or a rerun would pay for them again."""
-        keys: list[str] = []
-        _attempted.set(keys)
-        try:
-            yield
-        except Unscored as error:
-            if error.code == Code.JUDGE_FAILED:
-                self._desk().forget(keys)
-            raise
-        if (cache := self.reply_cache()) and cache.get(key):
-            self._desk().forget(keys)
-
-    @abstractmethod
-    def require_access(self) -> None:
-        """Raises Unscored where no job could be made."""
-
-    def _desk(self) -> Desk:
-        self.require_access()
-        if (folder := _folder_of(self)) is None:
-            raise Unscored(Code.CANNOT_START, _NO_ROOM.format("there is none"))
-        try:
-            return _desk(folder, self)
-        except OSError as error:
-            raise Unscored(Code.CANNOT_START, _NO_ROOM.format(error.strerror)) from None
-
+from metric_tools.storage.store import Store
 
 _NO_ROOM = "a batch must note its jobs in the result cache's replies/, and cannot ({})"
 
 
-def warn_of_open_jobs(provider: Remote) -> None:
-    """For a provider on another tier, which does not collect them."""
-    with suppress(OSError):
-        folder = _folder_of(provider)
-        jobs = Journal(folder).jobs() if folder and folder.is_dir() else []
-        if calls := sum(len(job.keys) for job in jobs if job.model == provider.name):
-            text = (
-                f"this cache has batch jobs for {provider.name} that are not collected (calls: "
-                f"{calls}); only --judge-tier batch collects them, so this run may pay again"
+@dataclass
+class _Attempts:
+    """At the reply that is to be cached under `key`."""
+
+    cache: Path
+    key: str
+    flaw_in: Callable[[str], str]
+    made: list[str] = field(default_factory=list)  # their own keys, as the journal has them
+
+    def __post_init__(self) -> None:
+        self._unusable = Store(self.cache).get(self.key)
+
+    def is_anothers(self) -> bool:
+        """Whether another request is at this reply now, or has got it since."""
+        is_held = Claims(self.cache).is_held(self.key)
+        return is_held or Store(self.cache).get(self.key) not in (None, self._unusable)
+
+
+_attempts: ContextVar[_Attempts] = ContextVar("attempts")
+
+
+class Batched(Remote, BatchService):
+    @abstractmethod
+    def require_access(self) -> None:
+        """Raises Unscored where no job could be made."""
+
+    @contextmanager
+    def attempts(self, key: str, flaw_in: Callable[[str], str]) -> Iterator[None]:
+        """Rejected replies are kept until the last attempt, or a rerun would pay for them again."""
+        cache = Path(os.environ["MULTIREF_COMPASS_REPLY_CACHE"])
+        with Claims(cache).held(key):
+            attempts, journal = _Attempts(cache, key, flaw_in), self.journal_in(cache)
+            _attempts.set(attempts)
+            try:
+                yield
+            except Unscored as error:
+                if error.code == Code.JUDGE_FAILED:
+                    journal.forget_replies(attempts.made)
+                raise
+            if Store(cache).get(key):
+                journal.forget_replies(attempts.made)
+
+    def write(
+        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
+    ) -> Reply:
+        prompt, is_batch = Prompt(material, task, schema, seed), self.connection.tier == "batch"
+        if self.reply_cache() is None:
+            if is_batch:
+                raise Unscored(Code.CANNOT_START, _NO_ROOM.format("there is none"))
+            return self.send(prompt)
+        key, attempts = self.key_of(prompt), _attempts.get()
+        journal = self.journal_in(attempts.cache)
+        attempts.made.append(key)
+        # Jobs before replies, since a job's replies are kept before it is marked as collected.
+        is_for_desk = is_batch or key in journal.awaited_keys()
+        if reply := journal.reply(key):
+            if not journal.is_unreported(key):
+                return reply
+            if not any(key in job.keys for job in journal.jobs()):  # or its uploads would stay
+                meter.announce_call(self.estimate(prompt), self.most_output_tokens, key)
+                if not journal.report(key):
+                    meter.charge(Usage())
+                return reply
+        if is_for_desk or reply:
+            self._leave_at_desk(journal, key, prompt, attempts)
+        reply = self.send(prompt)
+        was_answered = reply.input_tokens or reply.text
+        if (
+            was_answered
+            and not reply.misconfigured
+            and (reply.flaw or attempts.flaw_in(reply.text))
+        ):
+            with suppress(OSError):
+                journal.keep_reply(key, reply, is_reported=True)
+        return reply
+
+    def _leave_at_desk(
+        self, journal: Journal, key: str, prompt: Prompt, attempts: _Attempts
+    ) -> NoReturn:
+        runner = listener.get()
+        if runner is None or not runner.deferrable:
+            raise Unscored(Code.BAD_REQUEST, "batch jobs work only under the runner")
+        self.require_access()
+        try:
+            desk = _desk(journal, self)
+        except OSError as error:
+            raise Unscored(Code.CANNOT_START, _NO_ROOM.format(error.strerror)) from None
+        desk.leave(
+            Call(
+                key,
+                self,
+                prompt,
+                self.estimate(prompt),
+                [runner],
+                may_be_sent=self.connection.tier == "batch",
+                flaw_in=lambda got: (
+                    self.substitution(got.model_version) or attempts.flaw_in(got.text)
+                ),
+                is_anothers=attempts.is_anothers,
             )
-            tell(Notice(notice="warning", text=text))
+        )
 
 
-def _folder_of(provider: Remote) -> Path | None:
-    """Not by key: the jobs are the project's, and outlive a change of key."""
-    cache = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")
-    service = digest([provider.name.partition(":")[0], provider.identity["address"]])[:16]
-    return Path(cache, "batches", service) if cache else None
-
-
-@memoised(1024, key=lambda folder, provider: (folder, provider.account))
-def _desk(folder: Path, provider: Batched) -> Desk:
-    return Desk(Journal(folder), provider)
+@memoised(1024, key=lambda journal, provider: (journal.folder, provider.account))
+def _desk(journal: Journal, provider: Batched) -> Desk:
+    return Desk(journal, provider)

@@ -31,8 +31,6 @@ class Ended:
 class BatchService(ABC):
     name: str
     most_output_tokens: int
-    # Whether a model's first job is of one call, since a refused setting would fail every line.
-    needs_trial: bool = False
 
     @abstractmethod
     def estimate(self, prompt: Prompt) -> Usage: ...

@@ -11,6 +11,8 @@ from typing import Any
 
 import httpx2
 
+from metric_tools.judge import keys
+
 CONNECT_SECONDS = 20
 MAX_REPLY_BYTES = 32 * 2**20
 MAX_FILE_BYTES = 512 * 2**20  # of a batch job's replies
@@ -20,7 +22,8 @@ _OVERDUE = "the reply was not complete in time"
 class DeadlineClient(httpx2.Client):
     def __init__(self, seconds: float, *, follow_redirects: bool = False) -> None:
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-        super().__init__(limits=limits, follow_redirects=follow_redirects)
+        hooks = {"request": [_keep_key_at_home]}
+        super().__init__(limits=limits, follow_redirects=follow_redirects, event_hooks=hooks)
         self._seconds = seconds
 
     def send(self, request: httpx2.Request, **settings: Any) -> httpx2.Response:
@@ -28,6 +31,7 @@ class DeadlineClient(httpx2.Client):
         # A failure to connect must come first, since it means that nothing was sent.
         timeout = httpx2.Timeout(self._seconds, connect=min(CONNECT_SECONDS, self._seconds / 2))
         request.extensions["timeout"] = timeout.as_dict()
+        request.extensions["first_origin"] = _origin(request.url)
         settings["stream"] = True
         if _is_download(request):  # it may be served from another path
             settings["follow_redirects"] = True
@@ -58,6 +62,17 @@ class DeadlineClient(httpx2.Client):
             outcome.set_exception(error)
         else:
             outcome.set_result(response)
+
+
+def _origin(url: httpx2.URL) -> tuple[object, ...]:
+    return url.scheme, url.host, url.port
+
+
+def _keep_key_at_home(request: httpx2.Request) -> None:
+    """After a redirect to another server, the library itself drops only `Authorization`."""
+    is_elsewhere = request.extensions["first_origin"] != _origin(request.url)
+    if is_elsewhere and not keys.is_vendors("gemini", str(request.url)):
+        request.headers.pop("x-goog-api-key", None)
 
 
 def _is_download(request: httpx2.Request) -> bool:

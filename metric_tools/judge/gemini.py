@@ -8,8 +8,7 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
 
 import httpx2
 from cachetools import LRUCache, cached
@@ -19,12 +18,12 @@ from google.genai import errors, types
 from google.oauth2.service_account import Credentials
 
 from metric_tools.contract import Code, Notice, Unscored
-from metric_tools.judge import error_bodies, tokens
+from metric_tools.judge import error_bodies, keys, tokens
 from metric_tools.judge.mp4 import anonymous_mp4
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judge.splicing import SplicingClient
 from metric_tools.judging.meter import announce_call
-from metric_tools.judging.provider import Clip, Part, Picture, Prompt, Reply, Text, Transient
+from metric_tools.judging.provider import Clip, Picture, Prompt, Reply, Text, Transient
 from metric_tools.serving.notices import tell
 from metric_tools.storage.memo import memoised
 
@@ -43,6 +42,7 @@ UNREACHABLE = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 UNREADABLE = "the server's reply was not in Gemini's format"
 
 _PROCESSING = re.compile(r"media_?processing", re.IGNORECASE)
+_NO_STORE_FIELD = re.compile(r'Unknown name \\?"store\\?"')
 
 
 class Gemini(Remote):
@@ -50,12 +50,11 @@ class Gemini(Remote):
         super().__init__("gemini", connection)
         # Left to itself, a model may browse the clip and ignore the frame rate.
         self._processing: types.MediaProcessing | None = types.MediaProcessing.STATIC
-        self._warned: set[str] = set()
+        # The Developer API logs a paid project's requests unless each forbids it.
+        self._no_logging = {"store": False}
 
-    def write(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
-    ) -> Reply:
-        c, prompt = self.connection, Prompt(material, task, schema, seed)
+    def send(self, prompt: Prompt) -> Reply:
+        c = self.connection
         account, config = self.session, self._config(prompt)
         config.automatic_continuation = False
         config.automatic_function_calling = types.AutomaticFunctionCallingConfig(disable=True)
@@ -64,6 +63,8 @@ class Gemini(Remote):
             config.http_options = types.HttpOptions(headers=VERTEX_FLEX)
         elif c.tier == "flex":
             config.service_tier = types.ServiceTier.FLEX
+        if forbids_logging := self._no_logging and not account.client.vertexai:  # Vertex lacks it
+            config.http_options = types.HttpOptions(extra_body=self._no_logging)
         parts: list[types.Part] = []
         try:
             parts = list(self._parts(prompt, account.video))
@@ -74,11 +75,15 @@ class Gemini(Remote):
             )
         except errors.APIError as error:
             if names_a_lost_file(error.code, error.message) and any(p.file_data for p in parts):
-                for clip in (part for part in material if isinstance(part, Clip)):
+                for clip in (part for part in prompt.material if isinstance(part, Clip)):
                     account.forget_upload(clip, clip.sound and self.hears)
                 raise Transient("an uploaded clip had expired", 0) from None
             pinned = any(part.media_processing for part in parts)
             refusal = pinned and self._refused_processing(prompt, error.code, error.details)
+            if forbids_logging and c.base_url and _NO_STORE_FIELD.search(str(error.message)):
+                self._no_logging = {}  # a gateway to an API that has no such log
+                print(f"{self.name} refuses store; leaving it out", file=sys.stderr)
+                refusal = Transient(self.quoted(error.message), 0)
             raise refusal or self.failure(
                 error.code, error.details, error.response.headers
             ) from None
@@ -97,7 +102,7 @@ class Gemini(Remote):
             if not parts:
                 raise
             return Reply("", flaw=UNREADABLE)
-        self._note_model(c.model, response)
+        self._note_retirement(c.model, response)
         return self.note_tier(reply_of(response))
 
     @property
@@ -157,17 +162,11 @@ class Gemini(Remote):
         print(f"{self.name} refuses media_processing; leaving it out", file=sys.stderr)
         return Transient(self.quoted(message), 0)
 
-    def _note_model(self, asked: str, response: types.GenerateContentResponse) -> None:
-        asked, served = asked.removeprefix("models/"), response.model_version or ""
-        texts = []
-        if served and not re.fullmatch(rf"(models/)?{re.escape(asked)}(-[\d-]+)?", served):
-            texts.append(f"gemini:{asked} is answered by {served}, so that model is the judge")
+    def _note_retirement(self, model: str, response: types.GenerateContentResponse) -> None:
         if response.model_status and (end := response.model_status.retirement_time):
-            texts.append(f"gemini:{asked} is to be retired on {end:%Y-%m-%d}")
-        for text in texts:
-            if text not in self._warned:
-                self._warned.add(text)
-                tell(Notice(notice="warning", text=text))
+            tell(
+                Notice(notice="warning", text=f"gemini:{model} is to be retired on {end:%Y-%m-%d}")
+            )
 
 
 def names_a_lost_file(status: int, message: object) -> bool:
@@ -280,7 +279,7 @@ def _client(c: Connection, transport: httpx2.Client) -> genai.Client:
         where = {"project": project, "location": c.location}
         return genai.Client(vertexai=True, credentials=credentials, http_options=http, **where)
     if not (c.api_key or c.bearer):
-        reason = "Gemini needs a key: set GEMINI_API_KEY or MULTIREF_COMPASS_GEMINI_CREDENTIALS"
+        reason = f"Gemini needs a key: {keys.how_to_give_a_key('gemini', c.base_url)}"
         raise Unscored(Code.CREDENTIALS, reason)
     return genai.Client(vertexai=False, api_key=c.api_key or c.bearer, http_options=http)
 

@@ -25,8 +25,10 @@ from metric_tools.judge.gemini import (
     names_a_lost_file,
     reply_of,
 )
+from metric_tools.judge.gemini_schema import response_schema
 from metric_tools.judge.journal import Job
 from metric_tools.judging.provider import Clip, Prompt, Reply, Transient
+from metric_tools.judging.schema import with_schema
 from metric_tools.storage.memo import Turns
 
 FRESH_SECONDS = 6 * 3600  # an upload lasts 48 hours, and so may a job that refers to it
@@ -48,6 +50,8 @@ class GeminiBatch(Batched, Gemini):
     def require_access(self) -> None:
         if self._client.vertexai:
             reason = "Vertex takes batches only from Cloud Storage or BigQuery; use the tier flex"
+            if self.connection.tier != "batch":
+                reason = "this call waits in a batch job; collect it with GEMINI_API_KEY"
             raise Unscored(Code.CANNOT_START, reason)
 
     def estimate(self, prompt: Prompt) -> Usage:
@@ -59,8 +63,13 @@ class GeminiBatch(Batched, Gemini):
             job.files.append(str(file.name))
             return types.Part.from_uri(file_uri=str(file.uri), mime_type="video/mp4")
 
+        config = _wire(self._config(prompt))
+        if prompt.schema:  # a batch ignores the field that an ordinary call has it in
+            del config["responseJsonSchema"]
+            config["responseSchema"] = response_schema(prompt.schema)
+            prompt = replace(prompt, task=with_schema(prompt.task, prompt.schema))
         content = types.Content(role="user", parts=list(self._parts(prompt, video)))
-        request = {"contents": [_wire(content)], "generationConfig": _wire(self._config(prompt))}
+        request = {"contents": [_wire(content)], "generationConfig": config, **self._no_logging}
         return {"key": key, "request": request}
 
     def upload(self, job: Job, lines: bytes) -> str:
@@ -152,7 +161,7 @@ class GeminiBatch(Batched, Gemini):
             )
         except (ValueError, TypeError, AttributeError):
             return Reply("", flaw=UNREADABLE, tier="batch")
-        self._note_model(job.model.partition(":")[2], response)
+        self._note_retirement(job.model.partition(":")[2], response)
         return replace(reply_of(response), tier="batch")
 
     @contextmanager

@@ -2,8 +2,9 @@
 
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,6 +12,8 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from metric_tools.judging.provider import Reply
 from metric_tools.storage.store import write_text
+
+KEPT_SECONDS = 45 * 86_400  # no service keeps a job's replies longer
 
 _REPLY = TypeAdapter(Reply)
 
@@ -22,10 +25,14 @@ class Job(BaseModel):
     name: str = Field(default_factory=lambda: f"multiref-compass-{uuid.uuid4().hex}")
     made: float = Field(default_factory=time.time)
     model: str
-    keys: list[str] = []  # of its calls; noted just before it is created
+    keys: list[str] = []  # of its calls; noted before it is created
     files: list[str] = []  # at the service, to be deleted
     id: str = ""  # the service's; empty until its creation is confirmed
     is_collected: bool = False
+
+    @property
+    def is_expired(self) -> bool:
+        return time.time() - self.made > KEPT_SECONDS
 
 
 class Journal:
@@ -34,22 +41,32 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._jobs, self._replies = folder / "jobs", folder / "replies"
-        self._jobs.mkdir(parents=True, exist_ok=True)
 
     def jobs(self) -> list[Job]:
         found = (self.read(path.stem) for path in self._jobs.glob("*.json"))
         return sorted(filter(None, found), key=lambda job: job.made)
 
+    def awaited_keys(self) -> frozenset[str]:
+        """Of the calls in jobs that are still to be collected."""
+        contents = []
+        for path in self._jobs.glob("*.json"):
+            with suppress(FileNotFoundError):
+                contents.append(path.read_bytes())
+        return _awaited_keys(tuple(contents))
+
+    def path_of(self, name: str) -> Path:
+        return self._jobs / f"{name}.json"
+
     def read(self, name: str) -> Job | None:
         with suppress(FileNotFoundError, ValidationError):
-            return Job.model_validate_json((self._jobs / f"{name}.json").read_bytes())
+            return Job.model_validate_json(self.path_of(name).read_bytes())
         return None
 
     def save(self, job: Job) -> None:
-        write_text(self._jobs / f"{job.name}.json", job.model_dump_json())
+        write_text(self.path_of(job.name), job.model_dump_json())
 
     def remove(self, job: Job) -> None:
-        (self._jobs / f"{job.name}.json").unlink(missing_ok=True)
+        self.path_of(job.name).unlink(missing_ok=True)
 
     @contextmanager
     def locked(self, name: str) -> Iterator[None]:
@@ -60,14 +77,47 @@ class Journal:
             if not lock.with_suffix(".json").exists():
                 lock.unlink(missing_ok=True)
 
+    def choosing(self) -> FileLock:
+        """Held while a run picks the calls of a new job, so that no other picks them too."""
+        return FileLock(self.folder.with_suffix(".lock"))
+
     def reply(self, key: str) -> Reply | None:
-        """One that was collected, valid or not, and is not in the reply cache yet."""
-        with suppress(FileNotFoundError, ValidationError):
-            return _REPLY.validate_json((self._replies / key).read_bytes())
+        """One that is paid for, valid or not, and is not in the reply cache yet."""
+        for path in self._paths(key):
+            with suppress(FileNotFoundError, NotADirectoryError, ValidationError):
+                return _REPLY.validate_json(path.read_bytes())
         return None
 
-    def keep_reply(self, key: str, reply: Reply) -> None:
-        write_text(self._replies / key, _REPLY.dump_json(reply).decode())
+    def keep_reply(self, key: str, reply: Reply, *, is_reported: bool = False) -> None:
+        if self.reply(key) is None:
+            write_text(self._paths(key)[is_reported], _REPLY.dump_json(reply).decode())
 
-    def forget_reply(self, key: str) -> None:
-        (self._replies / key).unlink(missing_ok=True)
+    def is_unreported(self, key: str) -> bool:
+        return self._paths(key)[0].exists()
+
+    def report(self, key: str) -> bool:
+        """True for the one caller, of all runs, that is to count the reply's cost."""
+        new, reported = self._paths(key)
+        try:
+            new.rename(reported)
+        except FileNotFoundError:
+            return False
+        return True
+
+    def forget_replies(self, keys: Iterable[str]) -> None:
+        for path in (path for key in keys for path in self._paths(key)):
+            with suppress(OSError):
+                path.unlink()
+
+    def _paths(self, key: str) -> tuple[Path, Path]:
+        return self._replies / key, self._replies / f"{key}.reported"
+
+
+@lru_cache(maxsize=2)  # every call of a run asks, and a job has up to a thousand keys
+def _awaited_keys(contents: tuple[bytes, ...]) -> frozenset[str]:
+    keys: list[str] = []
+    for content in contents:
+        with suppress(ValidationError):
+            job = Job.model_validate_json(content)
+            keys += [] if job.is_collected or job.is_expired else job.keys
+    return frozenset(keys)

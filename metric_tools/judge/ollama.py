@@ -11,8 +11,9 @@ import httpx2
 import openai
 from pydantic import BaseModel, ValidationError
 
+from metric_tools.judge.model_names import is_in_ollamas_cloud
+
 FINGERPRINT = "fp_ollama"
-USUAL_PORT = 11434
 TOKENS_A_PICTURE = 768  # as Ollama counts when it decides what to drop
 BYTES_A_TOKEN = 3  # on the safe side
 TOKENS_A_PART = 8  # each becomes a message, with the template's own tokens around it
@@ -30,6 +31,8 @@ class _Loaded(BaseModel):
 def what_was_dropped(client: openai.OpenAI, body: Mapping[str, Any]) -> str:
     """Why the reply to this request cannot be trusted; or nothing. The model is still loaded."""
     parts, model = body["messages"][0]["content"], body["model"]
+    if is_in_ollamas_cloud(model):  # the request is passed on whole, and nothing is loaded here
+        return ""
     pictures = sum(part["type"] != "text" for part in parts)
     text = sum(len(part.get("text", "").encode(errors="replace")) for part in parts)
     needed = (
@@ -39,7 +42,8 @@ def what_was_dropped(client: openai.OpenAI, body: Mapping[str, Any]) -> str:
     if not context:
         return (
             f"Ollama does not give the context length of {model} at /api/ps, so it may have "
-            "dropped the clip's frames unseen; update Ollama, or open that path in your proxy"
+            "dropped the clip's frames unseen. It lists only loaded models, so OLLAMA_KEEP_ALIVE "
+            "must not be 0; or else open that path in your proxy, or update Ollama"
         )
     if needed <= context:
         return ""

@@ -30,7 +30,6 @@ CLOCK_SLACK = 86_400  # seconds; the lists are newest first, and an older entry 
 
 class OpenAIBatch(Batched, OpenAICompatible):
     most_output_tokens = MAX_OUTPUT_TOKENS
-    needs_trial = True  # a reasoning model refuses the temperature
 
     def require_access(self) -> None:
         self._require_key()

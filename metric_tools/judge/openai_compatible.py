@@ -1,24 +1,24 @@
 """Chat completions through the openai SDK: OpenAI itself, vLLM, llama.cpp and their like."""
 
 import base64
-import json
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from metric_tools.contract import Code, Unscored, Usage
-from metric_tools.judge import ollama, tokens
+from metric_tools.judge import keys, ollama, tokens
 from metric_tools.judge.deadline import DeadlineClient
+from metric_tools.judge.model_names import is_ollamas
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judging.meter import announce_call
 from metric_tools.judging.provider import Clip, Part, Picture, Prompt, Reply, Text, Transient
+from metric_tools.judging.schema import with_schema
 from metric_tools.judging.stills import MAX_FRAMES, as_stills
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -42,16 +42,11 @@ class OpenAICompatible(Remote):
             max_retries=0,
         )
         self._takes_temperature = True
-        address = urlsplit(connection.base_url or OPENAI_URL)
-        host = address.hostname or ""
-        self._is_ollama = address.port == ollama.USUAL_PORT  # or else known from its first reply
-        self._is_openai = host == "api.openai.com" or host.endswith(".api.openai.com")
+        self._is_ollama = is_ollamas(self.name, connection.base_url)  # or known from a reply
+        self._is_openai = keys.is_vendors("openai", connection.base_url)
 
-    def write(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
-    ) -> Reply:
+    def send(self, prompt: Prompt) -> Reply:
         self._require_key()
-        prompt = Prompt(material, task, schema, seed)
         body = self._body(prompt)
         announce_call(self._estimate(prompt), MAX_OUTPUT_TOKENS)
         try:
@@ -110,7 +105,7 @@ class OpenAICompatible(Remote):
             described = {"name": "reply", "strict": True, "schema": prompt.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": described}
             # llama.cpp enforces the schema without showing it to the model.
-            task += f"\n\nReply with JSON of this schema:\n{json.dumps(prompt.schema)}"
+            task = with_schema(task, prompt.schema)
         parts = list(self._content([*prompt.material, Text(task)]))
         if self._is_openai:  # a strict server of another make may refuse these
             body["store"] = False

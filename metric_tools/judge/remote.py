@@ -3,16 +3,23 @@
 import contextlib
 import re
 import time
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Any
 
 from metric_tools.contract import Code, Notice, Unscored
-from metric_tools.judge import error_bodies, quotas
+from metric_tools.judge import error_bodies, keys, quotas
+from metric_tools.judge.journal import Journal
+from metric_tools.judge.model_names import is_ollamas, is_substitute
+from metric_tools.judging.judge import content_of
 from metric_tools.judging.provider import (
     Ambiguous,
     ModelSpent,
     Part,
+    Prompt,
     Provider,
     Question,
     Refused,
@@ -34,6 +41,7 @@ HOW_TO_ANSWER = (
 MESSAGE_LENGTH = 300
 RATE_PATIENCE = 600  # seconds; the longest window of a rate limit is Gemini's for spending
 FLEX_PATIENCE = 3600
+OVERLOAD_PATIENCE = 6 * 3600  # Google says that a spell lasts minutes, and its users report hours
 
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key")
 _NO_MODEL = re.compile(r"model_not_found")
@@ -50,6 +58,7 @@ class Connection:
     hears: bool
     timeout: float
     tier: str = "standard"
+    waits_out_overload: bool = True
     api_key: str = field(default="", repr=False)
     bearer: str = field(default="", repr=False)
     service_account: str = field(default="", repr=False)
@@ -60,7 +69,7 @@ class Remote(Provider):
     measures_probability = False
 
     def __init__(self, kind: str, connection: Connection) -> None:
-        self.connection = c = connection
+        self._kind, self.connection = kind, (c := connection)
         self.name, self.hears = f"{kind}:{c.model}", c.hears
         self._secrets = [secret for secret in (c.api_key, c.bearer, c.service_account) if secret]
         self.account = digest([kind, c.base_url, self._secrets])
@@ -73,9 +82,38 @@ class Remote(Provider):
             "max_images": c.max_images,
             "presentation": [PRESENTATION, HOW_TO_ANSWER],
         }
+        if is_ollamas(self.name, c.base_url):  # a reply cached without this may be a blind one
+            self.identity["checks_context"] = True
         if not re.fullmatch(r"[!-~]*", c.api_key + c.bearer):
             reason = f"the key for {self.name} holds a space or a character that is not ASCII"
             raise Unscored(Code.CREDENTIALS, reason)
+
+    @abstractmethod
+    def send(self, prompt: Prompt) -> Reply:
+        """Makes one call now, and waits for its reply."""
+
+    def key_of(self, prompt: Prompt) -> str:
+        """Of one attempt, on any tier. The seed differs by repeat and by attempt."""
+        shown = list(map(content_of, prompt.material))
+        return digest([dict(self.identity), shown, prompt.task, prompt.schema, prompt.seed])
+
+    def journal_in(self, reply_cache: Path) -> Journal:
+        """Not by key: the jobs are the project's, and outlive a change of key."""
+        return Journal(reply_cache / "batches" / digest([self._kind, self._address])[:16])
+
+    def write(
+        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
+    ) -> Reply:
+        return self.send(Prompt(material, task, schema, seed))
+
+    def substitution(self, served: str) -> str:
+        if not is_substitute(self.connection.model, served):
+            return ""
+        other = re.sub(r"[^!-~]", "?", self.quoted(served))  # it is shown on a terminal
+        return (
+            f"{self.name} was answered by another model, {other}; "
+            f"to have that one judge, name it: --judge {self._kind}:{other}"
+        )
 
     def answer(
         self, material: Sequence[Part], rubric: str, questions: Sequence[Question], seed: int
@@ -95,6 +133,9 @@ class Remote(Provider):
         said = f"HTTP {status}: {self.quoted(message)}"
         if status == 401 or _BAD_KEY.search(labels):  # its message may echo part of the key
             reason = f"{self.name} rejected the key (HTTP {status}); check it and run again"
+            if not self._secrets:
+                cure = keys.how_to_give_a_key(self._kind, self.connection.base_url)
+                reason = f"{self.name} wants a key (HTTP {status}); {cure}"
             return Refused(Code.CREDENTIALS, reason)
         if cure := quotas.account_spent(status, labels, str(message)):
             return Refused(Code.QUOTA_EXHAUSTED, f"{self.name}: {cure} ({said})")
@@ -118,13 +159,15 @@ class Remote(Provider):
 
     def _passing(self, status: int, said: str, message: str, wait: float | None) -> Transient:
         patience = RATE_PATIENCE if status == 429 else 0
-        if self.connection.tier == "flex" and status in (408, 429, 503):
+        if self.connection.tier == "flex" and status in (408, 429):
             patience = FLEX_PATIENCE
+        overloaded = status in (503, 529) and self.connection.waits_out_overload
         return Transient(
             said,
             wait,
             maybe_billed=status == 504,  # a gateway gave up, and the model may not have
-            patience=patience,
+            patience=OVERLOAD_PATIENCE if overloaded else patience,
+            overloaded=overloaded,
             holds_account=status == 429 and quotas.is_spend_rate(message),
         )
 

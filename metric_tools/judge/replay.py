@@ -1,56 +1,61 @@
 """Takes a task as far as cached replies go, with no SDK, key or call. A dry run asks this."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from metric_tools.contract import Request, Response
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judge.tool import RemoteOptions, judge_of
-from metric_tools.judging.provider import Part, Reply
+from metric_tools.judging.provider import Prompt, Reply
 from metric_tools.protocols.tasks import service_tasks
 from metric_tools.storage.store import Store
 
 
 @dataclass(frozen=True)
 class Replay:
-    response: Response | None = None  # None: it came to a call that must be paid for
+    response: Response | None = None  # None: it came to a call that has no reply yet
     replies_reused: int = 0
+    is_in_a_job: bool = False  # that call is, so it is paid for already
 
 
 def replay(request: Request, reply_cache: Path) -> Replay:
-    options, replies = RemoteOptions.model_validate(request.options), _CountingStore(reply_cache)
-    provider = _Offline(*judge_of(request.task, options), replies)
+    options = RemoteOptions.model_validate(request.options)
+    provider = _Offline(*judge_of(request.task, options), reply_cache)
     task = service_tasks(lambda *_: provider)[request.task]
     try:
-        return Replay(task(None, request, options), replies.hits)
-    except _NotCached:
-        return Replay(None, replies.hits)
+        return Replay(task(None, request, options), len(provider.replies.asked))
+    except _NotCached as missing:
+        return Replay(None, len(provider.replies.asked) - 1, missing.is_in_a_job)
 
 
+@dataclass
 class _NotCached(Exception):
-    pass
+    is_in_a_job: bool
 
 
-class _CountingStore(Store):
-    hits = 0
+class _ReadOnlyStore(Store):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.asked: set[str] = set()
 
     def get(self, key: str) -> bytes | None:
-        value = super().get(key)
-        self.hits += value is not None
-        return value
+        self.asked.add(key)
+        return super().get(key)
+
+    def put(self, key: str, value: bytes) -> None:
+        pass
 
 
 class _Offline(Remote):
-    def __init__(self, kind: str, connection: Connection, replies: Store) -> None:
+    def __init__(self, kind: str, connection: Connection, reply_cache: Path) -> None:
         super().__init__(kind, connection)
-        self._replies = replies
+        self.replies, self._journal = _ReadOnlyStore(reply_cache), self.journal_in(reply_cache)
 
     def reply_cache(self) -> Store:
-        return self._replies
+        return self.replies
 
-    def write(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
-    ) -> Reply:
-        raise _NotCached
+    def send(self, prompt: Prompt) -> Reply:
+        key = self.key_of(prompt)
+        if reply := self._journal.reply(key):
+            return reply
+        raise _NotCached(key in self._journal.awaited_keys())

@@ -8,7 +8,8 @@ from typing import Literal
 from pydantic import Field, HttpUrl
 
 from metric_tools.contract import Code, Request, Unscored
-from metric_tools.judge.remote import Connection, Remote
+from metric_tools.judge import keys
+from metric_tools.judge.remote import Connection
 from metric_tools.judging.provider import Provider
 from metric_tools.protocols.live_check import live_check
 from metric_tools.protocols.tasks import TASKS, JudgeOptions, Task, service_tasks
@@ -30,6 +31,9 @@ class RemoteOptions(JudgeOptions):
     hears: bool | None = None  # None: Gemini does, an OpenAI-compatible model does not
     timeout: float = Field(300, gt=0)  # seconds a call
     tier: Literal["standard", "flex", "batch"] = "standard"
+    checks_context: Literal[True] = (
+        True  # of Ollama; it always does, and this only marks a cache key
+    )
 
 
 def judge_of(task: str, options: RemoteOptions) -> tuple[str, Connection]:
@@ -44,13 +48,14 @@ def judge_of(task: str, options: RemoteOptions) -> tuple[str, Connection]:
         hears=kind == "gemini" if options.hears is None else options.hears,
         timeout=min(options.timeout, LONGEST_TIMEOUT),
         tier=options.tier,
+        waits_out_overload=task != "live_check",  # someone is watching it
     )
 
 
 def provider_for(_: None, request: Request, options: RemoteOptions) -> Provider:
     kind, connection = judge_of(request.task, options)
     given = {name: value.strip() for name, value in request.secrets.items() if value.strip()}
-    secrets = given or _secrets_from_environment(kind)
+    secrets = given or _secrets_from_environment(kind, connection.base_url)
     keyed = replace(
         connection,
         api_key=secrets.get("api_key", ""),
@@ -62,37 +67,24 @@ def provider_for(_: None, request: Request, options: RemoteOptions) -> Provider:
 
 @memoised(32)
 def _provider(kind: str, connection: Connection) -> Provider:
-    from metric_tools.judge.batch import warn_of_open_jobs
-
-    provider = _new_provider(kind, connection)
-    if connection.tier != "batch":
-        warn_of_open_jobs(provider)
-    return provider
-
-
-def _new_provider(kind: str, connection: Connection) -> Remote:
     # Each SDK takes about a second to import, and most runs need one of them.
     if kind == "gemini":
-        from metric_tools.judge.gemini import Gemini
         from metric_tools.judge.gemini_batch import GeminiBatch
 
-        return GeminiBatch(connection) if connection.tier == "batch" else Gemini(connection)
+        return GeminiBatch(connection)
     from metric_tools.judge.openai_batch import OpenAIBatch
-    from metric_tools.judge.openai_compatible import OpenAICompatible
 
-    return OpenAIBatch(connection) if connection.tier == "batch" else OpenAICompatible(connection)
+    return OpenAIBatch(connection)
 
 
-def _secrets_from_environment(kind: str) -> dict[str, str]:
-    key = os.environ.get(f"{kind.upper()}_API_KEY", "").strip()
-    path = os.environ.get("MULTIREF_COMPASS_GEMINI_CREDENTIALS")
-    if key or not path or kind != "gemini":
-        return {"api_key": key}
+def _secrets_from_environment(kind: str, base_url: str) -> dict[str, str]:
+    name = keys.secret_variable(kind, base_url)
+    if name not in keys.ACCOUNT_FILES:
+        return {"api_key": os.environ.get(name, "").strip()}
     try:
-        return {"service_account": Path(path).read_text(encoding="utf-8")}
+        return {"service_account": Path(os.environ[name]).read_text(encoding="utf-8")}
     except (OSError, UnicodeError):
-        reason = "the file that MULTIREF_COMPASS_GEMINI_CREDENTIALS names cannot be read"
-        raise Unscored(Code.CREDENTIALS, reason) from None
+        raise Unscored(Code.CREDENTIALS, f"the file that {name} names cannot be read") from None
 
 
 service = Service(

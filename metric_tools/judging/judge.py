@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -57,6 +58,7 @@ class Judge:
     seed: int = 0
     repeat: int = 0
     rejudge: bool = False
+    model_version: str = ""  # if given, a cached reply of another version is asked for again
 
     def ask(
         self, material: Sequence[Part], rubric: str, questions: Sequence[Question]
@@ -150,14 +152,23 @@ class Judge:
         shown = [content_of(part) for part in material]
         key = digest([dict(self.provider.identity), shown, request, self.seed, self.repeat])
         with _turns.at(key):  # of two equal requests in flight, one pays
-            kept = _kept(store, key)
-            if kept is None or flaw_in(kept.text, read):
-                with self.provider.attempts(key):
-                    reply = valid_reply(self.provider, attempt, read, self.usage)
-                    kept = _Kept(text=reply.text, model_version=reply.model_version)
-                    _keep(store, key, kept)
+            if (kept := self._reusable(store, key, read)) is None:
+                with self.provider.attempts(key, partial(flaw_in, read=read)):
+                    # Another run may have paid for it while this one waited.
+                    if (kept := self._reusable(store, key, read)) is None:
+                        reply = valid_reply(self.provider, attempt, read, self.usage)
+                        kept = _Kept(text=reply.text, model_version=reply.model_version)
+                        _keep(store, key, kept)
         note_version(self.usage, kept.model_version)
         return read(kept.text)
+
+    def _reusable(self, store: Store, key: str, read: Callable[[str], object]) -> "_Kept | None":
+        kept = _kept(store, key)
+        if kept is None or flaw_in(kept.text, read):
+            return None
+        served = kept.model_version
+        is_outdated = served and self.model_version not in ("", served)
+        return None if is_outdated or self.provider.substitution(served) else kept
 
 
 class _Kept(BaseModel):
@@ -176,12 +187,9 @@ def _kept(store: Store, key: str) -> _Kept | None:
 def _keep(store: Store, key: str, kept: _Kept) -> None:
     try:
         store.put(key, kept.model_dump_json().encode())
-    except OSError as error:  # the reply is paid for and sound, so it is still used
-        text = (
-            f"the judge's replies cannot be kept in the cache's replies/ ({error.strerror}), "
-            "so a row that does not finish will be paid for again"
-        )
-        tell(Notice(notice="warning", text=text))
+    except OSError as error:  # the reply is paid for and sound, so the runner keeps it
+        text = f"the result cache cannot take the judge's replies ({error.strerror})"
+        tell(Notice(notice="unkept", key=key, reply=kept.model_dump_json(), text=text))
 
 
 def content_of(part: Part) -> object:

@@ -11,19 +11,24 @@ TOKEN_COUNTS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_t
 so_far: ContextVar[Usage] = ContextVar("so_far")  # of the request that this thread serves
 
 
-def announce_call(estimate: Usage, most_output_tokens: int) -> None:
+def announce_call(estimate: Usage, most_output_tokens: int, batch_key: str = "") -> None:
     """A provider whose calls are paid for does this last of all before it sends one."""
     refuse_if_draining()
     usage = so_far.get(Usage())
-    usage = usage.model_copy(update={"calls": usage.calls + 1})
     tell(
-        Notice(notice="call", usage=usage, estimate=estimate, most_output_tokens=most_output_tokens)
+        Notice(
+            notice="call",
+            usage=usage.model_copy(update={"calls": usage.calls + 1}),
+            estimate=estimate,
+            most_output_tokens=most_output_tokens,
+            key=batch_key,
+        )
     )
-    if (runner := listener.get()) and runner.metered:
-        refusal = runner.refusal()
-        refuse_if_draining()
-        if refusal:
-            raise Unscored(Code.COST_LIMIT, refusal)
+    runner = listener.get()
+    refusal = runner.refusal() if runner and runner.metered else ""
+    refuse_if_draining()
+    if refusal:
+        raise Unscored(Code.COST_LIMIT, refusal)
 
 
 def refuse_if_draining() -> None:

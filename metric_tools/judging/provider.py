@@ -7,7 +7,7 @@ usage, rejudging and repeats are the work of `metric_tools.judging.judge.Judge`,
 import hashlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -107,6 +107,7 @@ class Transient(Exception):
         maybe_billed: bool = False,
         patience: float = 0,
         holds_account: bool = False,
+        overloaded: bool = False,
     ) -> None:
         super().__init__(cause)
         self.wait = wait  # seconds, as the server asked
@@ -114,6 +115,7 @@ class Transient(Exception):
         self.maybe_billed = maybe_billed  # the model may have done the work
         self.patience = patience  # seconds to go on trying, in place of a count of attempts
         self.holds_account = holds_account  # the account's other calls must wait too
+        self.overloaded = overloaded  # the model sheds load, so its other calls wait too
 
 
 class Refused(Unscored):
@@ -125,7 +127,7 @@ class Ambiguous(Refused):
 
 
 class ModelSpent(Refused):
-    """One model's quota. The account's other models go on."""
+    """One model has no quota or no capacity. The account's other models go on."""
 
 
 class Provider(ABC):
@@ -144,9 +146,16 @@ class Provider(ABC):
         folder = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")
         return Store(Path(folder)) if folder else None
 
-    def attempts(self, key: str) -> AbstractContextManager[None]:
-        """Surrounds the attempts at the reply that is to be cached under `key`, and its caching."""
+    def attempts(self, key: str, flaw_in: Callable[[str], str]) -> AbstractContextManager[None]:
+        """Surrounds the attempts at the reply that is to be cached under `key`, and its caching.
+
+        `flaw_in` says why a reply's text would be rejected, or nothing.
+        """
         return nullcontext()
+
+    def substitution(self, served: str) -> str:
+        """Why a reply that names this model is not this judge's; or nothing."""
+        return ""
 
     @abstractmethod
     def answer(

@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -25,10 +26,11 @@ HALTING_CODES = (Code.CREDENTIALS, Code.QUOTA_EXHAUSTED)
 @dataclass
 class _Account:
     reached: bool = False
-    served: set[str] = field(default_factory=set)  # the models that have replied
+    served: Counter[str] = field(default_factory=Counter)  # replies, by model
     halt: Unscored | None = None
     spent: dict[str, tuple[Unscored, float]] = field(default_factory=dict)  # by model; until when
     held_until: float = 0
+    overloaded_until: dict[str, float] = field(default_factory=dict)  # by model
 
     def halt_of(self, model: str) -> Unscored | None:
         spent, until = self.spent.get(model, (None, 0))
@@ -63,6 +65,8 @@ def valid_reply(
         if reply.misconfigured:
             raise Unscored(Code.CANNOT_START, reply.misconfigured)
         note_version(usage, reply.model_version)
+        if reason := provider.substitution(reply.model_version):
+            raise Unscored(Code.JUDGE_FAILED, reason)
         flaw = reply.flaw or flaw_in(reply.text, read)
         if not flaw:
             return reply
@@ -101,6 +105,7 @@ def _delivered(
         except Transient as fault:
             meter.charge(Usage(calls=not fault.unreachable, estimated_calls=fault.maybe_billed))
             account.reached |= not fault.unreachable
+            is_spell = failures.is_spell(account.served[provider.name]) and fault.overloaded
             # The spread keeps requests that failed together from returning together.
             pause = failures.pause_after(fault, account.reached) * random.uniform(1, 1.25)
             if pause:
@@ -108,10 +113,13 @@ def _delivered(
             resume = time.monotonic() + pause
             if fault.holds_account:
                 account.held_until = max(account.held_until, resume)
+            if is_spell:
+                account.overloaded_until[provider.name] = resume
         else:
             meter.charge(meter.usage_of(reply, is_billed=provider.is_billed), reply.tier)
             account.reached = True
-            account.served.add(provider.name)
+            account.served[provider.name] += 1
+            account.overloaded_until.pop(provider.name, None)
             return reply
 
 
@@ -120,13 +128,27 @@ class _Failures:
 
     def __init__(self, model: str) -> None:
         self._model, self._start = model, time.monotonic()
-        self._counted = self._unpaced = self._busy = 0
+        self._counted = self._unpaced = self._busy = self._passed_over = 0
+        self._replies: int | None = None
+
+    def is_spell(self, replies: int) -> bool:
+        """Whether the model, with so many replies in all, gave none since this call last failed."""
+        has_answered, self._replies = self._replies not in (None, replies), replies
+        self._passed_over += has_answered
+        return not has_answered
 
     def pause_after(self, fault: Transient, reached: bool) -> float:
         """Raises Unscored if the call is not worth another attempt."""
         if fault.patience:
             self._busy += 1
             gives_up = time.monotonic() - self._start > fault.patience
+            if fault.overloaded and gives_up:
+                reason = f"{self._model} has been overloaded for {fault.patience / 3600:g} hours"
+                raise ModelSpent(
+                    Code.CANNOT_START, f"{reason}; run again later ({fault})"
+                ) from None
+            # A model that keeps answering the other calls has something against this one.
+            gives_up |= fault.overloaded and self._passed_over >= PACED_ATTEMPTS
             # Advice that has not helped so many times is too short.
             own = self._busy - 1 if fault.wait is None else self._busy - PACED_ATTEMPTS
             pause = max(fault.wait or 0, min(2 ** min(own, 10), LONGEST_BACKOFF) * (own >= 0))
@@ -149,7 +171,8 @@ class _Failures:
 
 def _wait(account: _Account, model: str, resume: float) -> None:
     while not (halt := account.halt_of(model)):
-        left = max(resume, account.held_until) - time.monotonic()
+        held_until = max(account.held_until, account.overloaded_until.get(model, 0))
+        left = max(resume, held_until) - time.monotonic()
         meter.refuse_if_draining()
         if left <= 0:
             return

@@ -1,5 +1,6 @@
 """Reply schemas in the part of JSON Schema that Gemini and OpenAI's strict mode both accept."""
 
+import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -28,6 +29,11 @@ def answers_schema(questions: Sequence[Question]) -> dict[str, Any]:
         )
 
     return _record({question.id: answer(question) for question in questions})
+
+
+def with_schema(task: str, schema: Mapping[str, Any]) -> str:
+    """For a server that may not show the model the schema."""
+    return f"{task}\n\nReply with JSON of this schema:\n{json.dumps(schema)}"
 
 
 def _record(properties: Mapping[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class JudgeOptions(Options):
 
     rejudge: bool = False
     repeats: int = Field(1, ge=1)
+    model_version: str = ""  # a cached reply that names another is asked for again
     min_face_score: float = Field(STABLE_FACE_FLOOR, ge=1, le=5)
 
 
@@ -82,7 +83,13 @@ def service_tasks(
 
     def respond(task: Task, model: Model, request: Request, options: ToolOptions) -> Response:
         provider, usage = provider_for(model, request, options), Usage()
-        judge = Judge(provider, usage, options.seed, rejudge=options.rejudge)
+        judge = Judge(
+            provider,
+            usage,
+            options.seed,
+            rejudge=options.rejudge,
+            model_version=options.model_version,
+        )
         try:
             if task.hears and not provider.hears:
                 reason = f"{provider.name} cannot hear, and this needs a judge that does"

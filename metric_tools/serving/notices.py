@@ -40,7 +40,7 @@ class _Activity:
     """Counts the requests that are at work, and not just waiting for a permit."""
 
     def __init__(self) -> None:
-        self._count, self._since, self._guard = 0, time.monotonic(), threading.Lock()
+        self._count, self._since, self._guard = 0, time.monotonic(), threading.RLock()
 
     @property
     def idle_seconds(self) -> float:
@@ -68,6 +68,7 @@ listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 def tell(notice: Notice) -> None:
     """Its words also go to the log."""
     if notice.text:
-        print(notice.text, file=sys.stderr, flush=True)
+        with suppress(OSError):  # a full disk must not cost a reply
+            print(notice.text, file=sys.stderr, flush=True)
     if runner := listener.get():
         runner.send(notice)

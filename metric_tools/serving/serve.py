@@ -1,6 +1,7 @@
 """The loop that every tool runs: read requests, answer each, live on whatever happens."""
 
 import os
+import signal
 import sys
 import threading
 import traceback
@@ -55,6 +56,10 @@ class Service(Generic[Model, ToolOptions]):
     def serve(self) -> None:
         """Answer the requests on stdin until it closes."""
         channel, writing = claim_stdout(), threading.Lock()
+        has_runner = bool(os.environ.get(contract.NOTICES_VARIABLE))
+        if self.drains and has_runner:
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, _end_if_idle)
 
         def write(line: bytes) -> None:
             with writing:
@@ -62,12 +67,14 @@ class Service(Generic[Model, ToolOptions]):
                     channel.write(line + b"\n")
                     channel.flush()
                 except BrokenPipeError:
-                    os._exit(1)  # nobody is left to answer
+                    if not self.drains:
+                        os._exit(1)  # nobody is left to answer
+                    notices.draining.set()  # the calls in flight still reach the reply cache
 
         listeners: WeakValueDictionary[str, notices.Listener] = WeakValueDictionary()
 
         def respond(message: Any) -> None:
-            if os.environ.get(contract.NOTICES_VARIABLE):
+            if has_runner:
                 runner = listeners[str(_field(message, "id"))] = notices.Listener(
                     lambda notice: write(_encode(notice, message)),
                     metered=_field(message, "metered") is True,
@@ -87,7 +94,7 @@ class Service(Generic[Model, ToolOptions]):
                 else:
                     threads.submit(respond, message)
             for runner in list(listeners.values()):
-                if runner.metered:  # no permit can come now
+                if runner.metered or runner.deferrable:  # the runner has gone
                     notices.draining.set()
 
     def _response_line(self, message: Any) -> bytes:
@@ -147,6 +154,12 @@ class Service(Generic[Model, ToolOptions]):
                     reason = f"{self.name} cannot load its model: {type(error).__name__}: {error}"
                     raise Unscored(Code.CANNOT_START, reason) from None
             return self._loaded[key]
+
+
+def _end_if_idle(number: int, _: object) -> None:
+    """Slurm signals every process. A worker with paid calls in flight obeys the runner alone."""
+    if notices.activity.idle_seconds:
+        os._exit(128 + number)
 
 
 def _field(message: Any, name: str) -> Any:

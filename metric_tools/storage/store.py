@@ -51,6 +51,9 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self._folder = str(folder / FORMAT)
 
+    def __iter__(self) -> Iterator[str]:
+        return (path.name for path in Path(self._folder).glob("[0-9a-f][0-9a-f]/[0-9a-f]*"))
+
     def get(self, key: str) -> bytes | None:
         return self.get_many([key])[0]
 

@@ -77,8 +77,8 @@ def test_a_dropped_connection_is_retried(either, server):
     assert (either().score, len(server.requests)) == (5, 2)
 
 
-def test_a_lasting_overload_costs_the_row_alone(either, server):
-    server.faults = ["overloaded"] * 12
+def test_a_lasting_fault_costs_the_row_alone(either, server):
+    server.faults = ["server_error"] * 12
     assert either().code == "judge_failed"
     assert either().score == 5
 
@@ -238,6 +238,24 @@ def test_spent_quota_wakes_the_requests_that_wait_to_retry(worker, folder, serve
     responses = send(worker, folder, base_url, "gemini:model", range(4))
     assert [response.code for response in responses] == ["quota_exhausted"] * 4
     assert len(server.requests) == 4
+
+
+def test_overload_holds_the_models_other_calls(worker, folder, server, base_url):
+    server.faults = [(503, {}, {"Retry-After": "1"})]
+    request = {
+        "task": "anatomical_consistency",
+        "sample": {"video_path": str(folder / "acme-v2.mp4")},
+        "options": {"judge": "gemini:model", "base_url": base_url},
+        "secrets": {"api_key": "sesame-1234"},
+    }
+    worker.worker.send(request)
+    notices = []
+    while "pause" not in notices:
+        worker.worker.receive(0.01, lambda notice: notices.append(notice.notice))
+    assert send(worker, folder, base_url, "gemini:model", [1])[0].score == 5
+    assert worker.worker.receive(120).score == 5
+    first, *later = (call.time for call in server.requests)
+    assert min(later) - first >= 1
 
 
 def test_many_calls_are_in_flight_at_once(worker, folder, server, base_url, either):

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from metric_tools.judge.deadline import DeadlineClient
 from metric_tools.judge.remote import Connection
 from metric_tools.judge.replay import _Offline
 from metric_tools.judging import retries
+from tests.judge_server import JudgeServer
 from tests.workers import run_script
 
 FLEX = {"tier": "flex"}
@@ -58,7 +60,7 @@ def waited(status, message, monkeypatch, tier="standard"):
     clock = [0.0]
     monkeypatch.setattr(retries.time, "monotonic", lambda: clock[0])
     connection = Connection("m", "", "global", 4, None, True, 300, tier)
-    fault = _Offline("gemini", connection, None).failure(status, {"message": message}, {})
+    fault = _Offline("gemini", connection, Path()).failure(status, {"message": message}, {})
     failures = retries._Failures("m")
     with pytest.raises(retries.Unscored):
         while True:
@@ -70,8 +72,41 @@ def test_a_rate_limit_is_waited_out_for_its_whole_window(monkeypatch):
     seconds, fault = waited(429, "You hit a spend-based rate limit; see billing.", monkeypatch)
     assert 600 < seconds < 800 and fault.holds_account
     assert not waited(429, "Slow down.", monkeypatch)[1].holds_account
-    assert waited(503, "Busy.", monkeypatch)[0] < 60
-    assert waited(503, "Busy.", monkeypatch, "flex")[0] > 3600
+    assert waited(500, "Broken.", monkeypatch)[0] < 60
+    assert waited(429, "Busy.", monkeypatch, "flex")[0] > 3600
+    assert waited(503, "Busy.", monkeypatch)[0] > 6 * 3600
+
+
+def test_a_call_that_alone_meets_overload_is_given_up_and_holds_no_other():
+    connection = Connection("m", "", "global", 4, None, True, 300)
+    fault, failures = (
+        _Offline("gemini", connection, Path()).failure(503, {}, {}),
+        retries._Failures("m"),
+    )
+    spells = []
+    with pytest.raises(retries.Unscored) as raised:
+        for replies in range(100):
+            spells.append(failures.is_spell(replies))
+            failures.pause_after(fault, reached=True)
+    assert (raised.value.code, spells) == ("judge_failed", [True] + [False] * 12)
+
+
+def test_google_is_told_to_keep_no_log_unless_a_gateway_lacks_the_field(gemini, server):
+    server.faults = [(400, {"error": {"message": 'Unknown name "store": no such field.'}}, {})]
+    assert gemini().score == 5
+    assert [call.body.get("store") for call in server.requests] == [False, None]
+
+
+def test_a_redirect_to_another_server_takes_no_key_along(server):
+    with JudgeServer() as other:
+        server.fault = (307, {}, {"Location": f"{other.url}/chat/completions"})
+        DeadlineClient(60, follow_redirects=True).post(
+            f"{server.url}/chat/completions",
+            json={"model": "m", "messages": []},
+            headers={"x-goog-api-key": "sesame"},
+        )
+    keys = [call.headers.get("x-goog-api-key") for call in (*server.requests, *other.requests)]
+    assert keys == ["sesame", None]
 
 
 def test_flex_waits_out_a_busy_service_and_never_asks_for_another_tier(either, server):
@@ -132,7 +167,17 @@ def test_a_clip_that_ollama_would_drop_is_not_scored(openai, server):
 
 def test_ollama_is_not_trusted_without_its_context_length(openai, server):
     server.ollama_context = 0
-    assert "/api/ps" in openai().reason
+    assert "OLLAMA_KEEP_ALIVE" in openai().reason
+    assert openai(options={"judge": "openai:qwen3-vl:235b-cloud"}).score == 5
+
+
+def test_a_reply_of_ollama_from_before_that_check_is_not_reused():
+    def identity(address):
+        return _Offline("openai", Connection("m", address, "", 4, None, False, 1), Path()).identity
+
+    as_released = {"judge", "address", "fps", "hears", "max_images", "presentation"}
+    assert set(identity("http://localhost:8000/v1")) == as_released
+    assert set(identity("http://localhost:11434/v1")) > as_released
 
 
 def test_a_prompt_that_is_too_long_names_the_cure(openai, server):
