@@ -8,7 +8,8 @@ from tests.commands import wait_until
 from tests.end_to_end.test_paid_calls import ALONE, Judged
 from tests.judge_server import JudgeServer
 
-PRICE = ("--judge-price", "gemini-3.1-pro-preview=2,12")
+PRO = "gemini-3.1-pro-preview"
+PRICE = ("--judge-price", f"{PRO}=2,12")
 
 
 @pytest.fixture
@@ -46,6 +47,17 @@ def test_the_cap_holds_over_random_concurrencies_and_reply_sizes(judged, seed):
     assert judged.usage["cost_usd"] == pytest.approx(sum(costs(judged)))
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize("tier", ["standard", "batch"])
+def test_the_cap_holds_when_the_input_jumps_and_the_excess_is_told(judged, tier):
+    judged.rows(list(range(40)))
+    judged.server.tokens = lambda _: (500_000 if judged.server.bills else 1000, 100)
+    flags = ("--max-cost", 5, "--judge-concurrency", 32, "--judge-tier", tier)
+    said = judged.run(*PRICE, *flags, status=1)
+    assert 5 < sum(costs(judged)) < 5 + max(costs(judged))
+    assert f"--max-cost 5 was passed by ${sum(costs(judged)) - 5:.2f}" in said
+
+
 def test_a_reply_without_usage_is_charged_at_its_estimate(judged):
     judged.rows([0, 1, 2])
     judged.server.tokens = lambda _: None
@@ -77,11 +89,11 @@ def test_calls_lost_with_a_worker_are_counted(judged):
 @pytest.mark.sweep
 def test_a_call_is_priced_as_the_tier_and_the_model_that_served_it(judged):
     judged.rows([0])
-    judged.server.serves_flex, judged.server.model_version = False, "other"
+    judged.server.serves_flex, judged.server.model_version = False, f"{PRO}-002"
     judged.server.extra = {"modelStatus": {"retirementTime": "2031-05-19T00:00:00Z"}}
-    output = judged.run("--judge-tier", "flex", "--judge-price", "other=1000,0")
+    output = judged.run("--judge-tier", "flex", "--judge-price", f"{PRO}-002=1000,0")
     assert judged.usage["cost_usd"] == pytest.approx(1)
-    for warning in ("counted at the standard price", "answered by other", "retired on 2031-05-19"):
+    for warning in ("counted at the standard price", "retired on 2031-05-19"):
         assert output.count(warning) == 1
     judged.server.model_version = None
     judged.run("--judge-tier", "flex", "--seed", "1")

@@ -99,8 +99,7 @@ def test_max_cost_stops_cleanly_and_the_next_run_resumes(evaluate, server):
     assert "was reached" in output
     assert config(evaluate.folder)["work"]["usage"]["cost_usd"] == pytest.approx(2 * a_call)
     assert Counter(r["code"] for r in records(evaluate.folder)) == {None: 2, "cost_limit": 7}
-    server.model_version = "a-newer-version"
-    assert "another version of the judge" in " ".join(evaluate().split())
+    evaluate()
     assert len(server.requests) == 9
 
 
@@ -112,7 +111,7 @@ def test_dry_run_estimates_calls_and_cost_with_no_key_or_call(evaluate, server):
     flags = ("--metrics", "anatomical_consistency,visual_task_following", "--judge", "openai:own")
     output = evaluate(*flags, "--dry-run", "--judge-price", "own=0,1000", env={})
     calls = 9 + 9 + 3
-    assert f"at most {calls} calls" in output and f"${calls * 1.5:.2f}" in output
+    assert f"about {calls} calls" in output and f"${calls * 1.5:.2f}" in output
     assert not server.requests
 
 
@@ -127,7 +126,7 @@ def test_dry_run_quotes_only_the_calls_that_the_reply_cache_cannot_answer(
         paid = len(server.requests)
         quote = evaluate(*flags, *more, "--dry-run", env={})
         evaluate(*flags, *more, "--overwrite")
-        assert f"at most {len(server.requests) - paid} calls" in quote
+        assert f"about {len(server.requests) - paid} calls" in quote
 
 
 def test_repeats_pay_only_for_the_new_ones_and_report_the_spread(evaluate, server):

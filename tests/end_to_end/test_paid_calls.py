@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from multiref_compass.evaluation import execution, progress
+from multiref_compass.evaluation import progress
 from multiref_compass.workers import pool
 from tests import commands
 from tests.clips import flat, numbered, write_clip, write_picture
@@ -95,7 +95,7 @@ def read_until(process, words):
     assert any(words in line for line in process.stdout), f"it never said '{words}'"
 
 
-@pytest.mark.parametrize("obstacle", ["", "tasks", "tasks/v1/ff"])
+@pytest.mark.parametrize("obstacle", ["", "tasks", "tasks/v1/ff", "replies"])
 def test_unwritable_cache_is_refused_before_any_call(judged, obstacle):
     judged.rows([0, 1, 2])
     (judged.cache / obstacle).parent.mkdir(parents=True, exist_ok=True)
@@ -104,11 +104,9 @@ def test_unwritable_cache_is_refused_before_any_call(judged, obstacle):
     assert judged.calls == 0
 
 
-def test_unwritable_replies_are_one_warning_and_a_cached_run_only_reads(judged):
+def test_a_cached_run_only_reads(judged):
     judged.rows([0, 1, 2])
-    judged.cache.mkdir()
-    (judged.cache / "replies").write_text("a plain file")
-    assert judged.run().count("warning: the judge's replies cannot be kept") == 1
+    judged.run()
     results = judged.cache / "tasks/v1"
     next(p for name in ("00", "01", "02", "03") if not (p := results / name).exists()).touch()
     judged.run()
@@ -123,7 +121,7 @@ def test_interrupt_sends_nothing_new_and_keeps_the_replies_in_flight(judged):
     process = judged.start("--judge-concurrency", "4")
     wait_until(lambda: judged.calls == 4)
     process.terminate()
-    read_until(process, "waiting up to 20 s for the paid calls in flight (4)")
+    read_until(process, "waiting for the paid calls in flight (4)")
     gate.set()
     assert (process.communicate(), process.returncode)[1] == 130
     assert (judged.calls, judged.codes()) == (4, {None: 3, "interrupted": 3})
@@ -150,11 +148,10 @@ def test_wait_after_an_interrupt_has_an_end(judged, monkeypatch):
         if judged.calls == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(execution, "DRAIN_SECONDS", 0.1)
     monkeypatch.setattr(progress.Progress, "tick", interrupt)
     judged.rows([0, 1])
     judged.server.fault = "hang"
-    assert "calls abandoned in flight: 2" in judged.run(status=130)
+    assert "calls abandoned in flight: 2" in judged.run("--stop-wait", 0.1, status=130)
 
 
 def test_calls_in_flight_at_a_write_error_finish_into_the_reply_cache(judged):
@@ -223,6 +220,14 @@ def test_metric_that_always_fails_is_stopped_and_the_others_go_on(judged):
     judged.run(*ALONE, "--metrics", "anatomical_consistency,detail_binding", status=1)
     assert judged.codes("detail_binding") == {None: 10}
     assert judged.codes("anatomical_consistency") == {"judge_failed": 3, "cannot_start": 7}
+
+
+@pytest.mark.sweep
+def test_a_spell_of_overload_pauses_the_model_and_costs_no_row(judged):
+    judged.rows(list(range(4)))
+    judged.server.faults = [(503, {}, {"Retry-After": "0.01"})] * 14
+    assert "HTTP 503" in judged.run(*ALONE)
+    assert judged.codes() == {None: 4}
 
 
 def test_long_pause_is_said_and_is_not_taken_for_a_hung_worker(judged, monkeypatch):

@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from tests import commands
-from tests.commands import tables, wait_until
-from tests.end_to_end.test_paid_calls import ALONE, Judged, read_until
+from tests.commands import tables
+from tests.end_to_end.test_paid_calls import Judged, read_until
 from tests.judge_server import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, JudgeServer
 
 BATCH = ("--judge-tier", "batch")
@@ -27,7 +27,7 @@ def by_prompt(call):
     answers = {}
     for id, question in call.schema["properties"].items():
         if allowed := question.get("properties", {}).get("answer", {}).get("enum"):
-            number += len(call.text)
+            number += len(call.question)
             answers[id] = {"answer": allowed[number % 3], "doubtful": True}
     return answers
 
@@ -47,11 +47,11 @@ def afresh(judged, name):
 
 
 def billed(judged):
-    """How often each request was paid for, whatever its uploads were called."""
+    """How often each request was paid for, on whatever tier."""
 
     def content(call):
-        parts = [(kind, value) for kind, value in call.parts if kind != "file"]
-        return repr([parts, call.clips, call.body.get("generationConfig"), call.body.get("seed")])
+        seed = call.body.get("generationConfig", call.body)["seed"]
+        return repr([call.question, call.media("image"), call.media("video") + call.clips, seed])
 
     return Counter(content(bill.call) for bill in judged.server.bills)
 
@@ -75,7 +75,7 @@ def test_the_tiers_give_equal_tables_at_the_listed_prices_and_share_a_cache(judg
     assert found["standard"] == found["flex"] == found["batch"]
     assert len({record["score"] for record in commands.records(judged.output)}) > 2
     assert len(judged.server.batches.jobs) < found["batch"][1] and not judged.server.files
-    assert not [path for path in judged.cache.glob("replies/batches/**/*") if path.is_file()]
+    assert not list(judged.cache.glob("replies/batches/*/*/*"))
     assert "workers started: 0" in judged.run(*vendor, *WAVES)
 
 
@@ -105,7 +105,7 @@ def test_a_batch_killed_at_random_points_pays_for_no_request_twice(judged, vendo
     judged.run(*vendor, *WAVES)
     expected, calls = tables(judged.output), len(judged.server.bills)
     afresh(judged, "killed")
-    judged.server.faults = [None, "malformed"]
+    judged.server.faults = [None, None, "malformed"]
     most = 12 if vendor else 30  # requests; Gemini's uploads take many
     kills = sum(killed_at(judged, flags, lots.randint(1, most)) for _ in range(5))
     judged.run(*flags)
@@ -119,13 +119,10 @@ def test_an_interrupted_batch_is_collected_by_the_same_command(judged):
     judged.server.batches.held = True
     process = judged.start(*BATCH)
     read_until(process, "waiting on batch jobs")
-    wait_until(lambda: judged.calls == 3)
     process.terminate()
     read_until(process, "batch calls not collected: 3")
     assert (process.communicate(), process.returncode)[1] == 130
     judged.server.batches.held = False
-    judged.server.faults = ["bad_key"]
-    assert "that are not collected (calls: 3)" in judged.run(*ALONE, status=1)
     judged.run(*BATCH, env={"GEMINI_API_KEY": "the-key-was-changed-meanwhile"})
     assert (len(judged.server.bills), judged.usage["calls"]) == (3, 3)
     assert judged.codes() == {None: 3} and not judged.server.files
@@ -133,17 +130,44 @@ def test_an_interrupted_batch_is_collected_by_the_same_command(judged):
 
 def test_only_failed_and_unusable_items_are_sent_again_and_a_lost_answer_is_no_second_job(judged):
     judged.rows([0, 1, 2, 3, 4])
-    judged.server.faults = ["server_error", "malformed", "bad_request"]
-    judged.server.batches.create_faults = ["lost_answer"]
+    judged.server.faults = [None, "server_error", "malformed", "bad_request"]
+    judged.server.batches.create_faults = [None, "lost_answer"]
     judged.run(*BATCH, status=1)
     assert sum(job.size for job in judged.server.batches.jobs) == 5 + 2
     assert judged.codes() == {None: 4, "judge_failed": 1} and judged.usage["calls"] == 7
 
 
+def test_a_batch_sends_the_schema_that_gemini_obeys_and_stops_if_its_one_trial_is_malformed(judged):
+    judged.rows([0, 1, 2])
+    judged.server.answers = lambda _: '{"verdict": "Fine."}'
+    assert "failed a batch job of one call" in judged.run(*WAVES, *BATCH, status=1)
+    [call] = judged.server.requests
+    assert call.clips and None not in judged.codes("detail_binding")
+    assert "responseJsonSchema" not in call.body["generationConfig"]
+    assert f'"{call.asked[0]}": {{"type": "object"' in call.text and call.body["store"] is False
+
+
+@pytest.mark.sweep
+def test_a_batch_that_takes_no_video_is_stopped_after_a_few_single_calls(judged):
+    judged.rows(list(range(6)))
+    judged.server.fault = "server_error"
+    assert "--judge-tier flex" in judged.run(*BATCH, status=1)
+    assert [job.size for job in judged.server.batches.jobs] == [1, 1, 1]
+
+
+@pytest.mark.sweep
+@VENDORS
+def test_a_spell_of_overload_only_delays_a_job(judged, vendor):
+    judged.rows([0, 1])
+    judged.server.batches.create_faults = [(503, {}, {"Retry-After": "0.01"})] * 8
+    judged.run(*vendor, *BATCH)
+    assert len(judged.server.bills) == 2 and not judged.server.files
+
+
 def test_openai_tries_one_call_first_and_keeps_what_an_expired_job_finished(judged):
     judged.rows([0, 1, 2, 3])
     judged.server.takes_temperature = False
-    judged.server.batches.endings = ["succeeded", "expired"]
+    judged.server.batches.endings = ["succeeded", "succeeded", "expired"]
     judged.run(*OPENAI, *BATCH)
     assert ["temperature" in call.body for call in judged.server.requests] == [True] + [False] * 4
     assert sum(job.size for job in judged.server.batches.jobs) > 5
@@ -215,3 +239,5 @@ def test_two_runs_wait_on_one_job(judged):
     judged.server.batches.held = False
     assert [(p.communicate(), p.returncode)[1] for p in processes] == [0, 0]
     assert len(judged.server.bills) == 3 and not judged.server.files
+    folders = (judged.folder / name for name in ("first", "second"))
+    assert sum(commands.config(folder)["work"]["usage"]["calls"] for folder in folders) == 3

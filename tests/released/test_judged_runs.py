@@ -94,7 +94,7 @@ def test_newer_method_of_checklists_stops_no_repeat_and_is_used_by_a_rescoring(
 def test_released_replies_are_not_paid_for_again_whatever_the_methods_are_now(stored):
     shutil.rmtree(stored / "cache/results/tasks")
     with JudgeServer(port=PORT) as server:
-        for name, quote in (("gemini", "at most 2 calls"), ("openai", "No call would be paid")):
+        for name, quote in (("gemini", "about 2 calls"), ("openai", "No call would be paid")):
             assert quote in evaluate_again(stored / name, "--dry-run").output
             evaluate_again(stored / name, env=KEYS)
             assert config(stored / f"new-{name}")["work"]["tasks_run"] > 0
@@ -112,12 +112,9 @@ def test_baseline_of_an_older_method_is_refused_until_it_is_rescored(stored):
     run("compare", f"{earlier}-rescored", *gate, status=4)
 
 
-def test_released_command_run_again_says_how_to_keep_its_judges(stored):
+def test_released_command_run_again_keeps_its_judges(stored):
     command = ("evaluate", "--input", stored / "clips.csv", *places(stored / "gemini"))
     command += ("--output", stored / "gemini", "--judge-hears", "--dry-run")
     command += ("--metrics", "anatomical_consistency,detail_preservation")
-    said = run(*command).output
-    assert "warning: detail_preservation: the default judge is not the one" in said
-    assert f"--judge {FIRST_DEFAULTS}" in said and "at most 2 calls" in said
-    said = run(*command, "--judge", FIRST_DEFAULTS).output
-    assert "No call would be paid for" in said and "default judge" not in said
+    assert "No call would be paid for" in run(*command).output
+    assert "about 2 calls" in run(*command, "--judge", "gemini").output

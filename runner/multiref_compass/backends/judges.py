@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from metric_tools.contract import Code, Unscored
+from metric_tools.judge import keys
+from metric_tools.judge.model_names import is_ollamas
 from multiref_compass.backends.catalogue import Judging
 from multiref_compass.backends.prices import judge_table
 from multiref_compass.backends.programs import Tool, tool
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets import read_text
-from multiref_compass.locations import expanded, variable
+from multiref_compass.locations import expanded
 from multiref_compass.settings import Settings
 
 PROVIDERS = ("gemini", "openai", "local")
@@ -74,6 +76,8 @@ def judge_options(judge: Judge, judging: Judging, settings: Settings) -> dict[st
         "repeats": settings.judge_repeats if settings.judge_repeats > 1 else None,
         "timeout": settings.number(f"{judging.family}_TIMEOUT"),
         "location": settings.variables.get("GOOGLE_CLOUD_LOCATION"),
+        # A result that was cached without this may be of a clip that Ollama dropped.
+        "checks_context": is_ollamas(str(judge), settings.judge_base_url),
         "models": {"judge": judge.model} if judge.provider == "local" else None,
     }
     options = {name: value for name, value in options.items() if value}
@@ -85,7 +89,7 @@ def tier_options(judge: Judge, settings: Settings) -> dict[str, Any]:
     tier = settings.judge_tier
     if tier == "standard" or judge.provider == "local":
         return {}
-    if judge.provider == "gemini" and variable("GEMINI_CREDENTIALS"):
+    if keys.secret_variable(judge.provider, settings.judge_base_url) in keys.ACCOUNT_FILES:
         if tier == "batch":
             raise InputError(
                 "Vertex takes batches only from Cloud Storage or BigQuery; use --judge-tier flex, "
@@ -103,15 +107,14 @@ def tier_options(judge: Judge, settings: Settings) -> dict[str, Any]:
 def judge_secrets(judge: Judge, settings: Settings) -> dict[str, str]:
     if judge.provider == "local":
         return {}
-    if judge.provider == "gemini" and (account := variable("GEMINI_CREDENTIALS")):
-        return {"service_account": _service_account(account)}
-    name = f"{judge.provider.upper()}_API_KEY"
-    if key := os.environ.get(name, "").strip():
-        return {"api_key": key}
-    if judge.provider == "openai" and settings.judge_base_url:
+    if name := keys.secret_variable(judge.provider, settings.judge_base_url):
+        if name in keys.ACCOUNT_FILES:
+            return {"service_account": _service_account(os.environ[name])}
+        return {"api_key": os.environ[name].strip()}
+    if judge.provider == "openai" and not keys.is_vendors("openai", settings.judge_base_url):
         return {}  # a self-hosted server seldom wants one
-    vertex = " or MULTIREF_COMPASS_GEMINI_CREDENTIALS" if judge.provider == "gemini" else ""
-    cure = f"set {name}{vertex}, or choose another --judge"
+    cure = keys.how_to_give_a_key(judge.provider, settings.judge_base_url)
+    cure += "; or choose another --judge"
     raise Unscored(Code.CREDENTIALS, f"there is no key for the {judge.provider} judge; {cure}")
 
 

@@ -97,11 +97,6 @@ def price_of(model: str, given: Sequence[str], today: date, served: str = "") ->
     return None
 
 
-def is_rerouted(asked: str, served: str) -> bool:
-    """Whether a reply names another model than the one that was asked for."""
-    return _DECORATION.sub("", served) != _DECORATION.sub("", asked)
-
-
 def next_change(models: Iterable[str], today: date) -> date | None:
     """The first day on which the listed price of one of them is another."""
     listed = (judge_table().prices.get(_DECORATION.sub("", model), ()) for model in models)

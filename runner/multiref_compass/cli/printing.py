@@ -35,7 +35,7 @@ def print_preview(prepared: "PreparedJob") -> None:
     print_columns([header, *rows])
     usage = total(p.usage for p in previews if p.usage)
     if usage.calls:
-        click.echo(f"\nEstimate, before retries: at most {describe_usage(usage)}.\n")
+        click.echo(f"\nEstimate, before retries: about {describe_usage(usage)}.\n")
         by_judge = [(judge, *_paid(used)) for judge, used in quote.judges.items()]
         print_columns([("judge", "calls", "cost"), *by_judge])
         click.echo()
@@ -44,6 +44,8 @@ def print_preview(prepared: "PreparedJob") -> None:
         click.echo("\n".join(["", *quote.notes]))
     elif any(p.usage for p in previews):
         click.echo("\nNo call would be paid for.")
+    if quote.in_jobs:
+        click.echo(f"Calls that wait in batch jobs, and are paid for already: {quote.in_jobs}.")
     unpriced = {p.backend for p in previews if p.usage and p.usage.cost_usd is None}
     if unpriced:
         priced = sum(p.usage.cost_usd or 0 for p in previews if p.usage)

@@ -40,14 +40,18 @@ def command(clips: int, changes: str, dry_run: bool, **flags: Any) -> None:
     Exits with 3 if a metric is fooled: a cheat raises a score, a control moves one by more than
     0.15, or a defect is caught on under 90% of clips. Exits with 4 if nothing could be measured.
     """
+    from multiref_compass.evaluation.defaults import with_folders_judges
     from multiref_compass.probe.design import design_probe
-    from multiref_compass.probe.folder import PAGE
+    from multiref_compass.probe.folder import PAGE, RUN
     from multiref_compass.probe.running import rehearsal, run_probe
     from multiref_compass.probe.tables import terminal_table
     from multiref_compass.settings import Settings
 
     names = [name.strip() for name in changes.split(",") if name.strip()]
-    design = design_probe(Settings.parse(**flags), clips, names, dry=dry_run)
+    settings = Settings.parse(**flags)
+    design = design_probe(
+        with_folders_judges(settings, settings.output / RUN), clips, names, dry=dry_run
+    )
     if dry_run:
         lacking = sum(not copy.path.is_file() for copy in design.copies)
         click.echo(

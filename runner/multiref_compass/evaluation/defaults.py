@@ -1,32 +1,37 @@
-"""Tells whoever runs a command again that its default judge is no longer the one it had."""
+"""A run folder keeps its judges, so that running into it again pays for nothing twice."""
 
-from multiref_compass.backends.prices import judge_table
-from multiref_compass.console import warn
-from multiref_compass.evaluation.job import Job
+from pathlib import Path
+
+from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.backends.judges import NO_JUDGE
+from multiref_compass.console import say
+from multiref_compass.errors import InputError
 from multiref_compass.runs.switching import stored_config
+from multiref_compass.settings import Settings
 
 
-def warn_of_new_default(job: Job) -> None:
-    """The output folder is the only sign that this is a second run."""
-    settings = job.settings
-    if settings.judge not in ("", "gemini") or not settings.output.is_dir():
-        return
-    earlier = stored_config(settings.output)
-    if earlier is None or earlier.settings.get("judge") not in ("", "gemini"):
-        return
-    defaults = judge_table().gemini
-    pair, changed = dict(defaults), []
-    for name, backend in job.backends.items():
-        before = earlier.provenance[name].judge if name in earlier.provenance else ""
-        judging = backend.metric.judge
-        if not (judging and backend.judge == f"gemini:{defaults[judging.tier]}"):
-            continue
-        if before.startswith("gemini:") and before != backend.judge:
-            pair[judging.tier] = before.partition(":")[2]
-            changed.append(name)
-    if changed:
-        warn(
-            f"{', '.join(changed)}: the default judge is not the one that scored "
-            f"{settings.output}, so these are paid for again; to keep its replies, add "
-            f"--judge gemini:{pair['pro']},{pair['flash']}"
+def with_folders_judges(settings: Settings, folder: Path) -> Settings:
+    """With the judges of the run in `folder`, unless `--judge` or a variable names another."""
+    earlier = None if settings.judge or not folder.is_dir() else stored_config(folder)
+    if earlier is None or earlier.settings.get("judge") == NO_JUDGE:
+        return settings
+    judges = {name: info.judge for name, info in earlier.provenance.items() if info.judge}
+    if not judges:
+        return settings
+    address = earlier.settings.get("judge_base_url")
+    if address and not settings.judge_base_url:  # a folder must not choose who gets a key
+        raise InputError(
+            f"{folder} was judged through {address}; add --judge-base-url {address} to go on with "
+            "that judge, or choose another with --judge"
         )
+    if typed := earlier.settings.get("judge"):
+        say(f"{folder} keeps its judge, {typed}; --judge chooses another")
+    kept = {
+        name: earlier.settings.get(name)
+        for name in ("judge", "judge_hears", "judge_max_images")
+        if getattr(settings, name) in (None, "")
+    }
+    for name, metric in (catalogue().metrics | catalogue().steps).items():
+        if metric.judge and settings.variables.keys() & metric.judge.variables:
+            judges.pop(name, None)
+    return Settings.parse(**settings.model_dump() | kept, earlier_judges=judges)

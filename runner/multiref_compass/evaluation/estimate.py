@@ -52,9 +52,9 @@ class _Media(NamedTuple):
 
 
 def estimate(task: Task, replay: Replay) -> Usage:
-    """Every call that the task could pay for without a retry, with no discount for cached input."""
+    """Every call that the task could still pay for without a retry, with no cached input."""
     calls = [] if replay.response else _CALLS.get(task.backend.task, _rubric_calls)(task)
-    calls = calls[min(replay.replies_reused, len(calls) - 1) :]
+    calls = calls[min(replay.replies_reused, len(calls) - 1) + replay.is_in_a_job :]
     usage = Usage(
         calls=len(calls),
         input_tokens=round(sum(call.input_tokens for call in calls)),

@@ -12,13 +12,16 @@ from typing import IO, Any, NamedTuple
 from pydantic import ValidationError
 
 from metric_tools.contract import STOP_CODES, Code, Response, Usage
+from metric_tools.judge.model_names import is_substitute
 from multiref_compass.backends.prices import total
 from multiref_compass.backends.programs import UserCommand
 from multiref_compass.console import say, warn
+from multiref_compass.evaluation import judge_versions
 from multiref_compass.evaluation.clips import rightly_blamed
 from multiref_compass.evaluation.fitting import Fitting
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.progress import Progress
+from multiref_compass.evaluation.replaying import Question, has_replies, replayed
 from multiref_compass.evaluation.signals import ECHO_SECONDS
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.planning.cache import (
@@ -26,6 +29,7 @@ from multiref_compass.planning.cache import (
     TaskKeys,
     as_step,
     input_digest,
+    reply_folder,
     require_writable,
     result_store,
 )
@@ -33,9 +37,9 @@ from multiref_compass.planning.planner import Plan, Task
 from multiref_compass.runs.record import Work
 from multiref_compass.settings import Settings
 from multiref_compass.workers.pool import Pool
+from multiref_compass.workers.spare_replies import SpareReplies
 
 LOOKUPS_AT_ONCE = 256
-DRAIN_SECONDS = 20  # Slurm and Kubernetes kill 30 s after their SIGTERM, and the tables take time
 _INTERRUPTED = Response.unscored(
     Code.INTERRUPTED, "the run was interrupted; run it again to resume"
 )
@@ -53,8 +57,16 @@ class Execution:
     """Results wait in a file, not in memory, since a large run has millions."""
 
     def __init__(
-        self, plan: Plan, settings: Settings, digests: FileDigests, spool: IO[bytes]
+        self,
+        plan: Plan,
+        settings: Settings,
+        digests: FileDigests,
+        spool: IO[bytes],
+        outdated: Mapping[str, str],  # keys to ask again, each with the judge's version for it
     ) -> None:
+        self.required_versions: dict[Task, str] = {}
+        self._outdated = outdated
+        self._versions: dict[str, set[str]] = defaultdict(set)  # of the judge, by task name
         self.work = Work(usage=Usage(cost_usd=0))
         self.logs: list[str] = []
         self._plan, self._settings, self._digests, self._spool = plan, settings, digests, spool
@@ -100,7 +112,16 @@ class Execution:
     def require_cache(self) -> None:
         """Work whose results could not be kept is not begun. A fully cached run only reads."""
         if self._asking:
-            require_writable(self._settings.result_cache)
+            is_paid = any(tasks[0].backend.is_remote_judge for tasks in self._asking.values())
+            require_writable(self._settings.result_cache, for_replies=is_paid)
+
+    def outdated_keys(self) -> dict[str, str]:
+        return {self._key_of(task): version for task, version in self._outdated_tasks().items()}
+
+    def _outdated_tasks(self) -> dict[Task, str]:
+        mixed = {name for name, versions in self._versions.items() if len(versions) > 1}
+        tasks = (task for task in self._plan.tasks if task.backend.task in mixed) if mixed else ()
+        return judge_versions.outdated(tasks, lambda task: self.result(task).response)
 
     def run(self, pool: Pool, progress: Progress, only: Container[Task] | None = None) -> None:
         """Whatever ends it early, the calls that are paid for get time to finish.
@@ -115,8 +136,9 @@ class Execution:
                 self._take(task, result, pool)
                 self._advance()
                 self._submit(pool)
-        except KeyboardInterrupt:
-            self._drain(pool, DRAIN_SECONDS)
+        except (KeyboardInterrupt, SystemExit):  # the latter from a program's own signal handler
+            wait = self._settings.stop_wait
+            self._drain(pool, math.inf if wait is None else wait)
             raise
         except Exception:
             self._drain(pool, math.inf)  # each call has a timeout of its own
@@ -126,7 +148,8 @@ class Execution:
                 say(f"the run made {self.work.usage.calls} calls{price}, before it stopped")
             raise
         finally:
-            _tell_of_uncollected(pool)
+            self._withhold_outdated()
+            _tell_of_costs(pool)
 
     def result(self, task: Task) -> Result:
         outcome = self._outcomes[task.order] or task.decided or _INTERRUPTED
@@ -151,11 +174,37 @@ class Execution:
                 if decided := task.decided or self._failed_step(task):
                     self._answer(task, decided)
                 else:
-                    inputs = [self._step_answer(step).digest for step in task.steps]
-                    keys[task] = self._task_keys.of(task, inputs)
+                    keys[task] = self._key_of(task)
+                    if version := self._outdated.get(keys[task]):
+                        self.required_versions[task] = version
             self._recall({key: task for task, key in keys.items()})
+            free = self._free_of_calls(keys)
             for task, key in keys.items():
-                self._answer_or_ask(task, key)
+                self._answer_or_ask(task, key, None if task in free else task.backend.blocked)
+
+    def _key_of(self, task: Task) -> str:
+        return self._task_keys.of(task, [self._step_answer(step).digest for step in task.steps])
+
+    def _free_of_calls(self, keys: Mapping[Task, str]) -> set[Task]:
+        """Of the tasks whose judge has no key, those that its cached replies answer."""
+        folder = reply_folder(self._settings.result_cache)
+        tasks = [t for t, key in keys.items() if t.backend.blocked and key not in self._kept]
+        if not (tasks and has_replies(folder)):
+            return set()
+        questions = [Question(t, self._inputs(t), self.required_versions.get(t, "")) for t in tasks]
+        responses = (replay.response for replay in replayed(questions, folder))
+        return {t for t, r in zip(tasks, responses, strict=True) if r and r.status != "error"}
+
+    def _withhold_outdated(self) -> None:
+        """No row is compared with one that a newer version of the judge scored."""
+        if not (found := self._outdated_tasks()):
+            return
+        errors = {t: judge_versions.as_error(self.result(t).response, v) for t, v in found.items()}
+        for task in self._plan.tasks:  # a step comes before the tasks that it feeds
+            error = errors.get(task) or next(filter(None, map(errors.get, task.steps)), None)
+            if error and self.is_answered(task):
+                self._outcomes[task.order] = errors[task] = error
+        self._step_answers.clear()
 
     def _recall(self, tasks: Mapping[str, Task]) -> None:
         new = [key for key in tasks if key not in self._asking and key not in self._kept]
@@ -173,12 +222,19 @@ class Execution:
         response = self._fitting.fitted(task, result.response)
         if response.status == "error" or (response.usage and not response.usage.is_possible()):
             return None
+        if task.backend.is_remote_judge and response.usage:
+            required, served = self.required_versions.get(task), response.usage.model_versions
+            if required and served != [required]:
+                return None
+            if any(is_substitute(task.backend.judge_model, name) for name in served):
+                return None
+            self._versions[task.backend.task].update(served)
         return cached if response is result.response else _encoded(result, response)
 
-    def _answer_or_ask(self, task: Task, key: str) -> None:
+    def _answer_or_ask(self, task: Task, key: str, blocked: Response | None) -> None:
         if key in self._asking:
             self._asking[key].append(task)
-        elif outcome := self._kept.get(key) or task.backend.blocked:
+        elif outcome := self._kept.get(key) or blocked:
             self._answer(task, outcome)
         else:
             self._asking[key] = [task]
@@ -221,7 +277,7 @@ class Execution:
                 continue
             task = self._asking[key][0]
             self._keys[task] = key
-            pool.submit(task, self._inputs(task))
+            pool.submit(task, self._inputs(task), self.required_versions.get(task, ""))
 
     def _drain(self, pool: Pool, seconds: float) -> None:
         """An interrupt ends the wait."""
@@ -249,6 +305,8 @@ class Execution:
         self.work.tasks_run += result.response.code not in STOP_CODES
         if result.response.usage:
             self.work.usage = total([self.work.usage, result.response.usage])
+            if task.backend.is_remote_judge:
+                self._versions[task.backend.task].update(result.response.usage.model_versions)
         response = self._fitting.fitted(task, result.response)
         response = rightly_blamed(response, task, self._digests)
         if response.status != "error":
@@ -282,22 +340,29 @@ class Execution:
         return self._kept[key]
 
 
-def _tell_of_uncollected(pool: Pool) -> None:
+def _tell_of_costs(pool: Pool) -> None:
     calls, pool.budget.uncollected = pool.budget.uncollected, 0
-    if calls:
-        with suppress(OSError):  # the terminal may be gone
+    with suppress(OSError):  # the terminal may be gone
+        pool.budget.tell_of_excess()
+        if calls:
             say(
                 f"batch calls not collected: {calls}; those that were sent go on at the service, "
-                "outside this run's cost, and the same command collects them"
+                "outside this run's cost, and the next run that needs them collects them"
             )
 
 
 @contextmanager
 def consulted(prepared: PreparedJob) -> Iterator[Execution]:
     """An execution that has taken what it can from the cache."""
+    plan, settings = prepared.plan, prepared.job.settings
+    SpareReplies(settings).restore()
     with tempfile.TemporaryFile(buffering=2**20) as spool:
-        execution = Execution(prepared.plan, prepared.job.settings, prepared.digests, spool)
+        execution = Execution(plan, settings, prepared.digests, spool, {})
         execution.consult_cache()
+        if outdated := execution.outdated_keys():
+            spool.seek(0)
+            execution = Execution(plan, settings, prepared.digests, spool, outdated)
+            execution.consult_cache()
         yield execution
 
 

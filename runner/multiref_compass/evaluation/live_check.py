@@ -12,7 +12,7 @@ from metric_tools.judge.replay import Replay
 from metric_tools.protocols.live_check import Noticed
 from multiref_compass.backends.backend import TIER_OPTION, Backend
 from multiref_compass.backends.catalogue import Metric
-from multiref_compass.backends.prices import is_rerouted, total
+from multiref_compass.backends.prices import total
 from multiref_compass.errors import InputError
 from multiref_compass.evaluation.estimate import estimate
 from multiref_compass.evaluation.job import Job
@@ -98,8 +98,6 @@ def _version(backend: Backend, usage: Usage) -> Finding:
     served = ", ".join(map(_quoted, usage.model_versions))
     if not served:
         return Finding("note", backend.judge, "the reply names no version")
-    if any(is_rerouted(backend.judge_model, name) for name in usage.model_versions):
-        return Finding("note", backend.judge, f"served as {served}, which is another name")
     return Finding("ok", backend.judge, f"served as {served}")
 
 

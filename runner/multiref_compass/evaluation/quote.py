@@ -37,6 +37,7 @@ class Quote:
     tiers: list[Tier]
     notes: list[str]
     warnings: list[str]
+    in_jobs: int = 0  # calls that wait in batch jobs, and so are paid for
 
 
 def quote(estimates: Estimates, settings: Settings, today: date) -> Quote:
@@ -85,8 +86,7 @@ def _time(estimates: Estimates, tier: str, settings: Settings) -> str:
 
     longest = max(map(chain, estimates), default=0)
     if tier == "batch":
-        # An OpenAI model's first job is one call, to learn which options it takes.
-        waves = longest + any(task.backend.judge.startswith("openai:") for task in estimates)
+        waves = longest + 1  # a model's first job is one call
         capped = "; more under --max-cost" if settings.max_cost is not None else ""
         return f"up to {BATCH_HOURS} hours a wave, in {_count(waves, 'wave')}{capped}"
     at_once = settings.calls_in_flight()

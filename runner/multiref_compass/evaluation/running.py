@@ -14,11 +14,12 @@ from metric_tools.protocols.multiref.checklist import Checklist
 from metric_tools.storage.store import digest
 from multiref_compass.console import say
 from multiref_compass.evaluation import recording
+from multiref_compass.evaluation.consent import require_cap
 from multiref_compass.evaluation.execution import Execution, consulted
 from multiref_compass.evaluation.finishing import Finished, finishing
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.progress import Progress, progress
-from multiref_compass.evaluation.signals import interrupt_deferred
+from multiref_compass.evaluation.signals import ending_deferred, interrupt_deferred
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import OPTIONAL_COLUMNS, Sample
 from multiref_compass.planning.planner import Task
@@ -26,6 +27,7 @@ from multiref_compass.runs import contents, output
 from multiref_compass.runs.checklists import Checklists
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 from multiref_compass.runs.record import RunConfig, Work
+from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.pool import Pool
 
 # Has the tools asked in an order of its own, and returns the tasks that it did not reach.
@@ -57,8 +59,15 @@ def run_job(
     claim = output.claimed(
         folder, config, job.samples, inputs, shard=plan.samples, overwrite=settings.overwrite
     )
-    with finishing(folder, config) as finish, ExitStack() as saving, claim as draft:
+    with (
+        ending_deferred(),
+        finishing(folder, config) as finish,
+        ExitStack() as saving,
+        ExitStack() as writing,
+    ):
         with consulted(prepared) as execution:
+            require_cap(prepared, execution, Budget(settings))  # before the folder is touched
+            draft = writing.enter_context(claim)
             not_reached = _execute(prepared, execution, steer)
             config.state = "interrupted" if not_reached is None else "complete"
             saving.enter_context(interrupt_deferred())
@@ -80,6 +89,7 @@ def run_job(
 
 def run_steps(prepared: PreparedJob) -> Outputs:
     with consulted(prepared) as execution:
+        require_cap(prepared, execution, Budget(prepared.job.settings))
         interrupted = _execute(prepared, execution) is None
         answers = [(t.sample, execution.result(t).response) for t in prepared.plan.tasks]
     made = [(sample, r.output) for sample, r in answers if r.output is not None]
@@ -94,7 +104,8 @@ def _execute(
     execution.require_cache()
     paths = {path for task in execution.unanswered() for path in task.files()}
     folders, machine = sorted({Path(path).parent for path in paths}), prepared.machine
-    pool = Pool(machine.runtime_for, machine.capacity, prepared.job.settings, folders)
+    settings = prepared.job.settings
+    pool = Pool(machine.runtime_for, machine.capacity, settings, folders, Budget(settings))
     try:
         with pool, progress(prepared.plan, execution.answered_counts()) as shown:
             if steer:

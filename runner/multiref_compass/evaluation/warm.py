@@ -13,10 +13,12 @@ from multiref_compass.backends.backend import ReadyBackend
 from multiref_compass.backends.programs import UserCommand
 from multiref_compass.console import warn
 from multiref_compass.evaluation import recording
+from multiref_compass.evaluation.consent import require_cap
 from multiref_compass.evaluation.execution import Execution, consulted
 from multiref_compass.evaluation.job import Job
 from multiref_compass.evaluation.preparation import PreparedJob, prepare
 from multiref_compass.evaluation.progress import Progress, progress
+from multiref_compass.evaluation.signals import ending_deferred
 from multiref_compass.locations import cache_root
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.planner import Plan, Task
@@ -24,7 +26,9 @@ from multiref_compass.runs.record import MetricInfo, Record
 from multiref_compass.runtimes import Runtime, reaper
 from multiref_compass.runtimes.staging import Stage, StagedRuntime, needs_stage
 from multiref_compass.settings import Settings
+from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.machine import Machine
+from multiref_compass.workers.spare_replies import SpareReplies
 from multiref_compass.workers.warm_pool import WarmPool
 
 _EXPLAINED_IN_A_LOG = (Code.CANNOT_START, Code.TOOL_FAILED, Code.WORKER_CRASHED)
@@ -49,7 +53,8 @@ class WarmRunner:
     def __init__(
         self, settings: Settings, *, shows_progress: bool, warn: Callable[[str], None] = warn
     ) -> None:
-        self.usage = Usage(cost_usd=0)  # of all its jobs, which share one --max-cost
+        self.usage = Usage(cost_usd=0)  # of all its jobs
+        self._budget = Budget(settings)  # they share it, however often the workers are replaced
         self._machine = Machine(settings)
         self._shows_progress, self._warn = shows_progress, warn
         # Containers and a cluster's nodes can reach the cache, but maybe not the system's /tmp.
@@ -66,8 +71,10 @@ class WarmRunner:
     def run(self, job: Job) -> Answers:
         prepared = prepare(_with_commands_as_they_are(job), machine=self._machine, warn=self._warn)
         infos = recording.provenance(prepared.plan)
+        SpareReplies(self._settings).restore()
         try:
-            with consulted(prepared) as execution:
+            with ending_deferred(), consulted(prepared) as execution:
+                require_cap(prepared, execution, self._budget)
                 self._execute(prepared, execution)
                 self._stage.folder.mkdir(parents=True, exist_ok=True)  # takes the tools' pictures
                 found = list(recording.records(prepared.plan, execution, infos, self._stage.folder))
@@ -82,6 +89,7 @@ class WarmRunner:
     def close(self) -> None:
         self._stop_workers()
         reaper.dismiss()
+        SpareReplies(self._settings).restore()
         removed = self._stage.mounted if self._keeps_logs else self._scratch
         shutil.rmtree(removed, ignore_errors=True)
 
@@ -96,7 +104,7 @@ class WarmRunner:
         self._stage.copy({path for t in waiting if t.backend in contained for path in t.files()})
         if self._pool is None:
             capacity, folders = self._machine.capacity, [self._stage.mounted]
-            pool = WarmPool(self._runtime_for, capacity, self._settings, folders)
+            pool = WarmPool(self._runtime_for, capacity, self._settings, folders, self._budget)
             self._pool = self._stopping.enter_context(pool)
         execution.work.usage = self.usage
         try:

@@ -27,9 +27,11 @@ def result_store(folder: Path) -> Store:
     return Store(folder / "tasks")
 
 
-def require_writable(folder: Path) -> None:
+def require_writable(folder: Path, *, for_replies: bool) -> None:
     try:
         result_store(folder).require_writable()
+        if for_replies:
+            Store(reply_folder(folder)).require_writable()
     except OSError as error:
         raise InputError(
             f"the result cache {folder} cannot be written ({error.strerror}), so nothing was run; "

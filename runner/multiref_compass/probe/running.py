@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from metric_tools.contract import Code
+from multiref_compass.evaluation.consent import require_cap
+from multiref_compass.evaluation.execution import consulted
 from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.running import run_job
 from multiref_compass.files.digests import FileDigests
@@ -20,6 +22,7 @@ from multiref_compass.probe.heat_map import write_page
 from multiref_compass.probe.results import Results
 from multiref_compass.probe.tables import write_tables
 from multiref_compass.runs.folder import open_run
+from multiref_compass.workers.budget import Budget, is_paid
 from multiref_compass.workers.limits import usable_cores, usable_memory_gb
 
 ORIGINAL = "original"  # in the run, a clip is a sample, and each change is a model
@@ -30,9 +33,12 @@ Readings = Mapping[tuple[str, str, str], Reading]  # by metric, sample and model
 
 def run_probe(design: Design) -> Results:
     """Ctrl-C raises KeyboardInterrupt, and leaves the finished copies and scores for next time."""
-    folder = design.folder
+    folder, job = design.folder, design.prepared.job
+    if any(map(is_paid, design.prepared.plan.backends.values())):  # while the findings are there
+        with rehearsal(design) as rehearsed, consulted(rehearsed) as execution:
+            require_cap(rehearsed, execution, Budget(job.settings))
     with claimed(folder):
-        failures = make_copies(design.copies, _threads(design.prepared.job.settings.workers))
+        failures = make_copies(design.copies, _threads(job.settings.workers))
         trials = [
             replace(t, copy=None, failure=failures[t.copy.path])
             if t.copy and t.copy.path in failures

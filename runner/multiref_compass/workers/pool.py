@@ -22,6 +22,7 @@ from multiref_compass.workers.breaker import Breaker
 from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.capacity import Capacity, Need, Place
 from multiref_compass.workers.remarks import Remarks
+from multiref_compass.workers.spare_replies import SpareReplies
 from multiref_compass.workers.supervisor import Supervisor
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
 from multiref_compass.workers.worker import WorkerLost
@@ -40,10 +41,11 @@ class Pool:
         capacity: Capacity,
         settings: Settings,
         folders: Sequence[Path],
+        budget: Budget,
     ) -> None:
         self.logs: list[Path] = []  # one for each worker that was started
         self.remarks = Remarks()
-        self.budget = Budget(settings)  # of all that this pool ever runs
+        self.budget, self._spare = budget, SpareReplies(settings)
         self._breaker = Breaker()
         self._runtime_for, self._capacity, self._settings = runtime_for, capacity, settings
         self._folders = tuple(folders)
@@ -60,9 +62,11 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         for supervisor in self._supervisors:
             supervisor.close()
+        self._spare.release()
+        self.budget.lose_all()
 
-    def submit(self, task: Task, inputs: dict[str, Any]) -> None:
-        self._queue_of(task.backend).add(task, inputs)
+    def submit(self, task: Task, inputs: dict[str, Any], model_version: str = "") -> None:
+        self._queue_of(task.backend).add(task, inputs, model_version)
         self._open += 1
         self._wake.set()
 
@@ -116,9 +120,7 @@ class Pool:
         """What the unanswered tasks took, and how many of them have a call in flight."""
         held = [queued for supervisor in self._supervisors for queued in supervisor.held.values()]
         paying = [
-            q
-            for q in held
-            if q.usage or (q.task.backend.tier != "batch" and self.budget.lost(q.task))
+            queued for queued in held if queued.usage or self.budget.is_in_flight(queued.task)
         ]
         deferred = (queued for s in self._supervisors for queued in s.deferred.values())
         unanswered = itertools.chain(held, deferred, *self._queues.values())
@@ -135,6 +137,8 @@ class Pool:
         """The answer to a task that is not to be sent, though its queue goes on."""
         if not (queued.task.backend.is_remote_judge and queued.is_new):
             return None
+        if self.budget.limit == 0:  # such a run is for the cached replies, and gets no permit
+            return self._breaker.stopped(queued)
         return self._breaker.stopped(queued) or self.budget.refusal()
 
     def _feed(self, supervisor: Supervisor) -> None:
@@ -251,6 +255,8 @@ class Pool:
         names = (f"{log_stem(queue.program.name)}-{number}.log" for number in self._numbers)
         log = next(p for name in names if not (p := settings.output / "logs" / name).exists())
         log.parent.mkdir(parents=True, exist_ok=True)
+        if queue.backend.is_remote_judge:
+            self._spare.reserve()
         launch = Launch(
             queue.program,
             log,
@@ -268,6 +274,7 @@ class Pool:
             self._wake.set,
             self.remarks,
             self.budget,
+            self._spare,
         )
         self._supervisors.append(supervisor)
         self.logs.append(log)

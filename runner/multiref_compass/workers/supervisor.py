@@ -16,6 +16,7 @@ from multiref_compass.runtimes import Launch, Runtime, StartError
 from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.capacity import Place
 from multiref_compass.workers.remarks import Remarks
+from multiref_compass.workers.spare_replies import SpareReplies
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue, on_device
 from multiref_compass.workers.worker import Worker, WorkerLost
 
@@ -35,6 +36,7 @@ class Supervisor:
         wake: Callable[[], None],
         remarks: Remarks,
         budget: Budget,
+        spare: SpareReplies,
     ) -> None:
         self.queue, self.place, self.log = queue, place, launch.log
         self.held: dict[str, QueuedTask] = {}
@@ -45,7 +47,7 @@ class Supervisor:
         self._device = "cuda" if place.need.gpu_memory_gb and launch.gpus else None
         self._worker: Worker | None = None
         self._closed = False
-        self._remarks, self._budget = remarks, budget
+        self._remarks, self._budget, self._spare = remarks, budget, spare
         self._last_heard = self._paused_until = time.monotonic()
 
     def start(self, timeout: float) -> None:
@@ -132,6 +134,8 @@ class Supervisor:
             self._budget.announced(queued.task, notice, partial(self._permit, id))
         elif notice.notice == "charge" and notice.usage:
             self._budget.charged(queued.task, notice.usage, notice.tier)
+        elif notice.notice == "unkept" and notice.key:
+            self._spare.keep(notice.key, notice.reply, notice.text)
         elif notice.notice == "spent":
             queued.model_is_spent = True
         elif notice.notice == "deferred":

@@ -22,6 +22,7 @@ class QueuedTask:
     order: int
     task: Task = field(compare=False)
     inputs: dict[str, Any] = field(compare=False)
+    model_version: str = field(default="", compare=False)  # of the judge, if one is required
     suspect: bool = field(default=False, compare=False)  # was in flight when a worker was lost
     # From the worker's notices: what it has taken so far, and what its refusal may mean.
     usage: Usage | None = field(default=None, compare=False)
@@ -37,7 +38,8 @@ class QueuedTask:
                 value = paths[0] if isinstance(value, str) else paths
             sample[name] = value
         request = {"id": str(self.order), "task": backend.task, "sample": sample}
-        request |= {"options": on_device(backend.options, device), "inputs": self.inputs}
+        version = {"model_version": self.model_version} if self.model_version else {}
+        request |= {"options": on_device(backend.options, device) | version, "inputs": self.inputs}
         return request | {"secrets": backend.secrets} if backend.secrets else request
 
 
@@ -70,7 +72,7 @@ class TaskQueue:
     def __iter__(self) -> Iterator[QueuedTask]:
         return iter(self._tasks)
 
-    def add(self, task: Task, inputs: dict[str, Any]) -> None:
+    def add(self, task: Task, inputs: dict[str, Any], model_version: str = "") -> None:
         """The first remote call to see a clip, and the first to hear it, go a round early. Then
         they alone hold a slot while it is decoded, and the others find it ready."""
         if not self._tasks:
@@ -80,7 +82,7 @@ class TaskQueue:
             meeting = task.sample.video_path, judging.hears
             place -= 0 if meeting in self._met else self.concurrency
             self._met.add(meeting)
-        self.push(QueuedTask(place, task.order, task, inputs))
+        self.push(QueuedTask(place, task.order, task, inputs, model_version))
 
     def push(self, queued: QueuedTask) -> None:
         self.waiting[queued.task.backend] += 1

@@ -12,6 +12,7 @@ from multiref_compass.planning.cache import Result
 from multiref_compass.runtimes import Runtime
 from multiref_compass.settings import Settings
 from multiref_compass.workers.breaker import Breaker
+from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.capacity import Capacity, Need, Place
 from multiref_compass.workers.pool import Pool
 from multiref_compass.workers.supervisor import Supervisor
@@ -27,13 +28,14 @@ class WarmPool(Pool):
         capacity: Capacity,
         settings: Settings,
         folders: Sequence[Path],
+        budget: Budget,
     ) -> None:
         self._at_once, self._has_warned = capacity, False
         if capacity.node_cores is None:  # a cluster reserves the cores of an idle worker too
             capacity = replace(
                 capacity, cores=sys.maxsize, node_cores=capacity.cores, workers_a_gpu=sys.maxsize
             )
-        super().__init__(runtime_for, capacity, settings, folders)
+        super().__init__(runtime_for, capacity, settings, folders, budget)
 
     def renew(self, backends: Iterable[ReadyBackend]) -> None:
         """Before a job, with the back ends that have work in it. What failed gets a new chance."""

@@ -61,16 +61,17 @@ def test_each_model_is_asked_once_and_is_not_told_the_answers(doctor, server):
     assert not [c for c in server.requests if "voice" in c.text or "yellow" in c.text]
 
 
-def test_second_check_asks_again_and_finds_a_model_that_is_blind_deaf_and_another(doctor, server):
+def test_second_check_asks_again_and_finds_a_model_that_is_blind_deaf_or_another(doctor, server):
     doctor(*ONE_MODEL)
     server.answers = {"colours": ["red"], "words": "This is a\x1b[2J test of how it sounds."}
-    server.model_version, server.tokens = "gemini-3.6-flash", lambda call: None
+    server.tokens = lambda call: None
     said = doctor(*ONE_MODEL, "--judge-tier", "flex", status=1)
     assert server.requests[-1].tier == "flex"
     assert "gave no count of tokens" in said and "$0.0000" not in said
     assert f"problem gemini:{PRO} did not see the clip" in said
     assert f"problem gemini:{PRO} did not hear the clip" in said and "\x1b" not in said
-    assert f"note gemini:{PRO} served as 'gemini-3.6-flash'" in said
+    server.model_version = "gemini-3.6-flash"
+    assert "answered by another model, gemini-3.6-flash" in doctor(*ONE_MODEL, status=1)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_time_follows_the_concurrency_but_one_tasks_calls_wait_for_each_other(qu
     said = quote(*demo, "--judge-concurrency", 2, calls=1, metrics="visual_task_following")
     assert line(said, "standard")[1] == "about 2 minutes, with 2 in flight"
     assert line(said, "flex")[1] == "6 minutes to 90 minutes, with 2 in flight"
-    assert line(said, "batch")[1].endswith("in 2 waves")
+    assert line(said, "batch")[1].endswith("in 3 waves")
     said = quote("--judge", "openai:gpt-6-sol", "--max-cost", 1, calls=1)
     assert line(said, "batch")[1].endswith("in 2 waves; more under --max-cost")
 

@@ -64,7 +64,7 @@ def test_the_cap_holds_to_within_one_call(seed):
 
 def test_a_roomy_cap_holds_back_only_a_models_first_call():
     budget, permits = (
-        Budget(Settings(input="rows.csv", output="run", max_cost=100, judge_price=GIVEN)),
+        Budget(Settings(input="rows.csv", output="run", max_cost=200, judge_price=GIVEN)),
         [],
     )
     tasks = [task_of("a") for _ in range(50)]
@@ -78,3 +78,37 @@ def test_a_roomy_cap_holds_back_only_a_models_first_call():
     budget.charged(tasks[0], Usage(calls=1, input_tokens=5000, output_tokens=100))
     budget.grant()
     assert permits == [""] * 50
+
+
+def asked_for(budget, count, key=lambda number: ""):
+    """The tasks, and the list that takes the answers to their calls."""
+    tasks, permits = [task_of("a") for _ in range(count)], []
+    for number, task in enumerate(tasks):
+        estimate = Usage(calls=1, input_tokens=1000, output_tokens=25_000)  # $0.302
+        budget.announced(
+            task, Notice(notice="call", estimate=estimate, key=key(number)), permits.append
+        )
+    return tasks, permits
+
+
+def test_under_a_tight_cap_the_calls_in_flight_only_double():
+    budget = Budget(Settings(input="rows.csv", output="run", max_cost=2, judge_price=GIVEN))
+    (tasks, permits), answered, widths = asked_for(budget, 50), 0, []
+    for _ in range(4):
+        budget.grant()
+        widths.append(len(permits) - answered)
+        for task in tasks[answered : len(permits)]:
+            budget.charged(task, Usage(calls=1, input_tokens=1000, output_tokens=100))
+        answered = len(permits)
+    assert widths == [1, 2, 4, 8]
+
+
+def test_a_batch_call_that_was_left_uncollected_still_fills_the_cap():
+    budget = Budget(Settings(input="rows.csv", output="run", max_cost=0.3, judge_price=GIVEN))
+    answers = []
+    for key in ("0a", "0b", "0a"):
+        _, permits = asked_for(budget, 1, lambda _, key=key: key)
+        budget.grant()
+        budget.lose_all()
+        answers += permits
+    assert [bool(refusal) for refusal in answers] == [False, True, False]

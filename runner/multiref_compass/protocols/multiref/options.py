@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from multiref_compass.errors import InputError
+from multiref_compass.evaluation.defaults import with_folders_judges
 from multiref_compass.evaluation.preparation import PreparedJob, prepare
 from multiref_compass.protocols.multiref.job import multiref_job
 from multiref_compass.protocols.multiref.repeat import prepare_again
@@ -20,4 +21,5 @@ def prepare_evaluation(options: Mapping[str, Any], *, dry: bool = False) -> Prep
         raise InputError("give --repeat or --rescore, not both")
     if earlier := repeat or rescore:
         return prepare_again(open_run(Path(earlier)), options, rescore=bool(rescore), dry=dry)
-    return prepare(multiref_job(Settings.parse(**options)), dry=dry)
+    settings = Settings.parse(**options)
+    return prepare(multiref_job(with_folders_judges(settings, settings.output)), dry=dry)
