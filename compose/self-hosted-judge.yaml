@@ -6,6 +6,7 @@
 #
 # VLLM_TAG is the image's tag; those without -cu129 need driver 580. JUDGE_CONTEXT must hold
 # JUDGE_MAX_IMAGES pictures and a reply of 8,192 tokens: 20 fit 32,768 with five references.
+# The default model probably needs a card of more than 24 GB.
 
 services:
   vllm:
