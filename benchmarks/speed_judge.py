@@ -34,6 +34,7 @@ def measure(judge, workload):
             *("--output", f"{scratch}/run", "--result-cache", f"{scratch}/cache"),
             *("--judge", judge, "--judge-hears", "--judge-base-url", server.url),
             *("--metrics", metrics, "--judge-concurrency", CONCURRENCY),
+            *("--judge-price", "any=0,0"),
             variables={"GEMINI_API_KEY": "any", "OPENAI_API_KEY": "any"},
         )
         output = process.communicate()[0]

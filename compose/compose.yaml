@@ -50,7 +50,7 @@ services:
     <<: *tool
     image: multiref-compass/judge
     build: {<<: *build, dockerfile: images/judge/Dockerfile}
-    environment: [GEMINI_API_KEY, OPENAI_API_KEY]
+    environment: [GEMINI_API_KEY, OPENAI_API_KEY, MULTIREF_COMPASS_JUDGE_API_KEY]
   local_judge:
     <<: *tool
     image: multiref-compass/local_judge

@@ -39,6 +39,7 @@ def evaluate(
     """
     from pandas import DataFrame
 
+    from multiref_compass.evaluation.defaults import with_folders_judges
     from multiref_compass.evaluation.frames import per_sample_frame, summary_frame
     from multiref_compass.evaluation.preparation import prepare
     from multiref_compass.evaluation.running import run_job
@@ -51,6 +52,7 @@ def evaluate(
         raise InputError("there is no option `variables`; set them in os.environ")
     if isinstance(input, DataFrame):
         settings = Settings.parse(input="<DataFrame>", output=output, **options)
+        settings = with_folders_judges(settings, settings.output)
         prepared = prepare(multiref_job(settings, read_frame(input, settings.input)))
     else:
         prepared = prepare_evaluation({"input": input, "output": output, **options})

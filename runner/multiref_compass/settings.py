@@ -61,6 +61,7 @@ OPERATIONAL = frozenset(
         "judge_price",
         "judge_tier",
         "max_cost",
+        "stop_wait",
     }
 )
 
@@ -98,6 +99,7 @@ class Settings(BaseModel):
     judge_price: list[str] = []
     judge_tier: JudgeTier = "standard"
     max_cost: float | None = Field(None, ge=0)
+    stop_wait: float | None = Field(None, ge=0)  # None: until the paid calls in flight have ended
     variables: dict[str, str] = Field(default_factory=_original_variables)
 
     model_cache: FullPath = Field(default_factory=locations.model_cache)

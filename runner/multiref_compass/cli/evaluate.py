@@ -31,12 +31,10 @@ from multiref_compass.cli.printing import print_preview, print_run
 @options.shard_option
 def command(dry_run: bool, **flags: Any) -> None:
     """Score the clips of a manifest, and rank the models."""
-    from multiref_compass.evaluation.defaults import warn_of_new_default
     from multiref_compass.evaluation.running import run_job
     from multiref_compass.protocols.multiref.options import prepare_evaluation
 
     prepared = prepare_evaluation(flags, dry=dry_run)
-    warn_of_new_default(prepared.job)
     if dry_run:
         print_preview(prepared)
     else:

@@ -66,7 +66,15 @@ judge_service_options = _together(
 text_judge_options = _together(
     judge_service_options,
     click.option("--judge-concurrency", type=int, help="Calls in flight at once. Default: 8."),
-    click.option("--max-cost", type=float, metavar="USD", help="Stop judging at this cost."),
+    click.option(
+        "--max-cost", type=float, metavar="USD", help="Stop judging at this cost. Needed above $10."
+    ),
+    click.option(
+        "--stop-wait",
+        type=float,
+        metavar="SECONDS",
+        help="At a stop, abandon paid calls after this long. Default: let them end.",
+    ),
 )
 
 judge_material_options = _together(

@@ -20,7 +20,7 @@ from multiref_compass.runtimes.process import ProcessChannel
 from multiref_compass.runtimes.stacks import FOR_A_CPU, Stack, built_stack, stack_to_build
 
 # These would let the host's Python or a judge SDK's own settings change what a tool does.
-_WITHHELD = ("PYTHON", "GEMINI_", "GOOGLE_", "OPENAI_", "VGIF_")
+_WITHHELD = ("PYTHON", "GEMINI_", "GOOGLE_", "OPENAI_", "VGIF_", "MULTIREF_COMPASS_JUDGE_API_KEY")
 
 
 class VenvRuntime:

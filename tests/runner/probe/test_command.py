@@ -157,13 +157,13 @@ def test_judge_that_sees_nothing_is_fooled_within_the_estimate_and_the_budget(pr
             *("--changes", "shuffled,reencode", "--judge-base-url", server.url),
         ]
         key = {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}
-        assert "at most 4 calls" in probe.run(*flags, "--dry-run")
+        assert "about 4 calls" in probe.run(*flags, "--dry-run")
         assert "--max-cost 0 was reached" in probe.run(*flags, "--max-cost", 0, status=1, env=key)
         assert server.requests == []
         probe.run(*flags, status=3, env=key)
         assert 3 <= len(server.requests) <= 4  # the two shuffles of five frames may be alike
         # The replies about the clip do not answer for copies that are still to be made.
-        assert "at most 2 calls" in probe.run(*flags, "--changes", "black", "--dry-run")
+        assert "about 2 calls" in probe.run(*flags, "--changes", "black", "--dry-run")
     verdicts = Counter((cell["change"], cell["verdict"]) for cell in probe.cells().values())
     assert verdicts == {("shuffled", "fooled"): 2, ("reencode", "passed"): 1}
 

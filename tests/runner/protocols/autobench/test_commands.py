@@ -52,7 +52,7 @@ def files(folder):
 
 
 def test_a_model_answers_from_frames_and_subtitles_without_the_persona(autobench, server, tmp_path):
-    assert "at most 2 calls" in autobench("answer", "--model", "gemini:m", "--dry-run")
+    assert "about 2 calls" in autobench("answer", "--model", "gemini:m", "--dry-run")
     server.answers = "Things happen."
     server.fault = lambda call: "blocked" if "in w?" in call.text else None
     assert "-w_2: gemini:m gave no usable reply" in autobench(
@@ -150,14 +150,14 @@ def test_swapping_shows_a_judge_that_favours_the_first_answer(judge, server):
 
     responses, server.answers = dict.fromkeys(QIDS, "Mine."), favour
     flags = ("--swap", "--mode", "rejected", "--judge-max-images", 2)
-    assert "at most 4 calls" in judge(responses, *flags, "--dry-run")
+    assert "about 4 calls" in judge(responses, *flags, "--dry-run")
     said = judge(responses, *flags)
     assert [len(call.media("image")) for call in server.requests] == [2] * 4
     assert all("The other reference." in call.text for call in server.requests)
     for figure in ("Win rate: 50.00%", "as answer A: 100.00%", "both orders: 75.00%"):
         assert figure in said
     assert "Same verdict in both: 1 of 2 Position bias, as A minus as B: +50.00 points" in said
-    assert "at most 2 frames" in said
+    assert "about 2 frames" in said
 
 
 def test_the_original_s_verdicts_are_never_replaced_but_its_failures_are(judge, server, tmp_path):

@@ -60,7 +60,7 @@ def test_only_valid_entries_are_written_and_a_second_run_adds_the_rest(
 
 
 def test_a_text_file_has_a_prompt_on_each_line(compile_prompts):
-    assert "at most 2 calls" in compile_prompts("p.txt", "A cat, asleep.\n\nA dog.\n", "--dry-run")
+    assert "about 2 calls" in compile_prompts("p.txt", "A cat, asleep.\n\nA dog.\n", "--dry-run")
 
 
 def test_bad_input_and_a_local_judge_are_refused(compile_prompts):

@@ -58,7 +58,7 @@ def test_entries_with_one_half_get_that_half(evaluate, server, tmp_path, lacking
 
 
 def test_all_at_once_is_two_calls_through_the_gateway(evaluate, server, tmp_path):
-    assert "at most 2 calls" in evaluate("--dry-run")
+    assert "about 2 calls" in evaluate("--dry-run")
     evaluate()
     asking, rating = server.requests
     assert (asking.asked, rating.asked) == (["q1", "q2", "q3", "q4"], list(DIMENSIONS))
@@ -96,7 +96,7 @@ def test_all_at_once_is_two_calls_through_the_gateway(evaluate, server, tmp_path
 def test_a_failed_round_is_an_error_and_earlier_rounds_are_not_paid_again(
     evaluate, server, tmp_path
 ):
-    assert "at most 4 calls" in evaluate(*ROUNDS, "--dry-run")
+    assert "about 4 calls" in evaluate(*ROUNDS, "--dry-run")
     server.faults = [None, None, "missing_item", "out_of_range", "cut_off"]
     evaluate(*ROUNDS, status=1)
     assert records(tmp_path / "run")[0]["code"] == "judge_failed"
@@ -157,4 +157,4 @@ def test_the_example_s_manifest_finds_its_clips(tmp_path):
     files = ("--entries", example / "entries.json", "--input", example / "videos.csv")
     folders = ("--output", tmp_path / "run", "--result-cache", tmp_path / "cache")
     said = run("vgif", "evaluate", *files, *folders, *ROUNDS, "--runtime", "venv", "--dry-run")
-    assert "at most 6 calls" in said.output
+    assert "about 6 calls" in said.output
