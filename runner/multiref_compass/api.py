@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
-from multiref_compass.errors import ExitStatus, InputError
+from multiref_compass.errors import ExitStatus, InputError, require_posix
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -37,6 +37,7 @@ def evaluate(
     Options are that command's flags but --dry-run, with underscores; a comma list may be a Python
     list. Bad input raises InputError. Ctrl-C writes partial tables, then raises KeyboardInterrupt.
     """
+    require_posix()
     from pandas import DataFrame
 
     from multiref_compass.evaluation.defaults import with_folders_judges
@@ -119,6 +120,7 @@ class Scorer:
     """
 
     def __init__(self, **options: Any) -> None:
+        require_posix()
         from multiref_compass.protocols.multiref.scorer import ClipScorer
 
         self._scorer = ClipScorer(options)

@@ -24,9 +24,10 @@ def expanded(path: str | Path) -> Path:
     except RuntimeError:
         raise OSError(errno.ENOENT, "there is no such home folder", str(path)) from None
     try:
-        full.resolve()
-    except RuntimeError:
-        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path)) from None
+        full.stat()
+    except OSError as error:  # it need not exist yet
+        if error.errno == errno.ELOOP:
+            raise
     return full
 
 

@@ -34,4 +34,4 @@ def with_folders_judges(settings: Settings, folder: Path) -> Settings:
     for name, metric in (catalogue().metrics | catalogue().steps).items():
         if metric.judge and settings.variables.keys() & metric.judge.variables:
             judges.pop(name, None)
-    return Settings.parse(**settings.model_dump() | kept, earlier_judges=judges)
+    return Settings.parse(**dict(settings) | kept | {"earlier_judges": judges})

@@ -47,11 +47,7 @@ def read_frame(frame: "DataFrame", name: Path) -> list[Sample]:
 
 
 def _samples(sheet: Sheet, path: Path) -> list[Sample]:
-    absent = [column for column in COLUMNS if column not in sheet.columns]
-    for column in sheet.columns:
-        if column not in COLUMNS and (hint := did_you_mean(column, absent, cutoff=0.65)):
-            warn(f"{path}: the column '{column}' is ignored{hint}")
-
+    _check_unknown_columns(sheet, path)
     locate = cache(partial(resolve_path, path.absolute().parent))
     samples: dict[Identity, Sample] = {}
     problems = [] if sheet.rows else ["it has no rows"]
@@ -65,6 +61,19 @@ def _samples(sheet: Sheet, path: Path) -> list[Sample]:
         problems += [f"row {row.number}: {fault}" for fault in faults]
     refuse(path, problems)
     return list(samples.values())
+
+
+def _check_unknown_columns(sheet: Sheet, path: Path) -> None:
+    """A slip in a column's name would score every row without what that column holds."""
+    absent = [column for column in COLUMNS if column not in sheet.columns]
+    decisive = [column for column in absent if column not in ("seed", "rewritten_prompt")]
+    slips = []
+    for column in (column for column in sheet.columns if column not in COLUMNS):
+        if hint := did_you_mean(column, decisive, cutoff=0.85):
+            slips.append(f"the column '{column}' is not one of ours{hint}; rename it")
+        elif hint := did_you_mean(column, absent, cutoff=0.65):
+            warn(f"{path}: the column '{column}' is ignored{hint}")
+    refuse(path, slips)
 
 
 def write_manifest(path: Path, samples: Iterable[Sample]) -> None:

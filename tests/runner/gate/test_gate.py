@@ -248,7 +248,10 @@ def test_a_free_metric_goes_first_and_the_calls_saved_are_a_dry_runs(tmp_path):
         server.requests.clear()
         server.model_version = f"{served}-002"
         generate("later", 6, 5)
-        assert "the judge's version differs" in nightly.gate(*address, "--overwrite", status=2, env=KEYS).stderr
+        assert (
+            "the judge's version differs"
+            in nightly.gate(*address, "--overwrite", status=2, env=KEYS).stderr
+        )
         assert len(server.requests) == 8
 
         server.requests.clear()

@@ -164,8 +164,14 @@ def test_all_problems_are_listed_at_once(read):
     ]
 
 
-def test_near_miss_of_an_optional_column_is_not_inferred(read, capsys):
-    samples = read(as_csv().replace("reference_image_paths", "reference_images"))
+@pytest.mark.parametrize("slip", ["reference_images", "reference_image_path"])
+def test_slip_in_a_columns_name_is_refused(read, slip):
+    with pytest.raises(InputError, match="did you mean 'reference_image_paths'"):
+        read(as_csv().replace("reference_image_paths", slip))
+
+
+def test_column_that_only_resembles_ours_is_not_taken_for_it(read, capsys):
+    samples = read(as_csv().replace("reference_image_paths", "image_paths"))
     assert samples[0].reference_image_paths == ()
     assert "did you mean 'reference_image_paths'" in capsys.readouterr().err
 

@@ -8,6 +8,7 @@ import av
 import docker
 import pytest
 
+import multiref_compass
 from multiref_compass.backends.programs import tool
 from multiref_compass.errors import InputError
 from multiref_compass.runtimes import Launch
@@ -150,3 +151,6 @@ def test_native_windows_gets_one_sentence(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     [line] = run("doctor", status=2).output.splitlines()
     assert "WSL2" in line
+    for call in (multiref_compass.evaluate, multiref_compass.Scorer):
+        with pytest.raises(multiref_compass.InputError, match="WSL2"):
+            call()
