@@ -27,11 +27,12 @@ def with_folders_judges(settings: Settings, folder: Path) -> Settings:
     if typed := earlier.settings.get("judge"):
         say(f"{folder} keeps its judge, {typed}; --judge chooses another")
     kept = {
-        name: earlier.settings.get(name)
+        name: earlier.settings[name]
         for name in ("judge", "judge_hears", "judge_max_images")
-        if getattr(settings, name) in (None, "")
+        if getattr(settings, name) in (None, "") and earlier.settings.get(name) not in (None, "")
     }
     for name, metric in (catalogue().metrics | catalogue().steps).items():
         if metric.judge and settings.variables.keys() & metric.judge.variables:
             judges.pop(name, None)
-    return Settings.parse(**dict(settings) | kept | {"earlier_judges": judges})
+    given = {name: getattr(settings, name) for name in settings.model_fields_set}
+    return Settings.parse(**given | kept | {"earlier_judges": judges})

@@ -112,8 +112,9 @@ def test_edited_tool_is_said_once_computed_again_and_not_compared(checkout):
 
 def test_raised_version_costs_one_task_and_the_refusal_holds_the_cure(checkout):
     was, spec = tool("judge").spec.methods[RAISED], checkout.folder / "metric_tools/judge/tool.toml"
-    spec.write_text(spec.read_text().replace(f"{RAISED} = {was}", f"{RAISED} = {was + 1}"))
-    checkout.append("judge/tool.toml", f'[changes.{RAISED}]\n{was + 1} = "Toes count."\n')
+    raised = spec.read_text().replace(f"{RAISED} = {was}", f"{RAISED} = {was + 1}")
+    heading = f"[changes.{RAISED}]"
+    spec.write_text(raised.replace(heading, f'{heading}\n{was + 1} = "Toes count."'))
     checkout.python("scripts.stamp")
     checkout.command(*checkout.job(checkout.candidate))
     work = config(checkout.candidate)["work"]

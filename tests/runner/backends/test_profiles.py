@@ -19,7 +19,7 @@ def load(tmp_path, text, encoding="utf-8"):
 def test_profile_lays_its_entries_over_its_parents(tmp_path, encoding):
     text = "extends: lite\nbackends:\n  visual_quality: {tool: dover}\n  entity_fidelity: null\n"
     profile = load(tmp_path, text, encoding)
-    assert (profile.judge, profile.backends["audio_quality"].tool) == ("local", "audiobox")
+    assert (profile.judge, profile.backends["audio_quality"].tool) == ("none", "audiobox")
     assert profile.backends["entity_fidelity"] is None
     assert profile.metric("visual_quality").paper_scale == "raw_score"
 

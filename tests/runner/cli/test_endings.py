@@ -111,7 +111,7 @@ def test_huge_file_in_a_run_folder_is_refused(tmp_path, name):
 def test_huge_config_in_the_output_or_a_huge_profile_is_refused(toy):
     toy.clips(a=["score 1"])
     toy.output.mkdir()
-    for path in (toy.output / "run_config.json", toy.folder / "toy.yaml"):
+    for path in (toy.folder / "toy.yaml", toy.output / "run_config.json"):
         path.touch()
         os.truncate(path, 3 * 2**30)
         assert f"{path} is larger than the limit" in toy.run(status=2).output

@@ -45,11 +45,26 @@ def test_any_other_command_keeps_reference(command, flags, variables):
     assert "DOVER++" in said and "profile: lite" not in said
 
 
-def test_folder_that_a_judge_scored_keeps_reference_without_the_key(command):
+def test_folder_that_a_judge_scored_keeps_reference_without_the_key(command, tmp_path):
     with JudgeServer() as server:
         judged = ("--metrics", "anatomical_consistency", "--judge-base-url", server.url)
         run(*command, *judged, "--runtime", "venv", env={"GEMINI_API_KEY": "any"})
+    stored = tmp_path / "run/run_config.json"
+    stored.write_text(stored.read_text().replace(server.url, ""))  # as if Google had answered
     assert "DOVER++" in run(*command, "--dry-run").output
+
+
+def test_folder_whose_judge_never_had_a_key_is_scored_by_lite(command):
+    run(*command, "--metrics", "anatomical_consistency", status=1)
+    assert "profile: lite" in run(*command, "--dry-run").output
+
+
+def test_folder_keeps_its_judge_and_still_obeys_overwrite(command):
+    with JudgeServer() as server:
+        judged = (*command, "--judge-base-url", server.url, "--runtime", "venv", "--metrics")
+        run(*judged, "anatomical_consistency,detail_binding", "--judge", "openai:any")
+        assert "add --overwrite" in run(*judged, "detail_binding", status=2).output
+        assert "keeps its judge" in run(*judged, "detail_binding", "--overwrite").output
 
 
 def test_lite_has_no_judge_unless_one_is_named(command):

@@ -256,5 +256,6 @@ def test_a_free_metric_goes_first_and_the_calls_saved_are_a_dry_runs(tmp_path):
 
         server.requests.clear()
         generate("capped", 7, 5)
-        assert "cannot pass" in nightly.gate(*address, "--max-cost", 0, status=4, env=KEYS).stdout
+        capped = nightly.gate(*address, "--overwrite", "--max-cost", 0, status=4, env=KEYS)
+        assert "cannot pass" in capped.stdout
         assert (server.requests, nightly.verdict["saved"]["calls"]) == ([], 0)

@@ -157,7 +157,7 @@ def test_swapping_shows_a_judge_that_favours_the_first_answer(judge, server):
     for figure in ("Win rate: 50.00%", "as answer A: 100.00%", "both orders: 75.00%"):
         assert figure in said
     assert "Same verdict in both: 1 of 2 Position bias, as A minus as B: +50.00 points" in said
-    assert "about 2 frames" in said
+    assert "at most 2 frames" in said
 
 
 def test_the_original_s_verdicts_are_never_replaced_but_its_failures_are(judge, server, tmp_path):
