@@ -5,6 +5,7 @@ That package is not imported. It needs libsvm, which installs only where there i
 
 import pickle
 from importlib.metadata import distribution
+from math import fsum
 from pathlib import Path
 
 import cv2
@@ -44,4 +45,5 @@ class Brisque:
             return None
         scaled = 2 * (features - self._lowest) / (self._highest - self._lowest) - 1
         distances = np.square(self._vectors - scaled).sum(axis=1)
-        return float(self._weights @ np.exp(-self._gamma * distances) - self._rho)
+        # An exact sum, since a dot product's last digits depend on the processor's BLAS kernel.
+        return fsum(self._weights * np.exp(-self._gamma * distances)) - self._rho
