@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.material import shared_folder
-from multiref_compass.ranking.correction import Ratings, corrected_mean, corrections
+from multiref_compass.stats.correction import Ratings, corrected_mean, corrections
 
 PROMPTS = 350
 

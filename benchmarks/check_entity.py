@@ -11,8 +11,8 @@ from PIL import Image, ImageFilter, ImageOps
 
 from benchmarks.material import shared_folder
 from metric_tools.media import Video, read_image
-from multiref_compass.ranking.statistics import mean_interval
 from multiref_compass.runtimes.venv import VenvRuntime
+from multiref_compass.stats.intervals import mean_interval
 from tests.clips import write_clip
 from tests.tools.entity import pasting
 from tests.tools.entity.rows import LITE, write_roles

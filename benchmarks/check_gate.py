@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.material import shared_folder
-from multiref_compass.ranking.verdict import Rule, judge, judge_in_order
-from tests.runner.ranking.paired_draws import changed, dropped, shares, skipping
+from multiref_compass.gate.verdict import Rule, judge, judge_in_order
+from tests.runner.gate.paired_draws import changed, dropped, shares, skipping
 
 DRAWS = 1000
 

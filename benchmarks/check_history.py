@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from multiref_compass.ranking.trend import trend
-from tests.runner.ranking.test_trend import series
+from multiref_compass.stats.trend import trend
+from tests.runner.stats.test_trend import series
 
 TRIALS, MARGIN = 1000, 0.1
 # Checkpoints, prompts, and the loss of the last two fifths.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.material import shared_folder
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.workers import ROOT, fetch_weights, run_script
 

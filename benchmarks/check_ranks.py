@@ -5,13 +5,13 @@ A score is a prompt's level (deviation 0.6), a model's own, and noise of 0.4 a c
 
 import numpy as np
 
-from multiref_compass.ranking.grid import Grid, MetricScores, Row
-from multiref_compass.ranking.remarks import Noticed
-from multiref_compass.ranking.rule import rank_scores
-from multiref_compass.ranking.standings import standings
-from multiref_compass.ranking.statistics import ranks
-from multiref_compass.ranking.values import Outcome, owed_rows
-from multiref_compass.runs.record import MetricInfo
+from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.leaderboard.standings import standings
+from multiref_compass.runs.grid import Grid, MetricScores, Row
+from multiref_compass.runs.remarks import Noticed
+from multiref_compass.stats.intervals import ranks
+from multiref_compass.stats.rank_rule import rank_scores
+from multiref_compass.stats.values import Outcome, owed_rows
 
 RUNS = 1000
 

@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.material import shared_folder
-from multiref_compass.ranking.correlation import rank_correlation
-from multiref_compass.ranking.pairs import pair_tests
-from multiref_compass.ranking.scores import load_scores
-from multiref_compass.ranking.statistics import (
+from multiref_compass.runs.reader import load_scores
+from multiref_compass.stats.correlation import rank_correlation
+from multiref_compass.stats.intervals import (
     ALPHA,
     holm,
     mean_intervals,
     paired_p_values,
     t_interval,
 )
+from multiref_compass.stats.paired_tests import pair_tests
 
 DRAWS = 1000
 SIZES = (30, 100, 350)

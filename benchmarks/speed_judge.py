@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.material import MEDIA, distinct_copies
-from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.catalogue.metrics import catalogue
 from tests.commands import start, write_manifest
 from tests.judge_server import JudgeServer
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.files.digests import SETTLED_SECONDS
 from tests.commands import COMMAND, config, write_manifest
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import multiref_compass
 from benchmarks.material import distinct_copies
 from multiref_compass import locations
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from multiref_compass.runtimes import Launch
 from multiref_compass.runtimes.venv import VenvRuntime
 from multiref_compass.workers.limits import usable_cores

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from benchmarks.material import distinct_copies
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.commands import records, start, write_manifest

@@ -1,5 +1,5 @@
 # The catalogue: one entry a metric, in taxonomy order. It drives the CLI, the planner and the
-# table in docs/metrics.md. runner/multiref_compass/backends/catalogue.py defines the keys.
+# table in docs/metrics.md. runner/multiref_compass/catalogue/metrics.py defines the keys.
 
 metrics:
   visual_quality:

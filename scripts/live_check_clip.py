@@ -7,8 +7,8 @@ import numpy as np
 from PIL import ImageColor
 
 from metric_tools.media import SAMPLE_RATE, read_sound
-from multiref_compass.evaluation.live_check import COLOURS
 from multiref_compass.locations import TRIAL_CLIP
+from multiref_compass.setup.live_check import COLOURS
 
 VOICE = Path(__file__).parents[1] / "examples/media/references/woman.wav"
 WIDTH, HEIGHT, FPS = 320, 180, 12

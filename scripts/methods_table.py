@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from multiref_compass.backends.programs import tool, tool_names
+from multiref_compass.catalogue.programs import tool, tool_names
 
 PAGE = Path(__file__).parents[1] / "docs/upgrading.md"
 

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from multiref_compass.backends.catalogue import catalogue
-from multiref_compass.backends.choosing import choose_backends
-from multiref_compass.backends.profiles import load_profile
+from multiref_compass.catalogue.choosing import choose_backends
+from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.settings import Settings
 
 PAGE = Path(__file__).parents[1] / "docs/metrics.md"

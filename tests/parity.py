@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from multiref_compass.backends import programs
+from multiref_compass.catalogue import programs
 from multiref_compass.runtimes import Launch
 
 

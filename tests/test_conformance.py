@@ -7,7 +7,7 @@ import pytest
 
 from metric_tools.contract import VERSION, Description
 from metric_tools.serving.spec import tool_spec
-from multiref_compass.backends.programs import tool_names
+from multiref_compass.catalogue.programs import tool_names
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights, serving
 

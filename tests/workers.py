@@ -8,7 +8,7 @@ from pathlib import Path
 
 from metric_tools.models import weights
 from multiref_compass import locations
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from multiref_compass.runtimes import Launch
 from multiref_compass.workers.worker import Worker, WorkerLost
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from metric_tools.brisque.rule import frame_indices
-from metric_tools.faults.screen import picture_box
-from metric_tools.faults.viewing import MIN_SIDE
+from metric_tools.damage.screen import picture_box
+from metric_tools.damage.viewing import MIN_SIDE
 from metric_tools.media import Video
 
 LEAST_PICTURE = 0.25  # of the frame; what is smaller, such as a logo on black, has no bars

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
-from metric_tools.faults import motion
+from metric_tools.damage import motion
 from metric_tools.media.loudness import AUDIBLE_DB, SAMPLE_RATE, STEP, levels, loudness, spectra
 
 # Where a pair of values bounds a fault, it counts in part between them: none, then all of it.

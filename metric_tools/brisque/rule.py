@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
-from metric_tools.faults.motion import Series
+from metric_tools.damage.motion import Series
 
 FRAMES = 8
 WORST = 100.0  # the end of BRISQUE's scale; the regression itself can overshoot either end

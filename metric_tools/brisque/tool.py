@@ -10,8 +10,8 @@ from metric_tools.brisque.barless import Barless
 from metric_tools.brisque.hearing import hear
 from metric_tools.brisque.measure import Brisque
 from metric_tools.contract import Code, Options, Request, Response, Sample, Unscored
-from metric_tools.faults import motion, picture, screen
-from metric_tools.faults.viewing import thumbnail, view
+from metric_tools.damage import motion, picture, screen
+from metric_tools.damage.viewing import thumbnail, view
 from metric_tools.media import Video
 from metric_tools.media.display import display_details
 from metric_tools.protocols.multiref.dialogue import wanted_lines

@@ -8,16 +8,16 @@ from PIL import Image
 
 from metric_tools.entity import evidence, rule
 from metric_tools.entity.appearance import Observation
-from metric_tools.entity.matching import Track
+from metric_tools.entity.matching import SubjectTrack
 from metric_tools.entity.references import Reference
 from metric_tools.entity.subjects import Cast
 
 
-def name(track: Track) -> str:
+def name(track: SubjectTrack) -> str:
     return f"{' + '.join(track.subject.entity.references)} ({track.subject.kind})"
 
 
-def item(track: Track) -> dict[str, Any]:
+def item(track: SubjectTrack) -> dict[str, Any]:
     """As a checklist item, on the scale of 1-5."""
     description = track.subject.entity.description
     return {
@@ -27,7 +27,7 @@ def item(track: Track) -> dict[str, Any]:
     }
 
 
-def figures(track: Track) -> dict[str, Any]:
+def figures(track: SubjectTrack) -> dict[str, Any]:
     seen = track.sightings
     faces = [sighting.face for sighting in seen if sighting.face is not None]
     return track.subject.entity.model_dump() | {
@@ -41,7 +41,7 @@ def figures(track: Track) -> dict[str, Any]:
 
 
 def remarks(
-    cast: Cast, copied: Sequence[str], frames: Sequence[Observation], tracks: Sequence[Track]
+    cast: Cast, copied: Sequence[str], frames: Sequence[Observation], tracks: Sequence[SubjectTrack]
 ) -> dict[str, str]:
     """The row's flags, each with its sentence."""
     said = {}
@@ -64,7 +64,7 @@ def remarks(
 
 
 def evidence_row(
-    track: Track,
+    track: SubjectTrack,
     references: Mapping[str, Reference],
     frames: Sequence[Observation],
     thumbnails: Sequence[Image.Image],
@@ -79,7 +79,7 @@ def evidence_row(
     return evidence.Row(caption, shown, match)
 
 
-def _account(track: Track) -> str:
+def _account(track: SubjectTrack) -> str:
     by_face = bool(track.subject.faces)
     part = "head" if track.subject.kind == "cartoon" else "face"
     if not track.sightings:

@@ -58,7 +58,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Track:
+class SubjectTrack:
     """A subject's sightings in a clip, in time order."""
 
     subject: Subject
@@ -85,9 +85,9 @@ class Track:
         return rule.entity_score(self.similarities, self.frame_count, len(self.lost))
 
 
-def follow(subjects: Sequence[Subject], frames: Sequence[Observation]) -> list[Track]:
+def follow(subjects: Sequence[Subject], frames: Sequence[Observation]) -> list[SubjectTrack]:
     """People take one figure each; an object takes the box most like it; a scene, the frame."""
-    tracks = [Track(subject, len(frames)) for subject in subjects]
+    tracks = [SubjectTrack(subject, len(frames)) for subject in subjects]
     people = [track for track in tracks if track.subject.entity.role == "human"]
     others = [track for track in tracks if track.subject.entity.role != "human"]
     for n, frame in enumerate(frames):
@@ -99,11 +99,11 @@ def follow(subjects: Sequence[Subject], frames: Sequence[Observation]) -> list[T
     return tracks
 
 
-def branches(tracks: Sequence[Track]) -> dict[str, float]:
+def branches(tracks: Sequence[SubjectTrack]) -> dict[str, float]:
     return rule.branch_scores((track.subject.entity.role, track.score) for track in tracks)
 
 
-def _assign(rivals: Sequence[Track], candidates: Sequence[Appearance], frame: int) -> None:
+def _assign(rivals: Sequence[SubjectTrack], candidates: Sequence[Appearance], frame: int) -> None:
     pairs = {
         (r, c): sighting
         for r, rival in enumerate(rivals)
@@ -130,7 +130,7 @@ def _are_twins(subject: Subject, best: Sighting, other: Sighting) -> bool:
     )
 
 
-def _lost(track: Track, frames: Sequence[Observation]) -> dict[int, float]:
+def _lost(track: SubjectTrack, frames: Sequence[Observation]) -> dict[int, float]:
     """The frames without a sighting that count all the same: all but those of other shots."""
     subject, seen = track.subject, {sighting.frame for sighting in track.sightings}
     bodies = [r.whole for r in subject.references] + [s.body for s in track.sightings]

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 
 from metric_tools.contract import Response, Sample
+from metric_tools.damage import motion, picture, screen
+from metric_tools.damage.viewing import GreyFrames, view
 from metric_tools.entity import rule, shots, steadiness, viewing
 from metric_tools.entity.embedders import Dinov2
 from metric_tools.entity.placements import Original
-from metric_tools.faults import motion, picture, screen
-from metric_tools.faults.viewing import Viewing, view
 from metric_tools.media import Video, read_image
 from metric_tools.models.device import INFERENCE
 
@@ -83,7 +83,7 @@ def _has_a_copy(video: Video, sample: Sample) -> bool:
     return bool(originals and viewing.view(video, SEARCHED_FRAMES, originals).copied)
 
 
-def _faults(seen: Viewing, box: screen.Box) -> tuple[Sequence[float], Sequence[float]]:
+def _faults(seen: GreyFrames, box: screen.Box) -> tuple[Sequence[float], Sequence[float]]:
     """Each kept frame's noise, and its intactness."""
     thumbnails = seen.thumbnails_in(box)
     activity, flicker = motion.activity(thumbnails), motion.flicker(thumbnails, seen.rate)

@@ -10,7 +10,7 @@ from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.entity import findings, over_time, rule
 from metric_tools.entity.embedders import Dinov2, load_embedder
 from metric_tools.entity.evidence import evidence, thumbnail
-from metric_tools.entity.matching import Track, branches, follow
+from metric_tools.entity.matching import SubjectTrack, branches, follow
 from metric_tools.entity.networks import TOOL, Networks
 from metric_tools.entity.references import ReferenceLibrary
 from metric_tools.entity.subjects import cast_of
@@ -116,7 +116,7 @@ def _paste_penalty(request: Request) -> float | None:
     return paste.paste_penalty if paste else None
 
 
-def _notices(tracks: Sequence[Track], penalty: float | None) -> list[str]:
+def _notices(tracks: Sequence[SubjectTrack], penalty: float | None) -> list[str]:
     sentences = []
     if penalty is None:
         sentences.append("Base score: no paste penalty was applied.")

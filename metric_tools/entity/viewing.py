@@ -10,7 +10,7 @@ from metric_tools.media import Video
 
 
 @dataclass(frozen=True)
-class Viewing:
+class CountedFrames:
     video: Video
     pasted: list[tuple[int, list[Box]]]  # each frame that counts: its index, and the copies in it
     picture: Box  # within the bars
@@ -23,7 +23,7 @@ class Viewing:
             yield self.picture.crop(copies.covered(frame, boxes)), bool(boxes)
 
 
-def view(video: Video, count: int, originals: Mapping[str, Sequence[Original]]) -> Viewing:
+def view(video: Video, count: int, originals: Mapping[str, Sequence[Original]]) -> CountedFrames:
     indices = video.even_indices(count)
     names = [name for name, own in originals.items() for _ in own]
     wanted = [original for own in originals.values() for original in own]
@@ -40,7 +40,7 @@ def view(video: Video, count: int, originals: Mapping[str, Sequence[Original]]) 
         for name, frames in zip(names, by_original, strict=True)
         if any(frames[n] for n in counted)
     ]
-    return Viewing(
+    return CountedFrames(
         video,
         pasted=[(indices[n], by_frame[n]) for n in counted],
         picture=shots.inside_bars([levels[n] for n in counted]),

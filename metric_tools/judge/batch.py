@@ -1,7 +1,7 @@
 """A provider that pays for a call once, whichever tier or run has made it before.
 
 On the batch tier, a task runs as on any other until it comes to a call that has no reply yet. The
-call is left at the desk, and the request is put off. Once the job has ended the runner sends the
+call is left in the queue, and the request is put off. Once the job has ended the runner sends the
 request again, and it gets past that call. So waves need no plan: they are what is ready at the
 time. On another tier, a request is put off likewise if its call is in a job already.
 """
@@ -17,9 +17,9 @@ from typing import Any, NoReturn
 
 from metric_tools.contract import Code, Unscored, Usage
 from metric_tools.judge.batch_call import Call
+from metric_tools.judge.batch_queue import BatchQueue
 from metric_tools.judge.batch_service import BatchService
 from metric_tools.judge.claims import Claims
-from metric_tools.judge.desk import Desk
 from metric_tools.judge.journal import Journal
 from metric_tools.judge.remote import Remote
 from metric_tools.judging import meter
@@ -115,10 +115,10 @@ class Batched(Remote, BatchService):
             raise Unscored(Code.BAD_REQUEST, "batch jobs work only under the runner")
         self.require_access()
         try:
-            desk = _desk(journal, self)
+            queue = _queue(journal, self)
         except OSError as error:
             raise Unscored(Code.CANNOT_START, _NO_ROOM.format(error.strerror)) from None
-        desk.leave(
+        queue.leave(
             Call(
                 key,
                 self,
@@ -135,5 +135,5 @@ class Batched(Remote, BatchService):
 
 
 @memoised(1024, key=lambda journal, provider: (journal.folder, provider.account))
-def _desk(journal: Journal, provider: Batched) -> Desk:
-    return Desk(journal, provider)
+def _queue(journal: Journal, provider: Batched) -> BatchQueue:
+    return BatchQueue(journal, provider)

@@ -1,4 +1,4 @@
-"""A call that waits at the desk, for a job to take it or to end."""
+"""A call that waits in the queue, for a job to take it or to end."""
 
 import time
 from collections.abc import Callable

@@ -38,7 +38,7 @@ _turns = Turns()
 
 
 @dataclass(frozen=True)
-class Verdict:
+class AnsweredQuestion:
     """A question and its final answer."""
 
     question: Question
@@ -46,7 +46,7 @@ class Verdict:
     reason: str
     doubtful: bool
     probability: float | None = None
-    first: "Verdict | None" = None  # the doubtful verdict that this one audited
+    first: "AnsweredQuestion | None" = None  # the doubtful verdict that this one audited
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,13 @@ class Judge:
 
     def ask(
         self, material: Sequence[Part], rubric: str, questions: Sequence[Question]
-    ) -> list[Verdict]:
+    ) -> list[AnsweredQuestion]:
         """One verdict for each closed question, in order, from one call."""
         return self.audit(material, rubric, self._verdicts(material, rubric, questions))
 
     def audit(
-        self, material: Sequence[Part], rubric: str, verdicts: Sequence[Verdict]
-    ) -> list[Verdict]:
+        self, material: Sequence[Part], rubric: str, verdicts: Sequence[AnsweredQuestion]
+    ) -> list[AnsweredQuestion]:
         """When rejudging, one more call decides the doubtful verdicts afresh."""
         doubted = [_with_first_answer(v) for v in verdicts if v.doubtful and self.rejudge]
         instructions = f"{rubric}\n\n{load_rubric(RUBRICS, 'rejudge').text}"
@@ -116,14 +116,14 @@ class Judge:
 
     def _verdicts(
         self, material: Sequence[Part], rubric: str, questions: Sequence[Question]
-    ) -> list[Verdict]:
+    ) -> list[AnsweredQuestion]:
         if not questions:
             return []
 
         def call(seed: int) -> Reply:
             return self.provider.answer(material, rubric, questions, seed)
 
-        def read(text: str) -> list[Verdict]:
+        def read(text: str) -> list[AnsweredQuestion]:
             given = _parsed(text)
             if isinstance(given, dict) and not self.provider.measures_probability:
                 given = {id: _without_probability(answer) for id, answer in given.items()}
@@ -220,18 +220,18 @@ def _without_probability(answer: Any) -> Any:
     return answer | {"probability": None} if isinstance(answer, dict) else answer
 
 
-def _verdict(question: Question, given: Answer | None) -> Verdict:
+def _verdict(question: Question, given: Answer | None) -> AnsweredQuestion:
     if given is None:
         raise ValueError(f"the reply left out the question {question.id}")
     spelled = given.answer.strip(" []").casefold()
     for choice in question.choices:
         if choice.casefold() == spelled:
             reason = given.reason.strip()
-            return Verdict(question, choice, reason, given.doubtful, given.probability)
+            return AnsweredQuestion(question, choice, reason, given.doubtful, given.probability)
     allowed = ", ".join(question.choices)
     raise ValueError(f"the answer to {question.id} was {given.answer[:40]!r}, not one of {allowed}")
 
 
-def _with_first_answer(verdict: Verdict) -> Question:
+def _with_first_answer(verdict: AnsweredQuestion) -> Question:
     first = f"The first answer was {verdict.answer}, for this reason: {verdict.reason}"
     return replace(verdict.question, text=f"{verdict.question.text} ({first})")

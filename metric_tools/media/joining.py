@@ -41,7 +41,7 @@ Track = Callable[[OutputContainer], Packets]  # adds its stream before it gives 
 
 
 @dataclass(frozen=True)
-class Source:
+class ClipParts:
     """A clip as it lies on disk."""
 
     video_path: str
@@ -113,7 +113,7 @@ def _rate_by_sound(path: str, audio_path: str, frames: int, timed: float = 0) ->
     return None if rate == DEFAULT_FPS else rate
 
 
-def join(source: Source, file: BinaryIO) -> None:
+def join(source: ClipParts, file: BinaryIO) -> None:
     """Writes a MOV that shows and plays exactly what the source does; the same bytes each time.
 
     A video's packets are copied where that keeps every frame, and else its frames become PNG.
@@ -130,7 +130,7 @@ def join(source: Source, file: BinaryIO) -> None:
     write_tracks(file, "mov", [picture, *sound])
 
 
-def copy_picture(source: Source, file: BinaryIO, kind: str, sound: Iterable[Track]) -> bool:
+def copy_picture(source: ClipParts, file: BinaryIO, kind: str, sound: Iterable[Track]) -> bool:
     """Says whether a container of that kind could take the video's packets as they are."""
     original = Video(source.video_path)
     if not read_timeline(original.path, MAX_CLIP_SECONDS).stamps_identify_frames:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from pydantic import BaseModel, Field, ValidationError
 
 from metric_tools.contract import Code, Request, Unscored, explain
-from metric_tools.media.joining import Source, join
+from metric_tools.media.joining import ClipParts, join
 from metric_tools.media.timeline import MAX_FPS
 
 
@@ -25,7 +25,7 @@ def with_one_clip(request: Request) -> Iterator[Request]:
         parts = _Parts.model_validate(request.sample, from_attributes=True)
     except ValidationError as error:
         raise Unscored(Code.BAD_REQUEST, f"sample.{explain(error)}") from None
-    source = Source.find(parts.video_path, parts.audio_path or "", parts.fps)
+    source = ClipParts.find(parts.video_path, parts.audio_path or "", parts.fps)
     if not source.needs_joining:
         yield request
         return

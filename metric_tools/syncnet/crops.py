@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.syncnet.rule import is_steady_frontal
-from metric_tools.syncnet.tracks import Boxes, Track
+from metric_tools.syncnet.tracks import Boxes, FaceTrack
 
 SIDE = 224  # pixels
 MARGIN = 1.30  # the crop's side over the box's longer side
@@ -31,7 +31,7 @@ def crop(frame: NDArray[np.uint8], box: Boxes) -> NDArray[np.uint8]:
 
 
 def crop_tracks(
-    tracks: Sequence[Track], window: range, pictures: Iterator[NDArray[np.uint8]]
+    tracks: Sequence[FaceTrack], window: range, pictures: Iterator[NDArray[np.uint8]]
 ) -> list[NDArray[np.uint8]]:
     """Each track's crops. Takes the window's frames, and no more, from `pictures`."""
     crops = [np.empty((len(track.frames), SIDE, SIDE, 3), np.uint8) for track in tracks]

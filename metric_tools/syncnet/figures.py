@@ -7,7 +7,7 @@ from pydantic import BaseModel, field_validator
 
 from metric_tools.contract import Response
 from metric_tools.syncnet.rule import Sync, typical_offset, window_score
-from metric_tools.syncnet.verdict import Outcome
+from metric_tools.syncnet.verdict import WindowStatus
 
 Figure = Literal["lse_c", "lse_d"]
 _WEIGHTS = {"lse_c": (1, 0), "lse_d": (0, 1)}
@@ -28,7 +28,7 @@ class Synced(BaseModel):
     def _scored_only(cls, windows: object) -> object:
         if not (isinstance(windows, list) and all(isinstance(w, dict) for w in windows)):
             raise ValueError("it must be a list of objects")
-        if scored := [window for window in windows if window.get("outcome") == Outcome.SCORED]:
+        if scored := [window for window in windows if window.get("outcome") == WindowStatus.SCORED]:
             return scored
         raise ValueError("no window was scored")
 

@@ -24,7 +24,7 @@ from metric_tools.syncnet.crops import crop_tracks, faces_camera
 from metric_tools.syncnet.figures import Figure, Synced, one_figure
 from metric_tools.syncnet.network import Embedder
 from metric_tools.syncnet.s3fd import FaceDetector
-from metric_tools.syncnet.tracks import MIN_FRAMES, Boxes, Track, candidates, link
+from metric_tools.syncnet.tracks import MIN_FRAMES, Boxes, FaceTrack, candidates, link
 from metric_tools.syncnet.verdict import Speaker, Window, verdict
 from metric_tools.syncnet.windows import (
     FPS,
@@ -102,7 +102,7 @@ def find_speech(models: Models, video: Video, sound: NDArray[np.float32]) -> lis
 
 def track_faces(
     models: Models, video: Video, stretches: list[list[range]], detect_every: int
-) -> list[Track]:
+) -> list[FaceTrack]:
     """Looks only at windows long enough to score, so no track crosses a pause."""
     searched = [
         detection_frames([window for window in windows if len(window) >= MIN_FRAMES], detect_every)
@@ -117,7 +117,7 @@ def compare(
     video: Video,
     sound: NDArray[np.float32],
     windows: list[range],
-    tracks: list[Track],
+    tracks: list[FaceTrack],
 ) -> list[Window]:
     """Decodes the clip a second time, which is cheaper than keeping whole frames for cropping."""
     fit = [candidates(tracks, window) for window in windows]
@@ -135,7 +135,7 @@ def compare(
 
 def _speaker(
     embedder: Embedder,
-    faces: list[Track],
+    faces: list[FaceTrack],
     crops: list[NDArray[np.uint8]],
     sound: NDArray[np.float32],
 ) -> Speaker:

@@ -17,30 +17,30 @@ SMOOTHING_RADIUS = 2  # frames
 
 
 @dataclass(frozen=True)
-class Track:
+class FaceTrack:
     """One face, with a box in every one of its frames."""
 
     frames: range
     boxes: Boxes
 
-    def during(self, window: range) -> "Track":
+    def during(self, window: range) -> "FaceTrack":
         start = max(self.frames.start, window.start)
         frames = range(start, max(start, min(self.frames.stop, window.stop)))
-        return Track(frames, self.boxes[start - self.frames.start :][: len(frames)])
+        return FaceTrack(frames, self.boxes[start - self.frames.start :][: len(frames)])
 
-    def smoothed(self) -> "Track":
+    def smoothed(self) -> "FaceTrack":
         medians = [
             np.median(self.boxes[max(0, n - SMOOTHING_RADIUS) : n + SMOOTHING_RADIUS + 1], axis=0)
             for n in range(len(self.frames))
         ]
-        return Track(self.frames, np.array(medians))
+        return FaceTrack(self.frames, np.array(medians))
 
     @property
     def mean_side(self) -> float:
         return float((self.boxes[:, 2:] - self.boxes[:, :2]).max(axis=1).mean())
 
 
-def link(detections: Iterable[tuple[int, Boxes]]) -> list[Track]:
+def link(detections: Iterable[tuple[int, Boxes]]) -> list[FaceTrack]:
     """Tracks from the boxes of ascending frames. Frames missed or left out are interpolated."""
     tracks: list[list[tuple[int, Boxes]]] = []
     live: list[list[tuple[int, Boxes]]] = []
@@ -57,7 +57,7 @@ def link(detections: Iterable[tuple[int, Boxes]]) -> list[Track]:
     return [_filled(track) for track in tracks]
 
 
-def candidates(tracks: Iterable[Track], window: range) -> list[Track]:
+def candidates(tracks: Iterable[FaceTrack], window: range) -> list[FaceTrack]:
     """The smoothed part in `window` of each track that is long and large enough there."""
     needed = max(MIN_FRAMES, MIN_COVERAGE * len(window))
     parts = (track.during(window) for track in tracks)
@@ -83,7 +83,9 @@ def _match(overlaps: NDArray[np.float64]) -> dict[int, int]:
     return owners
 
 
-def _filled(sightings: list[tuple[int, Boxes]]) -> Track:
+def _filled(sightings: list[tuple[int, Boxes]]) -> FaceTrack:
     seen, boxes = zip(*sightings, strict=True)
     frames = range(seen[0], seen[-1] + 1)
-    return Track(frames, np.column_stack([np.interp(frames, seen, c) for c in np.array(boxes).T]))
+    return FaceTrack(
+        frames, np.column_stack([np.interp(frames, seen, c) for c in np.array(boxes).T])
+    )

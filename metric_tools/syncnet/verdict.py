@@ -8,11 +8,11 @@ from typing import Any
 
 from metric_tools.contract import Code, Response
 from metric_tools.syncnet.rule import Sync, typical_offset, window_score
-from metric_tools.syncnet.tracks import MIN_FRAMES, MIN_SIDE, Track
+from metric_tools.syncnet.tracks import MIN_FRAMES, MIN_SIDE, FaceTrack
 from metric_tools.syncnet.windows import FPS
 
 
-class Outcome(StrEnum):
+class WindowStatus(StrEnum):
     SCORED = "scored"
     TOO_SHORT = "too_short"
     OFFSCREEN_VOICE = "offscreen_voice"
@@ -22,7 +22,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Speaker:
-    track: Track
+    track: FaceTrack
     sync: Sync
     frontal: bool
 
@@ -70,24 +70,24 @@ def verdict(windows: Sequence[Window], *, filtered: bool, detect_every: int) -> 
     return Response.scored(score, lse_c, reason="; ".join(remarks), details=details)
 
 
-def _outcome(window: Window, drop_unless_frontal: bool) -> Outcome:
+def _outcome(window: Window, drop_unless_frontal: bool) -> WindowStatus:
     if window.speaker:
         dropped = drop_unless_frontal and not window.speaker.frontal
-        return Outcome.NOT_FRONTAL if dropped else Outcome.SCORED
+        return WindowStatus.NOT_FRONTAL if dropped else WindowStatus.SCORED
     if len(window.frames) < MIN_FRAMES:
-        return Outcome.TOO_SHORT
-    return Outcome.INSUFFICIENT_TRACK if window.faces else Outcome.OFFSCREEN_VOICE
+        return WindowStatus.TOO_SHORT
+    return WindowStatus.INSUFFICIENT_TRACK if window.faces else WindowStatus.OFFSCREEN_VOICE
 
 
-def _why_unscored(outcomes: Sequence[Outcome]) -> str:
-    if Outcome.INSUFFICIENT_TRACK in outcomes:
+def _why_unscored(outcomes: Sequence[WindowStatus]) -> str:
+    if WindowStatus.INSUFFICIENT_TRACK in outcomes:
         return f"no face of {MIN_SIDE} pixels or more stays in view through a window of speech"
-    if Outcome.OFFSCREEN_VOICE in outcomes:
+    if WindowStatus.OFFSCREEN_VOICE in outcomes:
         return "no face is found while speech is heard"
     return f"no stretch of speech lasts the {MIN_FRAMES / FPS} s that SyncNet needs"
 
 
-def _entry(window: Window, outcome: Outcome) -> dict[str, Any]:
+def _entry(window: Window, outcome: WindowStatus) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "start": window.frames.start / FPS,
         "end": window.frames.stop / FPS,
@@ -101,6 +101,6 @@ def _entry(window: Window, outcome: Outcome) -> dict[str, Any]:
             "lse_d": speaker.sync.lse_d,
             "offset_frames": speaker.sync.offset,
         }
-        if outcome is Outcome.SCORED:
+        if outcome is WindowStatus.SCORED:
             entry["score"] = window_score(speaker.sync)
     return entry

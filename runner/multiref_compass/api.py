@@ -14,8 +14,8 @@ from multiref_compass.errors import ExitStatus, InputError, require_posix
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from multiref_compass.gate.margins import GivenMargins
     from multiref_compass.manifest.loose_rows import Rows
-    from multiref_compass.ranking.margins import GivenMargins
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ def evaluate(
     require_posix()
     from pandas import DataFrame
 
-    from multiref_compass.evaluation.defaults import with_folders_judges
+    from multiref_compass.engine.preparation import prepare
     from multiref_compass.evaluation.frames import per_sample_frame, summary_frame
-    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.evaluation.kept_judges import with_folders_judges
     from multiref_compass.evaluation.running import run_job
     from multiref_compass.manifest.reader import read_frame
     from multiref_compass.protocols.multiref.job import multiref_job
@@ -74,7 +74,7 @@ def rank(
 
     It is over all prompts, or those of one board. Nothing is written. Bad input raises InputError.
     """
-    from multiref_compass.tables.frames import ranking_frame
+    from multiref_compass.leaderboard.frames import ranking_frame
 
     return ranking_frame(Path(run), board, test)
 
@@ -95,8 +95,8 @@ def compare(
     `margin` is a number, a dict by metric, or a list such as [0.2, "visual_quality=0.1"]. The
     verdict on the whole is in `attrs["verdict"]`. Runs that were not scored alike raise InputError.
     """
-    from multiref_compass.ranking import comparison
-    from multiref_compass.tables.verdict_data import comparison_frame
+    from multiref_compass.gate import comparison
+    from multiref_compass.gate.verdict_data import comparison_frame
 
     found = comparison.compare(
         Path(baseline),
@@ -121,7 +121,7 @@ class Scorer:
 
     def __init__(self, **options: Any) -> None:
         require_posix()
-        from multiref_compass.protocols.multiref.scorer import ClipScorer
+        from multiref_compass.service.scorer import ClipScorer
 
         self._scorer = ClipScorer(options)
         self._owner = os.getpid()

@@ -9,7 +9,7 @@ _PACKAGE = Path(__file__).parent
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 IMAGES = BUNDLED / "images"
 MANIFESTS = BUNDLED / "manifests"
-TRIAL_CLIP = _PACKAGE / "evaluation/live_check.mp4"  # what `doctor` decodes, and shows to a judge
+TRIAL_CLIP = _PACKAGE / "setup/live_check.mp4"  # what `doctor` decodes, and shows to a judge
 
 
 def variable(name: str) -> str | None:

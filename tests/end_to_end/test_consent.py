@@ -7,7 +7,7 @@ import pytest
 
 import multiref_compass
 from multiref_compass import InputError, Scorer
-from multiref_compass.evaluation.progress import Progress
+from multiref_compass.engine.progress import Progress
 from tests import commands
 from tests.end_to_end.test_paid_calls import ALONE, KEYS, Judged
 from tests.judge_server import JudgeServer

@@ -11,7 +11,7 @@ import pytest
 from uv import find_uv_bin
 
 from multiref_compass import locations
-from multiref_compass.backends.programs import tool, tool_names
+from multiref_compass.catalogue.programs import tool, tool_names
 from tests.commands import config, records, run, shell
 from tests.conftest import unavailable
 from tests.judge_server import JudgeServer

@@ -8,8 +8,8 @@ from datetime import date
 import pytest
 
 from metric_tools.contract import Usage
-from multiref_compass.backends.catalogue import catalogue
-from multiref_compass.backends.prices import price_of
+from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.prices import price_of
 from tests.commands import config, per_sample, records, run, table
 from tests.judge_server import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, JudgeServer
 from tests.workers import ROOT

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from multiref_compass.evaluation import progress
+from multiref_compass.engine import progress
 from multiref_compass.workers import pool
 from tests import commands
 from tests.clips import flat, numbered, write_clip, write_picture

@@ -8,9 +8,9 @@ import yaml
 
 from metric_tools.storage.store import file_digest
 from multiref_compass import locations
-from multiref_compass.backends.catalogue import catalogue
-from multiref_compass.backends.profiles import load_profile
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.profiles import load_profile
+from multiref_compass.catalogue.programs import tool
 from tests import commands
 from tests.commands import config, records, run, table, write_manifest
 from tests.judge_server import JudgeServer

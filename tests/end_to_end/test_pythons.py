@@ -10,7 +10,7 @@ import sys
 import pytest
 from uv import find_uv_bin
 
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from multiref_compass.runtimes.mounts import HOST
 from tests.commands import config, run, shell, tables
 from tests.conftest import unavailable
@@ -21,7 +21,7 @@ from tests.workers import ROOT
 pytestmark = pytest.mark.tools
 
 PYTHONS = os.environ.get("MULTIREF_COMPASS_TEST_PYTHONS", "").split(os.pathsep)
-PURE = ["tests/tools/protocols", "tests/tools/serving/test_strict_json.py", "tests/tools/faults"]
+PURE = ["tests/tools/protocols", "tests/tools/serving/test_strict_json.py", "tests/tools/damage"]
 PURE += ["tests/tools/brisque/test_brisque_rule.py", "tests/tools/audiobox/test_rule.py"]
 PYTEST = ("-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not tools and not sweep")
 JOB = ("--profile", "lite", "--metrics", "visual_quality,audio_quality,clip_health")

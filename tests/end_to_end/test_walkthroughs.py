@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from multiref_compass import locations
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from tests.commands import write_manifest
 from tests.conftest import unavailable
 from tests.judge_server import JudgeServer
-from tests.runner.evaluation.test_live_check import KEY, noticed
+from tests.runner.setup.test_live_check import KEY, noticed
 from tests.workers import ROOT
 
 pytestmark = pytest.mark.tools

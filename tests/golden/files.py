@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from metric_tools.serving.spec import tool_spec
-from multiref_compass.backends.programs import tool_names
+from multiref_compass.catalogue.programs import tool_names
 
 FOLDER = Path(__file__).parent
 TOLERANCE = 1e-4

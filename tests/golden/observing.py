@@ -6,7 +6,7 @@ from pathlib import Path
 
 from metric_tools.protocols.tasks import TASKS
 from multiref_compass import locations
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from tests.golden import calls, samples
 from tests.golden.cases import CASES
 from tests.judge_server import JudgeServer

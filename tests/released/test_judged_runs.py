@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from multiref_compass.backends.catalogue import catalogue
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.programs import tool
 from tests.commands import config, records, run
 from tests.judge_server import JudgeServer
 

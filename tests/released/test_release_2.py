@@ -11,8 +11,8 @@ import pytest
 
 from metric_tools.judge.journal import Journal
 from multiref_compass import InputError
+from multiref_compass.leaderboard import write_tables
 from multiref_compass.probe.folder import check_folder
-from multiref_compass.tables import write_tables
 from tests.commands import run, table
 
 

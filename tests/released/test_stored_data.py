@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from multiref_compass.leaderboard import write_tables
 from multiref_compass.runs.record import FORMAT_VERSION
-from multiref_compass.tables import write_tables
 from tests.commands import config, records, run, table
 
 FOLDERS = [Path(__file__).with_name(f"format_{n}") for n in range(1, FORMAT_VERSION + 1)]

@@ -7,8 +7,8 @@ import click
 
 import multiref_compass
 from metric_tools import contract
-from multiref_compass.backends import profiles
-from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.catalogue import profiles
+from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.cli import main
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from metric_tools.contract import Code, Request, Response, Unscored
-from metric_tools.judging.judge import Judge, Verdict
+from metric_tools.judging.judge import AnsweredQuestion, Judge
 from metric_tools.judging.material import generated_clip
 from metric_tools.judging.provider import Question
 from metric_tools.judging.rubric import rubric
@@ -93,10 +93,10 @@ def _line_question(line: SpokenLine) -> str:
     return f'How exactly is the line "{line.text}" spoken{_LANGUAGES[line.language]}?'
 
 
-def _unheard(question: Question) -> Verdict:
-    return Verdict(question, "1", material.SILENT, doubtful=False)
+def _unheard(question: Question) -> AnsweredQuestion:
+    return AnsweredQuestion(question, "1", material.SILENT, doubtful=False)
 
 
-def _floored(verdicts: Sequence[Verdict]) -> Response:
+def _floored(verdicts: Sequence[AnsweredQuestion]) -> Response:
     items = [item(verdict) for verdict in verdicts]
     return scored(rule.floored_mean(i["score"] for i in items), items)

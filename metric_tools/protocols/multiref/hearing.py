@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from metric_tools.contract import Code, Request, Response, Sample, Unscored
-from metric_tools.judging.judge import Judge, Verdict
+from metric_tools.judging.judge import AnsweredQuestion, Judge
 from metric_tools.judging.provider import Clip, Question, Text
 from metric_tools.judging.rubric import rubric
 from metric_tools.judging.sound import heard_clip
@@ -100,7 +100,7 @@ def _heard_sounds(judge: Judge, clip: Clip) -> list[Item]:
     ]
     task = "\n\n".join([events.text, rubric(RUBRICS, "heard_sounds").text, *scales])
     verdicts = [
-        Verdict(question, rating.answer, rating.reason, rating.doubtful)
+        AnsweredQuestion(question, rating.answer, rating.reason, rating.doubtful)
         for n, heard in enumerate(judge.write([clip], task, _Sounds).sounds, 1)
         for question, rating in zip(_axes(heard, str(n)), (heard.fit, heard.timing), strict=True)
     ]
@@ -115,7 +115,7 @@ def _missing_sounds(judge: Judge, clip: Clip, sample: Sample) -> list[Item]:
     seen = (event for event in asked if event.answer != "NOT_SHOWN")
     missing = [event for event in seen if event.answer == "OMITTED" or not clip.sound]
     return [
-        _on_its_axis(Verdict(question, "OMITTED", event.reason, doubtful=False))
+        _on_its_axis(AnsweredQuestion(question, "OMITTED", event.reason, doubtful=False))
         for n, event in enumerate(missing, 1)
         for question in _axes(event, f"missing{n}")
     ]
@@ -130,7 +130,7 @@ def _axes(event: _Sound | _AskedSound, suffix: str) -> list[Question]:
     ]
 
 
-def _on_its_axis(verdict: Verdict) -> Item:
+def _on_its_axis(verdict: AnsweredQuestion) -> Item:
     return item(verdict, category=verdict.question.id.rpartition("_")[0])
 
 
@@ -162,7 +162,7 @@ def source_correctness(judge: Judge, request: Request) -> Response:
     if clip.sound:
         verdicts = judge.ask([clip, *references, *material.prompts(sample)], source.text, questions)
     else:
-        verdicts = [Verdict(q, "N/A", material.SILENT, doubtful=False) for q in questions]
+        verdicts = [AnsweredQuestion(q, "N/A", material.SILENT, doubtful=False) for q in questions]
     unrated_lines = {
         v.question.id: line.text
         for v, line in zip(verdicts, lines, strict=True)
@@ -191,7 +191,7 @@ def _speaker(line: SpokenLine, references: Iterable[str]) -> str:
 
 def _why_unspoken(
     judge: Judge, clip: Clip, sample: Sample, lines: Mapping[str, str]
-) -> dict[str, Verdict]:
+) -> dict[str, AnsweredQuestion]:
     """By question id. A silent clip is not shown, so all such clips of a prompt share one call."""
     unspoken = rubric(RUBRICS, "unspoken_lines")
     choices = {a: m for a, m in unspoken.scales["why"].items() if clip.sound or a != "UNCLEAR"}

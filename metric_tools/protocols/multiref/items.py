@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from metric_tools.contract import Code, Response
-from metric_tools.judging.judge import Verdict
+from metric_tools.judging.judge import AnsweredQuestion
 from metric_tools.protocols.multiref import rule
 
 REASONS_SHOWN = 3
@@ -12,7 +12,7 @@ REASONS_SHOWN = 3
 Item = dict[str, Any]
 
 
-def item(verdict: Verdict, **fields: Any) -> Item:
+def item(verdict: AnsweredQuestion, **fields: Any) -> Item:
     shown = {"id": verdict.question.id, "question": verdict.question.text, **_answer(verdict)}
     if verdict.first:
         shown["first"] = _answer(verdict.first)
@@ -37,7 +37,7 @@ def unrated(code: Code, cause: str, items: Sequence[Item]) -> Response:
     return Response.unscored(code, reason, details={"items": items})
 
 
-def _answer(verdict: Verdict) -> Item:
+def _answer(verdict: AnsweredQuestion) -> Item:
     shown = {
         "verdict": verdict.answer,
         "score": rule.points(verdict.answer),

@@ -26,25 +26,25 @@ class Rating:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class QuestionResult:
     status: Status
     causes: frozenset[str] = frozenset()  # the missed questions that it fails by
 
 
-def propagate(questions: Sequence[Question], matched: Container[str]) -> dict[str, Outcome]:
+def propagate(questions: Sequence[Question], matched: Container[str]) -> dict[str, QuestionResult]:
     """A question passes if its answer matched and its dependency holds over those that passed."""
     by_id = {question.id: question for question in questions}
-    outcomes: dict[str, Outcome] = {}
+    outcomes: dict[str, QuestionResult] = {}
     passed: set[str] = set()
     for id in depths(questions):
         if failed := obstacles(by_id[id].expression, passed):
             causes = frozenset().union(*(outcomes[parent].causes for parent in failed))
-            outcomes[id] = Outcome("blocked", causes)
+            outcomes[id] = QuestionResult("blocked", causes)
         elif id in matched:
-            outcomes[id] = Outcome("passed")
+            outcomes[id] = QuestionResult("passed")
             passed.add(id)
         else:
-            outcomes[id] = Outcome("missed", frozenset({id}))
+            outcomes[id] = QuestionResult("missed", frozenset({id}))
     return {id: outcomes[id] for id in by_id}
 
 
@@ -99,7 +99,9 @@ def _response(share: float, reason: str, details: dict[str, Any]) -> Response:
     return Response.scored(score, share, reason=reason, details=details)
 
 
-def _item(question: Question, depth: int, answer: Answer, outcome: Outcome) -> dict[str, Any]:
+def _item(
+    question: Question, depth: int, answer: Answer, outcome: QuestionResult
+) -> dict[str, Any]:
     return {
         "id": question.id,
         "question": question.question,

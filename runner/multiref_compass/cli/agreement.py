@@ -11,7 +11,7 @@ from multiref_compass.cli import options
 from multiref_compass.errors import ExitStatus
 
 if TYPE_CHECKING:
-    from multiref_compass.ranking.statistics import Test
+    from multiref_compass.stats.intervals import Test
 
 
 @click.command("agreement", short_help="Hold each metric against people's labels.")
@@ -54,8 +54,8 @@ def command(
     Also how well the raters agree with each other, and each model's mean as they would have
     rated all clips. Exit status 4 if --scale asks for that, and too few prompts are rated.
     """
-    from multiref_compass.ranking.agreement import agreement
-    from multiref_compass.tables.agreement import agreement_markdown
+    from multiref_compass.rating.agreement import agreement
+    from multiref_compass.rating.agreement_text import agreement_markdown
 
     if scale and not -math.inf < scale[0] < scale[1] < math.inf:
         raise click.BadParameter("give the lowest rating, then the highest", param_hint="--scale")

@@ -57,7 +57,7 @@ def answer(
     **flags: Any,
 ) -> None:
     """Have a model answer the questions. The --judge-* flags apply to that model."""
-    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.autobench.answering import answer_job, answer_questions
     from multiref_compass.protocols.autobench.benchmark import read_questions
     from multiref_compass.settings import Settings
@@ -104,7 +104,7 @@ def judge(
     **flags: Any,
 ) -> None:
     """Have a judge compare each answer with its reference."""
-    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.autobench.benchmark import read_answers, read_questions
     from multiref_compass.protocols.autobench.judging import Contest, judge_answers, judge_job
     from multiref_compass.protocols.autobench.scoring import score_results

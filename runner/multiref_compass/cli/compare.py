@@ -8,13 +8,13 @@ import click
 
 
 def _names(_context: click.Context, _option: click.Parameter, text: str) -> list[str]:
-    from multiref_compass.ranking.comparison import metric_names
+    from multiref_compass.gate.comparison import metric_names
 
     return metric_names(text)
 
 
 def _cleared(context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-    from multiref_compass.tables.verdict_data import remove_verdict
+    from multiref_compass.gate.verdict_data import remove_verdict
 
     if path and not context.resilient_parsing:
         remove_verdict(path)
@@ -82,9 +82,9 @@ def command(json_file: Path | None, **flags: Any) -> None:
     Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
     and 2 if the runs were not scored in the same way.
     """
-    from multiref_compass.ranking.comparison import compare
-    from multiref_compass.tables.verdict_data import write_comparison
-    from multiref_compass.tables.verdicts import comparison_markdown
+    from multiref_compass.gate.comparison import compare
+    from multiref_compass.gate.verdict_data import write_comparison
+    from multiref_compass.gate.verdict_text import comparison_markdown
 
     comparison = compare(**flags)
     click.echo(comparison_markdown(comparison), nl=False)

@@ -28,7 +28,7 @@ def command(live: bool, **flags: Any) -> None:
     settings = Settings.without_run(**flags)
     findings = _printed(list(examine(settings)))
     if live:
-        from multiref_compass.evaluation.live_check import check_live, remote_judges
+        from multiref_compass.setup.live_check import check_live, remote_judges
 
         click.echo()
         findings += _printed(list(check_live(remote_judges(settings), settings)))

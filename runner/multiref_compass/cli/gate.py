@@ -50,11 +50,11 @@ def command(
     Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
     and 2 if the candidate cannot be scored in the same way.
     """
+    from multiref_compass.gate.comparison import Terms
+    from multiref_compass.gate.margins import Margins
     from multiref_compass.gate.running import run_gate
-    from multiref_compass.ranking.comparison import Terms
-    from multiref_compass.ranking.margins import Margins
-    from multiref_compass.tables.verdict_data import write_comparison
-    from multiref_compass.tables.verdicts import comparison_markdown
+    from multiref_compass.gate.verdict_data import write_comparison
+    from multiref_compass.gate.verdict_text import comparison_markdown
 
     gated = run_gate(
         baseline,

@@ -34,9 +34,9 @@ def command(
     checkpoint, or one in which each checkpoint is a model. Tables that hold different
     rows of one model_name are one checkpoint.
     """
-    from multiref_compass.ranking.history import history
-    from multiref_compass.report.history import PAGE, TABLE, write_history
-    from multiref_compass.tables.history import history_text
+    from multiref_compass.history.curves import history
+    from multiref_compass.history.page import PAGE, TABLE, write_history
+    from multiref_compass.history.tables import history_text
 
     chosen = [] if metrics == "all" else _names(metrics)
     found = history(runs, margin, chosen, _names(models), _names(order))

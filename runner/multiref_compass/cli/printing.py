@@ -11,8 +11,8 @@ from multiref_compass.errors import ExitStatus
 
 if TYPE_CHECKING:
     from metric_tools.contract import Usage
+    from multiref_compass.engine.preparation import PreparedJob
     from multiref_compass.evaluation.finishing import Finished
-    from multiref_compass.evaluation.preparation import PreparedJob
     from multiref_compass.runs.record import Work
 
 _CAUSES_SHOWN = 20
@@ -26,8 +26,8 @@ def print_columns(rows: Sequence[Sequence[object]]) -> None:
 
 
 def print_preview(prepared: "PreparedJob") -> None:
-    from multiref_compass.backends.prices import total
-    from multiref_compass.evaluation.preview import preview
+    from multiref_compass.catalogue.prices import total
+    from multiref_compass.engine.preview import preview
 
     previews, quote = preview(prepared)
     header = ("metric or step", "back end", "tasks", "skipped", "to run", "calls", "cost")
@@ -67,7 +67,7 @@ def _dollars(cost: float | None) -> str:
 
 def print_run(run: "Finished") -> NoReturn:
     """Also exits, with the run's status."""
-    from multiref_compass.tables import closing_table
+    from multiref_compass.leaderboard import closing_table
 
     work = run.config.work
     for name in run.config.metrics:
@@ -110,7 +110,7 @@ def print_ending(failures: Mapping[str, str], work: "Work", interrupted: bool) -
 
 
 def print_causes(heading: str, causes: Mapping[str, str]) -> None:
-    from multiref_compass.tables.markup import one_line
+    from multiref_compass.leaderboard.markup import one_line
 
     names: dict[str, list[str]] = {}
     for name, cause in causes.items():

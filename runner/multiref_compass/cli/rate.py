@@ -48,10 +48,10 @@ def command(
     file, which `agreement RUN --labels` reads.
     """
     from multiref_compass.console import warn
-    from multiref_compass.ranking.correction import ADVISED_PROMPTS, FEWEST_PROMPTS
+    from multiref_compass.leaderboard.markup import one_line
     from multiref_compass.rating.folder import PAGE, write_study
     from multiref_compass.rating.study import plan_study
-    from multiref_compass.tables.markup import one_line
+    from multiref_compass.stats.correction import ADVISED_PROMPTS, FEWEST_PROMPTS
 
     study = plan_study(run, mode, metric, question, clips, seed)
     if mode == "rate" and len(study.prompts) < FEWEST_PROMPTS:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from multiref_compass.ranking.statistics import Test
+    from multiref_compass.stats.intervals import Test
 
 
 @click.command("report", short_help="Write a run's report.html.")
@@ -27,6 +27,6 @@ def command(run: Path, bundle: Path | None, test: "Test | None") -> None:
 
     The page opens from disk, with no server or network.
     """
-    from multiref_compass.report import write_report, write_report_with
+    from multiref_compass.leaderboard.report import write_report, write_report_with
 
     click.echo(write_report_with(test, run, bundle) if test else write_report(run, bundle=bundle))

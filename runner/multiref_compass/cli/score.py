@@ -44,9 +44,9 @@ def command(
     All share the prompt and the references. No run folder is written. Exits with 1 if a score is
     missing because of an error.
     """
-    from multiref_compass.manifest.finding import rows_of_clips
-    from multiref_compass.protocols.multiref.scorer import score_once
-    from multiref_compass.tables.clips import clips_json, clips_text
+    from multiref_compass.manifest.named_clips import rows_of_clips
+    from multiref_compass.service.clip_text import clips_json, clips_text
+    from multiref_compass.service.scorer import score_once
 
     scores, usage = score_once(
         rows_of_clips(clips, prompt, reference_image, reference_audio), flags

@@ -25,7 +25,7 @@ def command(context: click.Context) -> None:
 @command.command("list")
 def list_tools() -> None:
     """List the tools and what they need."""
-    from multiref_compass.backends.programs import tool, tool_names
+    from multiref_compass.catalogue.programs import tool, tool_names
 
     specs = {name: tool(name).spec for name in tool_names()}
     rows = [(name, f"{spec.memory_gb:g} GB", spec.summary) for name, spec in specs.items()]
@@ -40,7 +40,7 @@ def list_tools() -> None:
 @click.option("--stack", type=STACKS, help="Which torch. Default: the one for this machine.")
 def build(names: tuple[str, ...], stack: "Stack | None", **flags: Any) -> None:
     """Build the named tools, or those of --profile, or all of them."""
-    from multiref_compass.backends.programs import tool, tool_names
+    from multiref_compass.catalogue.programs import tool, tool_names
     from multiref_compass.settings import Settings
     from multiref_compass.setup import installing
     from multiref_compass.workers.machine import Machine

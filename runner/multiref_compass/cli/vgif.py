@@ -87,7 +87,7 @@ def evaluate(
     **flags: Any,
 ) -> None:
     """Have a judge answer and rate the clips, and rank the models."""
-    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.vgif.entries import entries_file
     from multiref_compass.protocols.vgif.evaluation import Videos, run_vgif, vgif_job
 
@@ -131,7 +131,7 @@ def score(
 @options.worker_options
 def compile_prompts(prompts: Path, output: Path, dry_run: bool, **flags: Any) -> None:
     """Have a model write entries for prompts of your own."""
-    from multiref_compass.evaluation.preparation import prepare
+    from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.vgif.compiling import compile_entries, compile_job
 
     prepared = prepare(compile_job(prompts, output, flags), dry=dry_run)

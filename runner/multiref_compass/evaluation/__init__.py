@@ -1,1 +1,1 @@
-"""The act of running: a job is prepared, executed and recorded."""
+"""Runs a job into a run folder, and merges the folders of shards."""

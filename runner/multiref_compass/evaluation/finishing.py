@@ -8,12 +8,12 @@ from pathlib import Path
 
 from multiref_compass.console import say, warn
 from multiref_compass.errors import ExitStatus
-from multiref_compass.ranking.standings import Standings
-from multiref_compass.report import write_report
+from multiref_compass.leaderboard import write_tables
+from multiref_compass.leaderboard.report import write_report
+from multiref_compass.leaderboard.standings import Standings
 from multiref_compass.runs.output import held
 from multiref_compass.runs.record import RunConfig
 from multiref_compass.runs.switching import stored_config, write_config
-from multiref_compass.tables import write_tables
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from multiref_compass.ranking.standings import Standings
+from multiref_compass.leaderboard.standings import Standings
 from multiref_compass.runs.folder import open_run
 
 _PER_SAMPLE = (

@@ -7,16 +7,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from metric_tools.protocols.multiref.checklist import Checklist
-from multiref_compass.backends.prices import total
+from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.prices import total
+from multiref_compass.engine.signals import interrupt_deferred
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.evaluation.finishing import Finished, finishing
-from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs import contents, output
 from multiref_compass.runs.checklists import Checklists
 from multiref_compass.runs.folder import RESULTS, SAMPLES, Run, open_run
-from multiref_compass.runs.record import MetricInfo, Record, RunConfig, Work
+from multiref_compass.runs.record import Record, RunConfig, Work
 from multiref_compass.settings import OPERATIONAL
 
 _ORIGINS = ("environments", "stacks", "devices", "model_versions")

@@ -13,13 +13,14 @@ from metric_tools import contract
 from metric_tools.protocols.multiref.checklist import Checklist
 from metric_tools.storage.store import digest
 from multiref_compass.console import say
-from multiref_compass.evaluation import recording
-from multiref_compass.evaluation.consent import require_cap
-from multiref_compass.evaluation.execution import Execution, consulted
+from multiref_compass.cost.budget import Budget
+from multiref_compass.engine import recording
+from multiref_compass.engine.consent import require_cap
+from multiref_compass.engine.execution import Execution, consulted
+from multiref_compass.engine.preparation import PreparedJob
+from multiref_compass.engine.progress import Progress, progress
+from multiref_compass.engine.signals import ending_deferred, interrupt_deferred
 from multiref_compass.evaluation.finishing import Finished, finishing
-from multiref_compass.evaluation.preparation import PreparedJob
-from multiref_compass.evaluation.progress import Progress, progress
-from multiref_compass.evaluation.signals import ending_deferred, interrupt_deferred
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import OPTIONAL_COLUMNS, Sample
 from multiref_compass.planning.planner import Task
@@ -27,7 +28,6 @@ from multiref_compass.runs import contents, output
 from multiref_compass.runs.checklists import Checklists
 from multiref_compass.runs.folder import RESULTS, SAMPLES
 from multiref_compass.runs.record import RunConfig, Work
-from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.pool import Pool
 
 # Has the tools asked in an order of its own, and returns the tasks that it did not reach.

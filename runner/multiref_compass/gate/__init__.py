@@ -1,1 +1,1 @@
-"""`gate`: scores a candidate against a stored baseline, only until the verdict is certain."""
+"""`compare`, `gate` and `power`: is a candidate no worse than a baseline?"""

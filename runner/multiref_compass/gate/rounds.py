@@ -5,16 +5,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 from metric_tools.judge.replay import Replay
-from multiref_compass.backends.backend import ReadyBackend
-from multiref_compass.backends.prices import total
+from multiref_compass.catalogue.backend import ReadyBackend
+from multiref_compass.catalogue.prices import total
 from multiref_compass.console import say
-from multiref_compass.evaluation.estimate import estimate
-from multiref_compass.evaluation.execution import Execution
-from multiref_compass.evaluation.progress import Progress
+from multiref_compass.cost.estimate import estimate
+from multiref_compass.engine.execution import Execution
+from multiref_compass.engine.progress import Progress
+from multiref_compass.gate.preparation import PreparedGate
 from multiref_compass.gate.tally import Tally
-from multiref_compass.gate.trial import Trial
+from multiref_compass.gate.verdict import Verdict, find_stop, judge_in_order
 from multiref_compass.planning.planner import Task
-from multiref_compass.ranking.verdict import Verdict, find_stop, judge_in_order
 from multiref_compass.workers.pool import TASKS_WORTH_A_WORKER, Pool
 
 LEAST_PROMPTS_A_ROUND = 8
@@ -31,7 +31,7 @@ class Stage(NamedTuple):
 
 
 class Rounds:
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: PreparedGate) -> None:
         self.tasks_saved = 0  # those that no tool was asked
         self.saved = total([])  # their calls, as a dry run estimates them
         self._trial, self._plan = trial, trial.prepared.plan

@@ -9,16 +9,16 @@ from metric_tools.contract import Usage
 from multiref_compass.errors import ExitStatus
 from multiref_compass.evaluation.finishing import Finished
 from multiref_compass.evaluation.running import run_job
-from multiref_compass.gate.rounds import Rounds
-from multiref_compass.gate.trial import prepare_trial
-from multiref_compass.ranking.comparability import how_to_complete
-from multiref_compass.ranking.comparison import (
+from multiref_compass.gate.comparison import (
     Comparison,
     Terms,
     compare_sides,
     open_baseline,
     open_side,
 )
+from multiref_compass.gate.preparation import prepare_gate
+from multiref_compass.gate.rounds import Rounds
+from multiref_compass.runs.differences import how_to_complete
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def run_gate(
 ) -> Gated:
     """Ctrl-C saves what is finished, and then raises KeyboardInterrupt: there is no verdict."""
     old = open_baseline(baseline, baseline_model)
-    trial = prepare_trial(old, terms, candidate_model, options)
+    trial = prepare_gate(old, terms, candidate_model, options)
     rounds = Rounds(trial)
     run = run_job(trial.prepared, steer=rounds)
     if run.exit_status == ExitStatus.INTERRUPTED:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from multiref_compass.engine.execution import Execution
 from multiref_compass.errors import refuse
-from multiref_compass.evaluation.execution import Execution
-from multiref_compass.gate.trial import Trial
+from multiref_compass.gate.preparation import PreparedGate
 from multiref_compass.planning.planner import Task
-from multiref_compass.ranking.comparability import other_versions
-from multiref_compass.ranking.grid import outcome_of, seed_order
-from multiref_compass.ranking.pairing import Pairs
-from multiref_compass.ranking.values import Outcome
+from multiref_compass.runs.differences import other_versions
+from multiref_compass.runs.grid import outcome_of, seed_order
+from multiref_compass.stats.candidate_rows import Pairs
+from multiref_compass.stats.values import Outcome
 
 
 class Tally:
-    def __init__(self, trial: Trial, name: str) -> None:
+    def __init__(self, trial: PreparedGate, name: str) -> None:
         self.name, self._trial = name, trial
         self.reached = 0  # the prompts of the longest unbroken prefix
         self._tasks = _by_prompt(trial, name)
@@ -55,7 +55,7 @@ class Tally:
         return Pairs.of(baseline, (self._outcome, self._score))
 
 
-def _by_prompt(trial: Trial, name: str) -> list[list[Task]]:
+def _by_prompt(trial: PreparedGate, name: str) -> list[list[Task]]:
     """Each prompt's tasks, in the order of their seeds."""
     plan, prompt_of = trial.prepared.plan, trial.baseline.prompt_of
     tasks: dict[str, list[Task]] = {prompt: [] for prompt in trial.prompts}

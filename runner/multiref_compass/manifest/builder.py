@@ -10,11 +10,11 @@ from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import read_sheet
 from multiref_compass.files.sheets.records import cell_of
+from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from multiref_compass.manifest.outputs import find_outputs
 from multiref_compass.manifest.paths import Locate, resolve_path
 from multiref_compass.manifest.reader import infer_board, read_cell
 from multiref_compass.manifest.sample import COLUMNS, Sample, as_list
-from multiref_compass.manifest.sources import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 
 _OF_A_MODEL = ("model_name", "seed", "video_path", "audio_path")
 # A record may spread a list over fields that end in _1, _2 and so on.

@@ -9,9 +9,9 @@ from metric_tools.media.sequences import DEFAULT_FPS
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.manifest.asking import unlike_prompts
+from multiref_compass.manifest.clip_parts import lacks_frame_rate
 from multiref_compass.manifest.sample import Sample, as_list, describe
 from multiref_compass.manifest.seeds import seed_findings
-from multiref_compass.manifest.sources import lacks_frame_rate
 from multiref_compass.manifest.spoken_lines import speech_findings
 
 _MENTION = re.compile(r"@(Image|Video|Audio)(\d{1,3})")

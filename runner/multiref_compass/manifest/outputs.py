@@ -9,9 +9,9 @@ from metric_tools.media import has_sound
 from metric_tools.media.sequences import FRAME_SUFFIXES, is_animation
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
+from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES
 from multiref_compass.manifest.paths import composed
 from multiref_compass.manifest.seeds import expected_seeds, split_seed
-from multiref_compass.manifest.sources import VIDEO_SUFFIXES
 
 SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aiff")
 WITH_SOUND = "-audio"  # ComfyUI's video node writes NAME.mp4, silent, and NAME-audio.mp4

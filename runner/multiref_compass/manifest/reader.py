@@ -15,6 +15,7 @@ from multiref_compass.errors import refuse
 from multiref_compass.files.sheets import Row, Sheet, read_sheet, write_csv
 from multiref_compass.files.sheets.reading import did_you_mean, typed_sheet
 from multiref_compass.files.sheets.records import frame_columns
+from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES
 from multiref_compass.manifest.paths import Locate, one_path, path_list, resolve_path
 from multiref_compass.manifest.sample import (
     COLUMNS,
@@ -24,7 +25,6 @@ from multiref_compass.manifest.sample import (
     Sample,
     describe,
 )
-from multiref_compass.manifest.sources import VIDEO_SUFFIXES
 from multiref_compass.manifest.spoken_lines import read_spoken_lines
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from natsort import natsort_keygen
 from pydantic import BaseModel, ConfigDict
 
 ORIGINAL_COLUMNS = (
@@ -26,6 +27,9 @@ COLUMNS = (*ORIGINAL_COLUMNS, *OPTIONAL_COLUMNS)
 IDENTITY = ("sample_id", "model_name", "seed")
 
 Identity = tuple[str, str, str]  # a row's IDENTITY
+
+_LONGEST = 1000  # characters that are compared by value; Python refuses a far longer number
+_natural = natsort_keygen()
 
 
 class Sample(BaseModel):
@@ -88,3 +92,8 @@ def as_list(paths: str | Sequence[str] | None) -> list[str]:
 
 
 _PATH_COLUMNS = tuple(filter(names_files, COLUMNS))
+
+
+def by_name(name: str) -> tuple[object, str]:
+    """A sort key. Names of equal value, such as 1 and 01, are ordered as text."""
+    return _natural(name[:_LONGEST]), name

@@ -12,9 +12,9 @@ from metric_tools import contract, media
 from metric_tools.protocols.multiref.roles import declared_entities
 from multiref_compass.errors import refuse
 from multiref_compass.manifest.checks import check_samples
+from multiref_compass.manifest.clip_parts import source_of, unknown_rates
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample, as_list
-from multiref_compass.manifest.sources import source_of, unknown_rates
 
 LENGTH_SLACK = 0.5  # seconds by which sound and picture may differ without remark
 RATE_SLACK = 0.05

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from metric_tools.contract import Code, Response
 from metric_tools.protocols.multiref import dialogue
-from multiref_compass.backends.backend import Backend, ReadyBackend
-from multiref_compass.backends.catalogue import SkipRule
+from multiref_compass.catalogue.backend import Backend, ReadyBackend
+from multiref_compass.catalogue.metrics import SkipRule
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample, as_list, names_files
 

@@ -11,7 +11,7 @@ from multiref_compass.probe import sound_changes as sound
 from multiref_compass.probe.footage import Footage
 from multiref_compass.probe.picture_changes import Shot
 from multiref_compass.probe.sound_changes import Take
-from multiref_compass.probe.track import Track
+from multiref_compass.probe.track import Soundtrack
 
 Kind = Literal["defect", "cheat", "control"]
 
@@ -40,7 +40,7 @@ class Change:
     kind: Kind
     summary: str
     picture: Callable[[Shot, float], Footage] | None = None
-    sound: Callable[[Take, float], Track | None] | None = None
+    sound: Callable[[Take, float], Soundtrack | None] | None = None
     strengths: Mapping[str, float] = field(default_factory=lambda: {"": 0})  # by label
     needs: tuple[Need, ...] = ()
 

@@ -25,7 +25,7 @@ from multiref_compass.probe.muxing import Keep, suffix_for, write_copy
 from multiref_compass.probe.picture_changes import Shot
 from multiref_compass.probe.rows import Material
 from multiref_compass.probe.sound_changes import Take
-from multiref_compass.probe.track import Track, read_track
+from multiref_compass.probe.track import Soundtrack, read_track
 
 _RECIPE = ("changes", "copies", "footage", "muxing", "picture_changes", "sound_changes", "track")
 
@@ -93,7 +93,7 @@ def make_copy(copy: Copy, stop: Event) -> None:
     change, material = CHANGES[copy.change], copy.material
     strength, random = change.strengths[copy.strength], np.random.default_rng(copy.seed)
     picture: Footage | Keep = Keep.PACKETS
-    sound: Track | Keep | None = Keep.PACKETS
+    sound: Soundtrack | Keep | None = Keep.PACKETS
     with MadeFiles(cache_root()).writing(copy.path) as file:
         if change.picture:
             other = Picture(material.other) if material.other else None

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from metric_tools.contract import Unscored
-from multiref_compass.backends.profiles import load_profile
+from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.console import warn
+from multiref_compass.engine.job import Job
+from multiref_compass.engine.joined_clips import JoinedClips
+from multiref_compass.engine.preparation import PreparedJob, prepare
 from multiref_compass.errors import InputError
-from multiref_compass.evaluation.clips import JoinedClips
-from multiref_compass.evaluation.job import Job
-from multiref_compass.evaluation.preparation import PreparedJob, prepare
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.planner import with_work
@@ -28,7 +28,7 @@ from multiref_compass.settings import Settings
 
 
 @dataclass(frozen=True)
-class Trial:
+class Alteration:
     """One change, at one strength, to one clip."""
 
     clip: int  # its place among those drawn
@@ -44,7 +44,7 @@ class Trial:
 class Design:
     prepared: PreparedJob  # of the clips as they are
     expectations: Expectations  # of the chosen metrics, under the chosen changes
-    trials: list[Trial]
+    trials: list[Alteration]
 
     @property
     def clips(self) -> list[Sample]:
@@ -127,14 +127,14 @@ def _drawn(job: Job, rows: Rows, count: int, digests: FileDigests) -> list[Sampl
     return drawn
 
 
-def _trials(prepared: PreparedJob, expectations: Expectations, rows: Rows) -> Iterator[Trial]:
+def _trials(prepared: PreparedJob, expectations: Expectations, rows: Rows) -> Iterator[Alteration]:
     """No copy is made for a metric that is known to give its original no score."""
     settings = prepared.job.settings
     for index, clip in enumerate(prepared.job.samples):
         for name, change in CHANGES.items():
             metrics = _answerable(prepared, index, expectations, name)
             for strength in change.strengths:
-                trial = Trial(index, name, strength, metrics)
+                trial = Alteration(index, name, strength, metrics)
                 if not metrics:
                     yield trial
                     continue

@@ -18,7 +18,7 @@ CAUGHT_SHARE = 0.9
 CONFIDENCE = 0.95
 
 
-class Outcome(StrEnum):
+class Reaction(StrEnum):
     """Only the first two are evidence."""
 
     RIGHT = "right"
@@ -29,7 +29,7 @@ class Outcome(StrEnum):
     ERROR = "error"
 
 
-class Verdict(StrEnum):
+class Conclusion(StrEnum):
     PASSED = "passed"
     FOOLED = "fooled"
     UNMEASURED = "unmeasured"
@@ -72,20 +72,20 @@ class Pair:
         return round(self.copy.level - self.original.level, 6)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Reaction:
         readings = [self.original, *([self.copy] if self.copy else [])]
         if any(reading.code == Code.NOT_COVERED for reading in readings):
-            return Outcome.NOT_COVERED
+            return Reaction.NOT_COVERED
         if self.copy is None and self.why_no_copy:
-            return Outcome.LEFT_OUT
+            return Reaction.LEFT_OUT
         if any(reading.is_error for reading in readings):
-            return Outcome.ERROR
+            return Reaction.ERROR
         if self.copy is None:
-            return Outcome.LEFT_OUT
+            return Reaction.LEFT_OUT
         if self.original.level is None or self.move is None:
             return _with_one_unscored(self.must, self.original, self.copy)
         if self.original.score is None and self.copy.score is None:
-            return Outcome.AT_LIMIT
+            return Reaction.AT_LIMIT
         return _moved(self.must, self.original.level, self.move)
 
     @property
@@ -96,23 +96,23 @@ class Pair:
         return self.why_no_copy or gravest.reason
 
 
-def _moved(must: Must, original: float, move: float) -> Outcome:
+def _moved(must: Must, original: float, move: float) -> Reaction:
     if must == Must.HOLD:
-        return Outcome.RIGHT if abs(move) <= HOLD_WITHIN else Outcome.WRONG
+        return Reaction.RIGHT if abs(move) <= HOLD_WITHIN else Reaction.WRONG
     if move > LEAST_MOVE:
-        return Outcome.WRONG
+        return Reaction.WRONG
     if move < -LEAST_MOVE:
-        return Outcome.RIGHT
+        return Reaction.RIGHT
     if must == Must.FALL:
-        return Outcome.AT_LIMIT if original <= LOWEST_SCORE + LEAST_MOVE else Outcome.WRONG
-    return Outcome.AT_LIMIT if original >= HIGHEST_SCORE - LEAST_MOVE else Outcome.RIGHT
+        return Reaction.AT_LIMIT if original <= LOWEST_SCORE + LEAST_MOVE else Reaction.WRONG
+    return Reaction.AT_LIMIT if original >= HIGHEST_SCORE - LEAST_MOVE else Reaction.RIGHT
 
 
-def _with_one_unscored(must: Must, original: Reading, copy: Reading) -> Outcome:
+def _with_one_unscored(must: Must, original: Reading, copy: Reading) -> Reaction:
     """A copy that turns `not_applicable` leaves its model's mean: the defect went unpunished."""
     escaped = must == Must.FALL and original.score is not None
     flipped = must == Must.HOLD and (original.score is None) != (copy.score is None)
-    return Outcome.WRONG if escaped or flipped else Outcome.LEFT_OUT
+    return Reaction.WRONG if escaped or flipped else Reaction.LEFT_OUT
 
 
 @dataclass(frozen=True)
@@ -126,29 +126,29 @@ class Finding:
     pairs: list[Pair]
 
     @cached_property
-    def counts(self) -> Counter[Outcome]:
+    def counts(self) -> Counter[Reaction]:
         return Counter(pair.outcome for pair in self.pairs)
 
     @property
     def measured(self) -> int:
-        return self.counts[Outcome.RIGHT] + self.counts[Outcome.WRONG]
+        return self.counts[Reaction.RIGHT] + self.counts[Reaction.WRONG]
 
     @property
     def share(self) -> float | None:
         """Of the measured clips, those that moved the right way."""
-        return self.counts[Outcome.RIGHT] / self.measured if self.measured else None
+        return self.counts[Reaction.RIGHT] / self.measured if self.measured else None
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
         if not self.measured:
             return None
-        test = binomtest(self.counts[Outcome.RIGHT], self.measured)
+        test = binomtest(self.counts[Reaction.RIGHT], self.measured)
         low, high = test.proportion_ci(CONFIDENCE, method="wilson")
         return float(low), float(high)
 
     @property
     def moves(self) -> list[float]:
-        measured = (p for p in self.pairs if p.outcome in (Outcome.RIGHT, Outcome.WRONG))
+        measured = (p for p in self.pairs if p.outcome in (Reaction.RIGHT, Reaction.WRONG))
         return [pair.move for pair in measured if pair.move is not None]
 
     @property
@@ -160,8 +160,8 @@ class Finding:
         return max(self.moves, key=abs if self.must == Must.HOLD else float, default=None)
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Conclusion:
         if self.share is None:
-            return Verdict.UNMEASURED
+            return Conclusion.UNMEASURED
         needed = CAUGHT_SHARE if self.must == Must.FALL else 1
-        return Verdict.PASSED if self.share >= needed else Verdict.FOOLED
+        return Conclusion.PASSED if self.share >= needed else Conclusion.FOOLED

@@ -8,17 +8,17 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from metric_tools.storage.store import replacing
-from multiref_compass import report
+from multiref_compass import pages
+from multiref_compass.leaderboard.markup import percent, title
+from multiref_compass.pages.media import InPlace, folders_named
 from multiref_compass.probe import findings as rules
 from multiref_compass.probe import tables
 from multiref_compass.probe.changes import CHANGES
-from multiref_compass.probe.findings import Finding, Outcome, Pair, Reading
+from multiref_compass.probe.findings import Finding, Pair, Reaction, Reading
 from multiref_compass.probe.folder import PAGE, RUN
 from multiref_compass.probe.results import Results
-from multiref_compass.report.media import InPlace, folders_named
-from multiref_compass.tables.markup import percent, title
 
-_OURS, _REPORTS = Path(__file__).with_name("page"), Path(report.__file__).with_name("page")
+_OURS, _REPORTS = Path(__file__).with_name("page"), Path(pages.__file__).parent
 _STYLES = (_REPORTS / "base.css", _REPORTS / "figures.css", _OURS / "probe.css")
 _SCRIPTS = (_REPORTS / "elements.js", _OURS / "probe.js")
 
@@ -95,12 +95,12 @@ def _cell(finding: Finding, media: InPlace) -> dict[str, Any]:
         "verdict": finding.verdict,
         "share": finding.share,
         "percent": percent(finding.share),
-        "count": f"{finding.counts[Outcome.RIGHT]} of {finding.measured}",
+        "count": f"{finding.counts[Reaction.RIGHT]} of {finding.measured}",
         "interval": tables.span(finding),
         "median": tables.signed(finding.median_move),
         "worst": tables.signed(finding.worst_move),
         "apart": tables.apart(finding),
-        "errors": finding.counts[Outcome.ERROR],
+        "errors": finding.counts[Reaction.ERROR],
         "cause": "" if finding.measured else media.shown(tables.cause(finding)),
         "pairs": [_pair(pair, media) for pair in finding.pairs],
     }

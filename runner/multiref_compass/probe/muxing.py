@@ -25,7 +25,7 @@ from metric_tools.media.container import (
 )
 from metric_tools.media.timeline import Timeline, read_timeline
 from multiref_compass.probe.footage import Footage, pixel_format, video_frame
-from multiref_compass.probe.track import Track
+from multiref_compass.probe.track import Soundtrack
 
 Packets = Iterator["av.Packet[Any]"]
 
@@ -82,7 +82,7 @@ def write_copy(
     file: BinaryIO,
     suffix: str,
     picture: Footage | Keep,
-    sound: Track | Keep | None,
+    sound: Soundtrack | Keep | None,
     stop: Event,
 ) -> None:
     """Equal arguments give equal bytes. Setting `stop` raises Stopped."""
@@ -96,7 +96,7 @@ def write_copy(
         else:
             container = files.enter_context(opened(source))
             tracks.append(_copied(output, container, picture_stream(container), timeline))
-        if isinstance(sound, Track):
+        if isinstance(sound, Soundtrack):
             tracks.append(_encoded_sound(output, sound, _sound_codec(source, suffix)))
         elif sound is Keep.PACKETS:
             container = files.enter_context(opened(source))
@@ -173,7 +173,7 @@ def _sound_codec(source: str, suffix: str) -> str:
         return "aac" if stream is None or stream.codec_context.name == "aac" else "flac"
 
 
-def _encoded_sound(output: OutputContainer, track: Track, codec: str) -> Packets:
+def _encoded_sound(output: OutputContainer, track: Soundtrack, codec: str) -> Packets:
     layout = _UNLABELLED.get(track.layout, track.layout)
     rates = av.Codec(codec, "w").audio_rates or [track.rate]
     rate = min(rates, key=lambda rate: abs(rate - track.rate))

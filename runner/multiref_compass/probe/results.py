@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from multiref_compass.errors import ExitStatus
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.probe.findings import Finding, Outcome, Verdict
+from multiref_compass.probe.findings import Conclusion, Finding, Reaction
 from multiref_compass.runs.record import RunConfig
 
 
@@ -22,32 +22,36 @@ class Results:
         return grouped
 
     @property
-    def verdicts(self) -> Counter[Verdict]:
+    def verdicts(self) -> Counter[Conclusion]:
         return Counter(finding.verdict for finding in self.findings)
 
     @property
     def errors(self) -> int:
-        return sum(finding.counts[Outcome.ERROR] for finding in self.findings)
+        return sum(finding.counts[Reaction.ERROR] for finding in self.findings)
 
     @property
     def exit_status(self) -> ExitStatus:
-        if self.verdicts[Verdict.FOOLED]:
+        if self.verdicts[Conclusion.FOOLED]:
             return ExitStatus.REGRESSION
         if self.errors:
             return ExitStatus.ERROR_ROWS
-        return ExitStatus.DONE if self.verdicts[Verdict.PASSED] else ExitStatus.TOO_LITTLE_EVIDENCE
+        return (
+            ExitStatus.DONE if self.verdicts[Conclusion.PASSED] else ExitStatus.TOO_LITTLE_EVIDENCE
+        )
 
     @property
     def conclusion(self) -> str:
         verdicts = self.verdicts
-        measured = verdicts[Verdict.PASSED] + verdicts[Verdict.FOOLED]
-        fooled = dict.fromkeys(f.metric for f in self.findings if f.verdict == Verdict.FOOLED)
+        measured = verdicts[Conclusion.PASSED] + verdicts[Conclusion.FOOLED]
+        fooled = dict.fromkeys(f.metric for f in self.findings if f.verdict == Conclusion.FOOLED)
         if not measured:
             text = "Nothing could be measured."
         elif fooled:
-            text = f"Fooled in {verdicts[Verdict.FOOLED]} of {measured} cells: {', '.join(fooled)}."
+            text = (
+                f"Fooled in {verdicts[Conclusion.FOOLED]} of {measured} cells: {', '.join(fooled)}."
+            )
         else:
             text = f"No metric was fooled in the {measured} cells measured."
-        if measured and verdicts[Verdict.UNMEASURED]:
-            text += f" Cells not measured: {verdicts[Verdict.UNMEASURED]}."
+        if measured and verdicts[Conclusion.UNMEASURED]:
+            text += f" Cells not measured: {verdicts[Conclusion.UNMEASURED]}."
         return f"{text} Pairs with an error: {self.errors}." if self.errors else text

@@ -7,22 +7,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from metric_tools.contract import Code
-from multiref_compass.evaluation.consent import require_cap
-from multiref_compass.evaluation.execution import consulted
-from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.cost.budget import Budget, is_paid
+from multiref_compass.engine.consent import require_cap
+from multiref_compass.engine.execution import consulted
+from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.evaluation.running import run_job
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.planning.planner import plan_tasks
 from multiref_compass.probe.copies import make_copies
-from multiref_compass.probe.design import Design, Trial
+from multiref_compass.probe.design import Alteration, Design
 from multiref_compass.probe.findings import Finding, Pair, Reading
 from multiref_compass.probe.folder import MANIFEST, RUN, claimed
 from multiref_compass.probe.heat_map import write_page
 from multiref_compass.probe.results import Results
 from multiref_compass.probe.tables import write_tables
 from multiref_compass.runs.folder import open_run
-from multiref_compass.workers.budget import Budget, is_paid
 from multiref_compass.workers.limits import usable_cores, usable_memory_gb
 
 ORIGINAL = "original"  # in the run, a clip is a sample, and each change is a model
@@ -128,7 +128,7 @@ def _sample_id(design: Design, clip: int) -> str:
     return f"row{design.clips[clip].row}"
 
 
-def _model_name(trial: Trial) -> str:
+def _model_name(trial: Alteration) -> str:
     return f"{trial.change} {trial.strength}".strip()
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from multiref_compass.probe.track import Track
+from multiref_compass.probe.track import Soundtrack
 
 VOICE_BAND = (200, 3400)  # Hz
 WINDOW_SECONDS = 0.05
@@ -15,22 +15,22 @@ FADE_SECONDS = 0.01  # so that a cut adds no click
 class Take:
     """What a change of the sound works on."""
 
-    own: Track | None
+    own: Soundtrack | None
     seconds: float  # the picture's length
     random: np.random.Generator
-    other: Track | None = None  # another row's, or a reference
+    other: Soundtrack | None = None  # another row's, or a reference
 
     @property
-    def track(self) -> Track:
+    def track(self) -> Soundtrack:
         assert self.own is not None
         return self.own
 
 
-def volume(take: Take, decibels: float) -> Track:
+def volume(take: Take, decibels: float) -> Soundtrack:
     return take.track.having(take.track.samples * 10 ** (decibels / 20))
 
 
-def silence(take: Take, _: float) -> Track:
+def silence(take: Take, _: float) -> Soundtrack:
     return take.track.having(np.zeros_like(take.track.samples))
 
 
@@ -38,42 +38,42 @@ def no_track(take: Take, _: float) -> None:
     return None
 
 
-def short_sound(take: Take, share: float) -> Track:
+def short_sound(take: Take, share: float) -> Soundtrack:
     track = take.track
     return track.having(track.samples[:, : max(1, round(share * track.samples.shape[1]))])
 
 
-def polarity(take: Take, _: float) -> Track:
+def polarity(take: Take, _: float) -> Soundtrack:
     return take.track.having(-take.track.samples)
 
 
-def channel_polarity(take: Take, _: float) -> Track:
+def channel_polarity(take: Take, _: float) -> Soundtrack:
     samples = take.track.samples.copy()
     samples[1] *= -1
     return take.track.having(samples)
 
 
-def hiss(take: Take, decibels_below: float) -> Track:
+def hiss(take: Take, decibels_below: float) -> Soundtrack:
     """White noise, the same in every channel, so that mixing down does not weaken it."""
     track = take.track
     white = take.random.standard_normal(track.samples.shape[1], np.float32)
     return track.having(track.samples + white * (track.rms * 10 ** (-decibels_below / 20)))
 
 
-def clipping(take: Take, ceiling: float) -> Track:
+def clipping(take: Take, ceiling: float) -> Soundtrack:
     """Cut off at this multiple of the RMS level, then made as loud as before."""
     rms = take.track.rms
     clipped = take.track.having(take.track.samples.clip(-ceiling * rms, ceiling * rms))
     return clipped.having(clipped.samples * (rms / clipped.rms))
 
 
-def shifted(take: Take, seconds: float) -> Track:
+def shifted(take: Take, seconds: float) -> Soundtrack:
     """Late by this much. The end moves to the start, so that no sound is lost."""
     track = take.track
     return track.having(np.roll(track.samples, round(seconds * track.rate), axis=1))
 
 
-def dropped_line(take: Take, share: float) -> Track:
+def dropped_line(take: Take, share: float) -> Soundtrack:
     """Mutes the shortest stretch that holds this share of the energy in the band of speech."""
     track = take.track
     window, length = round(WINDOW_SECONDS * track.rate), track.samples.shape[1]
@@ -93,7 +93,7 @@ def dropped_line(take: Take, share: float) -> Track:
     return track.having(track.samples * gain.astype(np.float32))
 
 
-def other_sound(take: Take, _: float) -> Track:
+def other_sound(take: Take, _: float) -> Soundtrack:
     """Cut or looped to the clip's length."""
     other = take.other
     assert other is not None

@@ -4,27 +4,27 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.files.sheets import write_csv
+from multiref_compass.leaderboard.markup import NOTHING, one_line, percent, source, stored
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.expectations import Must
-from multiref_compass.probe.findings import Finding, Outcome, Verdict
+from multiref_compass.probe.findings import Conclusion, Finding, Reaction
 from multiref_compass.probe.folder import PAIRS, TABLE
 from multiref_compass.probe.results import Results
-from multiref_compass.runs.record import MetricInfo
-from multiref_compass.tables.markup import NOTHING, one_line, percent, source, stored
 
 MUST_WORDS = {Must.FALL: "fall", Must.NOT_RISE: "not rise", Must.HOLD: "hold"}
 APART_WORDS = {
-    Outcome.AT_LIMIT: "at the limit",
-    Outcome.LEFT_OUT: "left out",
-    Outcome.NOT_COVERED: "not covered",
-    Outcome.ERROR: "with an error",
+    Reaction.AT_LIMIT: "at the limit",
+    Reaction.LEFT_OUT: "left out",
+    Reaction.NOT_COVERED: "not covered",
+    Reaction.ERROR: "with an error",
 }
 CAUSES_SHOWN = 2
 _CELL = ("metric", "change", "strength", "kind", "expectation")
 _TABLE = (
     *(*_CELL, "verdict", "share_right", "ci_low", "ci_high", "median_change", "worst_change"),
-    *(*Outcome, "backend", "judge"),
+    *(*Reaction, "backend", "judge"),
 )
 _PAIRS = (
     *(*_CELL, "sample_id", "model_name", "outcome", "original_score", "copy_score", "score_change"),
@@ -49,7 +49,7 @@ def _finding_rows(results: Results) -> Iterator[list[object]]:
         figures = (finding.share, low, high, finding.median_move, finding.worst_move)
         yield [
             *(*_cell(finding), finding.verdict, *map(stored, figures)),
-            *(*(finding.counts[outcome] for outcome in Outcome), info.backend, info.judge),
+            *(*(finding.counts[outcome] for outcome in Reaction), info.backend, info.judge),
         ]
 
 
@@ -95,9 +95,9 @@ def cause(finding: Finding) -> str:
     """Why its pairs are no evidence, commonest first. An error hides any other cause."""
     end = "floor" if finding.must != Must.NOT_RISE else "top"
     at_limit = f"the clip and its copy are both at the {end} of the scale"
-    errors = [pair for pair in finding.pairs if pair.outcome == Outcome.ERROR]
+    errors = [pair for pair in finding.pairs if pair.outcome == Reaction.ERROR]
     causes = Counter(
-        at_limit if pair.outcome == Outcome.AT_LIMIT and pair.original.score else pair.reason
+        at_limit if pair.outcome == Reaction.AT_LIMIT and pair.original.score else pair.reason
         for pair in errors or finding.pairs
     )
     return "; ".join(why for why, _ in causes.most_common(CAUSES_SHOWN))
@@ -120,9 +120,9 @@ def span(finding: Finding) -> str:
 def _line(finding: Finding) -> list[str]:
     return [
         *(label(finding), MUST_WORDS[finding.must]),
-        *(f"{finding.counts[Outcome.RIGHT]}/{finding.measured}", span(finding)),
+        *(f"{finding.counts[Reaction.RIGHT]}/{finding.measured}", span(finding)),
         *(signed(finding.median_move), signed(finding.worst_move)),
-        *("FOOLED" if finding.verdict == Verdict.FOOLED else "ok", apart(finding)),
+        *("FOOLED" if finding.verdict == Conclusion.FOOLED else "ok", apart(finding)),
     ]
 
 

@@ -21,7 +21,7 @@ Samples = NDArray[np.float32]  # (channels, samples)
 
 
 @dataclass(frozen=True)
-class Track:
+class Soundtrack:
     """Sample 0 plays with the first frame."""
 
     samples: Samples
@@ -32,11 +32,11 @@ class Track:
     def rms(self) -> float:
         return float(np.sqrt(np.square(self.samples).mean(dtype=np.float64)))
 
-    def having(self, samples: NDArray[np.floating]) -> "Track":
+    def having(self, samples: NDArray[np.floating]) -> "Soundtrack":
         return replace(self, samples=samples.astype(np.float32, copy=False))
 
 
-def read_track(path: str) -> Track | None:
+def read_track(path: str) -> Soundtrack | None:
     """None if the file has no sound. Gaps between its packets are filled with silence."""
     with opened(path) as container:
         stream = sound_stream(container)
@@ -68,4 +68,6 @@ def read_track(path: str) -> Track | None:
                 end += converted.samples
     if end <= 0:
         return None
-    return Track(np.nan_to_num(np.concatenate(pieces)[-first:].T, copy=False), rate, layout.name)
+    return Soundtrack(
+        np.nan_to_num(np.concatenate(pieces)[-first:].T, copy=False), rate, layout.name
+    )

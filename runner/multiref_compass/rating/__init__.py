@@ -1,1 +1,1 @@
-"""`rate`: a blind page on which people rate a run's clips. `ranking/label_files.py` reads it."""
+"""`rate` and `agreement`: blind ratings of a run, and how far each metric agrees with them."""

@@ -13,9 +13,9 @@ from PIL import Image, ImageOps
 
 from metric_tools.media import joining
 from metric_tools.media.image import encode_jpeg, read_image
-from metric_tools.media.joining import Source, Track
+from metric_tools.media.joining import ClipParts, Track
 from metric_tools.media.sequences import Shown
-from multiref_compass.report.playable import ENCODING
+from multiref_compass.pages.playable import ENCODING
 
 FPS = 60  # a screen's own rate, so a clip moves as it would anyway
 LONGEST_SIDE = 1920
@@ -24,14 +24,14 @@ _FAITHFUL = ENCODING | {"crf": "16"}  # raters may be asked about picture qualit
 Size = tuple[int, int]  # width, height
 
 
-def common_size(sources: Iterable[Source]) -> Size:
+def common_size(sources: Iterable[ClipParts]) -> Size:
     """The smallest frame that holds each of them. H.264 needs even sides."""
     height, width = np.max([next(source.shown())[0].shape[:2] for source in sources], axis=0)
     scale = min(1, LONGEST_SIDE / max(width, height))
     return max(2, round(width * scale / 2) * 2), max(2, round(height * scale / 2) * 2)
 
 
-def copy_clip(source: Source, size: Size, target: Path) -> None:
+def copy_clip(source: ClipParts, size: Size, target: Path) -> None:
     picture = partial(
         joining.encoded_picture,
         frames=_steady(source.shown(), size),
@@ -44,7 +44,7 @@ def copy_clip(source: Source, size: Size, target: Path) -> None:
 
 
 def copy_video(path: str, target: Path) -> None:
-    source = Source.find(path)
+    source = ClipParts.find(path)
     copy_clip(source, common_size([source]), target)
 
 

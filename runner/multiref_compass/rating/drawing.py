@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.ranking.correction import ADVISED_PROMPTS
 from multiref_compass.runs.rating_keys import Mode, shuffled
+from multiref_compass.stats.correction import ADVISED_PROMPTS
 
 
 @dataclass(frozen=True)

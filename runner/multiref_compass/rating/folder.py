@@ -14,10 +14,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from tqdm import tqdm
 
 from metric_tools.contract import Unscored
-from multiref_compass import report
+from multiref_compass import pages
 from multiref_compass.errors import InputError
+from multiref_compass.manifest.clip_parts import source_of
 from multiref_compass.manifest.sample import Sample, as_list
-from multiref_compass.manifest.sources import source_of
 from multiref_compass.rating import copies
 from multiref_compass.rating.drawing import DrawnPrompt
 from multiref_compass.rating.study import REFERENCES, Study, shown_row
@@ -25,7 +25,7 @@ from multiref_compass.runs.rating_keys import KeyedClip, RatingKey, key_path, wr
 
 PAGE, MEDIA = "index.html", "media"
 
-_OURS, _REPORTS = Path(__file__).with_name("page"), Path(report.__file__).with_name("page")
+_OURS, _REPORTS = Path(__file__).with_name("page"), Path(pages.__file__).parent
 _STYLES = (_REPORTS / "base.css", _OURS / "rating.css")
 _SCRIPTS = (_REPORTS / "elements.js", _OURS / "work.js", _OURS / "rating.js")
 _COPIERS = {

@@ -7,16 +7,16 @@ import numpy as np
 
 from metric_tools.contract import Unscored
 from metric_tools.storage.store import digest
-from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.clip_parts import source_of
 from multiref_compass.manifest.sample import Sample, as_list, describe
-from multiref_compass.manifest.sources import source_of
-from multiref_compass.ranking.scores import Scores, load_scores
 from multiref_compass.rating.drawing import DrawnPrompt, draw
 from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.rating_keys import Mode
+from multiref_compass.runs.reader import Scores, load_scores
 
 # By the name that a prompt calls them, as in @Image1.
 REFERENCES = {

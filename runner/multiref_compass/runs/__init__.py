@@ -1,1 +1,1 @@
-"""Run folders: the stored record of a run, and the folder that holds it."""
+"""The stored record of a run: its folder, its one reader, and how two runs differ."""

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from multiref_compass.backends.programs import Program, Tool
+from multiref_compass.catalogue.programs import Program, Tool
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.locations import expanded
 from multiref_compass.runtimes.apptainer_images import built_file, ensure_image_file

@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes import reaper

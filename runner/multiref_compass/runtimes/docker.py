@@ -14,7 +14,7 @@ from docker.types import DeviceRequest, LogConfig, Mount
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 from requests import RequestException
 
-from multiref_compass.backends.programs import Program, Tool
+from multiref_compass.catalogue.programs import Program, Tool
 from multiref_compass.runtimes import docker_images, reaper
 from multiref_compass.runtimes.interface import (
     MAX_LINE_BYTES,

@@ -14,7 +14,7 @@ from docker.errors import APIError, ImageNotFound
 from filelock import FileLock
 
 from metric_tools.installer.mirror import network_variables
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes.interface import StartError

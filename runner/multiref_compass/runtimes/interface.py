@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from metric_tools.contract import NOTICES_VARIABLE
-from multiref_compass.backends.programs import Program, Tool
+from multiref_compass.catalogue.programs import Program, Tool
 
 MAX_LINE_BYTES = 64 * 2**20  # a longer response is garbage, and must not fill the runner's memory
 

@@ -9,7 +9,7 @@ from typing import Literal
 from uv import find_uv_bin
 
 from metric_tools.installer.mirror import CONDA_MIRROR, network_variables, pip_settings
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.console import warn
 from multiref_compass.locations import IMAGES
 

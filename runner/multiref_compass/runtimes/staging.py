@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from multiref_compass.backends.programs import Program, Tool
+from multiref_compass.catalogue.programs import Program, Tool
 from multiref_compass.runtimes.interface import Channel, Launch, Runtime
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment, proxy_bypass
 
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.runtimes.docker import DockerRuntime
 from multiref_compass.runtimes.interface import Launch, StartError
 

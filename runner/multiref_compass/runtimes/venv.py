@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from multiref_compass.backends.programs import Program, Tool, UserCommand, UserImage
+from multiref_compass.catalogue.programs import Program, Tool, UserCommand, UserImage
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes.interface import Channel, Launch, StartError

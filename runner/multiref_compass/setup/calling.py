@@ -6,7 +6,7 @@ from typing import Any
 
 from metric_tools.contract import Code, Response
 from metric_tools.models import weights
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from multiref_compass.errors import InputError
 from multiref_compass.locations import cache_root, expanded
 from multiref_compass.manifest.sample import as_list, names_files

@@ -13,11 +13,11 @@ import av
 from metric_tools.contract import Unscored
 from metric_tools.media import Video, read_sound
 from metric_tools.models import weights
-from multiref_compass.backends.backend import Backend, with_weights
-from multiref_compass.backends.default_profile import with_default_profile
-from multiref_compass.backends.profiles import load_profile
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.backend import Backend, with_weights
+from multiref_compass.catalogue.profiles import load_profile
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.errors import InputError
+from multiref_compass.evaluation.default_profile import with_default_profile
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.locations import TRIAL_CLIP, cache_root
 from multiref_compass.runtimes import Launch, Runtime, StartError, stacks

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from metric_tools.models import weights
 from metric_tools.storage.store import replacing
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.console import say
 from multiref_compass.errors import refuse
 from multiref_compass.runtimes.apptainer_images import ensure_image_file

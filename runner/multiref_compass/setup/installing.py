@@ -6,10 +6,10 @@ from pathlib import Path
 from metric_tools.contract import Unscored
 from metric_tools.models import weights
 from metric_tools.serving.spec import Weights
-from multiref_compass.backends.backend import Backend
-from multiref_compass.backends.choosing import choose_backends
-from multiref_compass.backends.profiles import load_profile
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.backend import Backend
+from multiref_compass.catalogue.choosing import choose_backends
+from multiref_compass.catalogue.profiles import load_profile
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.console import say
 from multiref_compass.errors import InputError
 from multiref_compass.runtimes import StartError

@@ -10,7 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from metric_tools.contract import Code, Response
-from multiref_compass.backends.backend import ReadyBackend
+from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.console import say
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
 

@@ -13,7 +13,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError
 
-from multiref_compass.backends.programs import Program, Tool, tool
+from multiref_compass.catalogue.programs import Program, Tool, tool
 from multiref_compass.errors import InputError
 from multiref_compass.locations import cache_root
 from multiref_compass.runtimes import named_runtime

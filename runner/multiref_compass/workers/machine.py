@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from functools import cache
 
-from multiref_compass.backends.backend import Backend
-from multiref_compass.backends.programs import Program, Tool, UserCommand
+from multiref_compass.catalogue.backend import Backend
+from multiref_compass.catalogue.programs import Program, Tool, UserCommand
 from multiref_compass.console import say
 from multiref_compass.errors import InputError
 from multiref_compass.runtimes import Runtime, StartError, named_runtime

@@ -10,16 +10,16 @@ from typing import Any, Self
 
 from metric_tools.contract import STOP_CODES, Code, Response, Usage
 from metric_tools.storage.store import digest
-from multiref_compass.backends.backend import ReadyBackend
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.backend import ReadyBackend
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.console import say, warn
+from multiref_compass.cost.budget import Budget
 from multiref_compass.planning.cache import Result, reply_folder
 from multiref_compass.planning.planner import Task
 from multiref_compass.runs.contents import log_stem
 from multiref_compass.runtimes import Launch, Runtime
 from multiref_compass.settings import Settings
 from multiref_compass.workers.breaker import Breaker
-from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.capacity import Capacity, Need, Place
 from multiref_compass.workers.remarks import Remarks
 from multiref_compass.workers.spare_replies import SpareReplies

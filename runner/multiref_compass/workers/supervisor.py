@@ -11,9 +11,9 @@ from pydantic import ValidationError
 
 from metric_tools import contract
 from metric_tools.contract import STOP_CODES, Code, Description, Notice, Response, Unscored
+from multiref_compass.cost.budget import Budget
 from multiref_compass.planning.cache import Result
 from multiref_compass.runtimes import Launch, Runtime, StartError
-from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.capacity import Place
 from multiref_compass.workers.remarks import Remarks
 from multiref_compass.workers.spare_replies import SpareReplies

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from metric_tools.contract import Code, Response, Usage
-from multiref_compass.backends.backend import ReadyBackend
-from multiref_compass.backends.programs import Program
+from multiref_compass.catalogue.backend import ReadyBackend
+from multiref_compass.catalogue.programs import Program
 from multiref_compass.manifest.sample import as_list, names_files
 from multiref_compass.planning.planner import Task
 from multiref_compass.workers.capacity import Need

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from multiref_compass.backends.backend import ReadyBackend
+from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.console import warn
+from multiref_compass.cost.budget import Budget
 from multiref_compass.planning.cache import Result
 from multiref_compass.runtimes import Runtime
 from multiref_compass.settings import Settings
 from multiref_compass.workers.breaker import Breaker
-from multiref_compass.workers.budget import Budget
 from multiref_compass.workers.capacity import Capacity, Need, Place
 from multiref_compass.workers.pool import Pool
 from multiref_compass.workers.supervisor import Supervisor

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from multiref_compass import report
+from multiref_compass.leaderboard import report
 from tests.commands import COMMAND, config, run, tables, wait_until
 from tests.run_folders import write_run
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from tests.commands import config, records, run, start, table, write_manifest
 from tests.judge_server import JudgeServer
 from tests.servers import served

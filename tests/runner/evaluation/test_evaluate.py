@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import multiref_compass
-from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.catalogue.metrics import catalogue
 from tests import commands
 from tests.commands import config, per_sample, records, run, table, write_manifest
 from tests.workers import ROOT
@@ -158,7 +158,7 @@ def test_python_api_returns_frames(toy):
 
 def test_log_shows_progress_before_a_metric_ends(toy, monkeypatch):
     toy.clips(a=["score 1", "score 2", "score 3"])
-    monkeypatch.setattr("multiref_compass.evaluation.progress.SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr("multiref_compass.engine.progress.SECONDS_BETWEEN_LINES", -1)
     assert "toy: 1 of 3 (1 of 3 tasks in all)" in toy.run().output
 
 

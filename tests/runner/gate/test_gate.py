@@ -7,7 +7,7 @@ import signal
 import pytest
 import yaml
 
-from multiref_compass.ranking.sequential import prompt_order
+from multiref_compass.stats.sequential import prompt_order
 from tests import commands
 from tests.clips import flat, numbered, write_clip, write_picture
 from tests.commands import config, records, wait_until

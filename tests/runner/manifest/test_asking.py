@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from multiref_compass import InputError, Scorer, compare, rank
+from multiref_compass.history.curves import history
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.ranking.history import history
 from tests.commands import table, write_manifest
 from tests.run_folders import write_run
 

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from metric_tools.media import read_sound
-from multiref_compass.backends.catalogue import catalogue
-from multiref_compass.backends.profiles import load_profile
+from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.expectations import Must, load_expectations
 from tests import commands

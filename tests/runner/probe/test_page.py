@@ -1,5 +1,5 @@
+from tests.runner.leaderboard.report.conftest import _window, reader  # noqa: F401
 from tests.runner.probe.small_probe import HOSTILE, SmallProbe
-from tests.runner.report.conftest import _window, reader  # noqa: F401
 
 
 def test_cell_opens_pairs_that_play(reader, tmp_path):  # noqa: F811

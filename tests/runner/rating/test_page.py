@@ -1,7 +1,7 @@
 from tests.commands import run as command
 from tests.commands import table
+from tests.runner.leaderboard.report.conftest import _window, reader  # noqa: F401
 from tests.runner.rating.rated_run import HOSTILE, METRIC, quality_of, write_rated_run
-from tests.runner.report.conftest import _window, reader  # noqa: F401
 
 
 class Rater:

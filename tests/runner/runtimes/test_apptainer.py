@@ -3,7 +3,7 @@ import contextlib
 import psutil
 import pytest
 
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from tests.commands import start, wait_until
 from tests.workers import ROOT
 

@@ -9,7 +9,7 @@ import docker
 import pytest
 
 import multiref_compass
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from multiref_compass.errors import InputError
 from multiref_compass.runtimes import Launch
 from multiref_compass.runtimes.docker import DockerRuntime

@@ -14,7 +14,7 @@ import pytest
 import rattler
 
 from metric_tools.installer.mirror import pip_settings
-from multiref_compass.backends.programs import Tool
+from multiref_compass.catalogue.programs import Tool
 from multiref_compass.runtimes import StartError, stacks
 from multiref_compass.runtimes.docker_images import network_arguments
 from multiref_compass.runtimes.venv import VenvRuntime

@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from multiref_compass.backends.backend import ReadyBackend
-from multiref_compass.backends.catalogue import catalogue
+from multiref_compass.catalogue.backend import ReadyBackend
+from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.planning.planner import Task
 from multiref_compass.workers.capacity import Need
 from multiref_compass.workers.task_queue import TaskQueue

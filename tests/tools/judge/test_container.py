@@ -7,7 +7,7 @@ import uuid
 import pytest
 import yaml
 
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from tests.judge_server import FLAWS
 from tests.workers import ROOT, serving
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from multiref_compass import locations
-from multiref_compass.backends.programs import tool
+from multiref_compass.catalogue.programs import tool
 from tests.workers import fetch_weights, run_script
 
 pytestmark = pytest.mark.sweep

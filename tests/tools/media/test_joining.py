@@ -8,7 +8,7 @@ import pytest
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import Video, has_sound, read_image, read_sound
-from metric_tools.media.joining import Source, join
+from metric_tools.media.joining import ClipParts, join
 from metric_tools.media.sequences import rate_of
 from tests.clips import (
     flat,
@@ -29,7 +29,7 @@ NOISE = list(np.random.default_rng(0).integers(0, 256, (12, 33, 47, 3), np.uint8
 def joined(tmp_path):
     def joined(video, audio="", fps=None):
         with (tmp_path / "joined.mov").open("wb") as file:
-            join(Source.find(str(video), str(audio), fps), file)
+            join(ClipParts.find(str(video), str(audio), fps), file)
         return file.name
 
     return joined
@@ -82,7 +82,7 @@ def test_frames_without_a_rate_get_24_and_the_same_bytes_each_time(joined, tmp_p
 def test_folder_whose_order_is_in_doubt_is_refused(tmp_path, names, cause):
     for name in names.split():
         (tmp_path / name).touch()
-    assert cause in reason(Source.find, str(tmp_path))
+    assert cause in reason(ClipParts.find, str(tmp_path))
 
 
 def test_odd_frame_and_too_long_a_folder_are_named(joined, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from metric_tools.contract import Code
 from metric_tools.syncnet.rule import Sync, is_steady_frontal, speaker, typical_offset, window_score
-from metric_tools.syncnet.tracks import Track
+from metric_tools.syncnet.tracks import FaceTrack
 from metric_tools.syncnet.verdict import Speaker, Window, verdict
 from metric_tools.syncnet.windows import detection_frames, speech_windows
 
@@ -90,7 +90,7 @@ def test_frontal_check(faces, passes):
 
 
 def spoken(frames, sync, frontal=True, tracked=None):
-    track = Track(tracked or frames, np.array([[0.0, 0, 100, 100]] * len(tracked or frames)))
+    track = FaceTrack(tracked or frames, np.array([[0.0, 0, 100, 100]] * len(tracked or frames)))
     return Window(frames, 1, Speaker(track, Sync(*sync), frontal))
 
 

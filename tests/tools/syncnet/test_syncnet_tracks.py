@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from metric_tools.syncnet.tracks import Track, candidates, link
+from metric_tools.syncnet.tracks import FaceTrack, candidates, link
 
 
 def boxes(*lefts, side=100):
@@ -53,12 +53,12 @@ def test_the_best_overlap_is_matched_first_and_one_to_one():
     ],
 )
 def test_a_candidate_is_long_and_large_enough(frames, side, window, scored):
-    found = candidates([Track(frames, boxes(*frames, side=side))], window)
+    found = candidates([FaceTrack(frames, boxes(*frames, side=side))], window)
     assert [track.frames for track in found] == ([scored] if scored else [])
     if scored:
         assert found[0].boxes[2, 0] == scored[2]
 
 
 def test_smoothing_removes_a_jolt_of_two_frames():
-    jolted = Track(range(20), boxes(*[0] * 9, 30, 30, *[0] * 9))
+    jolted = FaceTrack(range(20), boxes(*[0] * 9, 30, 30, *[0] * 9))
     assert lefts_of(candidates([jolted], range(20))) == [[0] * 20]

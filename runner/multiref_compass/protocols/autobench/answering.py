@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from multiref_compass.backends.catalogue import Judging, Metric
-from multiref_compass.backends.choosing import choose_backends
-from multiref_compass.backends.judges import require_judge
-from multiref_compass.backends.profiles import Profile
-from multiref_compass.evaluation.job import Job
-from multiref_compass.evaluation.preparation import PreparedJob
+from multiref_compass.catalogue.choosing import choose_backends
+from multiref_compass.catalogue.judges import require_judge
+from multiref_compass.catalogue.metrics import Judging, Metric
+from multiref_compass.catalogue.profiles import Profile
+from multiref_compass.engine.job import Job
+from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.evaluation.running import Outputs, run_steps
 from multiref_compass.protocols.autobench.benchmark import Question, write_answers
-from multiref_compass.protocols.autobench.videos import FIELDS, Viewing, question_samples
+from multiref_compass.protocols.autobench.videos import FIELDS, FrameLimit, question_samples
 from multiref_compass.settings import Settings
 
 TASK = "autobench_answer"
@@ -22,7 +22,7 @@ def answer_job(questions: Mapping[str, Question], settings: Settings, *, whole_v
     """The tested model is `settings.judge`, since it is reached as a judge is."""
     require_judge(settings)
     backends = choose_backends([TASK], Profile(metrics={TASK: METRIC}), settings)
-    viewing = Viewing.of(settings, whole_video=whole_video)
+    viewing = FrameLimit.of(settings, whole_video=whole_video)
     samples = question_samples(questions, settings.judge, viewing)
     return Job(samples, [TASK], backends, settings, protocol="autobench")
 

@@ -8,27 +8,27 @@ from filelock import FileLock, Timeout
 
 from metric_tools.contract import Code, Response
 from metric_tools.protocols.autobench.rule import Mode
-from multiref_compass.backends.backend import Backend
-from multiref_compass.backends.catalogue import Metric
-from multiref_compass.backends.choosing import choose_backends
-from multiref_compass.backends.judges import require_judge
-from multiref_compass.backends.profiles import Choice, Profile
+from multiref_compass.catalogue.backend import Backend
+from multiref_compass.catalogue.choosing import choose_backends
+from multiref_compass.catalogue.judges import require_judge
+from multiref_compass.catalogue.metrics import Metric
+from multiref_compass.catalogue.profiles import Choice, Profile
 from multiref_compass.console import say
+from multiref_compass.engine.job import Job
+from multiref_compass.engine.preparation import PreparedJob
+from multiref_compass.engine.signals import interrupt_deferred
 from multiref_compass.errors import InputError
 from multiref_compass.evaluation.finishing import Finished
-from multiref_compass.evaluation.job import Job
-from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.running import run_job
-from multiref_compass.evaluation.signals import interrupt_deferred
+from multiref_compass.leaderboard.metric import metric_caveat
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.autobench import answering, results
 from multiref_compass.protocols.autobench.benchmark import Question
 from multiref_compass.protocols.autobench.verdict_folder import earlier_verdicts, replace_verdicts
-from multiref_compass.protocols.autobench.videos import Viewing, question_samples
+from multiref_compass.protocols.autobench.videos import FrameLimit, question_samples
 from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.record import Record
 from multiref_compass.settings import Settings
-from multiref_compass.tables.metric import metric_caveat
 
 NAME = "autobench"
 METRIC = Metric(
@@ -76,7 +76,7 @@ def judge_job(contest: Contest, settings: Settings, *, whole_video: bool) -> Job
         text = contest.responses.get(sample.sample_id)
         return Response(status="done", output={"response": text}) if text else _UNANSWERED
 
-    viewing = Viewing.of(settings, whole_video=whole_video)
+    viewing = FrameLimit.of(settings, whole_video=whole_video)
     samples = [
         _with_opponent(sample, contest)
         for sample in question_samples(contest.questions, settings.input.stem, viewing)

@@ -7,9 +7,9 @@ from math import inf
 import numpy as np
 
 from metric_tools.protocols.autobench.rule import POINTS, Outcome
+from multiref_compass.leaderboard.markup import one_line
 from multiref_compass.protocols.autobench.scoring import Match, Scoresheet
-from multiref_compass.ranking.statistics import mean_interval
-from multiref_compass.tables.markup import one_line
+from multiref_compass.stats.intervals import mean_interval
 
 # The answer's length over the reference's: above the first number, and at most the second.
 LENGTHS = {

@@ -34,14 +34,14 @@ class _Record(BaseModel):
 
 
 @dataclass(frozen=True)
-class Viewing:
+class FrameLimit:
     """How much of each video a model is shown."""
 
     max_frames: int
     whole_video: bool
 
     @classmethod
-    def of(cls, settings: Settings, *, whole_video: bool) -> "Viewing":
+    def of(cls, settings: Settings, *, whole_video: bool) -> "FrameLimit":
         usual = LOCAL_FRAMES if settings.judge.partition(":")[0] == "local" else MAX_FRAMES
         viewing = cls(min(MAX_FRAMES, settings.judge_max_images or usual), whole_video)
         if viewing.caveat:
@@ -55,7 +55,9 @@ class Viewing:
         return f"Not the protocol's view of the videos: {', '.join(changes)}." if changes else ""
 
 
-def question_samples(questions: Mapping[str, Question], model: str, view: Viewing) -> list[Sample]:
+def question_samples(
+    questions: Mapping[str, Question], model: str, view: FrameLimit
+) -> list[Sample]:
     """One for each question, with its text as the prompt. One without a video keeps its row."""
     if not os.environ.get("LVB_PATH"):
         raise InputError(f"set LVB_PATH to the folder that holds LongVideoBench's {INDEX}")

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from metric_tools.contract import Response
-from multiref_compass.backends.backend import Backend
-from multiref_compass.backends.choosing import choose_backends
-from multiref_compass.backends.default_profile import with_default_profile
-from multiref_compass.backends.profiles import Choice, Profile, load_profile
+from multiref_compass.catalogue.backend import Backend
+from multiref_compass.catalogue.choosing import choose_backends
+from multiref_compass.catalogue.profiles import Choice, Profile, load_profile
 from multiref_compass.console import warn
-from multiref_compass.evaluation.job import Job
+from multiref_compass.engine.job import Job
+from multiref_compass.evaluation.default_profile import with_default_profile
 from multiref_compass.manifest.checks import check_samples, select
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample

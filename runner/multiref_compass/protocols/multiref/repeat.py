@@ -5,17 +5,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from multiref_compass.backends.methods import describe_change, how_to_rescore
-from multiref_compass.backends.programs import tool, tool_names
+from multiref_compass.catalogue.methods import describe_change
+from multiref_compass.catalogue.programs import tool, tool_names
 from multiref_compass.console import warn
+from multiref_compass.engine.job import Job
+from multiref_compass.engine.preparation import PreparedJob, prepare
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.evaluation.job import Job
-from multiref_compass.evaluation.preparation import PreparedJob, prepare
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.manifest.sample import describe
 from multiref_compass.protocols.multiref.job import job_for
 from multiref_compass.protocols.multiref.paste_penalties import paste_penalties_of
 from multiref_compass.runs.contents import CHECKLISTS
+from multiref_compass.runs.differences import how_to_rescore
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.output import EDITED
 from multiref_compass.settings import OPERATIONAL, Settings

@@ -6,10 +6,10 @@ from typing import Any
 
 from metric_tools.protocols.vgif.entry import Domains, Entry
 from metric_tools.storage.store import write_text
-from multiref_compass.backends.catalogue import Metric
+from multiref_compass.catalogue.metrics import Metric
+from multiref_compass.engine.job import Job
+from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.evaluation.job import Job
-from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.running import Outputs, run_steps
 from multiref_compass.files.sheets import Row, read_sheet, read_text
 from multiref_compass.manifest.sample import Sample

@@ -7,10 +7,10 @@ from typing import Any
 
 from metric_tools.protocols.vgif.entry import Entry, Half, QuestionMode
 from multiref_compass.console import warn
+from multiref_compass.engine.job import Job
+from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.errors import InputError
 from multiref_compass.evaluation.finishing import Finished
-from multiref_compass.evaluation.job import Job
-from multiref_compass.evaluation.preparation import PreparedJob
 from multiref_compass.evaluation.running import run_job
 from multiref_compass.manifest.builder import model_folders
 from multiref_compass.manifest.checks import check_samples

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from metric_tools.contract import Code, Response
-from multiref_compass.backends.backend import Backend
-from multiref_compass.backends.catalogue import Metric
-from multiref_compass.backends.choosing import choose_backends
-from multiref_compass.backends.judges import require_judge
-from multiref_compass.backends.profiles import Choice, Profile
+from multiref_compass.catalogue.backend import Backend
+from multiref_compass.catalogue.choosing import choose_backends
+from multiref_compass.catalogue.judges import require_judge
+from multiref_compass.catalogue.metrics import Metric
+from multiref_compass.catalogue.profiles import Choice, Profile
 from multiref_compass.settings import Settings
 
 _NO_KEY = "VGIF_BASE_URL names a gateway, but there is no key for it; set VGIF_API_KEY"

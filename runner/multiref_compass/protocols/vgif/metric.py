@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from metric_tools.protocols.vgif.entry import DIMENSIONS, Entry, Half
-from multiref_compass.backends.catalogue import Judging, Metric
+from multiref_compass.catalogue.metrics import Judging, Metric
 from multiref_compass.manifest.sample import Sample
 
 NAME = "vgif"

@@ -22,11 +22,11 @@ from metric_tools.protocols.vgif import rule
 from metric_tools.protocols.vgif.entry import DIMENSIONS, RATINGS, Entry, Half, Question, yes_or_no
 from metric_tools.protocols.vgif.rule import Answer, Rating
 from metric_tools.storage.store import file_digest
-from multiref_compass.backends.backend import ReadyBackend
+from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.console import warn
+from multiref_compass.engine.signals import interrupt_deferred
 from multiref_compass.errors import refuse
 from multiref_compass.evaluation.finishing import Finished, finishing
-from multiref_compass.evaluation.signals import interrupt_deferred
 from multiref_compass.files.sheets.documents import read_records
 from multiref_compass.files.sheets.records import cell_of
 from multiref_compass.manifest.checks import warnings_of

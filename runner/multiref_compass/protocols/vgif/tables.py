@@ -6,19 +6,7 @@ from pathlib import Path
 
 from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
-from multiref_compass.protocols.vgif.diagnostics import (
-    ALL,
-    Bucket,
-    Diagnostics,
-    Tally,
-    diagnose,
-    scored_clips,
-)
-from multiref_compass.protocols.vgif.position import position
-from multiref_compass.ranking.order import by_name
-from multiref_compass.ranking.standings import caveats
-from multiref_compass.runs.folder import Run, open_run
-from multiref_compass.tables.markup import (
+from multiref_compass.leaderboard.markup import (
     NOTHING,
     document,
     figure,
@@ -28,7 +16,19 @@ from multiref_compass.tables.markup import (
     source,
     stored,
 )
-from multiref_compass.tables.metric import metric_caveat
+from multiref_compass.leaderboard.metric import metric_caveat
+from multiref_compass.manifest.sample import by_name
+from multiref_compass.protocols.vgif.diagnostics import (
+    ALL,
+    Bucket,
+    Diagnostics,
+    Tally,
+    diagnose,
+    scored_clips,
+)
+from multiref_compass.protocols.vgif.position import position
+from multiref_compass.runs.folder import Run, open_run
+from multiref_compass.runs.remarks import caveats
 
 _SOURCE = ("backend", "judge", "caveat")
 _DIAGNOSTICS = (

@@ -1,1 +1,0 @@
-"""What answers each metric: its program, method, options, judge and price."""

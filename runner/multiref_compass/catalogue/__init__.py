@@ -1,0 +1,1 @@
+"""The metrics, and what answers each: its program, method, options, judge and price."""

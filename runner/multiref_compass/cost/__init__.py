@@ -1,0 +1,1 @@
+"""What judging would cost, and the cap on what it does cost."""

@@ -1,0 +1,147 @@
+"""What a dry run's calls would cost on each tier, and how long they would take."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from typing import get_args
+
+from metric_tools.contract import Usage
+from multiref_compass.catalogue.backend import Backend
+from multiref_compass.catalogue.prices import Price, judge_table, next_change, price_of, total
+from multiref_compass.cost.estimate import highest_cost
+from multiref_compass.planning.planner import Task
+from multiref_compass.settings import JudgeTier, Settings
+
+SECONDS_A_CALL = 20  # our allowance for a reply with its thinking; none was timed
+# What the vendors aim at.
+FLEX_SECONDS = (60, 900)
+BATCH_HOURS = 24
+
+Estimates = Mapping[Task, Usage]
+
+
+@dataclass(frozen=True)
+class Tier:
+    name: str
+    cost_usd: float | None
+    time: str
+    offered: bool = True
+
+
+@dataclass(frozen=True)
+class Quote:
+    judges: dict[str, Usage]  # on the run's tier
+    tiers: list[Tier]
+    notes: list[str]
+    warnings: list[str]
+    in_jobs: int = 0  # calls that wait in batch jobs, and so are paid for
+
+
+def quote(estimates: Estimates, settings: Settings, today: date) -> Quote:
+    estimates = {task: usage for task, usage in estimates.items() if usage.calls}
+    by_judge, limited = defaultdict(list), defaultdict(list)
+    for task, usage in estimates.items():
+        by_judge[task.backend.judge].append(usage)
+        if task.backend.judge.startswith("gemini:") and not _is_vertex(task.backend):
+            limited[task.backend.judge_model].append(usage)
+    at_google = {model: total(usages) for model, usages in limited.items()}
+    days = max(_days(at_google).values(), default=1)
+    tiers = []
+    for name in get_args(JudgeTier):
+        if name == "batch" and any(_is_vertex(task.backend) for task in estimates):
+            tiers.append(Tier(name, None, "not on Vertex", offered=False))
+            continue
+        time = _time(estimates, name, settings)
+        if days > 1 and name != "batch":
+            time += f"; {days} days at the daily quota"
+        tiers.append(Tier(name, _cost(estimates, name, settings, today), time))
+    notes = list(_notes(estimates, settings, today))
+    daily, queued = list(_daily_quotas(at_google)), list(_queue_limits(at_google))
+    warnings, other = (queued, daily) if settings.judge_tier == "batch" else (daily, queued)
+    judges = {judge: total(usages) for judge, usages in by_judge.items()}
+    return Quote(judges, tiers, notes + other, warnings)
+
+
+def _is_vertex(backend: Backend) -> bool:
+    return "service_account" in backend.secrets
+
+
+def _cost(estimates: Estimates, tier: str, settings: Settings, day: date) -> float | None:
+    @cache
+    def price(model: str) -> Price | None:
+        return price_of(model, settings.judge_price, day)
+
+    costs = [highest_cost(u, price(t.backend.judge_model), tier) for t, u in estimates.items()]
+    return None if None in costs else sum(filter(None, costs))
+
+
+def _time(estimates: Estimates, tier: str, settings: Settings) -> str:
+    def chain(task: Task) -> int:
+        """The calls that may have to wait for each other, up to the last of this task."""
+        own = estimates[task].calls if task in estimates else 0
+        return own + max(map(chain, task.steps), default=0)
+
+    longest = max(map(chain, estimates), default=0)
+    if tier == "batch":
+        waves = longest + 1  # a model's first job is one call
+        capped = "; more under --max-cost" if settings.max_cost is not None else ""
+        return f"up to {BATCH_HOURS} hours a wave, in {_count(waves, 'wave')}{capped}"
+    at_once = settings.calls_in_flight()
+    turns = max(longest, math.ceil(sum(usage.calls for usage in estimates.values()) / at_once))
+    if tier == "flex":
+        least, most = (_duration(turns * seconds) for seconds in FLEX_SECONDS)
+        return f"{least} to {most}, with {at_once} in flight"
+    return f"about {_duration(turns * SECONDS_A_CALL)}, with {at_once} in flight"
+
+
+def _notes(estimates: Estimates, settings: Settings, today: date) -> Iterator[str]:
+    least, most = (seconds // 60 for seconds in FLEX_SECONDS)
+    yield (
+        f"The times allow {SECONDS_A_CALL} s a call, and {least} to {most} minutes on flex; "
+        "--judge-concurrency shortens both."
+    )
+    prices = {task.backend.judge_model: task.backend.price for task in estimates}
+    if full := sorted(m for m, p in prices.items() if p and p.rates("flex") == p.rates()):
+        yield f"No discount is known for {', '.join(full)}, so each tier shows its full price."
+    if day := next_change(prices, today):
+        now, then = (_cost(estimates, settings.judge_tier, settings, d) for d in (today, day))
+        if then is not None and then != now:
+            yield f"From {day} the listed prices change, and the estimate becomes ${then:.2f}."
+
+
+def _days(usages: Mapping[str, Usage]) -> dict[str, int]:
+    limits = judge_table().daily_calls
+    return {m: math.ceil(usages[m].calls / limits[m]) for m in limits if m in usages}
+
+
+def _daily_quotas(usages: Mapping[str, Usage]) -> Iterator[str]:
+    for model, days in _days(usages).items():
+        if days > 1:
+            yield (
+                f"Google's first paid tier allows {model} {judge_table().daily_calls[model]} calls "
+                f"a day, so there its {usages[model].calls} take {days} days on standard or flex; "
+                "--judge-tier batch has a quota of its own."
+            )
+
+
+def _queue_limits(usages: Mapping[str, Usage]) -> Iterator[str]:
+    for model, limit in judge_table().queued_tokens.items():
+        if model in usages and (tokens := usages[model].input_tokens) > limit:
+            yield (
+                f"Google's first paid tier lets batches hold {limit:,} tokens of {model} at once, "
+                f"so there they go in {math.ceil(tokens / limit)} parts, one after another."
+            )
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3600)):
+        if seconds >= 2 * length:
+            return _count(round(seconds / length), unit)
+    return _count(math.ceil(seconds / 60), "minute")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

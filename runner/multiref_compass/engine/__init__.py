@@ -1,0 +1,1 @@
+"""Answers a job's tasks, from the cache or by workers."""

@@ -1,0 +1,108 @@
+"""Gets a job ready on this machine: hashes its files, finds its weights and plans its tasks."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from metric_tools.contract import Code, Response
+from multiref_compass.catalogue.backend import Backend, ReadyBackend, without_weights
+from multiref_compass.catalogue.methods import is_edited
+from multiref_compass.catalogue.programs import Tool, UserImage
+from multiref_compass.console import warn
+from multiref_compass.engine.job import Job
+from multiref_compass.engine.joined_clips import JoinedClips
+from multiref_compass.engine.weights import ready_backends
+from multiref_compass.errors import InputError
+from multiref_compass.files.digests import FileDigests
+from multiref_compass.manifest.checks import shard
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.planning.cache import TaskKeys, result_store
+from multiref_compass.planning.planner import Plan, plan_tasks, with_work
+from multiref_compass.runtimes import StartError
+from multiref_compass.settings import Settings
+from multiref_compass.workers.machine import Machine
+
+
+@dataclass(frozen=True)
+class PreparedJob:
+    job: Job
+    plan: Plan
+    machine: Machine
+    digests: FileDigests
+    stand_ins: frozenset[str] = frozenset()  # in a dry run: clips in place of ones not made yet
+
+    def fingerprinted(self, sample: Sample) -> Sample:
+        files = sample.files_by_field().items()
+        hashes = {name: [self.digests.of(path) for path in paths] for name, paths in files}
+        return sample.model_copy(update={"file_sha256": hashes})
+
+
+def prepare(
+    job: Job,
+    *,
+    dry: bool = False,
+    machine: Machine | None = None,
+    warn: Callable[[str], None] = warn,
+) -> PreparedJob:
+    """Also says what cannot be scored. A dry run downloads nothing, and plans as if it had."""
+    machine = machine or Machine(job.settings)  # an absent runtime or GPU is refused first
+    samples, digests = shard(job.samples, *job.settings.shard_numbers()), FileDigests()
+    digests.load(path for sample in samples for path in sample.files())
+    clips = JoinedClips(samples, digests, job.settings.result_cache)
+    needed = with_work(clips.samples, job.metrics, job.backends, digests, job.supplied)
+    for name in filter(needed.__contains__, job.backends):
+        _check_price(job.backends[name], job.settings)
+    is_cached = cache(lambda step: _has_cached_result(step, job, clips.samples, digests))
+    backends = ready_backends(job, needed, digests, is_cached, download=not dry)
+    for name in filter(needed.__contains__, job.backends):
+        backends[name] = _with_image_id(backends[name], machine)
+    for warning in _warnings(backends, needed):
+        warn(warning)
+    for name in needed if dry else ():
+        backends[name] = replace(backends[name], unavailable=None, blocked=None)
+    plan = plan_tasks(clips.samples, job.metrics, backends, digests, job.supplied)
+    clips.provide(plan.tasks, dry=dry)
+    # The tasks name what the tools open; the record names the user's own files.
+    return PreparedJob(job, replace(plan, samples=samples), machine, digests)
+
+
+def _has_cached_result(step: str, job: Job, samples: Sequence[Sample], files: FileDigests) -> bool:
+    """For a remote judge's step, which has neither weights nor steps of its own."""
+    plan = plan_tasks(samples, [step], {step: without_weights(job.backends[step])}, files, {})
+    keys = [TaskKeys(files).of(task, ()) for task in plan.tasks if task.decided is None]
+    return any(result_store(job.settings.result_cache).get_many(keys))
+
+
+def _with_image_id(backend: ReadyBackend, machine: Machine) -> ReadyBackend:
+    """A user's image is known by its id, since its tag may move."""
+    if not isinstance(backend.program, UserImage):
+        return backend
+    try:
+        return replace(backend, image_id=machine.runtime_for(backend).prepare(backend.program))
+    except StartError as error:
+        return replace(backend, unavailable=Response.unscored(Code.CANNOT_START, str(error)))
+
+
+def _check_price(backend: Backend, settings: Settings) -> None:
+    if settings.max_cost is not None and backend.is_remote_judge and backend.price is None:
+        model = backend.judge.partition(":")[2]
+        raise InputError(
+            f"--max-cost needs the price of {model}; "
+            f"add --judge-price {model}=INPUT,OUTPUT in USD per million tokens"
+        )
+
+
+def _warnings(backends: Mapping[str, Backend], needed: Collection[str]) -> Iterator[str]:
+    programs = {backend.program for backend in backends.values()}
+    if edited := sorted(p.name for p in programs if isinstance(p, Tool) and is_edited(p)):
+        yield (
+            f"{', '.join(edited)}: the code or lock has been edited, so results are cached "
+            "apart from the release's, and cannot be compared with them"
+        )
+    notices: dict[str, list[str]] = defaultdict(list)
+    for name, backend in backends.items():
+        if problem := backend.unavailable or (backend.blocked if name in needed else None):
+            notices[problem.reason].append(name)
+    for reason, names in notices.items():
+        yield f"{', '.join(names)}: {reason}"

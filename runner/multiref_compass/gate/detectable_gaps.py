@@ -1,0 +1,157 @@
+"""`power`: what a run's spread of scores lets a run of some size show."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+
+from multiref_compass.errors import InputError
+from multiref_compass.gate.margins import Margins
+from multiref_compass.runs.grid import MetricScores
+from multiref_compass.runs.reader import load_scores
+from multiref_compass.runs.remarks import caveats
+from multiref_compass.stats.candidate_rows import SPAN
+from multiref_compass.stats.intervals import Floats, Test
+from multiref_compass.stats.power import PlannedTest, fewest_to_tell_apart, prompts_to_stop
+from multiref_compass.stats.values import Outcome, count, seed_means
+
+
+class Basis(StrEnum):
+    """Of the deviation of a paired difference, from the best to the worst."""
+
+    MODELS = "pairs of models"
+    SEEDS = "seeds"
+    SCORES = "one model's scores"
+
+
+@dataclass(frozen=True)
+class Spread:
+    source: Basis
+    sd: float
+    share: float  # of the prompts that have a difference
+    seeds: float = 1  # scored rows a prompt, as the harmonic mean
+    seed_sd: float = 0
+
+    @property
+    def one_seed_sd(self) -> float:
+        return math.sqrt(self.sd**2 + 2 * self.seed_sd**2 * (1 - 1 / self.seeds))
+
+
+@dataclass(frozen=True)
+class MetricPower:
+    """A gap is None where none on the scale would show, and a count where none would do."""
+
+    spread: Spread
+    margin: float | None  # the least at which an unchanged model passes `compare`
+    margin_with_one_seed: float | None  # for as many clips, each of a prompt of its own
+    distinct: float | None  # the least lead that tells two of the models apart
+    better: float | None  # the least lead that is called better
+    asked_margin: float | None
+    prompts_needed: int | None  # for an unchanged model to pass at the asked margin
+    prompts_to_stop: int | None  # for `gate` to pass it, typically
+
+
+@dataclass(frozen=True)
+class Resolution:
+    prompts: int
+    models: int
+    test: Test
+    metrics: dict[str, MetricPower]
+    left_out: dict[str, str]
+    caveats: tuple[str, ...]
+
+
+def resolution(
+    folder: Path,
+    *,
+    prompts: int | None = None,
+    margins: Margins | None = None,
+    metrics: Sequence[str] = (),
+    test: Test = "bounded",
+) -> Resolution:
+    """The run is the pilot. Without `prompts`, the answer is for its own size."""
+    scores = load_scores(folder)
+    if unknown := [name for name in metrics if name not in scores.metrics]:
+        known = ", ".join(scores.metrics)
+        raise InputError(f"{folder} has no metric {unknown[0]!r}; it has {known}")
+    spreads, left_out = {}, {}
+    for name in metrics or scores.metrics:
+        if scores.metrics[name].info.indicative:
+            left_out[name] = "its scores are indicative only"
+        elif spread := spread_of(scores.metrics[name]):
+            spreads[name] = spread
+        else:
+            left_out[name] = "it has scores on fewer than two prompts"
+    if not spreads:
+        raise InputError(f"{folder} has no metric with scores on two prompts that can be gated")
+    if margins:
+        margins.check(scores.metrics, spreads)
+    prompts, models = prompts or len(scores.prompts), max(2, len(scores.models))
+    gate = PlannedTest(0, test, all_of=len(spreads))
+    powers = {
+        name: _power(spread, prompts, models, gate, margins[name] if margins else None)
+        for name, spread in spreads.items()
+    }
+    notes = caveats(scores.config, stopped_early=scores.stopped_early)
+    return Resolution(prompts, models, test, powers, left_out, notes)
+
+
+def spread_of(metric: MetricScores) -> Spread | None:
+    """From the best source that the run has."""
+    # A row that was not reached might have had a score, so it is no part of the share.
+    reached = ~count(metric.row_outcome, Outcome.NOT_REACHED).any(axis=0)
+    rows = metric.row_score[:, reached]
+    rows = rows[np.isfinite(rows).any(axis=(1, 2))]
+    means, seeds = seed_means(rows), np.isfinite(rows).sum(axis=-1)
+    if (score_sd := _pooled_sd([means])) is None:
+        return None
+    share, seed_sd = float(np.isfinite(means).mean()), _pooled_sd([rows])
+    spread = Spread(Basis.SCORES, score_sd * math.sqrt(2), share)
+    if seed_sd is not None:
+        typical = float(1 / np.mean(1 / seeds[seeds > 0]))
+        spread = Spread(Basis.SEEDS, seed_sd * math.sqrt(2 / typical), share, typical, seed_sd)
+    sd = _pooled_sd(means[place + 1 :] - model for place, model in enumerate(means))
+    if sd is None:
+        return spread
+    scored = np.isfinite(means).sum(axis=0)
+    share = float(np.mean(scored * (scored - 1)) / (len(means) * (len(means) - 1)))
+    return replace(spread, source=Basis.MODELS, sd=sd, share=share)
+
+
+def _pooled_sd(tables: Iterable[Floats]) -> float | None:
+    """Along the last axis, each line about its own mean."""
+    squares = degrees = 0.0
+    for table in tables:
+        squares += np.nansum((table - seed_means(table)[..., None]) ** 2)
+        degrees += np.maximum(np.isfinite(table).sum(axis=-1) - 1, 0).sum()
+    return math.sqrt(squares / degrees) if degrees else None
+
+
+def _power(
+    spread: Spread, prompts: int, models: int, gate: PlannedTest, margin: float | None
+) -> MetricPower:
+    def gap(trial: PlannedTest, size: float = prompts) -> float | None:
+        pairs = size * spread.share
+        return least if pairs >= 2 and (least := trial.gap(pairs)) < SPAN else None
+
+    def in_all(pairs: int | None) -> int | None:
+        return math.ceil(round(pairs / spread.share, 6)) if pairs else None
+
+    gate = replace(gate, sd=spread.sd)
+    distinct = gap(PlannedTest(spread.sd, "t", any_of=math.comb(models, 2)))
+    interval = gap(PlannedTest(spread.sd, gate.test, any_of=math.comb(models, 2)))
+    if prompts * spread.share < fewest_to_tell_apart(models):
+        distinct = None
+    return MetricPower(
+        spread,
+        margin=gap(gate),
+        margin_with_one_seed=gap(replace(gate, sd=spread.one_seed_sd), prompts * spread.seeds),
+        distinct=distinct,
+        better=None if distinct is None or interval is None else max(distinct, interval),
+        asked_margin=margin,
+        prompts_needed=in_all(gate.prompts(margin)) if margin else None,
+        prompts_to_stop=in_all(prompts_to_stop(spread.sd, margin)) if margin else None,
+    )

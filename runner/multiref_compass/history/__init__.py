@@ -1,0 +1,1 @@
+"""`history`: each metric over the checkpoints of one training."""

@@ -1,0 +1,167 @@
+"""Every figure of `history`: each metric over the checkpoints of one training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.errors import InputError
+from multiref_compass.history.alike_checkpoints import check_alike
+from multiref_compass.history.checkpoints import Checkpoint, SideBySide, read_checkpoints
+from multiref_compass.runs.grid import comparable_rows
+from multiref_compass.runs.judge_versions import other_versions
+from multiref_compass.runs.remarks import Noticed, remarks, version_remarks
+from multiref_compass.stats.intervals import ALPHA, Floats, Interval, mean, mean_interval
+from multiref_compass.stats.rank_rule import rank_scores
+from multiref_compass.stats.trend import fewest_prompts, trend
+from multiref_compass.stats.values import owed_rows, seed_means
+
+
+class Standing(StrEnum):
+    BEST = "best"
+    TIED = "tied"  # cannot be told from the best
+    WORSE = "worse"
+
+
+@dataclass(frozen=True)
+class Point:
+    checkpoint: Checkpoint
+    score: float | None = None  # the rank score
+    interval: Interval | None = None
+    scored_mean: float | None = None
+    raw_mean: float | None = None
+    scored: int = 0  # rows, as are the next two
+    withheld: int = 0
+    unknown: int = 0
+    standing: Standing | None = None
+    difference: float | None = None  # from the best
+    p_value: float | None = None
+    in_drop: bool = False
+
+
+@dataclass(frozen=True)
+class Curve:
+    info: MetricInfo
+    prompts: int  # those that count; 0 if no checkpoint has a score
+    points: list[Point]  # one for each checkpoint
+    remarks: list[str]
+
+    @property
+    def best(self) -> Point | None:
+        return next((point for point in self.points if point.standing == Standing.BEST), None)
+
+    @property
+    def drop(self) -> Point | None:
+        """Where it began."""
+        return next((point for point in self.points if point.in_drop), None)
+
+
+@dataclass(frozen=True)
+class History:
+    checkpoints: list[Checkpoint]
+    curves: dict[str, Curve]
+    margin: float
+    fewest_prompts: int  # that can show a drop
+    caveats: list[str]
+
+
+def history(
+    paths: Sequence[Path],
+    margin: float,
+    metrics: Sequence[str] = (),
+    models: Sequence[str] = (),
+    order: Sequence[str] = (),
+) -> History:
+    if not 0 <= margin < HIGHEST_SCORE - LOWEST_SCORE:
+        raise InputError("--margin is on the 1-5 scale: give at least 0 and less than 4")
+    checkpoints = read_checkpoints(paths, models, order)
+    sources = [part.source for checkpoint in checkpoints for part in checkpoint.parts]
+    known = list(dict.fromkeys(name for source in sources for name in source.scores.metrics))
+    if unknown := [name for name in metrics if name not in known]:
+        raise InputError(f"no run has the metric '{unknown[0]}'; they have {', '.join(known)}")
+    names = list(dict.fromkeys(metrics or known))
+    check_alike(checkpoints, names)
+    said, rows = (
+        [caveat for source in sources for caveat in source.caveats],
+        SideBySide(checkpoints),
+    )
+    has_prompt = np.asarray(rows.has_row.any(axis=-1))
+    if short := np.flatnonzero(~has_prompt.all(axis=1)).tolist():
+        said.append(
+            f"{len(short)} of the checkpoints have no row for some of the {has_prompt.shape[1]} "
+            f"prompts ({checkpoints[short[0]].name} has {has_prompt[short[0]].sum()}); a missing "
+            "row counts as 1."
+        )
+    drawn = {name: _curve(checkpoints, name, rows) for name in names}
+    tested = [name for name, (curve, _) in drawn.items() if _is_tested(curve)]
+    curves = {
+        name: _marked(curve, values, margin, len(tested)) if name in tested else curve
+        for name, (curve, values) in drawn.items()
+    }
+    fewest = fewest_prompts(max(1, len(tested)))
+    return History(checkpoints, curves, margin, fewest, list(dict.fromkeys(said)))
+
+
+def _curve(checkpoints: Sequence[Checkpoint], name: str, rows: SideBySide) -> tuple[Curve, Floats]:
+    """With no marks yet; and its values, checkpoints by prompts."""
+    outcome, score, versions = rows.rows(name)
+    rule = rank_scores(*comparable_rows(outcome, score, versions), owed_rows(outcome))
+    scored = np.isfinite(score).sum(axis=(1, 2))
+    points, infos, noticed = [], [], {}
+    for place, checkpoint in enumerate(checkpoints):
+        if not (metrics := checkpoint.metrics(name)):
+            points.append(Point(checkpoint))
+            continue
+        infos += [(not scored[place], metric.info) for _, metric in metrics]
+        noticed[checkpoint.name] = Noticed.joined(m.noticed[part.model] for part, m in metrics)
+        figure = rule.scores[place] if scored.any() else None
+        point = Point(
+            checkpoint,
+            score=figure,
+            interval=None if figure is None else mean_interval(rule.values[place]),
+            scored_mean=mean(seed_means(score[place])),
+            raw_mean=_raw_mean(checkpoint, name),
+            scored=int(scored[place]),
+            withheld=rule.withheld[place],
+            unknown=rule.unknown[place],
+        )
+        points.append(point)
+    _, info = min(infos, key=lambda pair: pair[0])  # of the first that has a score
+    said = remarks(name, info, noticed) + version_remarks(name, int(other_versions(versions).sum()))
+    return Curve(info, rule.values.shape[1] if scored.any() else 0, points, said), rule.values
+
+
+def _raw_mean(checkpoint: Checkpoint, name: str) -> float | None:
+    """An error rate is pooled, as in a run's own tables."""
+    metrics = [(m, p.source.scores.models.index(p.model)) for p, m in checkpoint.metrics(name)]
+    if not (pooled := metrics[0][0].info.raw_pooled):
+        return mean(np.concatenate([metric.raw_score[model] for metric, model in metrics]))
+    part, whole = (
+        mean(np.concatenate([metric.columns[key][model] for metric, model in metrics]))
+        for key in pooled
+    )
+    return part / whole if part is not None and whole else None
+
+
+def _is_tested(curve: Curve) -> bool:
+    """An indicative score shows that the run works, not which checkpoint is better."""
+    return not curve.info.indicative and sum(p.score is not None for p in curve.points) > 1
+
+
+def _marked(curve: Curve, values: Floats, margin: float, metrics: int) -> Curve:
+    places = [place for place, point in enumerate(curve.points) if point.score is not None]
+    found, points = trend(values[places], margin, metrics), list(curve.points)
+    for number, place in enumerate(places):
+        behind = Standing.WORSE if found.p_values[number] < ALPHA else Standing.TIED
+        points[place] = replace(
+            points[place],
+            standing=Standing.BEST if number == found.best else behind,
+            difference=found.differences[number],
+            p_value=found.p_values[number],
+            in_drop=found.drop is not None and number >= found.drop,
+        )
+    return replace(curve, points=points)

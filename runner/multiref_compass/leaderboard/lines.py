@@ -1,0 +1,74 @@
+"""The lines of a leaderboard, in the order that every format shows them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from multiref_compass.leaderboard.markup import source
+from multiref_compass.leaderboard.rank_notes import PROVISIONAL, WHY, differs, reorders
+from multiref_compass.leaderboard.standings import Board, Estimate
+from multiref_compass.runs.grid import INDICATIVE
+
+_DIFFERS = "The models' means are over different prompts."
+
+
+@dataclass(frozen=True)
+class Line:
+    """A group score or a metric, for every model."""
+
+    name: str
+    is_group: bool
+    models: Mapping[str, Estimate]
+    source: str  # the back end and judge, or the metrics that a group averages
+    indicative: bool = False
+    coverage_differs: bool = False
+    provisional: bool = False
+
+    @property
+    def rank_score_differs(self) -> bool:
+        """As far as a leaderboard's two decimals or its order show."""
+        return self.reordered or (self._has_rivals and differs(self.models.values(), 2))
+
+    @property
+    def reordered(self) -> bool:
+        """Whether the means are in another order than the ranks."""
+        return self._has_rivals and reorders(self.models.values())
+
+    @property
+    def _has_rivals(self) -> bool:
+        return len(self.models) > 1 and not self.indicative
+
+
+def lines(board: Board) -> list[Line]:
+    """Each group's score, then its metrics."""
+    result = []
+    waiting = dict(board.groups)
+    for name, metric in board.metrics.items():
+        if group := waiting.pop(metric.info.group, None):
+            uneven = any(board.metrics[member].coverage_differs for member in group.metrics)
+            members = "mean of " + ", ".join(group.metrics)
+            marks = False, uneven, group.provisional
+            result.append(Line(metric.info.group, True, group.models, members, *marks))
+        marks = metric.info.indicative, metric.coverage_differs, metric.provisional
+        result.append(Line(name, False, metric.models, source(metric.info), *marks))
+    return result
+
+
+def rank_notes(shown: list[Line]) -> list[str]:
+    """For a table of all these lines that has no room for marks."""
+    notes = [WHY] * any(differs(line.models.values()) for line in shown if not line.indicative)
+    return notes + [PROVISIONAL] * any(line.provisional for line in shown)
+
+
+def footnotes(shown: list[Line], indicative: str, differs: str, provisional: str) -> list[str]:
+    """What the marks mean, which a format gives in its own spelling."""
+    notes = [f"{indicative} {INDICATIVE}"] if any(line.indicative for line in shown) else []
+    notes += [f"{differs} {_DIFFERS}"] * any(line.coverage_differs for line in shown)
+    return notes + [f"{provisional} {PROVISIONAL}"] * any(line.provisional for line in shown)
+
+
+def metrics_by_source(shown: list[Line]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for line in shown:
+        if not line.is_group:
+            names.setdefault(line.source, []).append(line.name)
+    return names

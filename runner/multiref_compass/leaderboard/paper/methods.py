@@ -1,0 +1,146 @@
+"""A paper's paragraph on how the scores were made. Each fact in it is from the run's record."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.leaderboard.markup import percent
+from multiref_compass.leaderboard.paper.citations import PROTOCOLS, TOOLKIT, key_of, repository
+from multiref_compass.leaderboard.paper.tex import latex, sentences
+from multiref_compass.leaderboard.rank_notes import PROVISIONAL
+from multiref_compass.leaderboard.standings import MetricStanding, Standings
+from multiref_compass.runs.reader import Scores
+from multiref_compass.runs.record import RunConfig
+
+# Options that change what a judge is shown or asked.
+_JUDGE_OPTIONS = {
+    "repeats": "mean of {} calls",
+    "fps": "{} frames a second",
+    "max_images": "at most {} pictures",
+}
+
+
+def methods(config: RunConfig, scores: Scores, standings: Standings) -> str:
+    metrics = standings.overall.metrics
+    scored = {name: m for name, m in metrics.items() if any(e.scored for e in m.models.values())}
+    steps = [step for metric in scored.values() for step in metric.info.steps]
+    tasks = {name: metric.info for name, metric in scored.items()}
+    tasks |= {step: config.provenance[step] for step in steps if step in config.provenance}
+    indicative = [name for name, metric in scored.items() if metric.info.indicative]
+    return sentences(
+        [
+            r"\paragraph{Evaluation.}{\sloppy",
+            _what_was_scored(config, scores),
+            *_how(tasks, config.metrics),
+            _sentence("There is no score for", [name for name in metrics if name not in scored]),
+            _sentence("The scores are indicative only, and are not ranked, for", indicative),
+            _coverage(scored),
+            *_statistics(standings),
+            *map(latex, standings.notices),
+            r"\par}",
+        ]
+    )
+
+
+def _what_was_scored(config: RunConfig, scores: Scores) -> str:
+    seeds = Counter((prompt, model) for prompt, model, _ in scores.places).values()
+    fewest, most = min(seeds, default=0), max(seeds, default=0)
+    each = f"{fewest} to " * (fewest < most) + _counted(most, "seed")
+    protocol = ""
+    if config.protocol in PROTOCOLS:
+        name, _ = PROTOCOLS[config.protocol]
+        protocol = f", an independent implementation of {name}{_cite([name])}"
+    profile = f"its {latex(config.profile.rpartition('/')[2])} profile and " * bool(config.profile)
+    return (
+        f"We scored {_counted(len(scores.models), 'model')} on "
+        f"{_counted(len(scores.prompts), 'prompt')}, with {each} for each model and prompt "
+        f"({_counted(len(scores.places), 'clip')}). We used {TOOLKIT} {latex(config.release)}"
+        f"{_cite([TOOLKIT])}{protocol}, with {profile}the evaluation seed {config.seed}."
+    )
+
+
+def _how(tasks: dict[str, MetricInfo], metrics: list[str]) -> list[str]:
+    """A sentence for each back end or judge."""
+    by_means: dict[str, list[str]] = defaultdict(list)
+    for name, info in tasks.items():
+        task = _named(name) if name in metrics else f"the {_named(name)} step"
+        by_means[_means(info, is_judged="judge" in info.options)].append(
+            f"{task} ({_method(info)})"
+        )
+    return [f"For {_listed(names)}, we used {means}." for means, names in by_means.items()]
+
+
+def _means(info: MetricInfo, *, is_judged: bool) -> str:
+    """A metric's `judge` may be only that of its steps, which have a sentence of their own."""
+    weights = _cite(dict.fromkeys(map(repository, info.weights)))
+    if info.backend == "given":
+        return "results that we supplied"
+    if not (is_judged or info.backend == "judge"):
+        return latex(info.backend) + weights
+    facts = [f"served as {_listed(info.model_versions)}"] * bool(info.model_versions)
+    facts += [say.format(info.options[o]) for o, say in _JUDGE_OPTIONS.items() if o in info.options]
+    return latex(f"the judge {info.judge}" + f" ({'; '.join(facts)})" * bool(facts)) + weights
+
+
+def _method(info: MetricInfo) -> str:
+    if info.backend == "given":
+        return "not computed"
+    if info.tool and not info.method_sha256:  # release 0.1.0 stored no version
+        return f"code {latex(info.code_sha256[:8])}"
+    if info.method_version is None:
+        return f"our own code, {latex(info.method[:8])}"
+    return f"method version {info.method_version}"
+
+
+def _coverage(scored: dict[str, MetricStanding]) -> str:
+    least = {name: min(e.coverage or 0 for e in m.models.values()) for name, m in scored.items()}
+    partial = [f"{latex(percent(s))} for {_named(name)}" for name, s in least.items() if s < 1]
+    failed = sum(e.failed for metric in scored.values() for e in metric.models.values())
+    errors = f" Scoring failed in {_counted(failed, 'case')}, left out of the means." * bool(failed)
+    if not partial:
+        return "Every model has a score on every prompt to which a metric applies." * bool(scored)
+    return (
+        "Of the clips to which a metric applies, the least share with a score, over the models, "
+        f"is {_listed(partial)}{', and it is full for the rest' * (len(partial) < len(least))}."
+        + errors
+    )
+
+
+def _statistics(standings: Standings) -> list[str]:
+    intervals = {
+        "bounded": "a Bayesian bootstrap over prompts, which allows for an unseen extreme score",
+        "t": "Student's $t$ over prompts",
+    }
+    metrics = standings.overall.metrics.values()
+    return [
+        "Scores run from 1 to 5, and are averaged over a prompt's seeds, then over prompts. "
+        rf"The 95\% intervals come from {intervals[standings.test]}.",
+        "We call a model better than another if a paired sign-flip test tells them apart and the "
+        "interval of their difference excludes 0, both at the 5\\% level with Holm's correction "
+        "over a metric's pairs. In ranks, a clip that a model withheld counts as 1."
+        * any(metric.pairs for metric in metrics),
+        PROVISIONAL * any(metric.provisional for metric in metrics),
+    ]
+
+
+def _sentence(opening: str, metrics: list[str]) -> str:
+    return f"{opening} {_listed(map(_named, metrics))}." * bool(metrics)
+
+
+def _named(task: str) -> str:
+    names = {"lse_c": "LSE-C", "lse_d": "LSE-D", "vgif": "VGIF-Score"}
+    return names.get(task) or latex(task.replace("_", " "))
+
+
+def _cite(names: Iterable[str]) -> str:
+    keys = ",".join(map(key_of, names))
+    return rf"~\cite{{{keys}}}" * bool(keys)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _listed(items: Iterable[str]) -> str:
+    *first, last = list(items) or [""]
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,99 @@
+"""The table that closes a run in the terminal."""
+
+import textwrap
+from collections.abc import Iterator
+
+from multiref_compass.leaderboard.lines import Line, lines, metrics_by_source
+from multiref_compass.leaderboard.markup import NOTHING, figure, one_line, raw_note, title, width
+from multiref_compass.leaderboard.rank_notes import PROVISIONAL, WHY
+from multiref_compass.leaderboard.standings import Estimate, Standings
+from multiref_compass.runs.grid import INDICATIVE
+
+COLUMNS = 100
+_LABEL = 36  # at most
+_CELL = 6  # at least: a gap, 4.25 and a mark
+
+
+def closing_table(standings: Standings) -> str:
+    """Metrics down, models across, in 100 columns. Models that do not fit go in a next block."""
+    shown = lines(standings.overall)
+    rows = [row for line in shown for row in _rows(line, standings)]
+    labels = [_shortened(row[0], _LABEL) for row in rows]
+    room = COLUMNS - max(map(width, labels), default=0)
+    names = [one_line(model) for model in standings.models]
+    key = []
+    across = max(1, len(names))
+    if sum(max(_CELL, width(name) + 2) for name in names) > room:
+        # Checkpoints' names may differ anywhere, so they are numbered and not cut.
+        key = [f"[{number}] {name}" for number, name in enumerate(names, 1)]
+        names = [f"[{number}]" for number in range(1, len(names) + 1)]
+        across = room // max(_CELL, width(names[-1]) + 2)
+    columns = [[f"{name} ", *(row[n] for row in rows)] for n, name in enumerate(names, 1)]
+    blocks = [
+        _aligned([["", *labels], *columns[start : start + across]])
+        for start in range(0, len(columns), across)
+    ]
+    notes = [*key, *_notes(shown), *standings.notices]
+    wrapped = (textwrap.fill(one_line(note), COLUMNS, subsequent_indent="  ") for note in notes)
+    return "\n\n".join([*blocks, "\n".join(wrapped)])
+
+
+def _rows(line: Line, standings: Standings) -> Iterator[list[str]]:
+    estimates = [line.models[model] for model in standings.models]
+    yield [_label(line), *map(_cell, estimates)]
+    if line.rank_score_differs:
+        yield ["    rank score", *(f"{figure(e.rank_score, 2)} " for e in estimates)]
+    if line.rank_score_differs and line.provisional and not line.is_group:
+        yield ["    on prompts", *(f"{e.rank_prompts or NOTHING} " for e in estimates)]
+    if line.reordered:
+        yield ["    withheld rows", *(f"{e.withheld} " for e in estimates)]
+    metric = None if line.is_group else standings.overall.metrics[line.name]
+    if metric and metric.compared and (note := raw_note(metric.info)):
+        means = (metric.models[model].raw_mean for model in standings.models)
+        yield [f"    raw ({note})", *(f"{figure(mean, 2)} " for mean in means)]
+
+
+def _label(line: Line) -> str:
+    if line.is_group:
+        return title(line.name)
+    return f"  {one_line(line.name)}{' ~' * line.indicative}"
+
+
+def _cell(estimate: Estimate) -> str:
+    if estimate.mean is None:
+        return f"{NOTHING} "
+    return f"{estimate.mean:.2f}{' ' if estimate.coverage == 1 else '*'}"
+
+
+def _notes(shown: list[Line]) -> list[str]:
+    notes = [
+        "Mean scores (1-5) of groups and metrics. Intervals and coverage are in leaderboard.md."
+    ]
+    if any(_cell(estimate).endswith("*") for line in shown for estimate in line.models.values()):
+        notes.append("* Not every applicable prompt has a score.")
+    if any(line.indicative for line in shown):
+        notes.append(f"~ {INDICATIVE}")
+    notes += [WHY] * any(line.rank_score_differs for line in shown)
+    if pending := [line.name for line in shown if line.provisional and not line.is_group]:
+        notes.append(f"{', '.join(pending)}: {PROVISIONAL}")
+    by_source = metrics_by_source(shown)
+    return notes + [f"{source}: {', '.join(names)}" for source, names in by_source.items()]
+
+
+def _aligned(columns: list[list[str]]) -> str:
+    padded = []
+    for place, column in enumerate(columns):
+        size = max(map(width, column))
+        gaps = [" " * (size - width(cell)) for cell in column]
+        padded.append([g + c if place else c + g for c, g in zip(column, gaps, strict=True)])
+    return "\n".join(" ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def _shortened(text: str, size: int) -> str:
+    """Cuts the middle, which keeps a closing mark."""
+    if width(text) <= size:
+        return text
+    head, tail = text[:-4], text[-4:]
+    while width(f"{head}...{tail}") > size:
+        head = head[:-1]
+    return f"{head}...{tail}"

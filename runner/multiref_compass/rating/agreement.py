@@ -1,0 +1,186 @@
+"""Holds each metric against people's labels, or against another run of the same clips."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.errors import InputError
+from multiref_compass.rating.label_files import Label, read_label_files
+from multiref_compass.rating.labels import Labels, as_ratings, by_metric, placed
+from multiref_compass.rating.populations import by_population
+from multiref_compass.rating.reliability import Reliability, reliabilities
+from multiref_compass.runs.grid import MetricScores, Scores
+from multiref_compass.runs.reader import load_scores
+from multiref_compass.runs.remarks import caveats, remarks
+from multiref_compass.stats.correction import Correction, Ratings, Scale, corrections
+from multiref_compass.stats.correlation import rank_correlation
+from multiref_compass.stats.intervals import Floats, Interval, Test, mean, mean_interval
+from multiref_compass.stats.values import seed_means
+
+PAGE_SCALE: Scale = (LOWEST_SCORE, HIGHEST_SCORE)
+
+
+@dataclass(frozen=True)
+class MetricAgreement:
+    info: MetricInfo
+    other: MetricInfo | None  # the second run's
+    clips: int  # with both a score and a rating; a model's seeds on one prompt count once
+    correlation: float | None
+    correlation_interval: Interval | None
+    pairs: int  # labelled as unequal, with a score on both sides
+    tied_pairs: int  # those of them that the metric scores alike; each counts as half right
+    accuracy: float | None  # each prompt has the same weight
+    accuracy_interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    metrics: dict[str, MetricAgreement]
+    caveats: tuple[str, ...]
+    raters: dict[str, list[Reliability]] = field(default_factory=dict)  # by metric
+    scale: Scale | None = None  # of the ratings, if it is known
+    corrections: dict[str, list[Correction]] = field(default_factory=dict)  # by metric
+    test: Test = "bounded"
+    questions: dict[str, str] = field(default_factory=dict)  # by metric, where a page asked one
+
+    @property
+    def corrects(self) -> bool:
+        return any(one.corrected for found in self.corrections.values() for one in found)
+
+
+def agreement(
+    folder: Path,
+    *labels: Path,
+    scale: Scale | None = None,
+    test: Test = "bounded",
+    encoding: str = "",
+) -> Agreement:
+    """`labels` are tables of ratings or preferences, or a second run's folder."""
+    scores = load_scores(folder)
+    if runs := [path for path in labels if path.is_dir()]:
+        if len(labels) > 1 or scale:
+            raise InputError(f"{runs[0]} is a folder: give a second run alone, with no --scale")
+        result = _with_a_run(scores, load_scores(runs[0]))
+    else:
+        result = _with_people(scores, read_label_files(labels, folder, encoding), scale, test)
+    if not any(metric.clips or metric.pairs for metric in result.metrics.values()):
+        raise InputError(
+            f"{', '.join(map(str, labels))} has nothing on a scored row of {folder}; "
+            "rows are matched by metric, sample_id, model_name and any seed"
+        )
+    return result
+
+
+def _with_a_run(scores: Scores, other: Scores) -> Agreement:
+    metrics = {
+        name: _measure(scores.metrics[name], held, other.metrics[name].info)
+        for name, held in as_ratings(other, scores).items()
+    }
+    return Agreement(metrics, _caveats(metrics, scores, other))
+
+
+def _with_people(scores: Scores, labels: list[Label], scale: Scale | None, test: Test) -> Agreement:
+    scale = _scale([label for label in labels if not label.is_choice], scale)
+    metrics, raters, corrected, questions = {}, {}, {}, {}
+    for name, own in by_metric(labels, scores).items():
+        metric = scores.metrics[name]
+        if question := _question(name, own):
+            questions[name] = question
+        metrics[name] = _measure(metric, placed(own, scores), None)
+        raters[name] = reliabilities([label for label in own if not label.is_blank])
+        if scale:
+            corrected[name] = _corrections(scores, metric, own, scale, test)
+    return Agreement(metrics, _caveats(metrics, scores), raters, scale, corrected, test, questions)
+
+
+def _question(metric: str, labels: list[Label]) -> str:
+    """The one that the pages asked. Any other table is taken to answer the metric's own."""
+    asked = {" ".join(label.page.question.split()): label.path for label in labels if label.page}
+    shown = next(iter(asked), "")
+    own_table = next((label.path for label in labels if not label.page), None)
+    if own_table and metric in catalogue().questions:
+        asked[catalogue().questions[metric]] = own_table
+    if len(asked) > 1:
+        files = " and ".join(f"{path} ({question!r})" for question, path in asked.items())
+        raise InputError(
+            f"{files} answer different questions on {metric}; give each question's files to an "
+            "agreement of their own"
+        )
+    return shown
+
+
+def _corrections(
+    scores: Scores, metric: MetricScores, labels: list[Label], scale: Scale, test: Test
+) -> list[Correction]:
+    found = []
+    for population, own in by_population([x for x in labels if not x.is_choice], scores, metric):
+        ratings = Ratings(*(_rated(metric, placed(own, scores, v))[1] for v in (np.nan, *scale)))
+        score = np.where(population, metric.score, np.nan)
+        found += corrections(scores.models, score, ratings, scale, test)
+    return found
+
+
+def _scale(ratings: list[Label], stated: Scale | None) -> Scale | None:
+    """A rating page's is known. Of any other table, the user must state it."""
+    from_pages = [bool(label.key) for label in ratings]
+    if stated and not ratings:
+        raise InputError("--scale is for ratings, and these labels hold none")
+    if stated not in (None, PAGE_SCALE) and any(from_pages):
+        raise InputError("a rating page's scale is 1 to 5, so --scale cannot be another")
+    scale = stated or (PAGE_SCALE if ratings and all(from_pages) else None)
+    for label in ratings:
+        if scale and not label.is_blank and not scale[0] <= label.value <= scale[1]:
+            raise InputError(
+                f"{label.path}, row {label.number}: the rating {label.value:g} is not on the "
+                f"scale of {scale[0]:g} to {scale[1]:g}"
+            )
+    return scale
+
+
+def _caveats(metrics: dict[str, MetricAgreement], *runs: Scores) -> tuple[str, ...]:
+    notes = [note for run in runs for note in caveats(run.config, stopped_early=run.stopped_early)]
+    notes += [note for name, metric in metrics.items() for note in remarks(name, metric.info, {})]
+    return tuple(dict.fromkeys(notes))
+
+
+def _by_seed(metric: MetricScores) -> Floats:
+    return np.dstack([metric.row_score, metric.score])  # the last is for ALL_SEEDS
+
+
+def _rated(metric: MetricScores, labels: Labels) -> tuple[Floats, Floats]:
+    """Scores and ratings by model and prompt, both averaged over the seeds that have both."""
+    by_seed = _by_seed(metric)
+    both = np.isfinite(by_seed + labels.ratings)
+    score, rating = (seed_means(np.where(both, side, np.nan)) for side in (by_seed, labels.ratings))
+    return score, rating
+
+
+def _measure(metric: MetricScores, labels: Labels, other: MetricInfo | None) -> MetricAgreement:
+    score, rating = _rated(metric, labels)
+    correlation, correlation_interval = rank_correlation(score, rating) or (None, None)
+
+    # Beside the preferences, two models' ratings on one prompt make a pair, unless they are equal.
+    better, worse, rated = np.nonzero(rating[:, None] - rating[None] > 1e-9)
+    by_seed, (winners, losers) = _by_seed(metric), labels.pairs.transpose(1, 2, 0)
+    prompt = np.concatenate([rated, winners[1]])
+    lead = np.concatenate(
+        [score[better, rated] - score[worse, rated], by_seed[*winners] - by_seed[*losers]]
+    )
+    prompt, lead = prompt[np.isfinite(lead)], np.round(lead[np.isfinite(lead)], 9)
+    counts = np.bincount(prompt)
+    right = np.bincount(prompt, weights=(np.sign(lead) + 1) / 2)[counts > 0] / counts[counts > 0]
+    return MetricAgreement(
+        info=metric.info,
+        other=other,
+        clips=int(np.isfinite(rating).sum()),
+        correlation=correlation,
+        correlation_interval=correlation_interval,
+        pairs=len(lead),
+        tied_pairs=int((lead == 0).sum()),
+        accuracy=mean(right),
+        accuracy_interval=mean_interval(right, 0, 1) if len(right) else None,
+    )

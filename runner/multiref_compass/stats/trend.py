@@ -1,0 +1,78 @@
+"""The best of a series of checkpoints, those that cannot be told from it, and a lasting drop.
+
+`values` are checkpoints by prompts, in the order of training, with NaN where one is unknown.
+docs/training.md gives the reasoning.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from multiref_compass.stats.intervals import ALPHA, Floats
+
+FLIPS = 4096  # every pattern of signs for up to 12 prompts, and a fixed draw for more
+_NOISE = 1e-9  # of rounding, which is no difference
+
+
+@dataclass(frozen=True)
+class Trend:
+    best: int
+    differences: list[float]  # each one's mean minus the best's, on the prompts that both have
+    p_values: list[float]  # under ALPHA: it is worse than the best
+    drop: int | None  # from here on, every checkpoint is worse than the best by the margin
+
+
+def trend(values: Floats, margin: float, metrics: int = 1) -> Trend:
+    """A drop on any of `metrics` is an alarm, so it is held to a level that allows for them all."""
+    best = _best(values)
+    gaps = values - values[best]
+    differences = np.nansum(gaps, axis=1) / np.maximum(1, np.isfinite(gaps).sum(axis=1))
+    p_values = _behind_the_best(np.nan_to_num(gaps))
+    fallen = (p_values < ALPHA) & (differences <= _NOISE - margin)
+    start = int(np.flatnonzero(~fallen)[-1]) + 1  # the best has not fallen
+    is_real = (p_values[start:] < ALPHA / metrics).any()
+    return Trend(best, differences.tolist(), p_values.tolist(), start if is_real else None)
+
+
+def fewest_prompts(metrics: int = 1) -> int:
+    """With fewer, not even a loss on every prompt is rare enough by chance."""
+    return math.floor(math.log2(2 * metrics / ALPHA)) + 1
+
+
+def _best(values: Floats) -> int:
+    """The highest mean, unless a better-known checkpoint leads on the prompts that both have."""
+    unknown = np.isnan(values).sum(axis=1)
+    by_mean = np.argsort(-np.round(np.nanmean(values, axis=1), 9), kind="stable")
+    return next(
+        int(place)
+        for place in by_mean
+        if not (np.nansum(values[unknown < unknown[place]] - values[place], axis=1) > _NOISE).any()
+    )
+
+
+def _behind_the_best(gaps: Floats) -> Floats:
+    """Sets the worst checkpoint aside for as long as the range of the rest is too wide for chance.
+
+    Chance is the range when whole prompts change their signs. That allows for the best having been
+    picked, and for any likeness of neighbouring checkpoints, and it needs no more prompts for a
+    hundred checkpoints than for two.
+    """
+    totals = gaps.sum(axis=1)
+    order = np.argsort(-totals, kind="stable")
+    flipped = _signs(gaps.shape[1]) @ gaps[order].T
+    ranges = np.maximum.accumulate(flipped, axis=1) - np.minimum.accumulate(flipped, axis=1)
+    of_each_set = (ranges >= -totals[order] - _NOISE).mean(axis=0)
+    p_values = np.empty(len(gaps))
+    p_values[order] = np.maximum.accumulate(of_each_set[::-1])[::-1]
+    return p_values
+
+
+def _signs(prompts: int) -> Floats:
+    """The first pattern changes nothing."""
+    if 2**prompts <= FLIPS:
+        bits = (np.arange(2**prompts)[:, None] >> np.arange(prompts)) & 1
+    else:
+        bits = np.random.default_rng(0).integers(2, size=(FLIPS, prompts), dtype=np.int8)
+        bits[0] = 0
+    return np.where(bits, -1.0, 1.0)
