@@ -46,7 +46,14 @@ class Metric(Entry):
     columns: list[str] = []  # numbers in a response's details: shown for each row, and averaged
     notes: list[str] = []  # other details shown for each row
     flags: dict[str, str] = {}  # a code in the details' `flags` -> how "Rows that ..." goes on
-    columns_follow_score: bool = False  # where the original puts them
+
+
+class Expected(Entry):
+    """The changes under which `probe` scores one metric, by what its score must do."""
+
+    falls: list[str] = []
+    never_rises: list[str] = []
+    holds: list[str] = []
 
 
 class Companion(Metric):
@@ -59,6 +66,7 @@ class Companion(Metric):
     reuses: str = ""
     # Its back end in any other profile, written as a profile would. Empty: not covered there.
     default: dict[str, Any] = {}
+    probe: Expected | None = None  # in place of an entry in manifests/probe.yaml
 
 
 class Catalogue(Entry):

@@ -6,16 +6,21 @@ from typing import Annotated, Any, Self
 from pydantic import Field, StringConstraints, ValidationError, model_validator
 
 from metric_tools.contract import explain
-from multiref_compass.catalogue.metrics import Companion, Entry, Metric, SkipRule, catalogue
+from multiref_compass.catalogue.metrics import (
+    Companion,
+    Entry,
+    Expected,
+    Metric,
+    SkipRule,
+    catalogue,
+)
 from multiref_compass.catalogue.programs import tool, tool_names
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.files.yaml_document import read_yaml
 from multiref_compass.locations import MANIFESTS
-from multiref_compass.manifest.sample import COLUMNS, IDENTITY
+from multiref_compass.manifest.sample import COLUMNS, IDENTITY, OwnColumns
 
-# No id or name, which must not move a score and are not in a cache key.
-TASK_FIELDS = [column for column in COLUMNS if column not in (*IDENTITY, "rewritten_prompt")]
 # A metric's name becomes a folder's.
 MetricName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
 
@@ -44,14 +49,6 @@ class Choice(Entry):
         if sum(map(bool, (self.tool, self.image, self.command))) > 1:
             raise ValueError("name only one of tool, image and command")
         return self
-
-
-class Expected(Entry):
-    """The changes under which `probe` scores one metric, by what its score must do."""
-
-    falls: list[str] = []
-    never_rises: list[str] = []
-    holds: list[str] = []
 
 
 class Profile(Entry):
@@ -94,6 +91,17 @@ class Profile(Entry):
             changes["paper_scale"] = None
         return metric.model_copy(update=changes)
 
+    def own_columns(self, asked: list[str]) -> OwnColumns:
+        """A metric that is not asked for, or not covered, needs none of its own."""
+        covered = [name for name in self.metric_names(asked) if self.backends.get(name, True)]
+        used = {*covered, *(step for name in covered for step in self.metric(name).steps)}
+        readers: dict[str, list[str]] = {}
+        for name in catalogue().steps | self.all_metrics():
+            for column in self.metric(name).fields:
+                if column not in COLUMNS:
+                    readers.setdefault(column, []).extend([name] * (name in used))
+        return readers
+
 
 def asks_for_all(metrics: list[str]) -> bool:
     return not metrics or "all" in metrics
@@ -119,15 +127,14 @@ def load_profile(name: str) -> Profile:
     used = {step for name in profile.all_metrics() for step in profile.metric(name).steps}
     refuse(path, [f"there is no step '{step}'" for step in sorted(used - steps.keys())])
     fields = {field for name in known for field in profile.metric(name).fields}
-    wrong = sorted(fields - set(TASK_FIELDS))
-    refuse(
-        path, [f"a task cannot have the field '{f}'{did_you_mean(f, TASK_FIELDS)}" for f in wrong]
-    )
+    why = "an id or a name must not move a score"
+    refuse(path, [f"a task cannot have the field '{f}': {why}" for f in IDENTITY if f in fields])
     for name, companion in profile.companions().items():
         if name not in profile.backends:
             backends = profile.backends | {name: _companions_choice(name, companion, profile)}
             profile = profile.model_copy(update={"backends": backends})
-    return profile
+    expected = {name: entry.probe for name, entry in profile.companions().items() if entry.probe}
+    return profile.model_copy(update={"probe": expected | profile.probe})
 
 
 def _companions_choice(name: str, companion: Companion, profile: Profile) -> Choice | None:

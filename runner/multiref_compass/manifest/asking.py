@@ -21,7 +21,7 @@ _KEY_LENGTH = 16
 def question_of(sample: Sample) -> dict[str, Any]:
     """What the generator was asked for, and is judged against. Files count by their content."""
     question = sample.model_dump(include=set(ASKED)) | sample.extra | sample.file_sha256
-    outputs = ("video_path", "audio_path")
+    outputs = ("video_path", "audio_path", *sample.own)  # a depth map, say, is one clip's
     return {field: value for field, value in question.items() if field not in outputs}
 
 

@@ -14,7 +14,7 @@ from multiref_compass.files.sheets.reading import typed_sheet
 from multiref_compass.files.sheets.records import Columns, frame_columns
 from multiref_compass.manifest.asking import ASKED
 from multiref_compass.manifest.reader import read_frame
-from multiref_compass.manifest.sample import Sample
+from multiref_compass.manifest.sample import OwnColumns, Sample
 
 LooseRow = Mapping[str, Any] | str | PathLike[str]  # a path stands for {"video_path": path}
 Rows = DataFrame | LooseRow | Iterable[LooseRow]
@@ -24,7 +24,7 @@ SOURCE = Path("<rows>")  # for messages; relative paths start at the working fol
 _PLACE = "#"  # a column that keeps a row of empty cells from being taken for a blank line
 
 
-def read_rows(rows: Rows) -> list[Sample]:
+def read_rows(rows: Rows, own: OwnColumns | None = None) -> list[Sample]:
     """A clip's id is its file's name, and its model is its folder's, unless the row says."""
     columns = frame_columns(rows) if isinstance(rows, DataFrame) else _columns(rows)
     if isinstance(rows, DataFrame) and len(rows) and not columns:
@@ -35,7 +35,7 @@ def read_rows(rows: Rows) -> list[Sample]:
     sheet = typed_sheet([*columns, (_PLACE, range(count))], SOURCE, ["video_path"])
     cells = [{"prompt": ""} | row.cells for row in sheet.rows]
     _name(cells)
-    return read_frame(DataFrame(cells, dtype=object), SOURCE)
+    return read_frame(DataFrame(cells, dtype=object), SOURCE, own)
 
 
 def _columns(rows: LooseRow | Iterable[LooseRow]) -> Columns:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
@@ -22,6 +22,7 @@ from multiref_compass.manifest.sample import (
     OPTIONAL_COLUMNS,
     ORIGINAL_COLUMNS,
     Identity,
+    OwnColumns,
     Sample,
     describe,
 )
@@ -37,22 +38,34 @@ FALSE = ("false", "0", "0.0", "no", "n", "f", "off", "否", "falsch", "faux", "f
 _BOARD = re.compile(r"board[_-]?(\d+)(?=[_-]\d)|board(\d)(?=\d)", re.IGNORECASE)
 
 
-def read_manifest(path: Path, encoding: str = "") -> list[Sample]:
-    return _samples(read_sheet(path, REQUIRED, encoding), path)
+def read_manifest(path: Path, encoding: str = "", own: OwnColumns | None = None) -> list[Sample]:
+    return _samples(read_sheet(path, REQUIRED, encoding), path, own or {})
 
 
-def read_frame(frame: "DataFrame", name: Path) -> list[Sample]:
+def read_frame(frame: "DataFrame", name: Path, own: OwnColumns | None = None) -> list[Sample]:
     """As if it were a manifest at `name`."""
-    return _samples(typed_sheet(frame_columns(frame), name, REQUIRED), name)
+    return _samples(typed_sheet(frame_columns(frame), name, REQUIRED), name, own or {})
 
 
-def _samples(sheet: Sheet, path: Path) -> list[Sample]:
-    _check_unknown_columns(sheet, path)
+def require_columns(own: OwnColumns, present: Collection[str], source: object) -> None:
+    problems = [
+        f"no column '{name}'{did_you_mean(name, [*present, *COLUMNS])}, which is in the `fields` "
+        f"of {', '.join(metrics)}; add the column, or correct the profile"
+        for name, metrics in own.items()
+        if metrics and name not in present
+    ]
+    refuse(source, problems)
+
+
+def _samples(sheet: Sheet, path: Path, own: OwnColumns) -> list[Sample]:
+    require_columns(own, sheet.columns, path)
+    _check_unknown_columns(sheet, path, own)
+    wanted = [name for name, metrics in own.items() if metrics]
     locate = cache(partial(resolve_path, path.absolute().parent))
     samples: dict[Identity, Sample] = {}
     problems = [] if sheet.rows else ["it has no rows"]
     for row in sheet.rows:
-        fields, faults = _fields(row, locate)
+        fields, faults = _fields(row, locate, wanted)
         sample = Sample(row=row.number, **fields)
         first = samples.setdefault(sample.identity, sample)
         if first is not sample and sample.sample_id and sample.model_name:
@@ -63,12 +76,12 @@ def _samples(sheet: Sheet, path: Path) -> list[Sample]:
     return list(samples.values())
 
 
-def _check_unknown_columns(sheet: Sheet, path: Path) -> None:
+def _check_unknown_columns(sheet: Sheet, path: Path, own: OwnColumns) -> None:
     """A slip in a column's name would score every row without what that column holds."""
     absent = [column for column in COLUMNS if column not in sheet.columns]
     decisive = [column for column in absent if column not in ("seed", "rewritten_prompt")]
     slips = []
-    for column in (column for column in sheet.columns if column not in COLUMNS):
+    for column in (column for column in sheet.columns if column not in (*COLUMNS, *own)):
         if hint := did_you_mean(column, decisive, cutoff=0.85):
             slips.append(f"the column '{column}' is not one of ours{hint}; rename it")
         elif hint := did_you_mean(column, absent, cutoff=0.65):
@@ -80,8 +93,8 @@ def write_manifest(path: Path, samples: Iterable[Sample]) -> None:
     """A manifest that `read_manifest` reads back as the same samples."""
     samples = list(samples)
     used = [name for name in OPTIONAL_COLUMNS if not all(s.lacks(name) for s in samples)]
-    columns = [*ORIGINAL_COLUMNS, *used]
-    write_csv(path, columns, ([_cell(getattr(s, name)) for name in columns] for s in samples))
+    columns = [*ORIGINAL_COLUMNS, *used, *dict.fromkeys(name for s in samples for name in s.own)]
+    write_csv(path, columns, ([_cell(s.field(name)) for name in columns] for s in samples))
 
 
 def infer_board(sample_id: str) -> str:
@@ -89,12 +102,13 @@ def infer_board(sample_id: str) -> str:
     return f"board{int(found[1] or found[2])}" if found else ""
 
 
-def _fields(row: Row, locate: Locate) -> tuple[dict[str, Any], list[str]]:
-    fields: dict[str, Any] = {"sample_id": "", "model_name": ""}
+def _fields(row: Row, locate: Locate, own: list[str]) -> tuple[dict[str, Any], list[str]]:
+    fields: dict[str, Any] = {"sample_id": "", "model_name": "", "own": {}}
     faults = []
-    for name in COLUMNS:
+    for name in (*COLUMNS, *own):
         try:
-            fields[name] = read_cell(name, row.cells.get(name, ""), locate)
+            cells = fields["own"] if name in own else fields
+            cells[name] = read_cell(name, row.cells.get(name, ""), locate)
         except ValueError as error:
             # A video states its own rate, so there the column may hold a user's own notes.
             if name != "fps" or not fields.get("video_path", "").lower().endswith(VIDEO_SUFFIXES):
@@ -112,13 +126,13 @@ def read_cell(name: str, cell: str, locate: Locate) -> Any:
     if name.endswith("prompt"):
         return cell
     cell = cell.strip()
-    if name.startswith("has_"):
+    if name.startswith("has_") and name in COLUMNS:
         if cell and cell.lower() not in (*TRUE, *FALSE):
             raise ValueError(f"is '{cell}'; write true or false, or leave it blank")
         return cell.lower() in TRUE if cell else None
     if name == "spoken_lines":
         return read_spoken_lines(cell) if cell else None
-    if name in ("reference_image_paths", "reference_video_path"):
+    if name.endswith("_paths") or name == "reference_video_path":
         return path_list(cell, locate) if cell else ()
     if name == "reference_audio_path":
         voices = path_list(cell, locate) if cell else ()

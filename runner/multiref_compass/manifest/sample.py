@@ -1,10 +1,10 @@
 """One row of a manifest, as the rest of the runner sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from natsort import natsort_keygen
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 ORIGINAL_COLUMNS = (
     "sample_id",
@@ -27,6 +27,8 @@ COLUMNS = (*ORIGINAL_COLUMNS, *OPTIONAL_COLUMNS)
 IDENTITY = ("sample_id", "model_name", "seed")
 
 Identity = tuple[str, str, str]  # a row's IDENTITY
+# The columns that a profile's `fields` add to ours, each with the metrics of this run that read it.
+OwnColumns = Mapping[str, Sequence[str]]
 
 _LONGEST = 1000  # characters that are compared by value; Python refuses a far longer number
 _natural = natsort_keygen()
@@ -58,12 +60,16 @@ class Sample(BaseModel):
     row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
     file_sha256: dict[str, list[str | None]] = {}  # in a run folder: by field, as the run saw them
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions
+    # The cells of the user's own columns. A row with none is stored and hashed without the key.
+    own: dict[str, str | list[str]] = Field({}, exclude_if=lambda cells: not cells)
 
     @property
     def identity(self) -> Identity:
         return self.sample_id, self.model_name, self.seed
 
     def field(self, name: str) -> Any:
+        if name in self.own:
+            return self.own[name]
         return self.extra[name] if name in self.extra else getattr(self, name, None)
 
     def lacks(self, name: str) -> bool:
@@ -71,7 +77,7 @@ class Sample(BaseModel):
         return name in OPTIONAL_COLUMNS and self.field(name) in (None, "")
 
     def files_by_field(self) -> dict[str, list[str]]:
-        names = (*_PATH_COLUMNS, *filter(names_files, self.extra))
+        names = (*_PATH_COLUMNS, *filter(names_files, [*self.extra, *self.own]))
         return {name: paths for name in names if (paths := as_list(self.field(name)))}
 
     def files(self) -> list[str]:

@@ -115,7 +115,8 @@ def plan_tasks(
         if task is None:
             given = supplied[name](samples[index]) if name in supplied else None
             task = fed(name, index, shared, given)
-            if "video_path" not in task.backend.metric.fields:  # about the prompt, not one clip
+            of_one_clip = {"video_path", "rewritten_prompt", *samples[index].own}
+            if of_one_clip.isdisjoint(task.backend.metric.fields):  # it is about the prompt
                 shared[name] = task
         plan.rows[name][index] = task
         return task

@@ -33,7 +33,7 @@ def test_profile_lays_its_entries_over_its_parents(tmp_path, encoding):
         ("backends: {audio_quality: {tool: a, image: b}}", "only one of tool, image and command"),
         ("backends: {audio_quality: {steps: [nap]}}", "there is no step 'nap'"),
         ("metrics: {../up: {}}", "should match pattern"),
-        ("metrics: {own: {fields: [video]}}", "the field 'video' .did you mean 'video_path'"),
+        ("metrics: {own: {fields: [model_name]}}", "cannot have the field 'model_name'"),
         ("extends: heavy", "'extends' must be lite or reference"),
         ("judge:\n\tlocal", "line 2"),
     ],

@@ -11,16 +11,20 @@ from multiref_compass.console import warn
 from multiref_compass.engine.job import Job
 from multiref_compass.evaluation.default_profile import with_default_profile
 from multiref_compass.manifest.checks import check_samples, select
-from multiref_compass.manifest.reader import read_manifest
-from multiref_compass.manifest.sample import Sample
+from multiref_compass.manifest.reader import read_manifest, require_columns
+from multiref_compass.manifest.sample import OwnColumns, Sample
 from multiref_compass.protocols.multiref.paste_penalties import PastePenalties, read_paste_penalties
 from multiref_compass.runs.checklists import read_checklists
 from multiref_compass.runs.contents import PASTE_STEP
 from multiref_compass.settings import Settings
 
 
+def own_columns(settings: Settings) -> OwnColumns:
+    return load_profile(settings.profile).own_columns(settings.metrics)
+
+
 def multiref_job(settings: Settings, samples: list[Sample] | None = None) -> Job:
-    samples = samples or read_manifest(settings.input, settings.encoding)
+    samples = samples or read_manifest(settings.input, settings.encoding, own_columns(settings))
     samples = select(select(samples, "model_name", settings.models), "board", settings.boards)
     for warning in check_samples(samples, settings.input):
         warn(warning)
@@ -32,6 +36,8 @@ def job_for(samples: list[Sample], settings: Settings, paste: PastePenalties | N
     settings = with_default_profile(settings)
     profile = load_profile(settings.profile)
     metrics = profile.metric_names(settings.metrics)
+    if samples:  # those of an earlier run, whose profile may have been edited since
+        require_columns(profile.own_columns(metrics), samples[0].own, settings.input)
     backends = choose_backends(metrics, profile, settings)
     for name in _unlike_the_paper(profile) & backends.keys():
         unlabelled = backends[name].metric.model_copy(update={"paper_scale": None})
