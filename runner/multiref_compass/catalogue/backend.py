@@ -11,7 +11,7 @@ from metric_tools.contract import Code, Response, Unscored
 from metric_tools.models import weights
 from metric_tools.serving.spec import Weights
 from metric_tools.storage.store import digest
-from multiref_compass.catalogue.methods import Method, method_of
+from multiref_compass.catalogue.methods import Method, equal_versions, method_of, numbered_method
 from multiref_compass.catalogue.metric_info import MetricInfo, WeightFile
 from multiref_compass.catalogue.metrics import Metric
 from multiref_compass.catalogue.prices import Price
@@ -103,9 +103,19 @@ class ReadyBackend(Backend):
     @cached_property
     def identity(self) -> str:
         """All that can change a result, other than the sample and the steps' outputs."""
+        return self._identity_under(self.method)
+
+    @cached_property
+    def earlier_identities(self) -> list[str]:
+        """Those of the versions that give the same scores, whose cached results serve too."""
+        name = self.program.name if self.program else ""
+        versions = equal_versions(name, self.task, self.method.version)
+        return [self._identity_under(numbered_method(name, self.task, v)) for v in versions]
+
+    def _identity_under(self, method: Method) -> str:
         info = self.info()
         hashes = {name: file.sha256 for name, file in info.weights.items()}
-        parts = [contract.VERSION, self.task, info.options, self.method.code, self.method.lock]
+        parts = [contract.VERSION, self.task, info.options, method.code, method.lock]
         return digest([*parts, hashes])
 
 

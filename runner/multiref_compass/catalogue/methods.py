@@ -41,6 +41,24 @@ def numbered_method(tool_name: str, task: str, version: int) -> Method:
     return Method(f"{tool_name}/{version}", "", version)
 
 
+def equal_versions(tool_name: str, task: str, version: int | None) -> list[int]:
+    """The earlier versions that this one declares to give its scores, the latest first."""
+    declared = tool(tool_name).spec.same_scores.get(task, {}) if tool_name in tool_names() else {}
+
+    def first(version: int) -> int:
+        return first(declared[version]) if declared.get(version, version) < version else version
+
+    return [v for v in range(version - 1, 0, -1) if first(v) == first(version)] if version else []
+
+
+def same_method(task: str, a: MetricInfo, b: MetricInfo) -> bool:
+    """Whether two records of a task, by whichever releases, give the same scores."""
+    if a.method == b.method:
+        return True
+    lower, higher = sorted(version_in(info, task) or 0 for info in (a, b))
+    return a.tool == b.tool and lower in equal_versions(a.tool, task, higher)
+
+
 def is_edited(program: Tool) -> bool:
     return _shipped().get(program.name) not in (None, _hashes(program))
 
@@ -57,8 +75,12 @@ def version_in(info: MetricInfo, task: str) -> int | None:
 
 
 def is_current(info: MetricInfo, task: str) -> bool:
-    """Whether this checkout would compute the task by the method that `info` records."""
-    return info.tool in tool_names() and info.method == method_of(tool(info.tool), task).sha256
+    """Whether this checkout would give the scores of the method that `info` records."""
+    if info.tool not in tool_names():
+        return False
+    now = method_of(tool(info.tool), task)
+    equal = equal_versions(info.tool, task, now.version)
+    return info.method == now.sha256 or version_in(info, task) in equal
 
 
 def describe_change(task: str, old: MetricInfo, new: MetricInfo, releases: tuple[str, str]) -> str:

@@ -51,12 +51,15 @@ class TaskKeys:
         self._files = files
         self._fields: dict[tuple[int, str], str] = {}  # by the row's id() and the field's name
 
-    def of(self, task: Task, inputs: Iterable[str]) -> str:
-        """`inputs` holds the `input_digest` of each of the task's steps."""
+    def of(self, task: Task, inputs: Iterable[str], identity: str = "") -> str:
+        """`inputs` holds the `input_digest` of each of the task's steps.
+
+        `identity` is one of the back end's `earlier_identities`, in place of its own.
+        """
         if len(self._fields) > 4096:  # a row's tasks are close together
             self._fields.clear()
         fields = [self._field(task.sample, name) for name in task.fields()]
-        parts = task.backend.identity + "".join(sorted([*fields, *inputs]))
+        parts = (identity or task.backend.identity) + "".join(sorted([*fields, *inputs]))
         return hashlib.sha256(parts.encode()).hexdigest()
 
     def _field(self, sample: Sample, name: str) -> str:
