@@ -70,7 +70,7 @@ bench: .venv/.installed-dev
 
 locks: install
 	$(BIN)/python -m scripts.lock_conda
-	scripts/lock.sh base torch $(filter-out base torch,$(notdir $(wildcard images/*)))
+	scripts/lock.sh base torch $(filter-out base torch,$(patsubst images/%/requirements.in,%,$(wildcard images/*/requirements.in)))
 
 # Declares that the tools, as they are, compute the method versions that they name.
 stamp: install

@@ -3,7 +3,8 @@
 #   DATA=$PWD/examples docker compose -f compose/compose.yaml run --rm -T audiobox < request.json
 #
 # DATA appears as /data, and MODELS, where weights are kept, as /models. BASE names another base
-# image. Add `-f compose/gpu.yaml` for a GPU.
+# image. Add `-f compose/gpu.yaml` for a GPU. The service `tool` runs the image that TOOL names,
+# once `multiref-compass tools build --runtime docker` has built it, so a new tool needs no entry.
 
 x-tool: &tool
   stdin_open: true
@@ -30,6 +31,10 @@ x-build: &build
     NO_PROXY:
 
 services:
+  tool:
+    <<: *tool
+    image: multiref-compass/${TOOL:-brisque}
+    profiles: [by-name]  # it starts only when it is named
   audiobox:
     <<: *tool
     image: multiref-compass/audiobox

@@ -4,13 +4,14 @@
 x-gpu: &gpu
   build:
     args: {STACK: cuda}
-  deploy:
+  deploy: &deploy
     resources:
       reservations:
         devices:
           - {driver: nvidia, count: 1, capabilities: [gpu]}
 
 services:
+  tool: {deploy: *deploy}
   audiobox: {<<: *gpu, image: "multiref-compass/audiobox:cuda"}
   dover: {<<: *gpu, image: "multiref-compass/dover:cuda"}
   entity: {<<: *gpu, image: "multiref-compass/entity:cuda"}

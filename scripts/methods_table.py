@@ -15,8 +15,6 @@ def table() -> str:
         for task, changes in spec.changes.items():
             said = " ".join(f"**{version}:** {change}" for version, change in changes.items())
             lines.append(f"| `{name}` | `{task}` | {spec.methods[task]} | {said} |")
-        if first := [f"`{task}`" for task, version in spec.methods.items() if version == 1]:
-            lines.append(f"| `{name}` | {', '.join(first)} | 1 | |")
     return "\n".join(lines)
 
 

@@ -1,4 +1,4 @@
-"""Writes the table of docs/metrics.md from the catalogue and the profiles."""
+"""Writes the table of docs/metrics.md from the catalogue, the profiles and each tool.toml."""
 
 import re
 from pathlib import Path
@@ -9,19 +9,6 @@ from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.settings import Settings
 
 PAGE = Path(__file__).parents[1] / "docs/metrics.md"
-PUBLISHED, PARITY = "published weights", "parity under synthetic weights"
-CHECKED = {  # by tool, or by tool and profile
-    "audiobox": PUBLISHED,
-    "brisque": PUBLISHED,
-    "dover": PARITY,
-    "entity lite": PUBLISHED,
-    "entity reference": "SigLIP and YuNet with published weights, the rest under synthetic ones",
-    "judge": "against a local server",
-    "speaker lite": PUBLISHED,
-    "speaker reference": PARITY,
-    "syncnet": PARITY,
-    "whisper": PUBLISHED,
-}
 
 
 def cells(profile):
@@ -34,9 +21,10 @@ def cells(profile):
             continue
         tool = backend.program.name
         label = backend.judge or backend.label
-        checked = CHECKED.get(tool) or CHECKED.get(f"{tool} {profile}")
+        checked = backend.program.spec.checked
+        checked = checked.get(profile) if isinstance(checked, dict) else checked
         if not checked:
-            raise LookupError(f"say how {tool} was checked, in CHECKED of {__file__}")
+            raise LookupError(f"say how {tool} was checked, under `checked` in its tool.toml")
         yield f"[{label}](backends/{tool}.md): {checked}"
 
 

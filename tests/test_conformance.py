@@ -23,8 +23,9 @@ SAMPLE = {
 }
 # Building or converting an image takes minutes, and the torch images differ only in their locks.
 # So the sweep has most pairs, and all of the three slowest tools, which the goldens also run.
+SLOW_UNDER_VENV = {"audiobox", "dover", "judge", "local_judge", "syncnet"}
 QUICK = {
-    "venv": ["brisque", "entity", "speaker", "whisper"],
+    "venv": set(tool_names()) - SLOW_UNDER_VENV,
     "docker": ["brisque", "audiobox", "judge"],
     "apptainer": ["brisque"],
 }

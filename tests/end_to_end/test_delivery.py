@@ -156,10 +156,13 @@ def test_compose_serves_every_tool(docker, expected):
         )
 
     services = compose("-f", "compose.yaml", "-f", "gpu.yaml", "config", "--services")
-    assert sorted(services.split()) == tool_names()
+    built_by_hand = {path.parent.name for path in ROOT.glob("images/*/Dockerfile")}
+    assert set(services.split()) - {"tool"} == built_by_hand
     assert "runner" in compose("-f", "self-hosted-judge.yaml", "config", "--services")
-    printed = compose("-f", "compose.yaml", "run", "--rm", "-T", "brisque", input=REQUEST)
-    assert json.loads(printed)["score"] == first_score(expected)
+    for service in ("brisque", "tool"):
+        words = ("-f", "compose.yaml", "run", "--rm", "-T", service)
+        printed = compose(*words, input=REQUEST, env=os.environ | {"TOOL": "brisque"})
+        assert json.loads(printed)["score"] == first_score(expected)
 
 
 @pytest.mark.parametrize(
@@ -191,7 +194,8 @@ def test_every_image_begins_with_the_same_layers_and_no_lock_names_an_address():
     shared = (ROOT / "images/audiobox/Dockerfile").read_text().partition("COPY images/audiobox")[0]
     torch_pins = set((ROOT / "images/torch/requirements.txt").read_text().splitlines())
     for name in tool_names():
-        recipe, lock = (ROOT / f"images/{name}/Dockerfile").read_text(), tool(name).lock.decode()
+        recipe = tool(name).build_context[f"images/{name}/Dockerfile"].decode()
+        lock = tool(name).lock.decode()
         assert shared.startswith(recipe.partition(f"COPY images/{name}")[0]), name
         assert "://" not in lock, name
         if "torch==" in lock:

@@ -156,3 +156,10 @@ CASES = {
         "character_error_rate": _error_rate_cases("word_error_rate"),
     },
 }
+
+USUAL = {"faithful": Case(LAUNCH), "degraded": Case(DEGRADED), "no_sound_track": Case(SILENT)}
+
+
+def cases_of(tool, task):
+    """A task that is not listed gets the usual cases."""
+    return CASES.get(tool, {}).get(task, USUAL)

@@ -8,7 +8,7 @@ from metric_tools.protocols.tasks import TASKS
 from multiref_compass import locations
 from multiref_compass.catalogue.programs import tool
 from tests.golden import calls, samples
-from tests.golden.cases import CASES
+from tests.golden.cases import cases_of
 from tests.judge_server import JudgeServer
 from tests.workers import ROOT, SYNTHETIC, fetch_weights, run_script, serving
 
@@ -41,7 +41,7 @@ def observing(venv, name, synthetic_models=None):
                 return _held(ask(task, options, case.inputs, secrets, **sample))
 
             def observe(task):
-                cases = CASES[name][task]
+                cases = cases_of(name, task)
                 if name == REMOTE_JUDGE:
                     return _with_calls(respond, task, cases)
                 return wheels | {"cases": {key: respond(task, case) for key, case in cases.items()}}
@@ -96,8 +96,8 @@ def _wheel_weights(venv, name):
 def _fetch_published_weights(name):
     if name not in SYNTHETIC:
         fetch_weights(name)
-    for cases in CASES[name].values():
-        for case in cases.values():
+    for task in tool(name).spec.methods:
+        for case in cases_of(name, task).values():
             if "models" in case.options:
                 fetch_weights(name, case.options["models"])
 

@@ -13,6 +13,7 @@ from multiref_compass.files.digests import FileDigests
 from multiref_compass.locations import IMAGES
 
 SHARED = ("storage", "media", "serving", "models")  # every tool ships these
+_TORCH_PIN = b"\ntorch=="
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,14 @@ class Tool:
             sources.update([SOURCE / part, *(SOURCE / part).rglob("*")], packages)
         sources.update(SOURCE.glob("installer/*.py"))
         locks = [f"{name}/requirements.txt" for name in ("installer", "base", "torch", self.name)]
-        recipe = [*locks, "base/conda.txt", "torch/conda.txt", f"{self.name}/Dockerfile"]
+        recipe = [*locks, "base/conda.txt", "torch/conda.txt"]
         paths = {f"images/{name}": IMAGES / name for name in recipe}
         for path in sorted(sources):
             if path.is_file() and "__pycache__" not in path.parts:
                 paths[path.relative_to(SOURCE.parent).as_posix()] = path
-        return {name: path.read_bytes() for name, path in paths.items()}
+        files = {name: path.read_bytes() for name, path in paths.items()}
+        lock = files[f"images/{self.name}/requirements.txt"]
+        return files | {f"images/{self.name}/Dockerfile": _dockerfile(self.name, lock)}
 
     @property
     def sources(self) -> dict[str, bytes]:
@@ -53,7 +56,7 @@ class Tool:
 
     @property
     def has_torch(self) -> bool:
-        return b"\ntorch==" in self.lock
+        return _TORCH_PIN in self.lock
 
     @property
     def conda_lock(self) -> bytes:
@@ -139,6 +142,13 @@ def tool(name: str) -> Tool:
     if name not in tool_names():
         raise InputError(f"there is no tool '{name}'; the tools are {', '.join(tool_names())}")
     return Tool(name)
+
+
+def _dockerfile(name: str, lock: bytes) -> bytes:
+    """Images differ only in their tool's name, and in whether they have the torch layer."""
+    lines = (IMAGES / "Dockerfile.template").read_bytes().splitlines(keepends=True)
+    kept = (line for line in lines if _TORCH_PIN in lock or b"torch" not in line)
+    return b"".join(kept).replace(b"{name}", name.encode())
 
 
 def _is_code(name: str) -> bool:

@@ -26,3 +26,11 @@ def test_tool_ships_all_that_it_imports(name):
 def test_only_the_judges_ship_rubrics():
     with_rubrics = [n for n in tool_names() if any("/rubrics/" in p for p in tool(n).sources)]
     assert with_rubrics == ["judge", "local_judge"]
+
+
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("images/*/Dockerfile")), ids=lambda p: p.parent.name
+)
+def test_dockerfile_for_a_build_by_hand_is_the_one_that_the_runner_builds(path):
+    name = path.parent.name
+    assert path.read_bytes() == tool(name).build_context[f"images/{name}/Dockerfile"]
