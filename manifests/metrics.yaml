@@ -7,7 +7,6 @@ metrics:
     summary: Technical picture quality
     fields: [video_path]
     paper_scale: raw_score
-    columns: [visual_technical_quality_doverpp, plain_brisque]
     flags:
       hdr: are HDR (PQ or HLG) and were tone-mapped for scoring
 
@@ -17,7 +16,6 @@ metrics:
     fields: [video_path]
     skip_when: [no_sound_wanted]
     paper_scale: raw_score
-    columns: [audio_technical_quality]
     flags:
       mostly_silent: are silent for more than half of their length
       faint_sound: have only a faint sound or a steady hum
@@ -67,7 +65,7 @@ metrics:
     fields: [video_path]
     skip_when: [no_speech_wanted]
     steps: [stable_speaking_frontal_face]
-    columns: [lse_c, lse_d, offset_frames, speech_share_scored]
+    columns: [lse_d, offset_frames, speech_share_scored]
     notes: [stable_face_filter, frontal_check]
 
   visual_event_sound_alignment:
@@ -92,7 +90,7 @@ metrics:
     summary: The voice resembles the reference voice
     fields: [video_path, reference_audio_path]
     skip_when: [no_reference_audio]
-    columns: [cosine_similarity, ref_speech_sec, gen_speech_sec]
+    columns: [ref_speech_sec, gen_speech_sec]
     notes: [gen_segments, ref_segments]
     flags:
       replayed_reference: replay the reference recording
@@ -105,7 +103,6 @@ metrics:
     steps: [checklist]
     judge: {tier: pro, variables: [IF_EVAL_MODEL], family: IF}
     columns: [important_action, wearing_requirement, other_detail, basic_requirement]
-    columns_follow_score: true
 
   audio_task_following:
     group: instruction_following

@@ -39,8 +39,7 @@ def audio_quality(network: Aesthetics, request: Request, options: Options) -> Re
     track = read_sound(request.sample.video_path)
     score, details = score_heard(network, track, Video(request.sample.video_path).duration)
     ratings = _rate(network, track)  # the protocol's figures, which silence raises
-    details = ratings | {"audio_technical_quality": ratings["PQ"]} | details
-    return Response.scored(score, ratings["PQ"], details=details)
+    return Response.scored(score, ratings["PQ"], details=ratings | details)
 
 
 def other_axis(axis: str, network: Aesthetics, request: Request, options: Options) -> Response:

@@ -8,7 +8,6 @@ from importlib.metadata import distribution
 from math import fsum
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,17 +30,14 @@ class Brisque:
         rows = np.loadtxt(body.splitlines(), converters=lambda word: word.rpartition(":")[2])
         self._weights, self._vectors = rows[:, 0], rows[:, 1:]
 
-    def figure(
-        self, grey: NDArray[np.uint8], weights: NDArray[np.float32] | None = None
-    ) -> float | None:
+    def figure(self, grey: NDArray[np.uint8], weights: NDArray[np.float32]) -> float | None:
         """About 0 (pristine) to 100, or None for a picture with no texture to measure."""
         if grey.std(dtype=np.float32) < FLAT_DEVIATION:
             return None
-        if weights is None:
-            features = cv2.quality.QualityBRISQUE_computeFeatures(grey).ravel()
-        else:
-            features = weighted_features(grey, weights)
-        if not np.isfinite(features).all():  # as for an even ramp from black to white
+        return self.regression(weighted_features(grey, weights))
+
+    def regression(self, features: NDArray[np.float64]) -> float | None:
+        if not np.isfinite(features).all():
             return None
         scaled = 2 * (features - self._lowest) / (self._highest - self._lowest) - 1
         distances = np.square(self._vectors - scaled).sum(axis=1)

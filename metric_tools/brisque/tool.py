@@ -42,12 +42,8 @@ def visual_quality(brisque: Brisque, request: Request, options: Options) -> Resp
     )
     figure = rule.clip_figure(pictures, viewing.places, moves)
 
-    plain = [brisque.figure(frame) for frame in viewing.frames]
     details = {
         "frames": indices,
-        "frame_figures": plain,
-        "flat_frames": plain.count(None),
-        "plain_brisque": rule.mean_figure(plain),
         "screen_brisque": rule.mean_figure([one.figure for one in pictures]),
         "softness": fmean(one.softness for one in pictures),
         "noise": fmean(one.noise for one in pictures),

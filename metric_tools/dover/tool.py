@@ -30,7 +30,6 @@ def visual_quality(network: Technical, request: Request, options: Options) -> Re
     details = {
         "t": t,
         "t_by_clip": maps.flatten(1).mean(dim=1).tolist(),
-        "visual_technical_quality_doverpp": quality,
         "seed": options.seed,
         **display_details(video),
     }

@@ -60,7 +60,7 @@ def voice_timbre_similarity(voices: Voices, request: Request, options: SpeakerOp
         return _compared(reference, generated, encoder, reason, **remarks)
     if own.spans and own.seconds >= options.min_speech_sec:
         return _compared(reference, own, encoder, f"{reason}, and are left out", **remarks)
-    details = _details(reference, own, rule.NO_LIKENESS) | remarks
+    details = _details(reference, own) | remarks
     reason += f"; {own.seconds:g} s are its own, which is too little to compare"
     return Response.scored(LOWEST_SCORE, rule.NO_LIKENESS, reason=reason, details=details)
 
@@ -110,7 +110,8 @@ def _several_voices(
         else:
             voice, cosine = Voice([], np.empty(0)), rule.NO_LIKENESS
             found = {"score": LOWEST_SCORE, "reason": "no speech is its own"}
-        items.append({"question": name, **found, **_details(reference, voice, cosine)})
+        found["cosine_similarity"] = cosine
+        items.append({"question": name, **found, **_details(reference, voice)})
 
     score, cosine = (
         round(fmean(i[key] for i in items), 6) for key in ("score", "cosine_similarity")
@@ -121,7 +122,6 @@ def _several_voices(
     if len(matched) < len(references):
         details["flags"] = [*details.get("flags", []), "missing_voice"]
     details |= {
-        "cosine_similarity": cosine,
         "ref_speech_sec": round(sum(reference.seconds for reference in references.values()), 3),
         "gen_speech_sec": speech.seconds,
         "gen_segments": speech.segments,
@@ -134,13 +134,12 @@ def _compared(
     reference: Voice, generated: Voice, encoder: str, reason: str = "", **remarks: Any
 ) -> Response:
     cosine = round(float(reference.embedding @ generated.embedding), 6)
-    details = _details(reference, generated, cosine) | remarks
+    details = _details(reference, generated) | remarks
     return Response.scored(rule.score(cosine, encoder), cosine, reason=reason, details=details)
 
 
-def _details(reference: Voice, generated: Voice, cosine: float) -> dict[str, Any]:
+def _details(reference: Voice, generated: Voice) -> dict[str, Any]:
     return {
-        "cosine_similarity": cosine,
         "ref_speech_sec": reference.seconds,
         "gen_speech_sec": generated.seconds,
         "ref_segments": reference.segments,

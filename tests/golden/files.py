@@ -33,6 +33,8 @@ def write(tool, task, golden):
     path.parent.mkdir(exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(text + "\n")
+    for superseded in set(path.parent.glob(f"{task}.v*.json")) - {path}:
+        superseded.unlink()
 
 
 def assert_holds(tool, task, observed):
@@ -41,9 +43,8 @@ def assert_holds(tool, task, observed):
         [
             f"{tool}/{path_of(tool, task).name} does not hold:",
             *found[:DIFFERENCES_SHOWN],
-            f"If the change is meant, raise the version of {task} in {tool}'s tool.toml, record "
-            f"with `python -m tests.golden.record {tool}`, run `make stamp`, and note it in "
-            "docs/upgrading.md.",
+            f"If the change is meant, see docs/upgrading.md: {task}'s version rises only if a "
+            "score can change.",
         ]
     )
 

@@ -5,14 +5,19 @@ import tomllib
 import pytest
 
 from tests.golden import files
-from tests.golden.cases import CASES
+from tests.golden.cases import cases_of
 from tests.golden.observing import REMOTE_JUDGE
 from tests.workers import ROOT
 
 
 @pytest.mark.parametrize(("tool", "task"), files.declared())
 def test_a_declared_version_has_a_golden_of_its_cases(tool, task):
-    assert files.read(tool, task)["cases"].keys() == CASES[tool][task].keys()
+    assert files.read(tool, task)["cases"].keys() == cases_of(tool, task).keys()
+
+
+def test_no_golden_is_of_a_superseded_version():
+    current = {files.path_of(tool, task) for tool, task in files.declared()}
+    assert set(files.FOLDER.glob("*/*.json")) == current
 
 
 def test_every_rubric_is_in_the_request_of_some_golden():

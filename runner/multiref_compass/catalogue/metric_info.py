@@ -26,7 +26,6 @@ class MetricInfo(BaseModel):
     columns: list[str] = []  # keys of `details` that are numbers, averaged in the summary
     notes: list[str] = []  # keys of `details` shown for each row only
     flags: dict[str, str] = {}  # a code in `details["flags"]` -> how "Rows that ..." goes on
-    columns_follow_score: bool = False
     steps: list[str] = []
 
     backend: str = ""  # empty where the profile or judge does not cover the metric

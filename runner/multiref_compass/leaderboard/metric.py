@@ -11,7 +11,6 @@ from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.leaderboard.markup import (
     ESTIMATE_COLUMNS,
-    LATER_COLUMNS,
     NOTHING,
     bounds,
     document,
@@ -28,7 +27,7 @@ from multiref_compass.leaderboard.markup import (
 from multiref_compass.leaderboard.rank_notes import rank_note
 from multiref_compass.leaderboard.standings import MetricStanding
 from multiref_compass.manifest.sample import by_name
-from multiref_compass.runs.grid import INDICATIVE, JUDGE_SD
+from multiref_compass.runs.grid import INDICATIVE
 from multiref_compass.runs.record import RunConfig
 from multiref_compass.stats.intervals import DECIMALS, Test
 from multiref_compass.stats.paired_tests import PairTest, PairVerdict
@@ -42,27 +41,23 @@ def metric_caveat(info: MetricInfo, caveats: Sequence[str]) -> str:
 
 def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
     info = metric.info
-    last = [key for key in (JUDGE_SD, *LATER_COLUMNS) if key in metric.columns]
-    columns = [key for key in metric.columns if key not in last]
-    early, late = (columns, []) if info.columns_follow_score else ([], columns)
     header = [
-        *("model_name", "metric_name", "mean_score", *early),
-        *("num_scored", "num_failed", "num_skipped", *late),
+        *("model_name", "metric_name", "mean_score", "num_scored", "num_failed", "num_skipped"),
+        *metric.columns,
         *("mean_raw_score", *ESTIMATE_COLUMNS, "num_shared", "shared_mean_score", "shared_rank"),
-        *("backend", "judge", "caveat", *last),
+        *("backend", "judge", "caveat"),
         *("rank_score", "rank_prompts", "num_withheld", "rank_provisional", "rank_note"),
         "num_not_reached",
     ]
     rows, note = [], rank_note(metric)
     for model, entry in sorted(metric.models.items(), key=lambda item: by_name(item[0])):
-        means = {key: stored(value) for key, value in entry.breakdown.items()}
         rows.append(
             [
-                *(model, name, stored(entry.mean), *map(means.get, early)),
-                *(entry.scored, entry.failed, entry.skipped, *map(means.get, late)),
+                *(model, name, stored(entry.mean), entry.scored, entry.failed, entry.skipped),
+                *(stored(entry.breakdown[key]) for key in metric.columns),
                 *(stored(entry.raw_mean), *estimate_cells(entry)),
                 *(metric.shared_prompts, stored(entry.shared_mean), entry.shared_rank),
-                *(info.backend, info.judge, caveat, *map(means.get, last)),
+                *(info.backend, info.judge, caveat),
                 *(stored(entry.rank_score), entry.rank_prompts, entry.withheld),
                 *(metric.provisional, note, entry.not_reached),
             ]
@@ -92,17 +87,14 @@ def write_ranking(path: Path, name: str, metric: MetricStanding, caveat: str) ->
 
 
 def _ranks(metric: MetricStanding) -> str:
-    early = metric.info.columns if metric.info.columns_follow_score else []
     stopped = any(entry.not_reached for entry in metric.models.values())
     header = [
-        *("Rank", "Model", "Mean Score", *(markdown(title(key)) for key in early)),
-        *("Scored", "Failed", "Skipped", "95% Interval", "Coverage", "Mean Raw Score"),
-        *("Rank Score", "Withheld", *["Not Reached"] * stopped),
+        *("Rank", "Model", "Mean Score", "Scored", "Failed", "Skipped", "95% Interval", "Coverage"),
+        *("Mean Raw Score", "Rank Score", "Withheld", *["Not Reached"] * stopped),
     ]
     rows = [
         [
             *(entry.rank or NOTHING, markdown(model), figure(entry.mean, 4)),
-            *(figure(entry.breakdown[key], 4) for key in early),
             *(entry.scored, entry.failed, entry.skipped, bounds(entry.interval, 4)),
             *(percent(entry.coverage), figure(entry.raw_mean, 4)),
             *(figure(entry.rank_score, 4), entry.withheld, *[entry.not_reached] * stopped),

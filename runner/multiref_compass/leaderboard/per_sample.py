@@ -7,21 +7,20 @@ from typing import Any
 
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.files.sheets import write_csv
-from multiref_compass.leaderboard.markup import LATER_COLUMNS
 from multiref_compass.runs.grid import JUDGE_SD
 from multiref_compass.runs.record import Record
 from multiref_compass.runs.remarks import FLAGS
 
-_THROUGH_SCORE = ("sample_id", "model_name", "video_path", "metric_name", "score")
-_AFTER_SCORE = ("status", "reason", "raw_score")
-_OURS = ("board", "code", "backend", "judge", "caveat")
-
+_FIRST = (
+    *("sample_id", "model_name", "video_path", "metric_name", "score", "status", "reason"),
+    "raw_score",
+)
+_LAST = ("board", "code", "backend", "judge", "caveat")
 _PASTE_COLUMNS = (
     *("task_id", "sample_id", "model_name", "video_path", "error"),
     *("Paste Artifact Quality Score", "Paste Integration"),
     *("Paste Integration reason", "Paste Artifact Quality Score reason"),
-    *("severity", "has_paste_artifact", "paste_penalty", "num_subjects", "has_audio"),
-    *("severe_artifacts", "minor_artifacts", "comments"),
+    *("severity", "has_paste_artifact", "paste_penalty", "comments"),
     *("status", "code", "items", "backend", "judge", "caveat"),
 )
 
@@ -32,39 +31,31 @@ class PerSampleTable:
     def __init__(self, info: MetricInfo, caveat: str, *, seeded: bool) -> None:
         self._caveat = caveat
         self._seed = ["seed"] * seeded
-        fixed = {*_THROUGH_SCORE, *_AFTER_SCORE, *_OURS, JUDGE_SD, *self._seed}
-        shown = [*info.columns, *info.notes, *[FLAGS] * bool(info.flags)]
-        keys = [key for key in dict.fromkeys(shown) if key not in fixed]
-        self._early = [key for key in keys if info.columns_follow_score and key in info.columns]
-        self._last = [key for key in LATER_COLUMNS if key in keys and key not in self._early]
-        self._late = sorted(set(keys) - {*self._early, *self._last})
+        shown = {*info.columns, *info.notes, *[FLAGS] * bool(info.flags)}
+        self._keys = sorted(shown - {*_FIRST, *_LAST, JUDGE_SD, *self._seed})
         self._rows: list[list[object]] = []
 
     def noting(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
-            details = record.details
             self._rows.append(
                 [
                     *(record.sample_id, record.model_name, record.video_path, record.metric),
-                    record.score,
-                    *map(_cell, map(details.get, self._early)),
-                    *(record.status, record.reason, record.raw_score),
-                    *map(_cell, map(details.get, self._late)),
+                    *(record.score, record.status, record.reason, record.raw_score),
+                    *map(_cell, map(record.details.get, self._keys)),
                     *(record.board, record.code, record.backend, record.judge, self._caveat),
-                    *map(_cell, map(details.get, [JUDGE_SD, *self._last])),
+                    _cell(record.details.get(JUDGE_SD)),
                     *(record.seed for _ in self._seed),
                 ]
             )
             yield record
 
     def write(self, path: Path) -> None:
-        header = [*_THROUGH_SCORE, *self._early, *_AFTER_SCORE, *self._late, *_OURS]
-        spread, last = len(header), [*self._last, *self._seed]
-        if any(row[spread] is not None for row in self._rows):
-            write_csv(path, [*header, JUDGE_SD, *last], self._rows)
-        else:
-            rows = ([*row[:spread], *row[spread + 1 :]] for row in self._rows)
-            write_csv(path, [*header, *last], rows)
+        header = [*_FIRST, *self._keys, *_LAST, JUDGE_SD, *self._seed]
+        spread = header.index(JUDGE_SD)
+        if all(row[spread] is None for row in self._rows):
+            for row in (header, *self._rows):
+                del row[spread]
+        write_csv(path, header, self._rows)
 
 
 def write_paste_table(path: Path, records: Iterable[Record], caveat: str, *, seeded: bool) -> None:

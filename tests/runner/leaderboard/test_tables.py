@@ -56,15 +56,6 @@ def test_counts_are_disjoint_ties_share_a_rank_and_unscored_models_stay(tmp_path
     ]
 
 
-def test_columns_that_came_later_move_no_other(tmp_path):
-    cell = {"score": 3, "details": {"protocol_score": 5, "judge_sd": 0.5}}
-    folder = tabled(tmp_path, {"source_correctness": {"a": [cell]}})
-    ranks = ",rank_score,rank_prompts,num_withheld,rank_provisional,rank_note,num_not_reached"
-    for name, last in (("per_sample.csv", ""), ("model_summary.csv", ranks)):
-        assert header(folder / name).endswith(f",judge,caveat,judge_sd,protocol_score{last}")
-        assert float(rows(folder / name)[0]["protocol_score"]) == 5
-
-
 def test_per_sample_has_each_row_in_order_with_its_cause(tmp_path):
     path = tabled(tmp_path, {METRIC: {"a": [4.25, "output_missing"], "b": [4]}}) / "per_sample.csv"
     by = "test-backend,gemini:test,"
@@ -77,27 +68,27 @@ def test_per_sample_has_each_row_in_order_with_its_cause(tmp_path):
 
 
 def test_the_originals_columns_come_first(tmp_path):
-    cell = {"score": 1, "raw_score": -0.1, "details": {"cosine_similarity": -0.1}}
+    cell = {"score": 1, "raw_score": -0.1, "details": {"ref_speech_sec": 2.5}}
     timbre = tabled(tmp_path / "1", {"voice_timbre_similarity": {"a": [cell]}})
     assert header(timbre / "per_sample.csv") == (
         "sample_id,model_name,video_path,metric_name,score,status,reason,raw_score,"
-        "cosine_similarity,gen_segments,gen_speech_sec,ref_segments,ref_speech_sec,"
-        "board,code,backend,judge,caveat,flags"
+        "flags,gen_segments,gen_speech_sec,ref_segments,ref_speech_sec,"
+        "board,code,backend,judge,caveat"
     )
     assert header(timbre / "model_summary.csv").startswith(
         "model_name,metric_name,mean_score,num_scored,num_failed,num_skipped,"
-        "cosine_similarity,ref_speech_sec,gen_speech_sec,mean_raw_score,ci_low,ci_high,coverage"
+        "ref_speech_sec,gen_speech_sec,mean_raw_score,ci_low,ci_high,coverage"
     )
-    assert rows(timbre / "model_summary.csv")[0]["cosine_similarity"] == "-0.100000"
+    assert rows(timbre / "model_summary.csv")[0]["ref_speech_sec"] == "2.500000"
+    assert rows(timbre / "model_summary.csv")[0]["mean_raw_score"] == "-0.100000"
 
 
-def test_visual_categories_follow_the_score(tmp_path):
+def test_a_category_is_averaged_over_the_rows_that_have_it(tmp_path):
     cells = [{"score": 4, "details": {"important_action": value}} for value in (5, 2, None)]
     folder = tabled(tmp_path, {"visual_task_following": {"a": cells}})
-    categories = "important_action,wearing_requirement,other_detail,basic_requirement"
-    assert f",score,{categories},status," in header(folder / "per_sample.csv")
-    assert f",mean_score,{categories},num_scored," in header(folder / "model_summary.csv")
-    assert "| a | 4.0000 | 3.5000 | - | - | - | 3 |" in (folder / "ranking.md").read_text()
+    assert [row["important_action"] for row in rows(folder / "per_sample.csv")] == ["5", "2", ""]
+    [summary] = rows(folder / "model_summary.csv")
+    assert (summary["important_action"], summary["other_detail"]) == ("3.500000", "")
 
 
 def test_the_judges_spread_is_shown_once_any_row_has_it(tmp_path):

@@ -33,8 +33,7 @@ def test_ratings_equal_the_librarys_own(rate, venv, data, folder):
 
     for clip, ratings in zip(clips, expected, strict=True):
         response = rate(clip)
-        details = ratings | {"audio_technical_quality": ratings["PQ"]}
-        assert {key: response.details[key] for key in details} == pytest.approx(details, abs=1e-3)
+        assert {key: response.details[key] for key in ratings} == pytest.approx(ratings, abs=1e-3)
         assert response.raw_score == response.details["PQ"]
 
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 from tests.clips import flat, numbered, write_clip
 from tests.tools.brisque import clips
-from tests.workers import ROOT, serving
+from tests.workers import ROOT, run_script, serving
 
 LOSSLESS = {"qp": "0"}
 
@@ -37,12 +37,14 @@ def clean(rate_copy, frames):
     return rate_copy(frames, qp=0)
 
 
-def test_plain_figure_is_near_the_brisque_packages(rate, data):
-    response = rate(data / "s2v/singleface_3.mp4")
-    plain = response.details["plain_brisque"]
+def test_regression_is_near_the_brisque_packages(venv, data):
+    script, clip = Path(__file__).with_name("whole_frames.py"), data / "s2v/singleface_3.mp4"
     # The mean of brisque 0.2.0's BRISQUE().score(), with libsvm, on the same eight frames.
-    assert plain == pytest.approx(34.89, abs=1.5)
-    assert plain == pytest.approx(np.mean(response.details["frame_figures"]))
+    assert run_script(venv, "brisque", script, clip) == pytest.approx(34.89, abs=1.5)
+
+
+def test_real_clip_has_a_score_and_its_resolution(rate, data):
+    response = rate(data / "s2v/singleface_3.mp4")
     assert response.score == pytest.approx(5 - response.raw_score / 25)
     assert response.details["resolution"] == "832x480"
     assert "flags" not in response.details
@@ -112,12 +114,12 @@ RAMP = blank(0) + np.arange(256, dtype=np.uint8)[:, None]
 @pytest.mark.parametrize("frame", [blank(0), blank(255), SPECKED], ids=["black", "white", "speck"])
 def test_flat_clip_gets_the_lowest_score(rate, folder, frame):
     response = rate(Path(write_clip(folder / "flat.mp4", [frame] * 2, options=LOSSLESS)))
-    assert (response.score, response.raw_score, response.details["flat_frames"]) == (1, 100, 2)
+    assert (response.score, response.raw_score, response.details["screen_brisque"]) == (1, 100, 100)
 
 
-def test_smooth_ramp_has_a_poor_plain_figure(rate, folder):
+def test_smooth_ramp_gets_a_poor_figure(rate, folder):
     response = rate(Path(write_clip(folder / "ramp.mp4", [RAMP], options=LOSSLESS)))
-    assert response.details["plain_brisque"] > 75
+    assert response.raw_score > 75
 
 
 def test_tiny_frames_are_an_error(rate, folder):

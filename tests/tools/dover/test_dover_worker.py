@@ -34,7 +34,6 @@ def test_real_clips_get_upstreams_scores(rows, golden):
         assert row.details["t"] == pytest.approx(case["technical_raw"], abs=raw)
         assert row.details["t_by_clip"] == pytest.approx(case["technical_per_clip"], abs=raw)
         assert row.raw_score == pytest.approx(case["scores"]["technical"], abs=scores)
-        assert row.details["visual_technical_quality_doverpp"] == row.raw_score
         assert row.score == pytest.approx(1 + 4 * row.raw_score)
 
 

@@ -61,7 +61,6 @@ def test_ge2e_cosine_equals_resemblyzers(venv, data):
 def test_another_recording_of_the_voice_scores_well_and_is_no_replay(compare, data, speech):
     response = compare(speech, data / SAME_SPEAKER)
     assert response.score >= 4
-    assert response.details["cosine_similarity"] == response.raw_score
     assert "flags" not in response.details
 
 
