@@ -10,6 +10,7 @@ from multiref_compass.runs.record import FORMAT_VERSION
 from tests.commands import config, records, run, table
 
 FOLDERS = [Path(__file__).with_name(f"format_{n}") for n in range(1, FORMAT_VERSION + 1)]
+ALWAYS_EMPTY = {"num_subjects", "has_audio", "severe_artifacts", "minor_artifacts"}
 
 
 @pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
@@ -24,7 +25,10 @@ def test_stored_run_gives_every_column_that_it_had(stored):
         path.unlink()
     write_tables(stored / "run")
     for path, rows in earlier.items():
-        assert [{column: row[column] for column in rows[0]} for row in table(path)] == rows
+        kept = [column for column in rows[0] if column not in ALWAYS_EMPTY]
+        assert not any(row.get(column) for row in rows for column in ALWAYS_EMPTY)
+        now, then = ([[row[c] for c in kept] for row in each] for each in (table(path), rows))
+        assert now == then
 
 
 def test_stored_run_can_be_reported_and_compared(stored):

@@ -23,14 +23,13 @@ def test_shipped_hashes_are_those_of_the_tools():
     assert methods.SHIPPED.read_text() == methods.stamp(), "see docs/upgrading.md; `make stamp`"
 
 
-def test_released_tasks_have_the_released_hashes_at_version_one(monkeypatch):
+def test_released_tasks_have_the_released_hashes_at_version_one():
     pairs = [(name, task) for name, entry in RELEASED.items() for task in entry["tasks"]]
     assert len(pairs) == 39
     for name, task in pairs:
         assert task in tool(name).spec.methods
-        monkeypatch.setitem(tool(name).spec.methods, task, 1)
         hashes = RELEASED[name]["code_sha256"], RELEASED[name]["lock_sha256"]
-        assert methods.method_of(tool(name), task) == methods.Method(*hashes, 1)
+        assert methods.numbered_method(name, task, 1) == methods.Method(*hashes, 1)
 
 
 @pytest.mark.parametrize("name", tool_names())
@@ -38,6 +37,8 @@ def test_each_later_version_says_what_it_changed(name):
     spec = tool(name).spec
     later = {task: [*range(2, last + 1)] for task, last in spec.methods.items() if last > 1}
     assert {task: sorted(notes) for task, notes in spec.changes.items()} == later
+    for task, equal in spec.same_scores.items():
+        assert all(1 <= earlier < v <= spec.methods[task] for v, earlier in equal.items())
 
 
 class Checkout:
@@ -131,3 +132,20 @@ def test_raised_version_costs_one_task_and_the_refusal_holds_the_cure(checkout):
     assert "Toes count." in checkout.command(*repeat, status=2)
     checkout.command(*cure)
     checkout.compare(f"{checkout.baseline}-rescored", status=4)
+
+
+def test_version_with_the_same_scores_keeps_the_cache_and_the_baselines(checkout):
+    was, spec = tool("judge").spec.methods[RAISED], checkout.folder / "metric_tools/judge/tool.toml"
+    spec.write_text(spec.read_text().replace(f"{RAISED} = {was}", f"{RAISED} = {was + 2}"))
+    checkout.append("judge/tool.toml", f"[same_scores.{RAISED}]\n")
+    checkout.append("judge/tool.toml", f"{was + 1} = {was}\n{was + 2} = {was + 1}\n")
+    checkout.python("scripts.stamp")
+    checkout.command(*checkout.job(checkout.candidate))
+    assert config(checkout.candidate)["work"]["workers_started"] == 0
+    assert config(checkout.candidate)["provenance"][RAISED]["method_version"] == was + 2
+    checkout.compare(checkout.baseline, status=4)
+    checkout.command(
+        *("evaluate", "--repeat", checkout.baseline, "--output", checkout.folder / "again"),
+        *("--judge-base-url", checkout.server.url, "--result-cache", checkout.folder / "cache"),
+        *("--runtime", "venv"),
+    )

@@ -131,7 +131,7 @@ def test_models_whose_files_differ_are_compared_and_gated(lab):
 
 
 def test_step_that_reads_a_column_is_not_shared_by_a_prompts_rows(lab):
-    lab.profile(["video_path"], steps=["checklist"])
+    lab.profile(FIELDS, steps=["checklist"])
     lab.rows[1]["has_logo"] = "none"
     lab.evaluate("depth")
     given = [record["details"]["checklist"]["audio"] for record in records(lab.output, "depth")]
