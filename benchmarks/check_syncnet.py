@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.material import shared_folder
-from metric_tools.syncnet.tracks import candidates, iou, link
-from metric_tools.syncnet.windows import detection_frames, speech_windows
+from metric_tools.syncnet.tracks import candidates, detection_frames, iou, link, speech_windows
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.workers import run_script
 

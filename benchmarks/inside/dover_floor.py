@@ -9,9 +9,8 @@ from torch import nn
 
 from metric_tools.contract import Options
 from metric_tools.dover.mosaics import normalised, read_mosaics
-from metric_tools.dover.network import Attention
+from metric_tools.dover.network import TOKENS, Attention
 from metric_tools.dover.tool import load
-from metric_tools.dover.windows import TOKENS
 from metric_tools.media import Video
 from metric_tools.serving.spec import tool_spec
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from metric_tools.entity.boxes import Detections
+from metric_tools.entity.appearance import Detections
 from metric_tools.entity.matching import Subject, follow
 from metric_tools.entity.networks import Networks
 from metric_tools.media import read_image

@@ -8,7 +8,7 @@ import cv2
 from metric_tools.media import Video, read_sound
 from metric_tools.models.speech import SpeechDetector
 from metric_tools.syncnet.crops import CASCADE
-from metric_tools.syncnet.windows import FPS, frame_times
+from metric_tools.syncnet.tracks import FPS, frame_times
 
 SHRINK = 3
 

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from metric_tools.audiobox import rule
-from metric_tools.audiobox.network import WINDOW, Aesthetics
-from metric_tools.audiobox.preparing import prepare
+from metric_tools.audiobox.network import WINDOW, Aesthetics, prepare
 from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
 from metric_tools.models.device import INFERENCE, torch_device

@@ -1,17 +1,19 @@
 """Crop the bars, measure a few pictures at one size and the motion of all, map to 1-5."""
 
+from collections.abc import Iterable, Iterator
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
 from metric_tools.brisque import health, rule
-from metric_tools.brisque.barless import Barless
 from metric_tools.brisque.hearing import hear
 from metric_tools.brisque.measure import Brisque
 from metric_tools.contract import Code, Options, Request, Response, Sample, Unscored
 from metric_tools.damage import motion, picture, screen
-from metric_tools.damage.viewing import thumbnail, view
+from metric_tools.damage.viewing import MIN_SIDE, thumbnail, view
 from metric_tools.media import Video
 from metric_tools.media.display import display_details
 from metric_tools.protocols.multiref.dialogue import wanted_lines
@@ -19,6 +21,8 @@ from metric_tools.serving.serve import Service
 from metric_tools.serving.spec import tool_spec
 
 NAME = "brisque"
+
+LEAST_PICTURE = 0.25  # of the frame; what is smaller, such as a logo on black, has no bars
 
 
 def load(options: Options) -> Brisque:
@@ -66,6 +70,22 @@ def _pictures(brisque: Brisque, frames: list[screen.Grey]) -> list[rule.Picture]
         )
         for stored, shown, half in zip(frames, screens, map(picture.halved, screens), strict=True)
     ]
+
+
+class Barless(Video):
+    """A clip without its black bars, so that they do not coarsen its thumbnails."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        frames = super().frames(rule.frame_indices(self.frame_count))
+        greys = [np.asarray(Image.fromarray(frame).convert("L")) for frame in frames]
+        self._box = screen.picture_box(greys)
+        inside = greys[0][self._box]
+        if inside.size < LEAST_PICTURE * greys[0].size or min(inside.shape) < MIN_SIDE:
+            self._box = slice(None), slice(None)
+
+    def frames(self, indices: Iterable[int]) -> Iterator[NDArray[np.uint8]]:
+        return (frame[self._box] for frame in super().frames(indices))
 
 
 def clip_health(brisque: Brisque, request: Request, options: Options) -> Response:

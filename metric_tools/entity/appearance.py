@@ -1,16 +1,108 @@
-"""What the networks make of a reference or of a frame: boxes and unit vectors."""
+"""What the networks make of a picture: boxes, whose face is whose, and unit vectors."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.entity.boxes import Box
-from metric_tools.entity.shots import Layout
+from metric_tools.entity import rule
+
+Picture = NDArray[np.uint8]  # RGB, (height, width, 3)
+Layout = NDArray[np.int16]  # the mean colour of each cell of a grid
+
+MIN_SIDE, MIN_AREA = 8, 256  # pixels
+# The body assumed for a face that no person box holds, in face widths and heights.
+BODY_WIDTH, BODY_HEIGHT, BODY_ABOVE_FACE_CENTRE = 3.2, 5.8, 0.8
 
 Vector = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Box:
+    """In pixels, inside its picture; `right` and `bottom` are exclusive."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    confidence: float = 0.0
+
+    @classmethod
+    def within(cls, picture: Picture, corners: Iterable[float], confidence: float = 0.0) -> "Box":
+        height, width = picture.shape[:2]
+        limits = zip(corners, (width, height, width, height), strict=True)
+        left, top, right, bottom = (min(max(round(value), 0), limit) for value, limit in limits)
+        return cls(left, top, right, bottom, confidence)
+
+    @classmethod
+    def whole(cls, picture: Picture) -> "Box":
+        return cls(0, 0, picture.shape[1], picture.shape[0])
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    @property
+    def is_usable(self) -> bool:
+        return min(self.width, self.height) >= MIN_SIDE and self.area >= MIN_AREA
+
+    def overlap(self, other: "Box") -> float:
+        """The share of the smaller box that lies in the larger."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return max(0, width) * max(0, height) / min(self.area, other.area)
+
+    def share_of(self, picture: Picture) -> float:
+        return self.area / Box.whole(picture).area
+
+    def crop(self, picture: Picture) -> Picture:
+        return picture[self.top : self.bottom, self.left : self.right]
+
+
+@dataclass(frozen=True)
+class Detections:
+    """What a detector found in one picture. Each list is in order of falling confidence."""
+
+    people: list[Box]
+    characters: list[Box]  # whatever might be a cartoon subject, and the people
+    things: list[Box]  # anything at all, people too, since a garment is worn
+    heads: list[Box]  # of cartoons
+
+
+def largest(boxes: Iterable[Box], count: int) -> list[Box]:
+    return sorted(boxes, key=lambda box: box.area, reverse=True)[:count]
+
+
+def faces_of_bodies(bodies: Sequence[Box], faces: Sequence[Box]) -> dict[int, int]:
+    """Body index -> face index. Where boxes overlap, the face nearest a body's top is its own."""
+    nearness = {}
+    for b, body in enumerate(bodies):
+        for f, face in enumerate(faces):
+            x, y = face.centre
+            if body.left <= x <= body.right and body.top <= y <= body.bottom:
+                nearness[b, f] = -math.hypot(x - body.centre[0], face.top - body.top) / face.height
+    return rule.one_to_one(nearness)
+
+
+def assumed_body(face: Box, picture: Picture) -> Box:
+    x, y = face.centre
+    reach, top = BODY_WIDTH * face.width / 2, y - BODY_ABOVE_FACE_CENTRE * face.height
+    return Box.within(picture, (x - reach, top, x + reach, top + BODY_HEIGHT * face.height))
 
 
 @dataclass(frozen=True, eq=False)

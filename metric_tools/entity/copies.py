@@ -1,12 +1,15 @@
 """Tells a pasted copy of a reference from a subject that moves, and covers the copy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from metric_tools.entity.boxes import Box, Picture
-from metric_tools.entity.placements import Grey, Placement, blurred
+from metric_tools.entity import rule, shots
+from metric_tools.entity.appearance import Box, Picture
+from metric_tools.entity.placements import Grey, Original, Placement, blurred, placements
+from metric_tools.media import Video
 
 COMPARABLE_AREA = 2.0  # the ratio within which two placements may be one thing
 COMPARED_FRAMES = 8  # at most
@@ -74,3 +77,43 @@ def covered(frame: Picture, copies: Sequence[Box]) -> Picture:
     frame = frame.copy()
     frame[hidden] = 0 if hidden.all() else np.median(frame[~hidden], axis=0)
     return frame
+
+
+@dataclass(frozen=True)
+class CountedFrames:
+    video: Video
+    pasted: list[tuple[int, list[Box]]]  # each frame that counts: its index, and the copies in it
+    picture: Box  # within the bars
+    copied: list[str]  # the placeholders of the references that are pasted in
+
+    def frames(self) -> Iterator[tuple[Picture, bool]]:
+        """Each frame, and whether part of it is covered. Decoded again, to bound the memory."""
+        decoded = self.video.frames(index for index, _ in self.pasted)
+        for frame, (_, boxes) in zip(decoded, self.pasted, strict=True):
+            yield self.picture.crop(covered(frame, boxes)), bool(boxes)
+
+
+def view(video: Video, count: int, originals: Mapping[str, Sequence[Original]]) -> CountedFrames:
+    """The sampled frames as the networks see them: without bars, and with copies covered."""
+    indices = video.even_indices(count)
+    names = [name for name, own in originals.items() for _ in own]
+    wanted = [original for own in originals.values() for original in own]
+    levels, found = [], []
+    for frame in video.frames(indices):
+        levels.append(shots.line_levels(frame))
+        found.append(placements(wanted, frame))
+
+    by_original = [unmoving(frames) for frames in zip(*found, strict=True)]
+    by_frame = [[box for frames in by_original for box in frames[n]] for n in range(count)]
+    counted = rule.counted_frames([bool(boxes) for boxes in by_frame])
+    copied = [
+        name
+        for name, frames in zip(names, by_original, strict=True)
+        if any(frames[n] for n in counted)
+    ]
+    return CountedFrames(
+        video,
+        pasted=[(indices[n], by_frame[n]) for n in counted],
+        picture=shots.inside_bars([levels[n] for n in counted]),
+        copied=list(dict.fromkeys(copied)),
+    )

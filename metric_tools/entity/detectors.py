@@ -8,7 +8,7 @@ from PIL import Image
 from torchvision.ops import box_convert, nms
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.entity.boxes import Box, Detections, Picture
+from metric_tools.entity.appearance import Box, Detections, Picture
 from metric_tools.models.pretrained import load_model, model_type
 
 SAME_BOX_IOU = 0.6

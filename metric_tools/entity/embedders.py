@@ -8,8 +8,7 @@ import transformers
 from PIL import Image
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.entity.appearance import Vector, unit
-from metric_tools.entity.boxes import Picture
+from metric_tools.entity.appearance import Picture, Vector, unit
 from metric_tools.entity.inference import CAPTIONS
 from metric_tools.entity.mentions import Kind
 from metric_tools.models.pretrained import load_model, model_type

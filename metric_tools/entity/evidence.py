@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from metric_tools.contract import Artifact
-from metric_tools.entity.boxes import Box, Picture
+from metric_tools.entity.appearance import Box, Picture
 from metric_tools.media import encode_jpeg
 
 THUMBNAIL = 320  # pixels

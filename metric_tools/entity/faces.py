@@ -8,8 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from metric_tools.entity.appearance import Vector, unit
-from metric_tools.entity.boxes import Box, Picture
+from metric_tools.entity.appearance import Box, Picture, Vector, unit
 from metric_tools.entity.curricularface import load_curricularface
 
 Landmarks = NDArray[np.float64]  # (5, 2): eyes, nose tip, mouth corners; image left first

@@ -6,8 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from metric_tools.entity.appearance import Appearance, similarity
-from metric_tools.entity.boxes import Box, Detections, Picture
+from metric_tools.entity.appearance import Appearance, Box, Detections, Picture, similarity
 from metric_tools.entity.mentions import Kind
 from metric_tools.protocols.multiref.roles import Entity
 

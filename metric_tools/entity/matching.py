@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from metric_tools.entity import rule, shots
-from metric_tools.entity.appearance import Appearance, Observation, Vector, similarity
-from metric_tools.entity.boxes import Box
+from metric_tools.entity.appearance import Appearance, Box, Observation, Vector, similarity
 from metric_tools.entity.inference import SAME_FACE
 from metric_tools.entity.mentions import Kind
 from metric_tools.protocols.multiref.roles import Entity

@@ -7,11 +7,13 @@ import torch
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.entity import shots
-from metric_tools.entity.appearance import Appearance, Observation, Vector
-from metric_tools.entity.boxes import (
+from metric_tools.entity.appearance import (
+    Appearance,
     Box,
     Detections,
+    Observation,
     Picture,
+    Vector,
     assumed_body,
     faces_of_bodies,
     largest,

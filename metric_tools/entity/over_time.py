@@ -10,7 +10,7 @@ import torch
 from metric_tools.contract import Response, Sample
 from metric_tools.damage import motion, picture, screen
 from metric_tools.damage.viewing import GreyFrames, view
-from metric_tools.entity import rule, shots, steadiness, viewing
+from metric_tools.entity import copies, rule, shots, steadiness
 from metric_tools.entity.embedders import Dinov2
 from metric_tools.entity.placements import Original
 from metric_tools.media import Video, read_image
@@ -80,7 +80,7 @@ def measure(embedder: Dinov2, sample: Sample) -> Response:
 
 def _has_a_copy(video: Video, sample: Sample) -> bool:
     originals = {path: [Original(read_image(path))] for path in sample.reference_image_paths}
-    return bool(originals and viewing.view(video, SEARCHED_FRAMES, originals).copied)
+    return bool(originals and copies.view(video, SEARCHED_FRAMES, originals).copied)
 
 
 def _faults(seen: GreyFrames, box: screen.Box) -> tuple[Sequence[float], Sequence[float]]:

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from metric_tools.entity.boxes import Box, Picture
+from metric_tools.entity.appearance import Box, Picture
 
 Grey = NDArray[Any]  # (height, width)
 Warp = NDArray[Any]  # 3x3 and affine, between pixel centres

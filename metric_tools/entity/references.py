@@ -7,8 +7,7 @@ from PIL import Image
 
 from metric_tools.contract import Sample
 from metric_tools.entity import inference, shots, stills
-from metric_tools.entity.appearance import Appearance
-from metric_tools.entity.boxes import Picture
+from metric_tools.entity.appearance import Appearance, Picture
 from metric_tools.entity.evidence import thumbnail
 from metric_tools.entity.placements import Original
 from metric_tools.media import Video, read_image

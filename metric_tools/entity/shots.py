@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from metric_tools.entity.boxes import Box, Picture
+from metric_tools.entity.appearance import Box, Layout, Picture
 
 Levels = NDArray[np.float64]
-Layout = NDArray[np.int16]  # the mean colour of each cell of a grid
 
 BAR_LEVEL = 5  # of 255; a line's mean, which coding lifts from 0
 SIDE = 256  # pixels on the long side, at which detail is measured

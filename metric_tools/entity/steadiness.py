@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from metric_tools.entity.appearance import Vector
-from metric_tools.entity.boxes import Picture
+from metric_tools.entity.appearance import Picture, Vector
 from metric_tools.entity.rule import one_to_five
 
 FRAMES = 16

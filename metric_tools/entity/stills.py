@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from metric_tools.entity.boxes import Box, Picture
+from metric_tools.entity.appearance import Box, Picture
 
 SAMPLES = 16
 KEPT = 3

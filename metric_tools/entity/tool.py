@@ -8,13 +8,13 @@ from pydantic import BaseModel, Field
 
 from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.entity import findings, over_time, rule
+from metric_tools.entity.copies import view
 from metric_tools.entity.embedders import Dinov2, load_embedder
 from metric_tools.entity.evidence import evidence, thumbnail
 from metric_tools.entity.matching import SubjectTrack, branches, follow
 from metric_tools.entity.networks import TOOL, Networks
 from metric_tools.entity.references import ReferenceLibrary
 from metric_tools.entity.subjects import cast_of
-from metric_tools.entity.viewing import view
 from metric_tools.media import Video
 from metric_tools.models.device import torch_device
 from metric_tools.models.weights import model_folder

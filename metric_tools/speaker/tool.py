@@ -13,7 +13,7 @@ from metric_tools.models.device import torch_device
 from metric_tools.models.weights import model_folder
 from metric_tools.serving.serve import Service
 from metric_tools.speaker import replay, rule, turns
-from metric_tools.speaker.ge2e import GE2E
+from metric_tools.speaker.encoders import GE2E, Ecapa
 from metric_tools.speaker.voices import Voice, Voices
 from metric_tools.storage.store import file_digest
 
@@ -27,10 +27,8 @@ def load(options: SpeakerOptions) -> Voices:
     if name == rule.GE2E:
         return Voices(GE2E(), torch_device(options.device), level=True)
     if name == rule.ECAPA:
-        from metric_tools.speaker.ecapa import Ecapa  # SpeechBrain takes seconds to import
-
-        device = torch_device(options.device)  # only now, since that import turns TF32 on
-        return Voices(Ecapa(model_folder("speaker", name)), device, level=False)
+        ecapa = Ecapa(model_folder("speaker", name))  # first, since its imports turn TF32 on
+        return Voices(ecapa, torch_device(options.device), level=False)
     known = " or ".join(rule.THRESHOLDS)
     raise Unscored(Code.CANNOT_START, f"the encoder must be {known}: no other has thresholds")
 

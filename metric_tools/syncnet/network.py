@@ -11,7 +11,7 @@ from metric_tools.contract import Code, Unscored
 from metric_tools.models.checkpoints import load_state_dict
 from metric_tools.models.device import INFERENCE
 from metric_tools.syncnet.mfcc import HOP, mfcc
-from metric_tools.syncnet.windows import SAMPLES_PER_FRAME
+from metric_tools.syncnet.tracks import SAMPLES_PER_FRAME
 
 STEP_FRAMES = 5  # what one embedding sees
 COLUMNS_PER_FRAME = SAMPLES_PER_FRAME // HOP

@@ -21,18 +21,21 @@ from metric_tools.serving.serve import Service
 from metric_tools.serving.spec import tool_spec
 from metric_tools.syncnet import rule
 from metric_tools.syncnet.crops import crop_tracks, faces_camera
-from metric_tools.syncnet.figures import Figure, Synced, one_figure
 from metric_tools.syncnet.network import Embedder
 from metric_tools.syncnet.s3fd import FaceDetector
-from metric_tools.syncnet.tracks import MIN_FRAMES, Boxes, FaceTrack, candidates, link
-from metric_tools.syncnet.verdict import Speaker, Window, verdict
-from metric_tools.syncnet.windows import (
+from metric_tools.syncnet.tracks import (
     FPS,
+    MIN_FRAMES,
     SAMPLES_PER_FRAME,
+    Boxes,
+    FaceTrack,
+    candidates,
     detection_frames,
     frame_times,
+    link,
     speech_windows,
 )
+from metric_tools.syncnet.verdict import Figure, Speaker, Synced, Window, one_figure, verdict
 
 NAME = "syncnet"
 STABLE_FACE_STEP = "stable_speaking_frontal_face"

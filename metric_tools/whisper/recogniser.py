@@ -14,9 +14,8 @@ from metric_tools.media import SAMPLE_RATE
 from metric_tools.media.loudness import levelled
 from metric_tools.models.pretrained import load_model
 from metric_tools.models.speech import Span, SpeechDetector
-from metric_tools.whisper.error_rates import ErrorCounter
 from metric_tools.whisper.utterances import utterances
-from metric_tools.whisper.words import Words
+from metric_tools.whisper.words import ErrorCounter, Words
 
 # Whisper can repeat itself without end. Fast Chinese needs about 10 tokens a second.
 TOKENS_PER_SEC, SPARE_TOKENS = 14, 10

@@ -11,10 +11,9 @@ from metric_tools.models.weights import model_folder
 from metric_tools.protocols.multiref.dialogue import wanted_lines
 from metric_tools.serving.serve import Service
 from metric_tools.whisper import rule
-from metric_tools.whisper.error_rates import Unit, count_errors
 from metric_tools.whisper.notation import without_directions
 from metric_tools.whisper.recogniser import Recogniser, Utterance
-from metric_tools.whisper.words import PLACEHOLDER, spare_syllables
+from metric_tools.whisper.words import PLACEHOLDER, Unit, count_errors, spare_syllables
 
 
 class Heard(BaseModel):

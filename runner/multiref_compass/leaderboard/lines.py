@@ -1,14 +1,21 @@
-"""The lines of a leaderboard, in the order that every format shows them."""
+"""A leaderboard's lines in their order, and what it says where ranks do not follow the means."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from multiref_compass.leaderboard.markup import source
-from multiref_compass.leaderboard.rank_notes import PROVISIONAL, WHY, differs, reorders
-from multiref_compass.leaderboard.standings import Board, Estimate
+from multiref_compass.leaderboard.standings import Board, Estimate, MetricStanding
 from multiref_compass.runs.grid import INDICATIVE
+from multiref_compass.stats.intervals import DECIMALS, ranks
 
 _DIFFERS = "The models' means are over different prompts."
+
+WHY = (
+    "Ranks follow the rank score: unlike the mean, it counts a withheld row as 1, "
+    "and is not given to a model whose errors hide too much."
+)
+PROVISIONAL = "Ranks are provisional: rows with an error, or not reached, are left out of them."
+NO_RANKS = "No model has a rank, since too many results are unknown."
 
 
 @dataclass(frozen=True)
@@ -72,3 +79,24 @@ def metrics_by_source(shown: list[Line]) -> dict[str, list[str]]:
         if not line.is_group:
             names.setdefault(line.source, []).append(line.name)
     return names
+
+
+def differs(estimates: Iterable[Estimate], decimals: int = DECIMALS) -> bool:
+    """Whether any mean is not the figure that is ranked."""
+    return any(
+        e.mean is not None
+        and (e.rank_score is None or round(e.mean, decimals) != round(e.rank_score, decimals))
+        for e in estimates
+    )
+
+
+def reorders(estimates: Iterable[Estimate]) -> bool:
+    listed = list(estimates)
+    return ranks([e.mean for e in listed]) != [e.rank for e in listed]
+
+
+def rank_note(metric: MetricStanding) -> str:
+    if not metric.ranked:
+        return NO_RANKS * bool(metric.compared)
+    said = [WHY * differs(metric.models.values()), PROVISIONAL * metric.provisional]
+    return " ".join(filter(None, said))

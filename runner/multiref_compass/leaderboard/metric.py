@@ -9,6 +9,7 @@ from typing import Any
 from metric_tools.storage.store import write_text
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.files.sheets import write_csv
+from multiref_compass.leaderboard.lines import rank_note
 from multiref_compass.leaderboard.markup import (
     ESTIMATE_COLUMNS,
     NOTHING,
@@ -24,7 +25,6 @@ from multiref_compass.leaderboard.markup import (
     stored,
     title,
 )
-from multiref_compass.leaderboard.rank_notes import rank_note
 from multiref_compass.leaderboard.standings import MetricStanding
 from multiref_compass.manifest.sample import by_name
 from multiref_compass.runs.grid import INDICATIVE

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
-from multiref_compass.leaderboard.lines import footnotes, lines, rank_notes
+from multiref_compass.leaderboard.lines import WHY, footnotes, lines, rank_notes
 from multiref_compass.leaderboard.markup import (
     ESTIMATE_COLUMNS,
     NOTHING,
@@ -19,7 +19,6 @@ from multiref_compass.leaderboard.markup import (
     stored,
     title,
 )
-from multiref_compass.leaderboard.rank_notes import WHY
 from multiref_compass.leaderboard.standings import GROUPS, Board, Estimate, Standings
 from multiref_compass.manifest.reader import ALL_BOARDS
 

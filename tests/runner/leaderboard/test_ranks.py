@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from multiref_compass import InputError, rank
 from multiref_compass.leaderboard import closing_table, write_tables
-from multiref_compass.leaderboard.rank_notes import NO_RANKS, PROVISIONAL, WHY
+from multiref_compass.leaderboard.lines import NO_RANKS, PROVISIONAL, WHY
 from multiref_compass.leaderboard.standings import T_INTERVALS, standings
 from multiref_compass.runs.contents import LOCK
 from multiref_compass.runs.reader import load_scores

@@ -6,8 +6,14 @@ import numpy as np
 import pytest
 
 from metric_tools.entity import evidence, stills
-from metric_tools.entity.appearance import Appearance, unit
-from metric_tools.entity.boxes import Box, Detections, assumed_body, faces_of_bodies
+from metric_tools.entity.appearance import (
+    Appearance,
+    Box,
+    Detections,
+    assumed_body,
+    faces_of_bodies,
+    unit,
+)
 from metric_tools.entity.inference import Guess, guess_picture, guess_video, infer_entities
 from tests.clips import flat
 

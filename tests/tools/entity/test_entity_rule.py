@@ -8,8 +8,7 @@ import pytest
 
 from metric_tools.contract import Unscored
 from metric_tools.entity import rule
-from metric_tools.entity.appearance import Appearance, Observation, similarity, unit
-from metric_tools.entity.boxes import Box
+from metric_tools.entity.appearance import Appearance, Box, Observation, similarity, unit
 from metric_tools.entity.matching import Subject, branches, follow
 from metric_tools.protocols.multiref.roles import Entity
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageFilter, ImageOps
 
 from metric_tools.entity import shots
-from metric_tools.entity.boxes import Box
+from metric_tools.entity.appearance import Box
 from tests.clips import flat
 from tests.workers import ROOT
 

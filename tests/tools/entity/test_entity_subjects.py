@@ -5,8 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from metric_tools.entity.appearance import Appearance
-from metric_tools.entity.boxes import Box
+from metric_tools.entity.appearance import Appearance, Box
 from metric_tools.entity.inference import Guess, weigh_words
 from metric_tools.entity.mentions import named_kinds
 from metric_tools.entity.subjects import cast_of

@@ -7,7 +7,7 @@ import sys
 
 import torch
 
-from metric_tools.speaker.ge2e import GE2E
+from metric_tools.speaker.encoders import GE2E
 from metric_tools.speaker.rule import MIN_SPEECH_SEC
 from metric_tools.speaker.voices import Voices
 

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from metric_tools.syncnet.figures import Synced, one_figure
+from metric_tools.syncnet.verdict import Synced, one_figure
 
 
 def synced(*windows):

@@ -5,9 +5,8 @@ import pytest
 
 from metric_tools.contract import Code
 from metric_tools.syncnet.rule import Sync, is_steady_frontal, speaker, typical_offset, window_score
-from metric_tools.syncnet.tracks import FaceTrack
+from metric_tools.syncnet.tracks import FaceTrack, detection_frames, speech_windows
 from metric_tools.syncnet.verdict import Speaker, Window, verdict
-from metric_tools.syncnet.windows import detection_frames, speech_windows
 
 
 @pytest.mark.parametrize(

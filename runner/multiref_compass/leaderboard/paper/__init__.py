@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from metric_tools.storage.store import write_text
-from multiref_compass.leaderboard.paper.citations import bibliography
-from multiref_compass.leaderboard.paper.means import means_table
-from multiref_compass.leaderboard.paper.methods import methods
-from multiref_compass.leaderboard.paper.pairs import pairs_table
+from multiref_compass.leaderboard.paper.methods import bibliography, methods
+from multiref_compass.leaderboard.paper.tables import means_table, pairs_table
 from multiref_compass.leaderboard.paper.tex import tex_file
 from multiref_compass.leaderboard.standings import Standings
 from multiref_compass.runs.contents import BIBLIOGRAPHY, METHODS, PAIRS, PAPER_MARK

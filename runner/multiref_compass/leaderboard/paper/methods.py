@@ -1,13 +1,16 @@
-"""A paper's paragraph on how the scores were made. Each fact in it is from the run's record."""
+"""A paper's paragraph on how the scores were made, and its BibTeX entries.
 
+Each fact is from the run's record, so no entry has authors, a full title or a year.
+"""
+
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.leaderboard.lines import PROVISIONAL
 from multiref_compass.leaderboard.markup import percent
-from multiref_compass.leaderboard.paper.citations import PROTOCOLS, TOOLKIT, key_of, repository
 from multiref_compass.leaderboard.paper.tex import latex, sentences
-from multiref_compass.leaderboard.rank_notes import PROVISIONAL
 from multiref_compass.leaderboard.standings import MetricStanding, Standings
 from multiref_compass.runs.reader import Scores
 from multiref_compass.runs.record import RunConfig
@@ -17,6 +20,14 @@ _JUDGE_OPTIONS = {
     "repeats": "mean of {} calls",
     "fps": "{} frames a second",
     "max_images": "at most {} pictures",
+}
+
+TOOLKIT = "multiref-compass"
+# By a run's `protocol`: its name, and where it is published.
+PROTOCOLS = {
+    "multiref": ("MultiRef-Compass", "Data set zxhhhhhh/MultiRef-Compass on Hugging Face"),
+    "vgif": ("VGIF-Score", "arXiv:2607.13527"),
+    "autobench": ("VideoAutoBench", "arXiv:2411.13281"),
 }
 
 
@@ -144,3 +155,39 @@ def _counted(count: int, noun: str) -> str:
 def _listed(items: Iterable[str]) -> str:
     *first, last = list(items) or [""]
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def bibliography(config: RunConfig) -> str:
+    entries = {TOOLKIT: f"Software, release {config.release}"}
+    if config.protocol in PROTOCOLS:
+        entries.update([PROTOCOLS[config.protocol]])
+    for info in config.provenance.values():
+        for path, file in info.weights.items():
+            revision = f", revision {file.revision[:12]}" * bool(file.revision)
+            entries.setdefault(repository(path), f"Model weights{revision}")
+    written = {key_of(name): _entry(name, where) for name, where in entries.items()}
+    note = "% Add the authors, full titles and years from each source: the run does not hold them."
+    return "".join([note, "\n", *written.values()])
+
+
+def repository(path: str) -> str:
+    """Of OWNER/REPO/FILE."""
+    return "/".join(path.split("/")[:2])
+
+
+def key_of(name: str) -> str:
+    """BibTeX ignores case, and the protocol's name differs from ours by nothing else."""
+    return (
+        "multiref-compass-toolkit" if name == TOOLKIT else re.sub(r"[^a-z0-9]+", "-", name.lower())
+    )
+
+
+def _entry(name: str, where: str) -> str:
+    fields = {"key": key_of(name), "title": f"{{{_plain(name)}}}", "howpublished": _plain(where)}
+    lines = "".join(f"  {field} = {{{value}}},\n" for field, value in fields.items())
+    return f"\n@misc{{{key_of(name)},\n{lines}}}\n"
+
+
+def _plain(text: str) -> str:
+    """BibTeX counts even escaped braces, and reads only ASCII."""
+    return latex(re.sub(r"[^ -z]", "?", text))

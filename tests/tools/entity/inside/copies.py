@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+from metric_tools.entity.copies import view
 from metric_tools.entity.placements import Original
-from metric_tools.entity.viewing import view
 from metric_tools.media import Video, read_image
 
 report = []

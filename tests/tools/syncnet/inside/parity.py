@@ -16,7 +16,7 @@ from metric_tools.syncnet import rule
 from metric_tools.syncnet.mfcc import mfcc
 from metric_tools.syncnet.s3fd import suppress
 from metric_tools.syncnet.tool import SyncNetOptions, load
-from metric_tools.syncnet.windows import frame_times
+from metric_tools.syncnet.tracks import frame_times
 
 PARITY = f"{sys.argv[1]}/parity"
 sys.path.append(PARITY)
