@@ -1,4 +1,8 @@
-"""`python -m metric_tools TOOL` serves the `service` of metric_tools/TOOL/tool.py."""
+"""`python -m metric_tools TOOL` serves the `service` of metric_tools/TOOL/tool.py.
+
+Nothing in metric_tools imports the runner; its public interface is docs/contract.md. It has no
+__init__.py, because import-linter then also checks a tool's folder that lacks one.
+"""
 
 import importlib
 import os
