@@ -53,7 +53,8 @@ class PerSampleTable:
         header = [*_FIRST, *self._keys, *_LAST, JUDGE_SD, *self._seed]
         spread = header.index(JUDGE_SD)
         if all(row[spread] is None for row in self._rows):
-            for row in (header, *self._rows):
+            del header[spread]
+            for row in self._rows:
                 del row[spread]
         write_csv(path, header, self._rows)
 
