@@ -31,6 +31,7 @@ class ToolSpec(BaseModel):
 
     summary: str
     caveat: str = ""  # a measured weakness, which every ranking by this tool repeats
+    checked: str | dict[str, str] = ""  # how, for docs/metrics.md; by profile where that differs
     uses: list[str] = []  # what it imports of `protocols`, `judging` and `faults`: folders or files
     reads: list[str] = []  # text fields that it is sent beyond those of its metric
     memory_gb: float  # one worker's peak, on a CPU
@@ -40,6 +41,7 @@ class ToolSpec(BaseModel):
     variables: dict[str, str] = {}  # set before its libraries are imported
     methods: dict[str, PositiveInt] = {}  # task -> its method version, which only ever rises
     changes: dict[str, dict[int, str]] = {}  # task -> version -> what that version does otherwise
+    same_scores: dict[str, dict[int, int]] = {}  # task -> version -> an earlier one that it equals
     models: dict[str, str] = {}  # role -> default model name
     weights: list[Weights] = []
 

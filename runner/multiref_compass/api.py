@@ -45,7 +45,7 @@ def evaluate(
     from multiref_compass.evaluation.kept_judges import with_folders_judges
     from multiref_compass.evaluation.running import run_job
     from multiref_compass.manifest.reader import read_frame
-    from multiref_compass.protocols.multiref.job import multiref_job
+    from multiref_compass.protocols.multiref.job import multiref_job, own_columns
     from multiref_compass.protocols.multiref.options import prepare_evaluation
     from multiref_compass.settings import Settings
 
@@ -54,7 +54,8 @@ def evaluate(
     if isinstance(input, DataFrame):
         settings = Settings.parse(input="<DataFrame>", output=output, **options)
         settings = with_folders_judges(settings, settings.output)
-        prepared = prepare(multiref_job(settings, read_frame(input, settings.input)))
+        samples = read_frame(input, settings.input, own_columns(settings))
+        prepared = prepare(multiref_job(settings, samples))
     else:
         prepared = prepare_evaluation({"input": input, "output": output, **options})
     run = run_job(prepared)

@@ -44,7 +44,7 @@ def command(
     All share the prompt and the references. No run folder is written. Exits with 1 if a score is
     missing because of an error.
     """
-    from multiref_compass.manifest.named_clips import rows_of_clips
+    from multiref_compass.manifest.outputs import rows_of_clips
     from multiref_compass.service.clip_text import clips_json, clips_text
     from multiref_compass.service.scorer import score_once
 

@@ -182,8 +182,9 @@ class Execution:
             for task, key in keys.items():
                 self._answer_or_ask(task, key, None if task in free else task.backend.blocked)
 
-    def _key_of(self, task: Task) -> str:
-        return self._task_keys.of(task, [self._step_answer(step).digest for step in task.steps])
+    def _key_of(self, task: Task, identity: str = "") -> str:
+        inputs = [self._step_answer(step).digest for step in task.steps]
+        return self._task_keys.of(task, inputs, identity)
 
     def _free_of_calls(self, keys: Mapping[Task, str]) -> set[Task]:
         """Of the tasks whose judge has no key, those that its cached replies answer."""
@@ -209,6 +210,8 @@ class Execution:
     def _recall(self, tasks: Mapping[str, Task]) -> None:
         new = [key for key in tasks if key not in self._asking and key not in self._kept]
         for key, cached in zip(new, self._store.get_many(new), strict=True):
+            for identity in tasks[key].backend.earlier_identities:
+                cached = cached or self._store.get(self._key_of(tasks[key], identity))
             if cached and (usable := self._usable(tasks[key], cached)):
                 self.work.tasks_cached += 1
                 self._spooled(key, usable)

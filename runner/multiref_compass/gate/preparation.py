@@ -13,7 +13,7 @@ from multiref_compass.gate.comparison import Terms, chosen_metrics, one_model, w
 from multiref_compass.gate.verdict import Rule
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.protocols.multiref.job import multiref_job
+from multiref_compass.protocols.multiref.job import multiref_job, own_columns
 from multiref_compass.protocols.multiref.repeat import settings_like
 from multiref_compass.runs.differences import (
     Conditions,
@@ -88,7 +88,8 @@ def _settings(run: Run, metrics: list[str], options: dict[str, Any]) -> Settings
 def _rows(settings: Settings, named: str | None, baseline: Side) -> list[Sample]:
     """One model's, on the baseline's prompts."""
     manifest = settings.input
-    samples, asked = read_manifest(manifest, settings.encoding), set(baseline.prompt_of)
+    samples = read_manifest(manifest, settings.encoding, own_columns(settings))
+    asked = set(baseline.prompt_of)
     models = list(dict.fromkeys(sample.model_name for sample in samples))
     model = one_model(manifest, models, named, "--candidate-model")
     given = {sample.sample_id for sample in samples if sample.model_name == model}

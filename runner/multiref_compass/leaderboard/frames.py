@@ -6,8 +6,8 @@ from typing import get_args
 import pandas as pd
 
 from multiref_compass.errors import InputError
+from multiref_compass.leaderboard.lines import rank_note
 from multiref_compass.leaderboard.metric import metric_caveat
-from multiref_compass.leaderboard.rank_notes import rank_note
 from multiref_compass.leaderboard.standings import Estimate, MetricStanding, Standings, standings
 from multiref_compass.runs.reader import load_scores
 from multiref_compass.stats.intervals import Test

@@ -10,8 +10,6 @@ from multiref_compass.leaderboard.standings import Estimate
 from multiref_compass.stats.intervals import DECIMALS, Interval
 
 NOTHING = "-"
-# Columns that release 0.1.0 lacked. They stand last, so that every other keeps its place.
-LATER_COLUMNS = ("plain_brisque", "protocol_score", "unusable_references", "flags")
 ESTIMATE_COLUMNS = ("ci_low", "ci_high", "coverage", "rank")
 
 # An underscore inside a word is no emphasis, so metric names stay readable as they are. Breaking

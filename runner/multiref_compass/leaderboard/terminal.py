@@ -3,9 +3,8 @@
 import textwrap
 from collections.abc import Iterator
 
-from multiref_compass.leaderboard.lines import Line, lines, metrics_by_source
+from multiref_compass.leaderboard.lines import PROVISIONAL, WHY, Line, lines, metrics_by_source
 from multiref_compass.leaderboard.markup import NOTHING, figure, one_line, raw_note, title, width
-from multiref_compass.leaderboard.rank_notes import PROVISIONAL, WHY
 from multiref_compass.leaderboard.standings import Estimate, Standings
 from multiref_compass.runs.grid import INDICATIVE
 

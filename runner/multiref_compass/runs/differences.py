@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from metric_tools.storage.store import digest
-from multiref_compass.catalogue.methods import describe_change, is_current
+from multiref_compass.catalogue.methods import describe_change, is_current, same_method
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.manifest.asking import question_of
@@ -135,7 +135,7 @@ def unequal_conditions(old: Conditions, new: Conditions, metrics: Sequence[str])
     changed = {
         name: (before, after)
         for name, (before, after) in infos.items()
-        if before.tool == after.tool and before.method != after.method
+        if before.tool == after.tool and not same_method(name, before, after)
     }
     problems = _other_methods(changed, (old, new), infos, metrics)
     for name, (before, after) in infos.items():

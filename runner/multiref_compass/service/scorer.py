@@ -13,7 +13,7 @@ from multiref_compass.errors import InputError
 from multiref_compass.manifest.checks import NoVideoError, check_samples
 from multiref_compass.manifest.loose_rows import SOURCE, Rows, read_rows
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.protocols.multiref.job import job_for
+from multiref_compass.protocols.multiref.job import job_for, own_columns
 from multiref_compass.protocols.multiref.paste_penalties import read_paste_penalties
 from multiref_compass.runs.checklists import read_checklists
 from multiref_compass.service.clip_table import clip_table
@@ -41,12 +41,13 @@ class ClipScorer:
         settings = Settings.without_run(**options)
         paste = settings.paste_per_sample
         self.job = job_for([], settings, read_paste_penalties(paste) if paste else None)
+        self._own_columns = own_columns(settings)
         self._warn = _WarnOnce()
         self.summaries = Summaries()
         self.runner = WarmRunner(settings, shows_progress=shows_progress, warn=self._warn)
 
     def answers(self, rows: Rows) -> Answers:
-        job = replace(self.job, samples=read_rows(rows))
+        job = replace(self.job, samples=read_rows(rows, self._own_columns))
         self._check(job.samples)
         if path := job.settings.checklists:  # again, to refuse those made for other prompts
             checklists = read_checklists(path, job.samples)

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from multiref_compass.leaderboard.lines import lines
-from multiref_compass.leaderboard.rank_notes import NO_RANKS, PROVISIONAL, WHY
+from multiref_compass.leaderboard.lines import NO_RANKS, PROVISIONAL, WHY, lines
 from multiref_compass.leaderboard.report.index import Index
 from multiref_compass.leaderboard.report.parts import prompts_per_part
 from multiref_compass.leaderboard.standings import Board, Standings

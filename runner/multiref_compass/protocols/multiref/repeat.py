@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from multiref_compass.catalogue.methods import describe_change
+from multiref_compass.catalogue.methods import describe_change, same_method
 from multiref_compass.catalogue.programs import tool, tool_names
 from multiref_compass.console import warn
 from multiref_compass.engine.job import Job
@@ -95,7 +95,7 @@ def _check_unchanged(run: Run, prepared: PreparedJob) -> None:
         if name == "checklist" and all(task.decided for task in filter(None, plan.rows[name])):
             continue  # the earlier run's own are used, whatever made them
         now = backend.info()
-        if now.method != before.method:
+        if not same_method(name, before, now):
             if now.method_version is None and now.lock_sha256 == before.lock_sha256:
                 changes.append(f"{name}: the tool's code has changed")
             else:

@@ -16,7 +16,6 @@ METRIC = Metric(
     paper_scale="raw_score",
     columns=["objective", "subjective", "unpropagated_accuracy", *DIMENSIONS],
     notes=["first_failure", "blocked_by_first_failure"],
-    columns_follow_score=True,
 )
 # A half has a name of its own, so that no table or gate takes it for the combined score.
 NAMES: dict[Half | None, str] = {

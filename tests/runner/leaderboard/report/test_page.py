@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from multiref_compass.leaderboard import write_tables
-from multiref_compass.leaderboard.rank_notes import WHY
+from multiref_compass.leaderboard.lines import WHY
 from multiref_compass.leaderboard.report import write_report, write_report_with
 from multiref_compass.leaderboard.standings import T_INTERVALS
 from multiref_compass.runs.folder import RESULTS
