@@ -3,11 +3,13 @@
 A score is a prompt's level (deviation 0.6), a model's own, and noise of 0.4 a clip.
 """
 
+from pathlib import Path
+
 import numpy as np
 
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.leaderboard.standings import standings
-from multiref_compass.runs.grid import Grid, MetricScores, Row
+from multiref_compass.runs.grid import Grid, MetricScores, Row, Source
 from multiref_compass.runs.remarks import Noticed
 from multiref_compass.stats.intervals import ranks
 from multiref_compass.stats.rank_rule import rank_scores
@@ -70,7 +72,7 @@ def told_apart(random, runs, share=0.0, ids=1, prompts=50):
         score[places] = with_errors(random, clips.clip(1, 5), share).ravel()
         versions = np.full(grid.shape, "", object)
         metric = MetricScores(MetricInfo(), *rows_of(score), score[..., 0], {}, noticed, versions)
-        pairs = standings(grid.scores(None, {"m": metric})).overall.metrics["m"].pairs
+        pairs = standings(grid.scores(Source(Path(), {}), {"m": metric})).overall.metrics["m"].pairs
         found += any(pair.distinct for pair in pairs.values())
     return found / runs
 

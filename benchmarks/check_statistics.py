@@ -14,12 +14,12 @@ import pandas as pd
 
 from benchmarks.material import shared_folder
 from multiref_compass.runs.reader import load_scores
-from multiref_compass.stats.correlation import rank_correlation
 from multiref_compass.stats.intervals import (
     ALPHA,
     holm,
     mean_intervals,
     paired_p_values,
+    rank_correlation,
     t_interval,
 )
 from multiref_compass.stats.paired_tests import pair_tests

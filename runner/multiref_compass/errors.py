@@ -1,7 +1,7 @@
 """The error that users can cure, and the exit statuses."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 PROBLEMS_SHOWN = 200
@@ -43,3 +43,9 @@ def refuse(source: object, problems: Sequence[str]) -> None:
         more = len(problems) - PROBLEMS_SHOWN
         lines = [*problems[:PROBLEMS_SHOWN], *([f"and {more} more"] if more > 0 else [])]
         raise InputError("\n  ".join([f"{source} has {len(problems)} problems:", *lines]))
+
+
+def some(names: Iterable[str], shown: int = 3, joint: str = ", ") -> str:
+    """For a message: the first few, and how many more there are."""
+    listed = list(names)
+    return joint.join(listed[:shown]) + f" and {len(listed) - shown} more" * (len(listed) > shown)

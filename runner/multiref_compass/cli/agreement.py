@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="Files from a page of `rate`; tables of ratings (sample_id, model_name, rating) or of "
     "preferences (sample_id, model_a, model_b, winner), with optional columns metric, seed and "
-    "rater; or one second run's folder.",
+    "rater; or one second run or Scorer's table.",
 )
 @click.option(
     "--scale",

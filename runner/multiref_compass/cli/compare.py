@@ -77,7 +77,8 @@ json_option = click.option(
 @allow_errors_option
 @json_option
 def command(json_file: Path | None, **flags: Any) -> None:
-    """Gate the run CANDIDATE against the run BASELINE, and print the verdict as Markdown.
+    """Gate CANDIDATE against BASELINE, and print the verdict as Markdown. Each is a run folder,
+    or a Scorer's saved table.
 
     Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
     and 2 if the runs were not scored in the same way.

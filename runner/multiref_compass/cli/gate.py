@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from multiref_compass.cli import compare, options
+from multiref_compass.cli import compare, options, score
 from multiref_compass.cli.printing import describe_usage
 
 if TYPE_CHECKING:
-    from multiref_compass.gate.running import Gated
-
-_THE_BASELINES = ("judge", "seed")  # shared flags that would change a result
+    from multiref_compass.gate.rounds import Gated
 
 
 @click.command("gate", short_help="Score a candidate only until its verdict is certain.")
@@ -30,7 +28,13 @@ _THE_BASELINES = ("judge", "seed")  # shared flags that would change a result
 @click.option("--order-seed", type=int, default=0, help="Shuffles the prompts. Default: 0.")
 @click.option("--test", type=click.Choice(["bounded", "t"]), default="bounded", hidden=True)
 @click.option("--paste-per-sample", metavar="FILE", help="The candidate's, if BASELINE used any.")
-@options.text_judge_options
+@options.profile_option
+@click.option("--checklists", metavar="FILE", help="Those that BASELINE, a table, was scored with.")
+@score.speech_option
+@score.face_filter_option
+@score.auto_paste_option
+@options.judge_options
+@options.second_opinion_options
 @options.machine_options
 def command(
     baseline: Path,
@@ -44,15 +48,18 @@ def command(
     test: Literal["bounded", "t"],
     **flags: Any,
 ) -> None:
-    """Score a candidate's clips as the run BASELINE was scored, and stop once the verdict is
-    certain. The verdict is printed as Markdown.
+    """Score a candidate's clips as BASELINE was scored, and stop once the verdict is certain.
+    The verdict is printed as Markdown.
+
+    A run folder gives the options that decide scores. For a Scorer's saved table, give them as
+    flags: --profile, --judge and any others that the Scorer had.
 
     Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
     and 2 if the candidate cannot be scored in the same way.
     """
     from multiref_compass.gate.comparison import Terms
     from multiref_compass.gate.margins import Margins
-    from multiref_compass.gate.running import run_gate
+    from multiref_compass.gate.rounds import run_gate
     from multiref_compass.gate.verdict_data import write_comparison
     from multiref_compass.gate.verdict_text import comparison_markdown
 
@@ -72,9 +79,6 @@ def command(
         costs = {name: {"calls": u.calls, "cost_usd": u.cost_usd} for name, u in usages.items()}
         write_comparison(json_file, gated.comparison, order_seed=order_seed, **costs)
     sys.exit(gated.comparison.exit_status)
-
-
-command.params = [param for param in command.params if param.name not in _THE_BASELINES]
 
 
 def _work(gated: "Gated") -> str:

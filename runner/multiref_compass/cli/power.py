@@ -19,9 +19,8 @@ from multiref_compass.cli import compare
 def command(run: Path, margin: tuple[str, ...], **flags: Any) -> None:
     """From the spread of the scores in RUN, say what margin and what lead some number of prompts
     can resolve. With --margin, also say how many prompts that margin needs."""
-    from multiref_compass.gate.detectable_gaps import resolution
     from multiref_compass.gate.margins import Margins
-    from multiref_compass.gate.power_text import power_markdown
+    from multiref_compass.gate.power import power_analysis, power_markdown
 
-    found = resolution(run, margins=Margins.parse(margin) if margin else None, **flags)
+    found = power_analysis(run, margins=Margins.parse(margin) if margin else None, **flags)
     click.echo(power_markdown(found), nl=False)

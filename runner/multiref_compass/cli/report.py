@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     help="Use this interval, in the run's tables too. t is narrower, but misses rare failures.",
 )
 def command(run: Path, bundle: Path | None, test: "Test | None") -> None:
-    """Write report.html for the run folder RUN, and print its path.
+    """Write report.html for RUN, and print its path. It opens from disk, with no server.
 
-    The page opens from disk, with no server or network.
+    RUN is a run folder, or a Scorer's saved table: the page of step-1.csv goes into step-1-report.
     """
     from multiref_compass.leaderboard.report import write_report, write_report_with
 

@@ -13,6 +13,12 @@ from multiref_compass.errors import ExitStatus
 
 _PATH = click.Path(path_type=Path, readable=False)
 
+speech_option = click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
+face_filter_option = switch(
+    "--disable-stable-face-filter", "Score lip sync with no judge's check of the face first."
+)
+auto_paste_option = switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
+
 
 @click.command("score", short_help="Score a few clips, with no manifest.")
 @click.argument("clips", metavar="CLIP_OR_FOLDER...", nargs=-1, required=True, type=_PATH)
@@ -26,9 +32,9 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each score's details.")
 @options.metrics_option
 @options.profile_option
-@click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
-@switch("--disable-stable-face-filter", "Score lip sync with no judge's check of the face first.")
-@switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
+@speech_option
+@face_filter_option
+@auto_paste_option
 @options.judge_options
 @options.machine_options
 def command(

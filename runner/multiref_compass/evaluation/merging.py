@@ -4,19 +4,22 @@ import heapq
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.catalogue.prices import total
 from multiref_compass.engine.signals import interrupt_deferred
-from multiref_compass.errors import InputError, refuse
+from multiref_compass.errors import InputError
 from multiref_compass.evaluation.finishing import Finished, finishing
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs import contents, output
 from multiref_compass.runs.checklists import Checklists
+from multiref_compass.runs.differences import Difference, differences, refuse_differences
 from multiref_compass.runs.folder import RESULTS, SAMPLES, Run, open_run
+from multiref_compass.runs.provenance import Conditions
 from multiref_compass.runs.record import Record, RunConfig, Work
 from multiref_compass.settings import OPERATIONAL
 
@@ -27,7 +30,8 @@ def merge_shards(folders: Sequence[Path], merged: Path, *, overwrite: bool = Fal
     runs = [open_run(folder) for folder in folders]
     if any(os.path.realpath(merged) == os.path.realpath(folder) for folder in folders):
         raise InputError("--output must not be one of the shards")
-    refuse("this set of shards", _gaps(runs) + _mismatches(runs))
+    gaps = [Difference("", problem, ()) for problem in _gaps(runs)]
+    refuse_differences("this set of shards", [*gaps, *_mismatches(runs)])
     samples = sorted((sample for run in runs for sample in run.samples()), key=lambda s: s.row)
     config = _config(runs, merged)
     claim = output.claimed(merged, config, samples, overwrite=overwrite)
@@ -58,30 +62,24 @@ def _gaps(runs: Sequence[Run]) -> list[str]:
     return problems + [f"{run.folder} was interrupted; run it again" for run in unfinished]
 
 
-def _mismatches(runs: Sequence[Run]) -> list[str]:
-    seen: dict[str, tuple[object, Run]] = {}
-    problems = []
-    for run in runs:
-        for what, value in _shared_facts(run.config):
-            first_value, first = seen.setdefault(what, (value, run))
-            if value != first_value:
-                problems.append(f"{run.folder} and {first.folder} differ in {what}")
-    if problems and len(releases := sorted({run.config.release for run in runs})) > 1:
-        problems.append(f"releases {' and '.join(releases)} made them; run every shard with one")
-    return problems
+def _mismatches(runs: Sequence[Run]) -> list[Difference]:
+    """Shards share no prompt, so the judge's version may differ, as it may within one run."""
+    found, releases = differences(*map(_conditions, runs)), sorted({r.config.release for r in runs})
+    cure = "Run every shard with the same manifest and options."
+    if len(releases) > 1:
+        cure = f"Releases {' and '.join(releases)} made them; run every shard with one."
+    return [difference._replace(cures=[cure]) for difference in found]
 
 
-def _shared_facts(config: RunConfig) -> Iterator[tuple[str, object]]:
-    yield "the manifest's rows", config.manifest_sha256
-    yield "the metrics", config.metrics
-    for name in config.settings.keys() - OPERATIONAL - {"shard"}:
-        yield f"the option {name}", config.settings[name]
-    for name, info in config.provenance.items():
-        for fact in ("backend", "judge", "options"):
-            yield f"the {fact} of {name}", getattr(info, fact)
-        if info.environments:  # a shard with no work for a back end never looked at it
-            yield f"the method of {name}", info.method
-            yield f"the weights of {name}", {f: w.sha256 for f, w in info.weights.items()}
+def _conditions(run: Run) -> Conditions:
+    config, own = run.config, OPERATIONAL | {"shard"}
+    facts = {f"option {name}": value for name, value in config.settings.items() if name not in own}
+    facts |= {
+        "hash of the manifest's rows": config.manifest_sha256,
+        "list of metrics": config.metrics,
+    }
+    named = {("", name): value for name, value in facts.items()}
+    return replace(Conditions.of(run), name=str(run.folder), facts=named)
 
 
 def _config(runs: Sequence[Run], merged: Path) -> RunConfig:

@@ -10,10 +10,9 @@ import numpy as np
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.errors import ExitStatus, InputError
 from multiref_compass.gate.margins import GivenMargins, Margins
+from multiref_compass.gate.side import Side, check_comparable, open_baseline, open_side
 from multiref_compass.gate.verdict import MetricVerdict, Rule, Verdict, judge, judge_in_order
-from multiref_compass.runs.differences import Side, check_comparable, how_to_complete
-from multiref_compass.runs.reader import load_scores
-from multiref_compass.runs.remarks import caveats, remarks
+from multiref_compass.runs.remarks import remarks
 from multiref_compass.stats.candidate_rows import Pairs
 from multiref_compass.stats.intervals import Test
 from multiref_compass.stats.sequential import prompt_order
@@ -94,7 +93,7 @@ def compare(
 
 def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
     new = replace(new, baseline=old)
-    names, seed = chosen_metrics(old, terms.metrics), terms.order_seed
+    names, seed = old.scores.chosen(terms.metrics), terms.order_seed
     common = [name for name in names if name in new.scores.metrics]
     checked = [name for name in common if not _indicative(old, name) or not _indicative(new, name)]
     check_comparable(old, new, checked)
@@ -122,39 +121,10 @@ def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
     return Comparison(old.model, new.model, test, len(prompts), verdicts, infos, left_out, notes)
 
 
-def open_side(folder: Path, model: str | None, flag: str) -> Side:
-    scores = load_scores(folder)
-    return Side(folder, scores, one_model(folder, scores.models, model, flag))
-
-
-def one_model(source: Path, models: Sequence[str], named: str | None, flag: str) -> str:
-    if named is None and len(models) == 1:
-        return models[0]
-    if named is None or named not in models:
-        known = ", ".join(map(repr, models))
-        raise InputError(f"{source} has the models {known}; name one of them with {flag}")
-    return named
-
-
-def open_baseline(folder: Path, model: str | None) -> Side:
-    side = open_side(folder, model, "--baseline-model")
-    if side.scores.stopped_early:
-        cure = f":\n  {how_to_complete(side.run)}" if side.run else " with evaluate"
-        raise InputError(f"{folder} stopped early, so it is no baseline; complete it first{cure}")
-    return side
-
-
 def metric_names(given: str | Sequence[str]) -> list[str]:
     """From a list or a comma list. None stands for all."""
     names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
     return [] if names == ["all"] else list(filter(None, names))
-
-
-def chosen_metrics(side: Side, metrics: Sequence[str]) -> list[str]:
-    known = side.scores.metrics
-    if unknown := [name for name in metrics if name not in known]:
-        raise InputError(f"{side.folder} has no metric {unknown[0]!r}; it has {', '.join(known)}")
-    return list(dict.fromkeys(metrics or known))
 
 
 def why_unfit(name: str, baseline: Side, *others: Side) -> str:
@@ -173,8 +143,7 @@ def _barred(margin: float | None, obstacle: str) -> MetricVerdict:
 
 
 def _notes(old: Side, new: Side, metrics: Sequence[str]) -> Iterator[str]:
-    yield from caveats(old.scores.config)
-    yield from caveats(new.scores.config, stopped_early=new.scores.stopped_early)
+    yield from (*old.scores.caveats, *new.scores.caveats)
     sides = {"the baseline": old, "the candidate": new}
     for name in filter(new.scores.metrics.__contains__, metrics):
         noticed = {label: s.scores.metrics[name].noticed[s.model] for label, s in sides.items()}

@@ -7,7 +7,7 @@ from typing import Self
 
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.reading import did_you_mean
-from multiref_compass.stats.candidate_rows import SPAN
+from multiref_compass.stats.intervals import SPAN
 
 # A number; texts such as "0.2" and "visual_quality=0.1"; or numbers by metric, None being the rest.
 GivenMargins = (

@@ -1,6 +1,6 @@
 """Makes a candidate's job from the baseline's run, and checks it before anything is paid for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -8,29 +8,28 @@ from typing import Any
 from multiref_compass.console import warn
 from multiref_compass.engine import recording
 from multiref_compass.engine.preparation import PreparedJob, prepare
-from multiref_compass.errors import InputError, refuse
-from multiref_compass.gate.comparison import Terms, chosen_metrics, one_model, why_unfit
+from multiref_compass.errors import InputError
+from multiref_compass.gate.comparison import Terms, why_unfit
+from multiref_compass.gate.side import Side, one_model
 from multiref_compass.gate.verdict import Rule
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.multiref.job import multiref_job, own_columns
 from multiref_compass.protocols.multiref.repeat import settings_like
-from multiref_compass.runs.differences import (
-    Conditions,
-    Side,
-    checklist_digest,
-    unequal_conditions,
-)
-from multiref_compass.runs.folder import Run
+from multiref_compass.runs.differences import differences, refuse_differences
 from multiref_compass.runs.judge_versions import CHECKLIST
+from multiref_compass.runs.provenance import Conditions
 from multiref_compass.settings import Settings
 from multiref_compass.stats.sequential import prompt_order
 from multiref_compass.stats.values import ERRORS, count
+
+_BY_FLAGS = "A table holds no options: give gate its --profile, --judge and any others as flags."
 
 
 @dataclass(frozen=True)
 class PreparedGate:
     baseline: Side
+    conditions: Conditions  # the baseline's
     prepared: PreparedJob  # the candidate's
     rules: dict[str, Rule]  # of the metrics in the gate
     prompts: list[str]  # the baseline's, in the order in which they are judged
@@ -39,20 +38,20 @@ class PreparedGate:
 def prepare_gate(
     baseline: Side, terms: Terms, model: str | None, options: Mapping[str, Any]
 ) -> PreparedGate:
-    """`options` are fields of Settings: the candidate's files, and those that change no result."""
-    if (run := baseline.run) is None or run.config.protocol != "multiref":
-        raise InputError(
-            f"{baseline.folder} is no run folder of evaluate, so gate cannot score a candidate "
-            "in its way; score the candidate as the baseline was, and then run compare"
-        )
-    names = chosen_metrics(baseline, terms.metrics)
+    """`options` are fields of Settings. A run folder leaves only the candidate's files, and those
+    that change no result; a table holds no options, so they are all given."""
+    names = baseline.scores.chosen(terms.metrics)
     unfit = {name: reason for name in names if (reason := why_unfit(name, baseline))}
     rules = terms.rules(baseline, [name for name in names if name not in unfit])
-    settings = _settings(run, names, dict(options))
+    old = baseline.scores.conditions(baseline.model, rules)
+    _require_known_method(baseline, rules)
+    settings = _settings(baseline, names, dict(options))
     prepared = prepare(multiref_job(settings, _rows(settings, model, baseline)))
-    old = Conditions.of(run, baseline.model, list(rules))
-    problems = unequal_conditions(old, _conditions(prepared), list(rules))
-    refuse(f"the comparison of {baseline.folder} with {settings.input}", problems)
+    found = differences(old, _conditions(prepared, rules))
+    if not baseline.run:
+        found = [one._replace(cures=[*one.cures, _BY_FLAGS]) if one.task else one for one in found]
+    infos = {name: baseline.scores.metrics[name].info for name in rules}
+    refuse_differences(f"the comparison of {baseline.path} with {settings.input}", found, infos)
 
     for name, reason in unfit.items() if terms.metrics else ():
         warn(f"{name} cannot pass: {reason}")
@@ -63,23 +62,33 @@ def prepare_gate(
                 f"{name} cannot pass, since the baseline has error rows ({errors}); evaluate the "
                 "baseline again, or add --allow-errors. A regression can still be found"
             )
-    return PreparedGate(
-        baseline, prepared, rules, prompt_order(baseline.prompts, terms.order_seed or 0)
-    )
+    prompts = prompt_order(baseline.prompts, terms.order_seed or 0)
+    return PreparedGate(baseline, old, prepared, rules, prompts)
 
 
-def _settings(run: Run, metrics: list[str], options: dict[str, Any]) -> Settings:
+def _require_known_method(baseline: Side, metrics: Iterable[str]) -> None:
+    config, infos = baseline.scores.config, baseline.scores.source.infos
+    if not (config.protocol == "multiref" if config else all(infos[m].backend for m in metrics)):
+        raise InputError(
+            f"{baseline.path} was not scored by evaluate or a Scorer, so gate cannot score a "
+            "candidate in its way; score the candidate as the baseline was, and then run compare"
+        )
+
+
+def _settings(baseline: Side, metrics: list[str], options: dict[str, Any]) -> Settings:
+    if options.get("judge_tier") == "batch":
+        raise InputError(
+            "gate cannot take --judge-tier batch, since each of its rounds could wait a day; "
+            "use flex, or run evaluate and then compare"
+        )
+    if (run := baseline.run) is None:
+        return Settings.parse(**options, metrics=metrics)
     own = {"input": options.pop("input"), "metrics": metrics, "models": [], "boards": []}
     own["paste_per_sample"] = options.pop("paste_per_sample", None)
     if run.config.paste_per_sample and "entity_fidelity" in metrics and not own["paste_per_sample"]:
         raise InputError(
             f"{run.folder} took its paste penalties from a file; give the candidate's with "
             "--paste-per-sample"
-        )
-    if options.get("judge_tier") == "batch":
-        raise InputError(
-            "gate cannot take --judge-tier batch, since each of its rounds could wait a day; "
-            "use flex, or run evaluate and then compare"
         )
     options.setdefault("judge_price", run.config.settings.get("judge_price"))
     return settings_like(run, options, "gate", **own)
@@ -94,7 +103,7 @@ def _rows(settings: Settings, named: str | None, baseline: Side) -> list[Sample]
     model = one_model(manifest, models, named, "--candidate-model")
     given = {sample.sample_id for sample in samples if sample.model_name == model}
     if not given & asked:
-        raise InputError(f"{baseline.folder} and {manifest} share no sample_id")
+        raise InputError(f"{baseline.path} and {manifest} share no sample_id")
     if added := given - asked:
         warn(f"{manifest}: prompts that the baseline lacks are left out: {len(added)}")
     if lacking := set(baseline.prompts) - {baseline.prompt_of[name] for name in given & asked}:
@@ -102,12 +111,15 @@ def _rows(settings: Settings, named: str | None, baseline: Side) -> list[Sample]
     return [s for s in samples if s.model_name == model and s.sample_id in asked]
 
 
-def _conditions(prepared: PreparedJob) -> Conditions:
-    plan = prepared.plan
-    checklists = {
-        task.sample.sample_id: checklist_digest(task.decided.output)
-        for task in filter(None, plan.rows.get(CHECKLIST, ()))
-        if task.decided and task.decided.output
-    }
-    samples = list(map(prepared.fingerprinted, plan.samples))
-    return Conditions(version("multiref-compass"), recording.provenance(plan), samples, checklists)
+def _conditions(prepared: PreparedJob, metrics: Iterable[str]) -> Conditions:
+    """All that can be known before the candidate is scored."""
+    plan, infos = prepared.plan, recording.provenance(prepared.plan)
+    busy = {task.backend.task for task in plan.tasks if not task.decided}
+    idle = {name for name, b in plan.backends.items() if name not in busy and not b.unavailable}
+    planned = Conditions(release=version("multiref-compass"), infos=infos, idle=idle)
+    for sample in plan.samples:
+        planned.add_sample(prepared.fingerprinted(sample))
+    for task in filter(None, plan.rows.get(CHECKLIST, ())):
+        if task.decided and task.decided.output:
+            planned.add_checklist(task.sample.identity, task.decided.output)
+    return planned.for_metrics({name: infos[name] for name in metrics})

@@ -1,9 +1,14 @@
-"""Scores a few prompts at a time, cheap metrics first, until the verdict is settled."""
+"""`gate`: scores a few prompts at a time, cheap metrics first, until the verdict is settled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from metric_tools.contract import Usage
 from metric_tools.judge.replay import Replay
 from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.catalogue.prices import total
@@ -11,13 +16,57 @@ from multiref_compass.console import say
 from multiref_compass.cost.estimate import estimate
 from multiref_compass.engine.execution import Execution
 from multiref_compass.engine.progress import Progress
-from multiref_compass.gate.preparation import PreparedGate
-from multiref_compass.gate.tally import Tally
+from multiref_compass.errors import ExitStatus
+from multiref_compass.evaluation.finishing import Finished
+from multiref_compass.evaluation.running import run_job
+from multiref_compass.gate.comparison import (
+    Comparison,
+    Terms,
+    compare_sides,
+)
+from multiref_compass.gate.preparation import PreparedGate, prepare_gate
+from multiref_compass.gate.side import open_baseline, open_side
 from multiref_compass.gate.verdict import Verdict, find_stop, judge_in_order
 from multiref_compass.planning.planner import Task
+from multiref_compass.runs.differences import differences, refuse_differences
+from multiref_compass.runs.grid import outcome_of, seed_order
+from multiref_compass.runs.judge_versions import CHECKLIST
+from multiref_compass.runs.provenance import Conditions
+from multiref_compass.stats.candidate_rows import Pairs
+from multiref_compass.stats.values import Outcome
 from multiref_compass.workers.pool import TASKS_WORTH_A_WORKER, Pool
 
 LEAST_PROMPTS_A_ROUND = 8
+
+
+@dataclass(frozen=True)
+class Gated:
+    comparison: Comparison
+    run: Finished
+    tasks_saved: int
+    saved: Usage  # a dry run's estimate for the rows not reached
+    to_complete: str  # a command; empty if every row was reached
+
+
+def run_gate(
+    baseline: Path,
+    terms: Terms,
+    options: Mapping[str, Any],
+    *,
+    baseline_model: str | None = None,
+    candidate_model: str | None = None,
+) -> Gated:
+    """Ctrl-C saves what is finished, and then raises KeyboardInterrupt: there is no verdict."""
+    old = open_baseline(baseline, baseline_model)
+    trial = prepare_gate(old, terms, candidate_model, options)
+    rounds = Rounds(trial)
+    run = run_job(trial.prepared, steer=rounds)
+    if run.exit_status == ExitStatus.INTERRUPTED:
+        raise KeyboardInterrupt
+    new = open_side(run.folder, None, "--candidate-model")
+    to_complete = new.run.how_to_complete() if new.run and new.scores.stopped_early else ""
+    comparison = compare_sides(old, new, terms)
+    return Gated(comparison, run, rounds.tasks_saved, rounds.saved, to_complete)
 
 
 class Stage(NamedTuple):
@@ -28,6 +77,57 @@ class Stage(NamedTuple):
     is_all_paid: bool  # these ask the judge most
     memory_gb: float  # stands for a model's time too
     programs: tuple[str, ...]
+
+
+class Tally:
+    def __init__(self, trial: PreparedGate, name: str) -> None:
+        self.name, self._trial = name, trial
+        self.reached = 0  # the prompts of the longest unbroken prefix
+        self._tasks = _by_prompt(trial, name)
+        shape = len(self._tasks), max(map(len, self._tasks))
+        self._outcome = np.full(shape, Outcome.ABSENT, np.int8)
+        self._score = np.full(shape, np.nan)
+        for place, seeds in enumerate(self._tasks):
+            self._outcome[place, : len(seeds)] = Outcome.NOT_REACHED
+        self._replies = Conditions(judge_versions={name: set()})
+
+    @property
+    def is_whole(self) -> bool:
+        return self.reached == len(self._tasks)
+
+    def tasks(self, prompts: int | None = None) -> list[Task]:
+        """Those of the next prompts, or of all that are left."""
+        return [task for seeds in self._tasks[self.reached :][:prompts] for task in seeds]
+
+    def advance(self, execution: Execution) -> None:
+        """A prompt's seeds are taken together, once all are answered."""
+        while not self.is_whole and all(map(execution.is_answered, self._tasks[self.reached])):
+            for seed, task in enumerate(self._tasks[self.reached]):
+                response = execution.result(task).response
+                self._outcome[self.reached, seed] = outcome_of(response.status, response.code)
+                if response.status == "scored":
+                    self._score[self.reached, seed] = response.score
+                self._note(task, execution)
+            self.reached += 1
+
+    def check_replies(self) -> None:
+        """Only a reply tells that a server has changed the model behind a judge's name, or that
+        a checklist which was not handed over is not the baseline's."""
+        before = replace(self._trial.conditions, inputs={})  # those were checked before any work
+        found = differences(before, self._replies)
+        refuse_differences(f"the comparison with {self._trial.baseline.path}", found)
+
+    def _note(self, task: Task, execution: Execution) -> None:
+        if usage := execution.result(task).response.usage:
+            self._replies.judge_versions[self.name].update(usage.model_versions)
+        for step in task.steps:
+            is_new = step.backend.task == CHECKLIST and not step.decided
+            if is_new and (output := execution.result(step).response.output):
+                self._replies.add_checklist(task.sample.identity, output)
+
+    def pairs(self) -> Pairs:
+        baseline = self._trial.baseline.rows(self.name, self._trial.prompts)
+        return Pairs.of(baseline, (self._outcome, self._score))
 
 
 class Rounds:
@@ -60,7 +160,7 @@ class Rounds:
         for tally in self._tallies:
             tally.advance(execution)
         for tally in list(self._open):
-            tally.check_judge()
+            tally.check_replies()
             pairs, rule = tally.pairs(), self._trial.rules[tally.name]
             if tally.is_whole or find_stop(pairs, rule):
                 found = judge_in_order(pairs, rule)
@@ -101,3 +201,12 @@ def _with_steps(tasks: Sequence[Task]) -> Iterator[Task]:
     for task in tasks:
         yield task
         yield from _with_steps(task.steps)
+
+
+def _by_prompt(trial: PreparedGate, name: str) -> list[list[Task]]:
+    """Each prompt's tasks, in the order of their seeds."""
+    plan, prompt_of = trial.prepared.plan, trial.baseline.prompt_of
+    tasks: dict[str, list[Task]] = {prompt: [] for prompt in trial.prompts}
+    for task in sorted(filter(None, plan.rows[name]), key=lambda t: seed_order(t.sample.identity)):
+        tasks[prompt_of[task.sample.sample_id]].append(task)
+    return list(tasks.values())

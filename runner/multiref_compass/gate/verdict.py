@@ -6,8 +6,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from multiref_compass.stats.candidate_rows import BASELINE, CANDIDATE, SPAN, Pairs, Skips
-from multiref_compass.stats.intervals import ALPHA, Floats, Interval, Test, interval, mean
+from multiref_compass.stats.candidate_rows import BASELINE, CANDIDATE, Pairs, Skips
+from multiref_compass.stats.intervals import ALPHA, SPAN, Floats, Interval, Test, interval, mean
 from multiref_compass.stats.power import PlannedTest
 from multiref_compass.stats.sequential import Stop, anytime_bounds, first_stop
 from multiref_compass.stats.values import Outcome

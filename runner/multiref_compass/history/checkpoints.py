@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -10,13 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from multiref_compass.errors import InputError, require_utf8
+from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.errors import InputError, require_utf8, some
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.history.training_order import UnknownOrderError, training_order
 from multiref_compass.manifest.sample import Identity, describe
-from multiref_compass.runs.grid import Grid, MetricScores, Row
+from multiref_compass.runs.differences import Difference, differences, refuse_differences
+from multiref_compass.runs.grid import Grid, MetricScores, Row, Scores
 from multiref_compass.runs.judge_versions import Versions
-from multiref_compass.runs.score_tables import Source, read_source
+from multiref_compass.runs.provenance import Conditions
+from multiref_compass.runs.reader import read_scores
 from multiref_compass.stats.intervals import Floats
 from multiref_compass.stats.values import Outcome, Outcomes
 
@@ -25,12 +28,18 @@ from multiref_compass.stats.values import Outcome, Outcomes
 class Part:
     """One model of one source."""
 
-    source: Source
+    scores: Scores
     model: str
 
     @cached_property
     def rows(self) -> list[Identity]:
-        return [row for row in self.source.scores.places if row[1] == self.model]
+        return [row for row in self.scores.places if row[1] == self.model]
+
+    def conditions(self, metrics: Sequence[str], name: str) -> Conditions:
+        """A metric on which it has no score leaves a gap in the curve, however that came."""
+        place, own = self.scores.models.index(self.model), self.scores.metrics
+        scored = [m for m in metrics if m in own and np.isfinite(own[m].score[place]).any()]
+        return self.scores.conditions(self.model, scored, name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +52,7 @@ class Checkpoint:
         return {row[0] for part in self.parts for row in part.rows}
 
     def metrics(self, name: str) -> list[tuple[Part, MetricScores]]:
-        found = ((part, part.source.scores.metrics.get(name)) for part in self.parts)
+        found = ((part, part.scores.metrics.get(name)) for part in self.parts)
         return [(part, metric) for part, metric in found if metric]
 
 
@@ -53,7 +62,7 @@ class SideBySide:
     def __init__(self, checkpoints: Sequence[Checkpoint]) -> None:
         parts = [(str(n), part) for n, c in enumerate(checkpoints) for part in c.parts]
         grid = Grid(
-            Row(prompt, number, seed, "", "", part.source.scores.keys.get(prompt, ""))
+            Row(prompt, number, seed, "", "", part.scores.keys.get(prompt, ""))
             for number, part in parts
             for prompt, _, seed in part.rows
         )
@@ -61,8 +70,8 @@ class SideBySide:
         self.column = {row[0]: place[1] for row, place in grid.places.items()}  # by sample id
         self._moves = [
             (
-                part.source.scores.metrics,
-                tuple(np.transpose([part.source.scores.places[row] for row in part.rows])),
+                part.scores.metrics,
+                tuple(np.transpose([part.scores.places[row] for row in part.rows])),
                 tuple(np.transpose([grid.places[p, number, seed] for p, _, seed in part.rows])),
             )
             for number, part in parts
@@ -86,20 +95,35 @@ def read_checkpoints(
     paths: Sequence[Path], models: Sequence[str] = (), order: Sequence[str] = ()
 ) -> list[Checkpoint]:
     """In the order of training."""
-    sources = [read_source(path) for path in {path.resolve(): path for path in paths}.values()]
-    known = [model for source in sources for model in source.scores.models]
+    sources = [read_scores(path) for path in {path.resolve(): path for path in paths}.values()]
+    known = [model for source in sources for model in source.models]
     for model in models:
         if model not in known:
             raise InputError(
                 f"--models: no run has the model '{model}'{did_you_mean(model, known)}"
             )
-    parts = [Part(s, m) for s in sources for m in s.scores.models if not models or m in models]
+    parts = [Part(s, m) for s in sources for m in s.models if not models or m in models]
     groups = _gathered(parts)
     namings = _namings(groups)
     names, places = _as_given(namings, order) if order else _as_named(namings)
     for name in names:
         require_utf8(name)
     return [Checkpoint(names[place], groups[place]) for place in places]
+
+
+def check_alike(checkpoints: Sequence[Checkpoint], metrics: Mapping[str, MetricInfo]) -> None:
+    """Raises an error that lists every difference."""
+    found = differences(
+        *(p.conditions(list(metrics), c.name) for c in checkpoints for p in c.parts)
+    )
+    held = Counter(prompt for checkpoint in checkpoints for prompt in checkpoint.ids)
+    alone = [c.name for c in checkpoints if all(held[prompt] == 1 for prompt in c.ids)]
+    if alone and len(checkpoints) > 1:
+        cure = "Give a prompt's clips the same sample_id, or file name, at every checkpoint."
+        found.append(
+            Difference("", f"no other checkpoint has a sample_id of {some(alone)}", [cure])
+        )
+    refuse_differences("the history", found, metrics)
 
 
 def _gathered(parts: Sequence[Part]) -> list[list[Part]]:
@@ -130,10 +154,10 @@ def _gathered(parts: Sequence[Part]) -> list[list[Part]]:
 
 def _results(part: Part) -> dict[tuple[str, Identity], float]:
     """By metric and row: the score, or 0."""
-    places = [part.source.scores.places[row] for row in part.rows]
+    places = [part.scores.places[row] for row in part.rows]
     return {
         (name, row): score
-        for name, metric in part.source.scores.metrics.items()
+        for name, metric in part.scores.metrics.items()
         for row, score in zip(
             part.rows, np.nan_to_num(metric.row_score[*np.transpose(places)]).tolist(), strict=True
         )
@@ -141,7 +165,7 @@ def _results(part: Part) -> dict[tuple[str, Identity], float]:
 
 
 def _is_whole_run(part: Part) -> bool:
-    config = part.source.scores.config
+    config = part.scores.config
     return config is not None and not config.settings.get("shard")
 
 
@@ -159,7 +183,7 @@ def _check_repeats(results: Sequence[dict[tuple[str, Identity], float]]) -> None
 def _namings(groups: Sequence[Sequence[Part]]) -> list[list[str]]:
     """By their paths, where each has one of its own; and by their models."""
     models = [group[0].model for group in groups]
-    paths = [part.source.path for group in groups for part in group]
+    paths = [part.scores.source.path for group in groups for part in group]
     namings = [_distinct_parts(paths)] if len(groups) == len(set(paths)) == len(paths) > 1 else []
     namings.append(models)
     if usable := [names for names in namings if len(set(names)) == len(names)]:

@@ -7,15 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.errors import InputError
-from multiref_compass.history.alike_checkpoints import check_alike
-from multiref_compass.history.checkpoints import Checkpoint, SideBySide, read_checkpoints
+from multiref_compass.history.checkpoints import (
+    Checkpoint,
+    SideBySide,
+    check_alike,
+    read_checkpoints,
+)
 from multiref_compass.runs.grid import comparable_rows
 from multiref_compass.runs.judge_versions import other_versions
 from multiref_compass.runs.remarks import Noticed, remarks, version_remarks
-from multiref_compass.stats.intervals import ALPHA, Floats, Interval, mean, mean_interval
+from multiref_compass.stats.intervals import ALPHA, SPAN, Floats, Interval, mean, mean_interval
 from multiref_compass.stats.rank_rule import rank_scores
 from multiref_compass.stats.trend import fewest_prompts, trend
 from multiref_compass.stats.values import owed_rows, seed_means
@@ -76,19 +79,17 @@ def history(
     models: Sequence[str] = (),
     order: Sequence[str] = (),
 ) -> History:
-    if not 0 <= margin < HIGHEST_SCORE - LOWEST_SCORE:
+    if not 0 <= margin < SPAN:
         raise InputError("--margin is on the 1-5 scale: give at least 0 and less than 4")
     checkpoints = read_checkpoints(paths, models, order)
-    sources = [part.source for checkpoint in checkpoints for part in checkpoint.parts]
-    known = list(dict.fromkeys(name for source in sources for name in source.scores.metrics))
+    sources = [part.scores for checkpoint in checkpoints for part in checkpoint.parts]
+    known = {name: metric.info for source in sources for name, metric in source.metrics.items()}
     if unknown := [name for name in metrics if name not in known]:
         raise InputError(f"no run has the metric '{unknown[0]}'; they have {', '.join(known)}")
     names = list(dict.fromkeys(metrics or known))
-    check_alike(checkpoints, names)
-    said, rows = (
-        [caveat for source in sources for caveat in source.caveats],
-        SideBySide(checkpoints),
-    )
+    check_alike(checkpoints, {name: known[name] for name in names})
+    said = [caveat for source in sources for caveat in source.caveats]
+    rows = SideBySide(checkpoints)
     has_prompt = np.asarray(rows.has_row.any(axis=-1))
     if short := np.flatnonzero(~has_prompt.all(axis=1)).tolist():
         said.append(
@@ -137,7 +138,7 @@ def _curve(checkpoints: Sequence[Checkpoint], name: str, rows: SideBySide) -> tu
 
 def _raw_mean(checkpoint: Checkpoint, name: str) -> float | None:
     """An error rate is pooled, as in a run's own tables."""
-    metrics = [(m, p.source.scores.models.index(p.model)) for p, m in checkpoint.metrics(name)]
+    metrics = [(m, p.scores.models.index(p.model)) for p, m in checkpoint.metrics(name)]
     if not (pooled := metrics[0][0].info.raw_pooled):
         return mean(np.concatenate([metric.raw_score[model] for metric, model in metrics]))
     part, whole = (

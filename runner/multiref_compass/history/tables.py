@@ -12,17 +12,8 @@ from multiref_compass.runs.grid import INDICATIVE
 HEADER = (
     *("metric", "checkpoint", "order", "score", "ci_low", "ci_high"),
     *("standing", "difference", "p_value", "drop", "scored_mean", "raw_mean"),
-    *(
-        "prompts",
-        "scored",
-        "withheld",
-        "unknown",
-        "run",
-        "model_name",
-        "backend",
-        "judge",
-        "caveat",
-    ),
+    *("prompts", "scored", "withheld", "unknown"),
+    *("run", "model_name", "backend", "judge", "caveat"),
 )
 _COLUMNS = 100
 _NAMES_SHOWN = 5
@@ -114,6 +105,6 @@ def _rows(history: History, name: str) -> Iterator[list[object]]:
             *(point.standing, stored(point.difference), stored(point.p_value), drop),
             *(stored(point.scored_mean), stored(point.raw_mean)),
             *(curve.prompts, point.scored, point.withheld, point.unknown),
-            "; ".join(str(part.source.path) for part in checkpoint.parts),
+            "; ".join(str(part.scores.source.path) for part in checkpoint.parts),
             *(checkpoint.parts[0].model, info.backend, info.judge, caveat),
         ]

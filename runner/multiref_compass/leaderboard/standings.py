@@ -9,7 +9,6 @@ from multiref_compass.manifest.sample import by_name
 from multiref_compass.runs.grid import MetricScores, Scores, comparable_rows
 from multiref_compass.runs.judge_versions import other_versions
 from multiref_compass.runs.remarks import (
-    caveats,
     remarks,
     version_remarks,
 )
@@ -117,7 +116,7 @@ class Standings:
 def standings(scores: Scores, test: Test = "bounded") -> Standings:
     boards = np.array(scores.boards, dtype=object)
     names = sorted(set(boards) - {""}, key=by_name)
-    said = caveats(scores.config, stopped_early=scores.stopped_early)
+    said = scores.caveats
     return Standings(
         models=scores.models,
         overall=_board(scores, np.ones(len(boards), bool), test),

@@ -20,23 +20,23 @@ from multiref_compass.runs.contents import (
     is_plain_name,
 )
 from multiref_compass.runs.folder import CONFIG, open_run
-from multiref_compass.runs.reader import RunResults
+from multiref_compass.runs.reader import Results, run_source, stored_info
 from multiref_compass.runs.remarks import caveats, remarks
 from multiref_compass.stats.intervals import Test
 
 
 def write_tables(folder: Path, test: Test = "bounded") -> Standings:
-    results = RunResults(open_run(folder))
-    config = results.run.config
+    run = open_run(folder)
+    results, config = Results(run_source(run)), run.config
     if foreign := foreign_paper_files(folder):
         raise InputError(
             f"{folder} holds {foreign[0]}, which this tool did not write; move it away"
         )
     places = {name: _metric_folder(folder, name) for name in config.metrics}
     seeded = any(seed for _, _, seed in results.grid.places)
-    scores, of_run = {}, caveats(config, stopped_early=results.run.stopped_early())
+    scores, of_run = {}, caveats(config, stopped_early=run.stopped_early())
     for name, records in results.by_metric():
-        info = results.info(name)
+        info = stored_info(name, config)
         caveat = metric_caveat(info, [*of_run, *remarks(name, info, {})])
         if name in places:
             table = PerSampleTable(info, caveat, seeded=seeded)

@@ -3,10 +3,10 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from metric_tools.media.sequences import DEFAULT_FPS
-from multiref_compass.errors import InputError, refuse
+from multiref_compass.errors import InputError, refuse, some
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.manifest.asking import unlike_prompts
 from multiref_compass.manifest.clip_parts import lacks_frame_rate
@@ -69,7 +69,7 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
 
 
 def warnings_of(findings: Mapping[str, list[str]], source: object) -> list[str]:
-    return [f"{source}: {what}: {_some(where)}" for what, where in findings.items() if where]
+    return [f"{source}: {what}: {some(where, 8)}" for what, where in findings.items() if where]
 
 
 def select(samples: list[Sample], field: str, wanted: Sequence[str]) -> list[Sample]:
@@ -79,7 +79,7 @@ def select(samples: list[Sample], field: str, wanted: Sequence[str]) -> list[Sam
         if name not in known:
             raise InputError(
                 f"no row has the {field} '{name}'{did_you_mean(name, known)}; "
-                f"the rows have: {_some(filter(None, known)) or 'none'}"
+                f"the rows have: {some(filter(None, known), 8) or 'none'}"
             )
     return [sample for sample in samples if not wanted or getattr(sample, field) in wanted]
 
@@ -102,9 +102,3 @@ def _unmet_mentions(sample: Sample) -> list[str]:
     }
     mentions = dict.fromkeys(_MENTION.findall(sample.prompt))
     return [f"@{kind}{number}" for kind, number in mentions if int(number) > given[kind]]
-
-
-def _some(names: Iterable[str], shown: int = 8) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - shown} more" if len(listed) > shown else ""
-    return ", ".join(listed[:shown]) + more

@@ -1,7 +1,10 @@
 """Holds each metric against people's labels, or against another run of the same clips."""
 
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -9,16 +12,20 @@ from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.errors import InputError
-from multiref_compass.rating.label_files import Label, read_label_files
-from multiref_compass.rating.labels import Labels, as_ratings, by_metric, placed
-from multiref_compass.rating.populations import by_population
-from multiref_compass.rating.reliability import Reliability, reliabilities
+from multiref_compass.rating.label_files import Label, holds_scores, read_label_files
+from multiref_compass.rating.labels import Labels, as_ratings, by_metric, by_population, placed
 from multiref_compass.runs.grid import MetricScores, Scores
 from multiref_compass.runs.reader import load_scores
-from multiref_compass.runs.remarks import caveats, remarks
+from multiref_compass.runs.remarks import remarks
 from multiref_compass.stats.correction import Correction, Ratings, Scale, corrections
-from multiref_compass.stats.correlation import rank_correlation
-from multiref_compass.stats.intervals import Floats, Interval, Test, mean, mean_interval
+from multiref_compass.stats.intervals import (
+    Floats,
+    Interval,
+    Test,
+    mean,
+    mean_interval,
+    rank_correlation,
+)
 from multiref_compass.stats.values import seed_means
 
 PAGE_SCALE: Scale = (LOWEST_SCORE, HIGHEST_SCORE)
@@ -35,6 +42,16 @@ class MetricAgreement:
     tied_pairs: int  # those of them that the metric scores alike; each counts as half right
     accuracy: float | None  # each prompt has the same weight
     accuracy_interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """How well raters agree with each other: Krippendorff's alpha, on an interval scale."""
+
+    is_choice: bool  # of preferences, not ratings
+    raters: int | None  # None if a table does not name them
+    items: int  # clips or pairs with two or more answers
+    alpha: float | None  # None if all answers are the same
 
 
 @dataclass(frozen=True)
@@ -59,11 +76,11 @@ def agreement(
     test: Test = "bounded",
     encoding: str = "",
 ) -> Agreement:
-    """`labels` are tables of ratings or preferences, or a second run's folder."""
+    """`labels` are tables of ratings or preferences, or a second run's scores."""
     scores = load_scores(folder)
-    if runs := [path for path in labels if path.is_dir()]:
+    if runs := [path for path in labels if holds_scores(path, encoding)]:
         if len(labels) > 1 or scale:
-            raise InputError(f"{runs[0]} is a folder: give a second run alone, with no --scale")
+            raise InputError(f"{runs[0]} holds scores: give a second run alone, with no --scale")
         result = _with_a_run(scores, load_scores(runs[0]))
     else:
         result = _with_people(scores, read_label_files(labels, folder, encoding), scale, test)
@@ -142,7 +159,7 @@ def _scale(ratings: list[Label], stated: Scale | None) -> Scale | None:
 
 
 def _caveats(metrics: dict[str, MetricAgreement], *runs: Scores) -> tuple[str, ...]:
-    notes = [note for run in runs for note in caveats(run.config, stopped_early=run.stopped_early)]
+    notes = [note for run in runs for note in run.caveats]
     notes += [note for name, metric in metrics.items() for note in remarks(name, metric.info, {})]
     return tuple(dict.fromkeys(notes))
 
@@ -184,3 +201,39 @@ def _measure(metric: MetricScores, labels: Labels, other: MetricInfo | None) -> 
         accuracy=mean(right),
         accuracy_interval=mean_interval(right, 0, 1) if len(right) else None,
     )
+
+
+def reliabilities(labels: list[Label]) -> list[Reliability]:
+    """Of the ratings and of the preferences, where some item was answered twice."""
+    kinds = ([label for label in labels if label.is_choice == kind] for kind in (False, True))
+    return [found for found in map(_reliability, kinds) if found]
+
+
+def _reliability(labels: Iterable[Label]) -> Reliability | None:
+    answers: dict[Hashable, dict[Hashable, list[float]]] = defaultdict(lambda: defaultdict(list))
+    is_choice = False
+    for number, label in enumerate(labels):
+        is_choice = label.is_choice
+        answers[label.rows][label.rater or number].append(label.value)
+        if is_choice:  # both ways round, since neither side is the first by nature
+            answers[label.rows[::-1]][label.rater or number].append(-label.value)
+    shared = [by_rater for by_rater in answers.values() if len(by_rater) > 1]
+    if not shared:
+        return None
+    data = [
+        (rater, item, fmean(own))
+        for item, by_rater in enumerate(shared)
+        for rater, own in by_rater.items()
+    ]
+    raters = {rater for rater, _, _ in data}
+    named = all(isinstance(rater, str) for rater in raters)
+    items = len(shared) // (2 if is_choice else 1)
+    return Reliability(is_choice, len(raters) if named else None, items, _alpha(data))
+
+
+def _alpha(data: list[tuple[Hashable, int, float]]) -> float | None:
+    from nltk.metrics import AnnotationTask, interval_distance  # slow to import
+
+    if len({value for _, _, value in data}) == 1:
+        return None
+    return float(AnnotationTask(data, interval_distance).alpha())

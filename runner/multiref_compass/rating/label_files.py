@@ -42,6 +42,14 @@ class Label:
         return math.isnan(self.value)
 
 
+def holds_scores(path: Path, encoding: str = "") -> bool:
+    """Whether it is a folder, or a scorer's table to which no labels were added."""
+    if path.is_dir():
+        return True
+    columns = read_sheet(path, ["sample_id"], encoding).columns
+    return any(c.endswith(".provenance") for c in columns) and not {"rating", "winner"} & {*columns}
+
+
 def read_label_files(paths: Iterable[Path], run: Path, encoding: str = "") -> list[Label]:
     """A rater may send several downloads: of their answers to one item, only the last counts.
 
@@ -71,6 +79,8 @@ class _Keys:
         return {sample.identity: KeyedClip.of(sample) for sample in open_run(self._run).samples()}
 
     def load(self, name: str) -> None:
+        if self._run.is_file():
+            raise InputError(f"give the run folder that its page was made from, not {self._run}")
         if name not in self._keys:
             self._keys[name] = read_key(self._run, name)
 

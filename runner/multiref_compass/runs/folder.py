@@ -1,6 +1,7 @@
 """Reads a run folder."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,11 +28,11 @@ class Run:
 
     def samples(self) -> Iterator[Sample]:
         """The manifest's rows, in order."""
-        return _lines(self.folder / SAMPLES, Sample)
+        return (sample for _, sample in read_lines(self.folder / SAMPLES, Sample))
 
     def records(self) -> Iterator[Record]:
         """Streams the results: metric by metric, then step by step, each in the rows' order."""
-        return _lines(self.folder / RESULTS, Record)
+        return (record for _, record in read_lines(self.folder / RESULTS, Record))
 
     def stopped_early(self) -> bool:
         """Whether any row is `not_reached`. The results are parsed only if they hold that word."""
@@ -40,6 +41,25 @@ class Run:
             if not any(word in line for line in iter(partial(file.readline, MAX_LINE_BYTES), b"")):
                 return False
         return any(record.code == Code.NOT_REACHED for record in self.records())
+
+    def how_to_complete(self) -> str:
+        """The command that scores what it did not reach, and takes the rest from its cache."""
+        return self._command("--repeat", "complete")
+
+    def how_to_rescore(self) -> str:
+        free = "judge replies in its cache are not paid for again"
+        if self.config.protocol != "multiref":
+            return f"To rescore {self.folder}, run the command that made it again; {free}."
+        return f"Rescore {self.folder} ({free}):\n  {self._command('--rescore', 'rescored')}"
+
+    def _command(self, flag: str, suffix: str) -> str:
+        """Names the run's own cache, since that is where its judge's replies are."""
+        words = [flag, str(self.folder), "--output", f"{self.folder.resolve()}-{suffix}"]
+        if address := self.config.settings.get("judge_base_url"):
+            words += ["--judge-base-url", address]
+        if (cache := self.config.settings.get("result_cache")) and Path(cache).is_dir():
+            words += ["--result-cache", cache]
+        return f"multiref-compass evaluate {shlex.join(words)}"
 
 
 def open_run(folder: Path) -> Run:
@@ -66,7 +86,8 @@ def open_run(folder: Path) -> Run:
     return Run(folder, config)
 
 
-def _lines(path: Path, model: type[Line]) -> Iterator[Line]:
+def read_lines(path: Path, model: type[Line]) -> Iterator[tuple[bytes, Line]]:
+    """Each as it is stored, and as it is understood."""
     if not path.is_file():
         raise InputError(f"{path} is missing")
     with path.open("rb") as file:
@@ -75,6 +96,6 @@ def _lines(path: Path, model: type[Line]) -> Iterator[Line]:
                 limit = f"the limit of {MAX_LINE_BYTES >> 20} MB"
                 raise InputError(f"{path}, line {number}, is damaged: it is longer than {limit}")
             try:
-                yield model.model_validate_json(line)
+                yield line, model.model_validate_json(line)
             except ValidationError as error:
                 raise InputError(f"{path}, line {number}, is damaged: {explain(error)}") from None

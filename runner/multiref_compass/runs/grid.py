@@ -2,22 +2,26 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
 from multiref_compass.catalogue.metric_info import MetricInfo
-from multiref_compass.manifest.sample import Identity, by_name
+from multiref_compass.errors import InputError
+from multiref_compass.manifest import asking
+from multiref_compass.manifest.sample import Identity, Sample, by_name
 from multiref_compass.runs.judge_versions import Versions, other_versions, version_text
+from multiref_compass.runs.provenance import Conditions
 from multiref_compass.runs.record import Record, RunConfig
-from multiref_compass.runs.remarks import Noticed
+from multiref_compass.runs.remarks import STOPPED_EARLY, Noticed
 from multiref_compass.stats.intervals import Floats
+from multiref_compass.stats.values import ERRORS, Outcomes, seed_means
 from multiref_compass.stats.values import Outcome as Outcome
-from multiref_compass.stats.values import Outcomes, seed_means
 
 JUDGE_SD = "judge_sd"  # in `details` when the judge was asked several times
 # Tables carry this sentence, so a CSV-only folder is still known to be indicative.
@@ -30,6 +34,20 @@ _SKIPS = {
     Code.NOT_COVERED: Outcome.NOT_COVERED,
     Code.NOT_REACHED: Outcome.NOT_REACHED,
 }
+
+
+@dataclass(frozen=True)
+class Source:
+    """Scores in any of their stored forms, told in the terms of a run folder."""
+
+    path: Path
+    infos: Mapping[str, MetricInfo]  # of its metrics, in order
+    samples: Callable[[], Iterable[Sample]] = list
+    records: Callable[[], Iterable[Record]] = list  # those of one metric stand together
+    conditions: Callable[[], Mapping[str, Conditions]] = dict  # by model
+    caveats: tuple[str, ...] = ()
+    config: RunConfig | None = None  # only a run folder has one
+    prompt_key: Callable[[Sample], str] = asking.prompt_key
 
 
 @dataclass(frozen=True)
@@ -59,10 +77,14 @@ class MetricScores:
         unscored = np.where(first == Outcome.BAD_MEDIA, Outcome.ERROR, first)
         return np.where(np.isfinite(self.score), Outcome.SCORED, unscored).astype(np.int8)
 
+    @cached_property
+    def had_work(self) -> bool:
+        return bool(np.isin(self.row_outcome, (Outcome.SCORED, *ERRORS)).any())
+
 
 @dataclass(frozen=True)
 class Scores:
-    config: RunConfig | None  # None for a CSV-only folder, whose provenance is unknown
+    source: Source  # without its rows, which take room
     models: tuple[str, ...]  # by name
     prompts: tuple[str, ...]  # as they first appear, each by the least of its sample ids
     boards: tuple[str, ...]  # of each prompt; empty where it has none
@@ -78,6 +100,26 @@ class Scores:
     @property
     def stopped_early(self) -> bool:
         return any((m.row_outcome == Outcome.NOT_REACHED).any() for m in self.metrics.values())
+
+    @property
+    def config(self) -> RunConfig | None:
+        return self.source.config
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return (*self.source.caveats, *[STOPPED_EARLY] * self.stopped_early)
+
+    def chosen(self, metrics: Sequence[str]) -> list[str]:
+        """Those that the user named, or else all."""
+        if unknown := [name for name in metrics if name not in self.metrics]:
+            known = ", ".join(self.metrics)
+            raise InputError(f"{self.source.path} has no metric {unknown[0]!r}; it has {known}")
+        return list(dict.fromkeys(metrics or self.metrics))
+
+    def conditions(self, model: str, metrics: Iterable[str], name: str = "") -> Conditions:
+        own, infos = self.source.conditions()[model], {m: self.metrics[m].info for m in metrics}
+        idle = {t for t in own.idle if t not in infos or not self.metrics[t].had_work}
+        return replace(own, name=name, idle=idle).for_metrics(infos)
 
 
 class Row(NamedTuple):
@@ -146,11 +188,10 @@ class Grid:
             versions[place] = version_text(of_row(row))
         return replace(metric, row_version=np.where(np.isnan(metric.row_score), "", versions))
 
-    def scores(self, config: RunConfig | None, metrics: Mapping[str, MetricScores]) -> Scores:
-        boards = tuple(self._boards.values())
-        ordered = {name: metrics[name] for name in (config.metrics if config else metrics)}
-        prompts = tuple(self._boards)
-        return Scores(config, self.models, prompts, boards, ordered, self.places, self._keys)
+    def scores(self, source: Source, metrics: Mapping[str, MetricScores]) -> Scores:
+        prompts, boards = tuple(self._boards), tuple(self._boards.values())
+        bare = replace(source, samples=list, records=list, conditions=cache(source.conditions))
+        return Scores(bare, self.models, prompts, boards, dict(metrics), self.places, self._keys)
 
 
 def seed_order(row: Identity) -> tuple[object, object]:

@@ -13,6 +13,7 @@ from multiref_compass.runs.record import Record
 from multiref_compass.stats.values import Mask
 
 CHECKLIST = "checklist"  # checklists are compared themselves, so it does not matter who made them
+JOINT = " + "  # between the versions that judged one row
 
 Versions = NDArray[np.object_]  # a text for each row; empty where no judge named one
 
@@ -53,7 +54,7 @@ class JudgeVersions:
 
 
 def version_text(names: Iterable[str]) -> str:
-    return sys.intern(" + ".join(sorted(names)))
+    return sys.intern(JOINT.join(sorted(names)))
 
 
 def other_versions(versions: Versions) -> Mask:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from metric_tools.contract import STOP_CODES, Code
-from multiref_compass.errors import InputError
+from multiref_compass.errors import InputError, some
 from multiref_compass.manifest.sample import Sample, describe
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.record import Record, RunConfig
@@ -60,8 +60,7 @@ def refuse_unfinished(earlier: Run, new: Run) -> None:
 def _refuse(earlier: Run, cause: str, lost: Sequence[str]) -> None:
     """`lost` has an entry for each score."""
     if lost:
-        kinds = list(dict.fromkeys(lost))
-        named = "; ".join(kinds[:3]) + f"; and {len(kinds) - 3} more" * (len(kinds) > 3)
+        named = some(dict.fromkeys(lost), joint="; ")
         raise InputError(
             f"this run would delete {len(lost)} of the scores in {earlier.folder}, since {cause} "
             f"{named}. To go on, choose another output folder, or add --overwrite"

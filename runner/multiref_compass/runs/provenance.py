@@ -1,97 +1,153 @@
-"""What one score rests on, in short: enough to tell whether two scores may be compared.
+"""What scores rest on: enough to tell whether two of them may be compared."""
 
-A scorer's table has no run folder beside it, so each of its rows carries this.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from metric_tools.storage.store import digest
+from multiref_compass.catalogue.methods import Method, numbered_method
 from multiref_compass.catalogue.metric_info import MetricInfo
-from multiref_compass.manifest.asking import prompt_key, question_of
+from multiref_compass.catalogue.programs import tool, tool_names
+from multiref_compass.manifest.asking import question_of
 from multiref_compass.manifest.sample import Identity, Sample
-from multiref_compass.runs.differences import setup_of
-from multiref_compass.runs.judge_versions import CHECKLIST, JudgeVersions
-from multiref_compass.runs.record import Record
+from multiref_compass.runs.folder import Run
+from multiref_compass.runs.judge_versions import CHECKLIST
 
 HASH_LENGTH = 12
 
+Hashes = tuple[str, ...]  # of one thing, in each form in which it may have been stored
+
 
 class Provenance(BaseModel):
-    """A metric's. That of one of its rows also has the last three, and its own judge versions."""
+    """A scorer's table has no run folder beside it, so each of its scores carries this.
+
+    Saved tables hold these hashes, so what goes into them must never change.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     backend: str
     judge: str = ""
     indicative: bool = False
+    group: str = ""
     method: str = ""  # a hash of the method versions, options and weights, its steps' included
-    judge_versions: tuple[str, ...] = ()
+    equal_methods: Hashes = ()  # the same hash, under the other versions that give equal scores
     caveat: str = ""  # the profile's
     weakness: str = ""  # the back end's
+    # The rest are of one row.
+    judge_versions: tuple[str, ...] = ()
     inputs: str = ""  # a hash of the prompt and the references
     checklist: str = ""
     prompt: str = ""  # its `prompt_key`
 
-
-class Provenances:
-    """Those of one run. The samples have their files' hashes."""
-
-    def __init__(
-        self,
-        infos: Mapping[str, MetricInfo],
-        samples: Iterable[Sample],
-        records: Iterable[Record],
-        caveat: str,
-    ) -> None:
-        self.metrics = {name: _of_metric(name, infos, caveat) for name in infos}
-        self._checked = {name for name, info in infos.items() if CHECKLIST in info.steps}
-        self._infos, self._versions = infos, JudgeVersions()
-        self.inputs: dict[Identity, str] = {}
-        self.checklists: dict[Identity, str] = {}
-        self._keys: dict[Identity, str] = {}
-        for sample in samples:
-            self.inputs[sample.identity] = _inputs(sample)
-            # A scorer's rows may leave their prompts out, and are not one prompt for that.
-            self._keys[sample.identity] = prompt_key(sample) if sample.prompt.strip() else ""
-            self._versions.add_sample(sample)
-        is_judged = any(info.model_versions for info in infos.values())
-        for record in records if self._checked or is_judged else ():
-            self._versions.add(record)
-            if record.metric == CHECKLIST and record.output:
-                self.checklists[record.identity] = _short(record.output)
-
-    def of(self, metric: str, row: Identity) -> Provenance:
-        own = {
-            "inputs": self.inputs[row],
-            "checklist": self.checklists.get(row, "") if metric in self._checked else "",
-            "prompt": self._keys[row],
-            "judge_versions": self._versions.of(metric, self._infos[metric], row),
-        }
-        return self.metrics[metric].model_copy(update=own)
+    @classmethod
+    def of(cls, metric: str, infos: Mapping[str, MetricInfo], caveat: str = "") -> Self:
+        info = infos[metric]
+        tasks = [task for task in (metric, *info.steps) if task != CHECKLIST and task in infos]
+        setups = [setup_of(infos[task]) | weights_of(infos[task]) for task in tasks]
+        choices = product(*(_equal_methods(task, infos[task]) for task in tasks))
+        own, *equal = (short_hash(list(zip(setups, methods, strict=True))) for methods in choices)
+        labels = info.model_dump(include={"backend", "judge", "indicative", "group"})
+        return cls(**labels, method=own, equal_methods=equal, caveat=caveat, weakness=info.caveat)
 
 
-def _of_metric(name: str, infos: Mapping[str, MetricInfo], caveat: str) -> Provenance:
-    info = infos[name]
-    # Checklists are compared themselves, so it does not matter who made them.
-    steps = [infos[step] for step in info.steps if step != CHECKLIST and step in infos]
-    return Provenance(
-        backend=info.backend,
-        judge=info.judge,
-        indicative=info.indicative,
-        method=_short([[setup_of(part), part.method] for part in (info, *steps)]),
-        judge_versions=tuple(sorted({v for part in (info, *steps) for v in part.model_versions})),
-        caveat=caveat,
-        weakness=info.caveat,
-    )
+@dataclass(frozen=True)
+class Conditions:
+    """How one model's rows were scored, or are about to be, as far as their source tells."""
+
+    name: str = ""  # for a message about several
+    run: Run | None = None
+    release: str = ""
+    infos: Mapping[str, MetricInfo] = field(default_factory=dict)  # by task; a table has none
+    idle: Collection[str] = ()  # tasks with no work, which never looked at weights or an image
+    provenances: dict[str, set[Provenance]] = field(default_factory=dict)  # by metric
+    judge_versions: dict[str, set[str]] = field(default_factory=dict)  # by task
+    facts: Mapping[tuple[str, str], object] = field(default_factory=dict)  # by task and name
+    inputs: dict[Identity, Hashes] = field(default_factory=dict)
+    questions: dict[str, dict[str, Any]] = field(default_factory=dict)  # by their hash
+    checklists: dict[Identity, Hashes] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """Of its tasks, and not yet of any row."""
+        infos = run.config.provenance
+        idle = {task for task, info in infos.items() if not info.environments}
+        return cls(run=run, release=run.config.release, infos=infos, idle=idle)
+
+    def add_sample(self, sample: Sample) -> None:
+        """It has its files' hashes."""
+        key, question = hashed_question(sample)
+        self.inputs[sample.identity], self.questions[key] = (key,), question
+
+    def add_checklist(self, row: Identity, output: Mapping[str, Any]) -> None:
+        """One that is read back from a file has empty lists, which it may have lacked when made."""
+        filled = {key: value for key, value in output.items() if value != []}
+        self.checklists[row] = short_hash(output), short_hash(filled)
+
+    def knows_weights(self, task: str) -> bool:
+        return task not in self.idle or bool(self.infos[task].weights)
+
+    def for_metrics(self, metrics: Mapping[str, MetricInfo]) -> Self:
+        """Only what bears on these, with a run's tasks also in the terms of a table."""
+        tasks = [*metrics, *(step for info in metrics.values() for step in info.steps)]
+        infos = {t: self.infos[t] for t in tasks if t in self.infos and t != CHECKLIST}
+        provenances = {name: own for name, own in self.provenances.items() if name in metrics}
+        versions = {name: own for name, own in self.judge_versions.items() if name in metrics}
+        for task, info in infos.items():
+            of_steps = [
+                v for step in info.steps if step in infos for v in infos[step].model_versions
+            ]
+            versions[task] = set(info.model_versions or of_steps)
+            if task in metrics and self.knows_weights(task):
+                provenances[task] = {Provenance.of(task, infos)}
+        return replace(
+            self,
+            infos=infos,
+            provenances=provenances,
+            judge_versions=versions,
+            facts={key: value for key, value in self.facts.items() if key[0] in metrics},
+            checklists=self.checklists if CHECKLIST in tasks else {},
+        )
 
 
-def _inputs(sample: Sample) -> str:
+def same_method(task: str, a: MetricInfo, b: MetricInfo) -> bool:
+    return a.method == b.method
+
+
+def setup_of(info: MetricInfo) -> dict[str, Any]:
+    """With the method and the weights, all that can change a score.
+
+    Devices and images cannot, beyond rounding.
+    """
+    options = {f"option {key}": value for key, value in info.options.items()}
+    names = {"back end": info.backend, "judge": info.judge}
+    return {**names, "list of steps": info.steps, "tool": info.tool, **options}
+
+
+def weights_of(info: MetricInfo) -> dict[str, Any]:
+    return {f"weight file {file}": weight.sha256 for file, weight in info.weights.items()}
+
+
+def hashed_question(sample: Sample) -> tuple[str, dict[str, Any]]:
     """Empty fields are left out, so that a new column does not change a stored table's hashes."""
-    asked = question_of(sample).items()
-    return _short({field: value for field, value in asked if value not in (None, "", ())})
+    asked = {k: value for k, value in question_of(sample).items() if value not in (None, "", ())}
+    return short_hash(asked), asked
 
 
-def _short(value: object) -> str:
+def short_hash(value: object) -> str:
     return digest(value)[:HASH_LENGTH]
+
+
+def _equal_methods(task: str, info: MetricInfo) -> list[str]:
+    """Its own hash, and then those that a release stored for a version with the same scores."""
+    latest = tool(info.tool).spec.methods.get(task, 1) if info.tool in tool_names() else 1
+    later = (Method(f"{info.tool}/{version}", "", version) for version in range(2, latest + 1))
+    stored = (
+        info.model_copy(update={"method_sha256": method.sha256, "method_version": method.version})
+        for method in (numbered_method(info.tool, task, 1), *later)
+    )
+    equal = [other.method for other in stored if same_method(task, info, other)]
+    return list(dict.fromkeys([info.method, *equal]))

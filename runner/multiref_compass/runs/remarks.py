@@ -97,8 +97,6 @@ def as_shown(name: str, info: MetricInfo, config: RunConfig | None = None) -> Me
     return info.model_copy(update=changes)
 
 
-def caveats(config: RunConfig | None, *, stopped_early: bool = False) -> tuple[str, ...]:
-    said = [UNKNOWN_PROVENANCE]
-    if config is not None:
-        said = [config.caveat, INTERRUPTED * (config.state == "interrupted")]
+def caveats(config: RunConfig, *, stopped_early: bool = False) -> tuple[str, ...]:
+    said = [config.caveat, INTERRUPTED * (config.state == "interrupted")]
     return tuple(filter(None, [*said, STOPPED_EARLY * stopped_early]))

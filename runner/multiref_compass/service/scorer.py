@@ -16,9 +16,8 @@ from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.multiref.job import job_for, own_columns
 from multiref_compass.protocols.multiref.paste_penalties import read_paste_penalties
 from multiref_compass.runs.checklists import read_checklists
-from multiref_compass.service.clip_table import clip_table
+from multiref_compass.service.clip_table import Summaries, clip_table
 from multiref_compass.service.clip_text import ClipScores
-from multiref_compass.service.summary import Summaries
 from multiref_compass.service.warm import Answers, WarmRunner
 from multiref_compass.settings import Settings
 

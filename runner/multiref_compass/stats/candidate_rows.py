@@ -22,7 +22,6 @@ from multiref_compass.stats.values import (
     seed_means,
 )
 
-SPAN = HIGHEST_SCORE - LOWEST_SCORE
 BASELINE, CANDIDATE = 0, 1  # their places in the arrays
 # Both runs were asked the same, so a skip that only one has is the doing of its own video.
 _WITHHELD = (Outcome.ABSENT, Outcome.OUTPUT_MISSING, Outcome.NOT_APPLICABLE)

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 import numpy as np
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.stats.intervals import (
     ALPHA,
+    SPAN,
     Floats,
     Interval,
     Test,
@@ -21,7 +21,6 @@ from multiref_compass.stats.values import Mask
 
 # Among more models, only each one's tests against the best and against the next are kept.
 ALL_PAIRS_UP_TO = 30
-_SPAN = HIGHEST_SCORE - LOWEST_SCORE
 
 
 class PairVerdict(StrEnum):
@@ -111,5 +110,5 @@ def _leads_shown(differences: Floats, distinct: Mask, pairs: int, test: Test) ->
 
 def _intervals(differences: Floats, test: Test, alpha: float) -> Sequence[Interval | None]:
     if test == "t":
-        return [t_interval(row, -_SPAN, _SPAN, alpha) for row in differences]
-    return mean_intervals(differences[:, None], -_SPAN, _SPAN, alpha)
+        return [t_interval(row, -SPAN, SPAN, alpha) for row in differences]
+    return mean_intervals(differences[:, None], -SPAN, SPAN, alpha)

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from scipy.optimize import brentq
 from scipy.special import gammaincinv, nctdtr, ndtri, stdtrit
 
-from multiref_compass.stats.candidate_rows import SPAN
-from multiref_compass.stats.intervals import ALPHA, UNSEEN_WEIGHT, Test
+from multiref_compass.stats.intervals import ALPHA, SPAN, UNSEEN_WEIGHT, Test
 from multiref_compass.stats.sequential import PROOF, STAKES
 
 POWER = 0.8

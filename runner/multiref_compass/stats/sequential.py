@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from multiref_compass.stats.candidate_rows import SPAN, Differences
-from multiref_compass.stats.intervals import ALPHA, Floats, Interval
+from multiref_compass.stats.candidate_rows import Differences
+from multiref_compass.stats.intervals import ALPHA, SPAN, Floats, Interval
 
 STAKES = (0.5, 0.95)  # each is the share of the wealth that the worst possible prompt would lose
 PROOF = 2 / ALPHA  # the wealth that refutes a supposed mean, on one side

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -50,6 +51,14 @@ def test_all_models_of_a_prompt_share_a_shard(shards):
     assert sum(map(len, rows)) == 10
 
 
+def test_shards_whose_tools_or_weights_differ_are_refused(toy, shards):
+    stored = config(shards[1])
+    stored["provenance"]["toy"] |= {"tool": "other", "weights": {"o/r/f": {"sha256": "1"}}}
+    (shards[1] / "run_config.json").write_text(json.dumps(stored))
+    said = run("merge", *shards, "--output", toy.folder / "merged", status=2).output
+    assert "the tool differs" in said and "the weight file o/r/f differs" in said
+
+
 def test_missing_repeated_and_mismatched_shards_are_refused(toy, shards):
     def refusal(*folders):
         return run("merge", *folders, "--output", toy.folder / "merged", status=2).output
@@ -57,12 +66,12 @@ def test_missing_repeated_and_mismatched_shards_are_refused(toy, shards):
     assert "shard 3/3 is missing" in refusal(*shards[:2])
     assert "shard 1/3 is repeated" in refusal(*shards, shards[0])
     toy.run("--shard", "3/3", "--output", shards[2], "--seed", "1")
-    assert "differ in the option seed" in refusal(*shards)
+    assert f"to {shards[2]}: the option seed differs (0, then 1)" in refusal(*shards)
     stored = config(shards[1])
     stored["provenance"]["toy"]["method_sha256"] = "another"
     (shards[1] / "run_config.json").write_text(json.dumps(stored))
-    assert "differ in the method of toy" in refusal(*shards)
+    assert re.search("toy, from .*shard1 to .*shard2: .*the method differs", refusal(*shards))
     toy.clips(b=["score 1"] * 5)
     toy.run("--shard", "3/3", "--output", shards[2], "--overwrite")
-    assert "differ in the manifest's rows" in refusal(*shards)
+    assert "the hash of the manifest's rows differs" in refusal(*shards)
     assert not (toy.folder / "merged").exists()

@@ -4,9 +4,11 @@ import json
 import shlex
 import signal
 
+import pandas as pd
 import pytest
 import yaml
 
+from multiref_compass import Scorer
 from multiref_compass.stats.sequential import prompt_order
 from tests import commands
 from tests.clips import flat, numbered, write_clip, write_picture
@@ -157,7 +159,7 @@ def test_what_cannot_be_compared_is_refused_before_any_work(nightly):
         (["--judge-tier", "batch"], "could wait a day"),
         (["--margin", "tyo=1"], "names 'tyo'"),
         (["--candidate-model", "x"], "has the models 'new'"),
-        (["--seed", "1"], "No such option"),
+        (["--seed", "1"], "cannot take --seed"),
         (["--output", nightly.folder / "baseline"], "an --output of its own"),
     ]:
         assert cause in nightly.gate(*flags, status=2).stderr
@@ -178,6 +180,66 @@ def test_options_and_checklists_are_the_baselines_and_its_errors_are_told_first(
     assert said.startswith("warning: toy cannot pass, since the baseline has error rows (1)")
     assert config(nightly.output)["seed"] == 5
     assert {row["backend"] for row in records(nightly.output, "checklist")} == {"given"}
+
+
+class NightlyOnTable(Nightly):
+    def baseline(self, texts, **options):
+        self.clips(old=texts)
+        options |= {"profile": str(self.folder / "toy.yaml"), "result_cache": self.cache}
+        with Scorer(metrics="toy", runtime="venv", **options) as scorer:
+            scorer.score(pd.read_csv(self.manifest)).to_parquet(self.folder / "baseline")
+
+    def words(self, *flags):
+        return super().words("--profile", self.folder / "toy.yaml", *flags)
+
+
+def test_a_table_is_a_baseline_once_the_flags_give_its_options(tmp_path):
+    nightly = NightlyOnTable(tmp_path)
+    nightly.profile(steps=["checklist"])
+    nightly.baseline(clips("score 4", mark="old"), seed=5)
+    nightly.clips(new=clips("score 4"))
+    said = nightly.gate(status=2).stderr
+    assert "toy: the method, options or weights differ" in said and "as flags" in said
+    nightly.clips({"prompt": "Easier."}, new=clips("score 4"))
+    assert "the prompt or references differ" in nightly.gate("--seed", 5, status=2).stderr
+    assert not nightly.output.exists()
+
+    nightly.clips(new=clips("score 4"))
+    nightly.gate("--seed", 5)
+    assert nightly.reached() == set(ORDER[:16])
+    nightly.clips(new=clips("score 1"))
+    nightly.gate("--seed", 5, "--overwrite", status=3)
+
+
+def test_checklists_are_held_to_a_tables_before_work_or_after_the_first_round(tmp_path):
+    nightly = NightlyOnTable(tmp_path)
+    nightly.profile(steps=["checklist"])
+    nightly.clips(old=clips("score 4"))
+    nightly.run("--output", tmp_path / "made")
+    made, edited = tmp_path / "made/checklists.json", tmp_path / "edited.json"
+    entries = json.loads(made.read_text())
+    entries[ORDER[0]]["checklist"] = entries[ORDER[1]]["checklist"]
+    edited.write_text(json.dumps(entries))
+    nightly.baseline(clips("score 4", mark="old"), checklists=edited)
+
+    nightly.clips(new=clips("score 4", mark="later"))
+    cause, cached = f"the checklist differs for 'p{ORDER[0]}'", len(nightly.cached_results())
+    assert cause in nightly.gate("--checklists", made, status=2).stderr
+    assert len(nightly.cached_results()) == cached
+    assert cause in nightly.gate(status=2).stderr
+    assert len(nightly.cached_results()) == cached + 8
+    nightly.gate("--checklists", edited)
+
+
+def test_our_per_sample_tables_are_a_baseline_and_the_originals_are_not(nightly):
+    for name in ("run_config.json", "results.jsonl"):
+        (nightly.folder / "baseline" / name).unlink()
+    nightly.clips(new=clips("score 4"))
+    profile = ("--profile", nightly.folder / "toy.yaml")
+    assert "the provenance is unknown" in nightly.gate(*profile).stdout
+    path = nightly.folder / "baseline/metrics/toy/per_sample.csv"
+    pd.read_csv(path).drop(columns="backend").to_csv(path)
+    assert "gate cannot score a candidate in its way" in nightly.gate(*profile, status=2).stderr
 
 
 @pytest.mark.sweep

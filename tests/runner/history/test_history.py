@@ -93,10 +93,22 @@ def test_indicative_and_lacking_metrics_get_no_marks(tmp_path, history):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"info": {METRIC: {"backend": "other"}}}, "another back end at 1, 2"),
-        ({"info": {METRIC: {"options": {"frames": 3}}}}, "another method, options or weights"),
-        ({"info": {METRIC: {"model_versions": ["v2"]}}}, "the judge's version differs (v1, v2)"),
-        ({"sample": lambda n, _: {"prompt": "New."} if n == 2 else {}}, "differ for 'p2' at 2"),
+        (
+            {"info": {METRIC: {"backend": "other"}}},
+            "from 1 to 2: the back end differs ('test-backend', then 'other')",
+        ),
+        (
+            {"info": {METRIC: {"options": {"frames": 3}}}},
+            "the option frames differs (None, then 3)",
+        ),
+        (
+            {"info": {METRIC: {"model_versions": ["v2"]}}},
+            "the judge's version differs (v1, then v2)",
+        ),
+        (
+            {"sample": lambda n, _: {"prompt": "New."} if n == 2 else {}},
+            "prompt differs for 'p2' at 2",
+        ),
         ({"sample": lambda n, _: {"sample_id": f"q{n}"}}, "no other checkpoint has a sample_id"),
     ],
 )
@@ -194,8 +206,8 @@ def test_scorers_tables_stand_beside_runs(toy, history):
     for saved, cause in [
         (other, "the prompt or references differ for 'p0' at 5"),
         (other[["sample_id", "model_name", "toy"]], "saved with all its columns"),
-        (other.assign(toy=9), "row 2, toy: the score '9' is not a number from 1 to 5"),
-        (pd.concat([other, other]), "row 8: p0, latest is already in row 2"),
+        (other.assign(toy=9), "row 2 has the score '9' on toy, not a number from 1 to 5"),
+        (pd.concat([other, other]), "row 8 repeats row 2 (p0, latest)"),
     ]:
         saved.to_csv(toy.folder / "5.csv")
         history(paths[0], toy.folder / "5.csv", status=2)

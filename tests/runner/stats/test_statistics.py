@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from multiref_compass.stats.correlation import rank_correlation
 from multiref_compass.stats.intervals import (
     holm,
     interval,
     mean_interval,
     paired_p_values,
+    rank_correlation,
     ranks,
     t_interval,
 )

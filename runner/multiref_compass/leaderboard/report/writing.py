@@ -4,22 +4,20 @@ import base64
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from metric_tools.storage.store import replacing
 from multiref_compass.leaderboard import standings as ranking
 from multiref_compass.leaderboard import write_tables
-from multiref_compass.leaderboard.report.from_csv import write_record
-from multiref_compass.leaderboard.report.index import Index
+from multiref_compass.leaderboard.report.index import Index, as_record, report_folder
 from multiref_compass.leaderboard.report.parts import Part, encoded, parts
 from multiref_compass.leaderboard.report.summary import summary
 from multiref_compass.pages.media import Bundle, InPlace, folders_named
 from multiref_compass.runs.contents import SIDE_FILE, SIDE_FOLDER
-from multiref_compass.runs.folder import RESULTS, open_run
+from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.output import held
-from multiref_compass.runs.reader import Scores, is_csv_only, load_scores
+from multiref_compass.runs.reader import is_run, load_scores, open_source
 from multiref_compass.runs.record import RunConfig
 from multiref_compass.stats.intervals import Test
 
@@ -40,34 +38,23 @@ def write_report(
     bundle: Path | None = None,
     *,
     make_copies: bool = True,
+    test: Test = "bounded",
 ) -> Path:
-    """Returns the page's path: in `folder`, or in `bundle`, which gets copies of the media too.
+    """Returns the page's path: in `report_folder`, or in `bundle`, with copies of the media.
 
     `standings` saves reading the results twice. It vouches that they have been checked.
     """
-    if standings is not None and (folder / RESULTS).exists():
-        return _write(
-            folder, folder, open_run(folder).config, standings, bundle, make_copies=make_copies
-        )
-    return _write_scores(folder, load_scores(folder), bundle, standings)
-
-
-def _write_scores(
-    folder: Path, scores: Scores, bundle: Path | None, standings: ranking.Standings | None
-) -> Path:
-    standings = standings or ranking.standings(scores)
-    if scores.config:
-        return _write(folder, folder, scores.config, standings, bundle)
-    with TemporaryDirectory() as record:
-        write_record(folder, scores, Path(record))
-        return _write(folder, Path(record), None, standings, bundle)
+    source = open_source(folder)
+    standings = standings or ranking.standings(load_scores(source), test)
+    place = folder if bundle else report_folder(folder)
+    with as_record(source) as record:
+        return _write(place, record, source.config, standings, bundle, make_copies=make_copies)
 
 
 def write_report_with(test: Test, folder: Path, bundle: Path | None = None) -> Path:
     """With another interval. The tables beside the page are written again, to agree with it."""
-    if bundle or is_csv_only(folder):
-        scores = load_scores(folder)
-        return _write_scores(folder, scores, bundle, ranking.standings(scores, test))
+    if bundle or not is_run(folder):
+        return write_report(folder, bundle=bundle, test=test)
     open_run(folder)  # no lock is left in a folder that is not a run
     with held(folder):
         return write_report(folder, write_tables(folder, test))

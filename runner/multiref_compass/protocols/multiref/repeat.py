@@ -5,20 +5,22 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from multiref_compass.catalogue.methods import describe_change, same_method
 from multiref_compass.catalogue.programs import tool, tool_names
 from multiref_compass.console import warn
+from multiref_compass.engine import recording
 from multiref_compass.engine.job import Job
 from multiref_compass.engine.preparation import PreparedJob, prepare
-from multiref_compass.errors import InputError, refuse
+from multiref_compass.errors import InputError
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.manifest.sample import describe
 from multiref_compass.protocols.multiref.job import job_for
 from multiref_compass.protocols.multiref.paste_penalties import paste_penalties_of
 from multiref_compass.runs.contents import CHECKLISTS
-from multiref_compass.runs.differences import how_to_rescore
+from multiref_compass.runs.differences import Difference, differences, refuse_differences
 from multiref_compass.runs.folder import Run
+from multiref_compass.runs.judge_versions import CHECKLIST
 from multiref_compass.runs.output import EDITED
+from multiref_compass.runs.provenance import Conditions
 from multiref_compass.settings import OPERATIONAL, Settings
 
 
@@ -85,28 +87,17 @@ def _changed_files(run: Run, prepared: PreparedJob) -> list[str]:
 
 
 def _check_unchanged(run: Run, prepared: PreparedJob) -> None:
-    plan, changes = prepared.plan, _changed_files(run, prepared)
-    releases = run.config.release, version("multiref-compass")
-    for name, before in run.config.provenance.items():
-        backend = plan.backends.get(name)
-        if backend is None:
-            changes.append(f"{name} is no longer computed")
-            continue
-        if name == "checklist" and all(task.decided for task in filter(None, plan.rows[name])):
-            continue  # the earlier run's own are used, whatever made them
-        now = backend.info()
-        if not same_method(name, before, now):
-            if now.method_version is None and now.lock_sha256 == before.lock_sha256:
-                changes.append(f"{name}: the tool's code has changed")
-            else:
-                changes.append(f"{name}: {describe_change(name, before, now, releases)}")
-        if now.options != before.options:
-            changes.append(f"{name}: its options were {before.options}, and are {now.options}")
-        changes += [
-            f"{name}: {file} has changed"
-            for file in before.weights.keys() & now.weights.keys()
-            if now.weights[file].sha256 != before.weights[file].sha256
-        ]
-    if changes:
-        changes[-1] += f"\n{how_to_rescore(run)}"
-    refuse(f"the repeat of {run.folder}, which release {run.config.release} made", changes)
+    plan, before = prepared.plan, Conditions.of(run)
+    changes = _changed_files(run, prepared)
+    changes += [
+        f"{name} is no longer computed" for name in before.infos if name not in plan.backends
+    ]
+    infos = recording.provenance(plan)
+    if all(task.decided for task in filter(None, plan.rows.get(CHECKLIST, ()))):
+        infos.pop(CHECKLIST, None)  # the earlier run's own are used, whatever made them
+    # Weights that are missing here give error rows, and no other scores.
+    idle = [name for name, backend in plan.backends.items() if backend.downloads]
+    now = Conditions(release=version("multiref-compass"), infos=infos, idle=idle)
+    found = [*(Difference("", change) for change in changes), *differences(before, now)]
+    subject = f"the repeat of {run.folder}, which release {run.config.release} made"
+    refuse_differences(subject, [one._replace(cures=[run.how_to_rescore()]) for one in found])

@@ -8,7 +8,7 @@ from multiref_compass.leaderboard.report import write_report
 from multiref_compass.runs.record import Work
 from tests.run_folders import write_run
 
-DEMO = Path(__file__).parents[3] / "examples/media"
+DEMO = Path(__file__).parents[4] / "examples/media"
 MEDIA = "my media #1 100%"
 LOW_REASON = "The astronaut never enters the picture."
 

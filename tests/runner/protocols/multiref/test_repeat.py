@@ -22,12 +22,17 @@ def tool_is_edited(toy):
     (toy.folder / "tool.py").write_text(TOOL.read_text() + "\n")
 
 
+def step_is_dropped(toy):
+    toy.profile()
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
         (clip_changes, "of 1 rows have changed, as in p0, a"),
         (checklist_is_edited, "checklists.json has been edited"),
         (tool_is_edited, "toy: the tool's code has changed"),
+        (step_is_dropped, "toy: the list of steps differs"),
     ],
 )
 def test_change_is_refused_and_rescore_is_named(tmp_path, change, cause):

@@ -53,7 +53,7 @@ function runView() {
       tableRow(title(name), [backend || "unknown", judge || NOTHING]),
     );
     const lead =
-      "This folder has only per_sample.csv tables, so its cost and provenance are unknown. The tables name these:";
+      "These scores come from tables with no run folder, so their full cost and provenance are unknown. The tables name these:";
     return [
       heading("Cost and provenance", lead),
       table("figures", ["Metric", "Back end", "Judge"], rows),

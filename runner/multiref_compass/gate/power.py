@@ -10,12 +10,18 @@ import numpy as np
 
 from multiref_compass.errors import InputError
 from multiref_compass.gate.margins import Margins
+from multiref_compass.leaderboard.markup import (
+    NOTHING,
+    document,
+    figure,
+    markdown,
+    markdown_table,
+    percent,
+)
 from multiref_compass.runs.grid import MetricScores
 from multiref_compass.runs.reader import load_scores
-from multiref_compass.runs.remarks import caveats
-from multiref_compass.stats.candidate_rows import SPAN
-from multiref_compass.stats.intervals import Floats, Test
-from multiref_compass.stats.power import PlannedTest, fewest_to_tell_apart, prompts_to_stop
+from multiref_compass.stats.intervals import SPAN, Floats, Test
+from multiref_compass.stats.power import POWER, PlannedTest, fewest_to_tell_apart, prompts_to_stop
 from multiref_compass.stats.values import Outcome, count, seed_means
 
 
@@ -25,6 +31,19 @@ class Basis(StrEnum):
     MODELS = "pairs of models"
     SEEDS = "seeds"
     SCORES = "one model's scores"
+
+
+_ONE_SEED = "Margin, one seed a prompt"
+_WARNINGS = {
+    Basis.SEEDS: (
+        "A deviation from seeds is that of one model against itself. Another checkpoint differs "
+        "more, and needs more prompts."
+    ),
+    Basis.SCORES: (
+        "A deviation from one model's scores takes two models to share nothing on a prompt, so it "
+        "is likely too high. A run with two models or checkpoints gives a better one."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -55,7 +74,7 @@ class MetricPower:
 
 
 @dataclass(frozen=True)
-class Resolution:
+class PowerAnalysis:
     prompts: int
     models: int
     test: Test
@@ -64,21 +83,18 @@ class Resolution:
     caveats: tuple[str, ...]
 
 
-def resolution(
+def power_analysis(
     folder: Path,
     *,
     prompts: int | None = None,
     margins: Margins | None = None,
     metrics: Sequence[str] = (),
     test: Test = "bounded",
-) -> Resolution:
+) -> PowerAnalysis:
     """The run is the pilot. Without `prompts`, the answer is for its own size."""
     scores = load_scores(folder)
-    if unknown := [name for name in metrics if name not in scores.metrics]:
-        known = ", ".join(scores.metrics)
-        raise InputError(f"{folder} has no metric {unknown[0]!r}; it has {known}")
     spreads, left_out = {}, {}
-    for name in metrics or scores.metrics:
+    for name in scores.chosen(metrics):
         if scores.metrics[name].info.indicative:
             left_out[name] = "its scores are indicative only"
         elif spread := spread_of(scores.metrics[name]):
@@ -95,8 +111,7 @@ def resolution(
         name: _power(spread, prompts, models, gate, margins[name] if margins else None)
         for name, spread in spreads.items()
     }
-    notes = caveats(scores.config, stopped_early=scores.stopped_early)
-    return Resolution(prompts, models, test, powers, left_out, notes)
+    return PowerAnalysis(prompts, models, test, powers, left_out, scores.caveats)
 
 
 def spread_of(metric: MetricScores) -> Spread | None:
@@ -155,3 +170,60 @@ def _power(
         prompts_needed=in_all(gate.prompts(margin)) if margin else None,
         prompts_to_stop=in_all(prompts_to_stop(spread.sd, margin)) if margin else None,
     )
+
+
+def power_markdown(found: PowerAnalysis) -> str:
+    spreads = [metric.spread for metric in found.metrics.values()]
+    has_seeds = any(spread.seeds > 1 for spread in spreads)
+    rows = [_cells(name, metric, found, has_seeds) for name, metric in found.metrics.items()]
+    test = " --test t" * (found.test == "t")
+    metrics = f" on all {len(rows)} metrics" * (len(rows) > 1)
+    notes = [
+        f"Margin: the least at which an unchanged model passes `compare{test}`{metrics}.",
+        f"Told apart, Better: the least lead with that result, among {found.models} models.",
+    ]
+    if "Asked margin" in rows[0]:
+        notes.append("Prompts needed: for an unchanged model to pass at the asked margin.")
+    if has_seeds:
+        notes.append(
+            f"{_ONE_SEED}: for as many clips, each of a new prompt. New prompts are cheaper "
+            "evidence than more seeds."
+        )
+    notes += [text for source, text in _WARNINGS.items() if source in {s.source for s in spreads}]
+    notes += [markdown(f"{name} is left out: {why}.") for name, why in found.left_out.items()]
+    return document(
+        [
+            f"## What {found.prompts:,} prompts resolve, {POWER:.0%} of the time",
+            markdown_table(list(rows[0]), [list(row.values()) for row in rows], text={0, 2}),
+            "\n".join(f"- {note}" for note in [*notes, *map(markdown, found.caveats)]),
+        ]
+    )
+
+
+def _cells(name: str, metric: MetricPower, found: PowerAnalysis, has_seeds: bool) -> dict[str, str]:
+    cells = {
+        "Metric": markdown(name),
+        "Deviation": figure(metric.spread.sd, 3),
+        "From": metric.spread.source,
+        "Paired": percent(metric.spread.share),
+        "Margin": _gap(metric.margin),
+        "Told apart": _gap(metric.distinct),
+        "Better": _gap(metric.better),
+    }
+    if has_seeds:
+        cells[_ONE_SEED] = _gap(metric.margin_with_one_seed)
+    if metric.asked_margin is not None:
+        cells["Asked margin"] = f"{metric.asked_margin:g}"
+        cells["Prompts needed"] = _count(metric.prompts_needed)
+        if found.test != "t":
+            cells["`gate` stops near"] = _count(metric.prompts_to_stop)
+    return cells
+
+
+def _gap(gap: float | None) -> str:
+    """Rounds up, so that the figure shown is enough."""
+    return figure(None if gap is None else math.ceil(round(gap * 1000, 6)) / 1000, 3)
+
+
+def _count(prompts: int | None) -> str:
+    return f"{prompts:,}" if prompts else NOTHING
