@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from multiref_compass.catalogue.methods import describe_change, is_current
+from multiref_compass.catalogue.methods import describe_change, is_current, same_method
 from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.errors import refuse, some
 from multiref_compass.manifest.sample import Identity
 from multiref_compass.runs.contents import CHECKLISTS
-from multiref_compass.runs.provenance import Conditions, Hashes, same_method, setup_of, weights_of
+from multiref_compass.runs.provenance import Conditions, Hashes, setup_of, weights_of
 
 Sides = Sequence[Conditions]
 Pair = tuple[Conditions, Conditions]  # the earlier, then the later

@@ -8,9 +8,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 
 from metric_tools.storage.store import digest
-from multiref_compass.catalogue.methods import Method, numbered_method
+from multiref_compass.catalogue.methods import equal_versions, numbered_method
 from multiref_compass.catalogue.metric_info import MetricInfo
-from multiref_compass.catalogue.programs import tool, tool_names
 from multiref_compass.manifest.asking import question_of
 from multiref_compass.manifest.sample import Identity, Sample
 from multiref_compass.runs.folder import Run
@@ -34,7 +33,7 @@ class Provenance(BaseModel):
     indicative: bool = False
     group: str = ""
     method: str = ""  # a hash of the method versions, options and weights, its steps' included
-    equal_methods: Hashes = ()  # the same hash, under the other versions that give equal scores
+    equal_methods: Hashes = ()  # the same hash, under the earlier versions that give equal scores
     caveat: str = ""  # the profile's
     weakness: str = ""  # the back end's
     # The rest are of one row.
@@ -113,10 +112,6 @@ class Conditions:
         )
 
 
-def same_method(task: str, a: MetricInfo, b: MetricInfo) -> bool:
-    return a.method == b.method
-
-
 def setup_of(info: MetricInfo) -> dict[str, Any]:
     """With the method and the weights, all that can change a score.
 
@@ -142,12 +137,6 @@ def short_hash(value: object) -> str:
 
 
 def _equal_methods(task: str, info: MetricInfo) -> list[str]:
-    """Its own hash, and then those that a release stored for a version with the same scores."""
-    latest = tool(info.tool).spec.methods.get(task, 1) if info.tool in tool_names() else 1
-    later = (Method(f"{info.tool}/{version}", "", version) for version in range(2, latest + 1))
-    stored = (
-        info.model_copy(update={"method_sha256": method.sha256, "method_version": method.version})
-        for method in (numbered_method(info.tool, task, 1), *later)
-    )
-    equal = [other.method for other in stored if same_method(task, info, other)]
-    return list(dict.fromkeys([info.method, *equal]))
+    """Its own hash, and then those of the earlier versions that give the same scores."""
+    earlier = equal_versions(info.tool, task, info.method_version)
+    return [info.method, *(numbered_method(info.tool, task, v).sha256 for v in earlier)]
