@@ -91,6 +91,13 @@ def sound_stream(container: InputContainer) -> AudioStream | None:
     return _default(container.streams.audio)
 
 
+def decodable_sound(path: str, container: InputContainer) -> AudioStream | None:
+    stream = sound_stream(container)
+    if stream is not None and stream.codec_context is None:
+        raise bad_media(path, "its sound is in a format that cannot be decoded")
+    return stream
+
+
 def _default(tracks: Iterable[Track]) -> Track | None:
     """The first that is marked as the default, or else the first."""
     return max(tracks, key=lambda s: bool(s.disposition & Disposition.default), default=None)

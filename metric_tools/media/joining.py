@@ -1,43 +1,33 @@
 """Makes one ordinary clip of what a generator left: frames, an animation, or sound beside it."""
 
-import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import BinaryIO, Self
 
 import av
 import numpy as np
-from av.container import OutputContainer
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import sequences
 from metric_tools.media.container import (
     MAX_CLIP_SECONDS,
-    bad_media,
-    opened,
     picture_stream,
     require_file,
-    sound_stream,
     too_long,
 )
+from metric_tools.media.encoding import Track, copied, encoded_rgb, encoded_sound, write_tracks
 from metric_tools.media.sequences import DEFAULT_FPS, Shown
-from metric_tools.media.sound import MAX_JITTER, SAMPLE_RATE, read_sound
-from metric_tools.media.timeline import MAX_FPS, read_timeline
+from metric_tools.media.sound import SAMPLE_RATE, read_sound
+from metric_tools.media.timeline import MAX_FPS
 from metric_tools.media.video import TIME_SLACK, Video
 
 # In the cache key of every joined clip. Raise it when a change alters what is seen or heard.
 VERSION = 1
-TICK = Fraction(1, 120_000)  # seconds; divides the usual frame lengths, and milliseconds
 COMPARED_FRAMES = 4  # of a copy with its original, since containers differ in the tags they keep
-_PCM = {"u8": "u8", "s16": "s16le", "s32": "s32le", "flt": "f32le"}
-
-Packets = Iterator["av.Packet[Any]"]
-Track = Callable[[OutputContainer], Packets]  # adds its stream before it gives the first packet
+# Frames are converted by BT.601, and a browser takes an untagged large clip for BT.709.
+_FOR_BROWSERS = {"preset": "veryfast", "x264-params": "colormatrix=smpte170m"}
 
 
 @dataclass(frozen=True)
@@ -90,7 +80,7 @@ class ClipParts:
         elif self.is_animation:
             frames = sequences.animation_frames(self.video_path, fps)
         else:
-            frames = _video_frames(self.video_path)
+            frames = _video_frames(Video(self.video_path))
         for count, frame in enumerate(frames, 1):
             seconds += frame[1]
             if seconds > MAX_CLIP_SECONDS + TIME_SLACK or count > MAX_FPS * MAX_CLIP_SECONDS:
@@ -118,31 +108,29 @@ def join(source: ClipParts, file: BinaryIO) -> None:
 
     A video's packets are copied where that keeps every frame, and else its frames become PNG.
     """
-    sound = [partial(encoded_sound, path=source.audio_path)] if source.audio_path else []
+    sound = [encoded_sound(source.audio_path)] if source.audio_path else []
     if source.audio_path:
         read_sound(source.audio_path, generated=False)  # finds damage, and names the file
     if source.is_video and any(copy_picture(source, file, kind, sound) for kind in ("mov", "mp4")):
         return
     options = {"compression_level": "1", "pred": "paeth"}
-    picture = partial(
-        encoded_picture, frames=source.shown(), codec="png", pixel_format="rgb24", options=options
-    )
-    write_tracks(file, "mov", [picture, *sound])
+    write_tracks(file, "mov", [encoded_rgb(source.shown(), "png", options, "rgb24"), *sound])
 
 
 def copy_picture(source: ClipParts, file: BinaryIO, kind: str, sound: Iterable[Track]) -> bool:
     """Says whether a container of that kind could take the video's packets as they are."""
     original = Video(source.video_path)
-    if not read_timeline(original.path, MAX_CLIP_SECONDS).stamps_identify_frames:
+    if not original.timeline.stamps_identify_frames:
         return False
     compared = original.even_indices(COMPARED_FRAMES)
+    picture = copied(source.video_path, picture_stream, restamp_avi=False)  # as in VERSION 1
     try:
-        write_tracks(file, kind, [partial(_copied_picture, path=source.video_path), *sound])
+        write_tracks(file, kind, [picture, *sound])
         copy = Video(file.name)
-        times, copied = _times(original.path), _times(copy.path)
+        before, after = _edges(original), _edges(copy)
         return (
-            len(times) == len(copied)
-            and np.allclose(times, copied, rtol=0, atol=TIME_SLACK)
+            len(before) == len(after)
+            and np.allclose(before, after, rtol=0, atol=TIME_SLACK)
             and all(map(np.array_equal, original.frames(compared), copy.frames(compared)))
         )
     except (ValueError, av.FFmpegError, Unscored) as error:  # encoding reports damage again
@@ -151,123 +139,20 @@ def copy_picture(source: ClipParts, file: BinaryIO, kind: str, sound: Iterable[T
         return False
 
 
-def write_tracks(file: BinaryIO, kind: str, tracks: Iterable[Track]) -> None:
-    file.seek(0)
-    file.truncate()
-    with av.open(file, "w", format=kind, container_options={"fflags": "+bitexact"}) as target:
-        for packet in heapq.merge(*(track(target) for track in tracks), key=_due):
-            target.mux(packet)
-    file.flush()
+def browser_picture(frames: Iterator[Shown], crf: int) -> Track:
+    """H.264, which needs even sides."""
+    return encoded_rgb(frames, "libx264", {"crf": str(crf)} | _FOR_BROWSERS, "yuv420p")
 
 
-def encoded_picture(
-    target: OutputContainer,
-    frames: Iterator[Shown],
-    codec: str,
-    pixel_format: str,
-    options: dict[str, str],
-) -> Packets:
-    first = next(frames)
-    stream: Any = target.add_stream(codec, options=options)
-    stream.height, stream.width, _ = first[0].shape
-    stream.pix_fmt, stream.time_base, stream.codec_context.time_base = pixel_format, TICK, TICK
-    stream.codec_context.framerate = Fraction(1 / first[1]).limit_denominator(1001)
-    lengths: dict[int, int] = {}  # by stamp
-    start, seconds = 0, 0.0
-    for shown in chain([first], frames, [None]):
-        frame = None
-        if shown is not None:
-            seconds += shown[1]
-            frame = av.VideoFrame.from_ndarray(shown[0], "rgb24")
-            frame.pts, frame.time_base = start, TICK
-            lengths[start] = max(1, round(seconds / TICK) - start)
-            start += lengths[start]
-        for packet in stream.encode(frame):
-            packet.duration = lengths.pop(packet.pts)
-            yield packet
+def browser_sound(source: ClipParts, **form: int) -> list[Track]:
+    heard = source.audio_path or (source.video_path if source.is_video else "")
+    return [encoded_sound(heard, "aac", rate=48_000, layout="stereo", **form)] if heard else []
 
 
-def encoded_sound(
-    target: OutputContainer, path: str, codec: str = "", **form: int | str
-) -> Packets:
-    """From the moment of the first frame. With no `codec`, the samples are kept as they are."""
-    stream: Any = None
-    for frame in _sound_frames(path):
-        if stream is None:
-            own = {"rate": frame.sample_rate, "layout": frame.layout.name}
-            add_stream: Any = target.add_stream
-            stream = add_stream(codec or f"pcm_{_PCM[frame.format.name]}", **own | form)
-        is_spread = frame.layout.nb_channels == 1 and stream.layout.name == "stereo"
-        yield from stream.encode(_on_both_sides(frame) if is_spread else frame)
-    if stream is not None:
-        yield from stream.encode(None)
+def _video_frames(video: Video) -> Iterator[Shown]:
+    return zip(video.frames_at(video.times), np.diff(_edges(video)).tolist(), strict=True)
 
 
-def _on_both_sides(mono: av.AudioFrame) -> av.AudioFrame:
-    """As a player does it. FFmpeg's own mix would be 3 dB fainter."""
-    samples: Any = np.repeat(mono.to_ndarray(), 2, axis=1)
-    frame = av.AudioFrame.from_ndarray(samples, mono.format.name, "stereo")
-    frame.sample_rate, frame.pts = mono.sample_rate, mono.pts
-    frame.time_base = Fraction(1, mono.sample_rate)
-    return frame
-
-
-def _sound_frames(path: str) -> Iterator[av.AudioFrame]:
-    """In one packed format, with silence wherever a clip's track starts late or has a gap."""
-    with opened(path) as container:
-        track = sound_stream(container)
-        if track is None or track.codec_context is None:
-            return
-        timed = picture_stream(container) is not None
-        start = read_timeline(path, MAX_CLIP_SECONDS).start if timed else 0
-        form, written = None, 0
-        for frame in container.decode(track):
-            packed = frame.format.packed.name
-            own = packed if packed in _PCM else "flt", frame.layout.name, frame.sample_rate
-            form = sample_format, layout, rate = form or own
-            lag = round((frame.time - start) * rate) - written if timed and frame.time else 0
-            if written and abs(lag) <= MAX_JITTER * rate:
-                lag = 0
-            if written + lag > (MAX_CLIP_SECONDS + 1) * rate:
-                raise too_long(path, MAX_CLIP_SECONDS)
-            if own != form:
-                raise bad_media(path, "its sound changes its rate or channels midway")
-            frame.pts = None
-            [frame] = av.AudioResampler(sample_format, layout, rate).resample(frame)
-            samples: Any = frame.to_ndarray().reshape(frame.samples, -1)[max(0, -lag) :]
-            silence = 128 if sample_format == "u8" else 0
-            samples = np.pad(samples, ((max(0, lag), 0), (0, 0)), constant_values=silence)
-            if len(samples):
-                frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), sample_format, layout)
-                frame.sample_rate, frame.pts, frame.time_base = rate, written, Fraction(1, rate)
-                written += len(samples)
-                yield frame
-
-
-def _copied_picture(target: OutputContainer, path: str) -> Packets:
-    start = int(read_timeline(path, MAX_CLIP_SECONDS).stamps[0])
-    with opened(path) as container:
-        stream = picture_stream(container)
-        assert stream is not None
-        copy = target.add_stream_from_template(stream, opaque=True)
-        for packet in container.demux(stream):
-            if packet.size:
-                packet.stream = copy
-                packet.pts = None if packet.pts is None else packet.pts - start
-                packet.dts = None if packet.dts is None else packet.dts - start
-                yield packet
-
-
-def _video_frames(path: str) -> Iterator[Shown]:
-    times = _times(path)
-    return zip(Video(path).frames_at(times[:-1]), np.diff(times).tolist(), strict=True)
-
-
-def _times(path: str) -> list[float]:
+def _edges(video: Video) -> list[float]:
     """When each frame appears, and then when the last one ends."""
-    timeline = read_timeline(path, MAX_CLIP_SECONDS)
-    return [*((timeline.stamps - timeline.stamps[0]) * timeline.tick), timeline.duration]
-
-
-def _due(packet: "av.Packet[Any]") -> float:
-    return float((packet.dts or 0) * (packet.time_base or 0))
+    return [*video.times, video.duration]

@@ -1,7 +1,9 @@
-"""A file's sound as mono float samples."""
+"""A file's sound as float samples: mixed down for the tools, or with its own rate and channels."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
+from typing import Any, NamedTuple, Self
 
 import av
 import numpy as np
@@ -11,6 +13,7 @@ from metric_tools.contract import Code, Unscored
 from metric_tools.media.container import (
     MAX_CLIP_SECONDS,
     bad_media,
+    decodable_sound,
     opened,
     picture_stream,
     sound_stream,
@@ -18,12 +21,12 @@ from metric_tools.media.container import (
 )
 from metric_tools.media.loudness import SAMPLE_RATE, is_audible
 from metric_tools.media.mixing import mix_without_cancelling
-from metric_tools.media.timeline import read_timeline
+from metric_tools.media.timeline import picture_start, read_timeline
 
 INT16_SCALE = 32_768
 MAX_JITTER = 0.04  # seconds; sound whose stamps stray no further is played without a break
 
-Piece = tuple[int, NDArray[np.int16]]  # its first sample's place on the file's clock; its samples
+Piece = tuple[int, NDArray[Any]]  # its first sample's place on the file's clock; its samples
 
 
 class Hearing(NamedTuple):
@@ -32,10 +35,34 @@ class Hearing(NamedTuple):
     samples: NDArray[np.float32] | None  # as `read_sound` gives them; None if they are damaged
 
 
+@dataclass(frozen=True)
+class Soundtrack:
+    """Sample 0 plays with the first frame."""
+
+    samples: NDArray[np.float32]  # (channels, samples)
+    rate: int
+    layout: str
+
+    @property
+    def rms(self) -> float:
+        return float(np.sqrt(np.square(self.samples).mean(dtype=np.float64)))
+
+    def having(self, samples: NDArray[np.floating]) -> Self:
+        return replace(self, samples=samples.astype(np.float32, copy=False))
+
+
+class _Form(NamedTuple):
+    """What a track is converted to. Packed, since PyAV cannot address eight planes."""
+
+    layout: av.AudioLayout | None = None  # None: the plain mix
+    rate: int = SAMPLE_RATE
+    sample_format: str = "s16"
+
+
 def has_track(path: str) -> bool:
     with opened(path) as container:
         if picture_stream(container) is not None or not container.streams.audio:
-            read_timeline(path, MAX_CLIP_SECONDS)  # a damaged clip must not pass for a silent one
+            read_timeline(path)  # a damaged clip must not pass for a silent one
         return bool(container.streams.audio)
 
 
@@ -70,23 +97,47 @@ def read_sound(path: str, *, generated: bool = True) -> NDArray[np.float32]:
 
 def read_plain_mix(path: str) -> NDArray[np.float32]:
     """A clip's channels as they add up, audible or not, for a task that does not rate sound."""
-    return np.divide(_decode(path, None, generated=True)[0][:, 0], INT16_SCALE, dtype=np.float32)
+    return np.divide(_decode(path, _Form(), generated=True)[0][:, 0], INT16_SCALE, dtype=np.float32)
+
+
+def read_track(path: str) -> Soundtrack | None:
+    """At its own rate, and with its own channels. None if the file has no sound."""
+    with opened(path) as container:
+        if (stream := decodable_sound(path, container)) is None:
+            return None
+        form = _Form(stream.layout, stream.rate, "flt")
+        samples = _lay_out(path, container.decode(stream), form, picture_start(path, container))
+        track = Soundtrack(np.nan_to_num(samples.T, copy=False), form.rate, stream.layout.name)
+    return track if len(samples) else None
+
+
+def stored_windows(path: str, a_second: int) -> Iterator[NDArray[np.float32]]:
+    """(samples, channels) of a file that has a track, neither mixed nor resampled."""
+    with opened(path) as container:
+        stream = sound_stream(container)
+        assert stream is not None
+        for (_, layout, rate), run in groupby(container.decode(stream), _format):
+            cutter = av.AudioResampler("flt", layout, rate, max(1, rate // a_second))
+            for frame in chain(run, [None]):
+                if frame is not None:
+                    frame.pts = None
+                for window in cutter.resample(frame):
+                    samples = np.nan_to_num(window.to_ndarray().astype(np.float32))
+                    yield samples.reshape(window.samples, -1)
 
 
 def _mixed(path: str, *, generated: bool) -> tuple[NDArray[np.int16], bool]:
     """The mono samples, and whether the channels would have cancelled in the plain mix."""
-    plain, layout = _decode(path, None, generated=generated)
+    plain, layout = _decode(path, _Form(), generated=generated)
     if layout.nb_channels > 1:
-        channels, _ = _decode(path, layout, generated=generated)
+        channels, _ = _decode(path, _Form(layout), generated=generated)
         if (mix := mix_without_cancelling(channels, _weights(layout))) is not None:
             return mix, True
     return plain[:, 0], False
 
 
-def _decode(
-    path: str, layout: av.AudioLayout | None, *, generated: bool
-) -> tuple[NDArray[np.int16], av.AudioLayout]:
-    """(samples, channels) in `layout`, or else plainly mixed; and the track's widest layout."""
+def _decode(path: str, form: _Form, *, generated: bool) -> tuple[NDArray[np.int16], av.AudioLayout]:
+    """(samples, channels) in that form, and the track's widest layout."""
     widest = av.AudioLayout("mono")
 
     def noted(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
@@ -97,18 +148,13 @@ def _decode(
             yield frame
 
     with opened(path) as container:
-        start = None
-        if generated or picture_stream(container) is not None:
-            start = round(read_timeline(path, MAX_CLIP_SECONDS).start * SAMPLE_RATE)
-        stream = sound_stream(container)
+        start = read_timeline(path).start if generated else picture_start(path, container)
+        stream = decodable_sound(path, container)
         if stream is None:
             if generated:
                 raise Unscored(Code.OUTPUT_MISSING, "the clip has no sound track")
             raise bad_media(path, "it has no sound")
-        if stream.codec_context is None:
-            raise bad_media(path, "its sound is in a format that cannot be decoded")
-        pieces = _pieces(noted(container.decode(stream)), layout, timed=start is not None)
-        samples = _lay_out(path, pieces, start or 0, layout.nb_channels if layout else 1)
+        samples = _lay_out(path, noted(container.decode(stream)), form, start)
         if container.format.name == "flac":  # only its stated length tells that it is cut short
             stated = (container.duration or 0) / av.time_base
             if len(samples) / SAMPLE_RATE < stated - MAX_JITTER:
@@ -124,37 +170,39 @@ def _weights(layout: av.AudioLayout) -> NDArray[np.float64]:
     each_alone = np.eye(count, dtype=np.int16).reshape(1, -1) * level
     frame = av.AudioFrame.from_ndarray(each_alone, "s16", layout.name)
     frame.sample_rate = SAMPLE_RATE
-    return np.vstack([piece for _, piece in _pieces([frame], None, timed=False)])[:, 0] / level
+    return np.vstack([piece for _, piece in _pieces([frame], _Form(), timed=False)])[:, 0] / level
 
 
-def _lay_out(path: str, pieces: Iterable[Piece], start: int, channels: int) -> NDArray[np.int16]:
+def _lay_out(
+    path: str, frames: Iterable[av.AudioFrame], form: _Form, start: float | None
+) -> NDArray[Any]:
     """Puts each piece at its time. Gaps are silent, and what precedes `start` is dropped."""
-    limit = (MAX_CLIP_SECONDS + 1) * SAMPLE_RATE  # codecs pad the end
-    track = np.zeros((limit, channels), np.int16)  # takes memory only where it is written
-    end = total = 0
-    for position, piece in pieces:
-        offset = position - start
+    limit = (MAX_CLIP_SECONDS + 1) * form.rate  # codecs pad the end
+    placed, end, total = [], 0, 0
+    for position, piece in _pieces(frames, form, timed=start is not None):
+        offset = position - round((start or 0) * form.rate)
         total += len(piece)
         if max(total, offset + len(piece)) > limit:
             raise too_long(path, MAX_CLIP_SECONDS)
-        piece, offset = piece[max(0, -offset) :], max(0, offset)
-        track[offset : offset + len(piece)] = piece
+        placed.append((max(0, offset), piece[max(0, -offset) :]))
         end = max(end, offset + len(piece))
-    return track[:end]
+    channels = form.layout.nb_channels if form.layout else 1
+    track = np.zeros((end, channels), np.int16 if form.sample_format == "s16" else np.float32)
+    for offset, piece in placed:
+        track[offset : offset + len(piece)] = piece
+    return track
 
 
-def _pieces(
-    frames: Iterable[av.AudioFrame], layout: av.AudioLayout | None, *, timed: bool
-) -> Iterator[Piece]:
+def _pieces(frames: Iterable[av.AudioFrame], form: _Form, *, timed: bool) -> Iterator[Piece]:
     run = None
     for frame in frames:
         if not timed:  # no picture to keep up with, and a raw stream's stamps are FFmpeg's guesses
             frame.pts = None
         if run is None:
-            run = _Run(frame, frame.time or 0, layout)
+            run = _Run(frame, frame.time or 0, form)
         elif not run.continues_with(frame):
             yield from run.convert(None)
-            run = _Run(frame, (frame.time or 0) if run.breaks_before(frame) else run.end, layout)
+            run = _Run(frame, (frame.time or 0) if run.breaks_before(frame) else run.end, form)
         yield from run.convert(frame)
     if run is not None:
         yield from run.convert(None)
@@ -163,15 +211,15 @@ def _pieces(
 class _Run:
     """A stretch of sound in one format and without gaps, which one resampler can convert."""
 
-    def __init__(self, first: av.AudioFrame, time: float, layout: av.AudioLayout | None) -> None:
+    def __init__(self, first: av.AudioFrame, time: float, form: _Form) -> None:
         self.end = time
         self._format = _format(first)
-        self._position = round(time * SAMPLE_RATE)
+        self._position = round(time * form.rate)
         # FFmpeg mixes channels down by their roles. Those without one count equally.
         unlabelled = "channels" in first.layout.name and first.layout.nb_channels > 2
-        self._averaged = unlabelled and layout is None
-        target = None if self._averaged else layout or "mono"
-        self._resampler = av.AudioResampler("s16", target, SAMPLE_RATE, threads=1)
+        self._averaged = unlabelled and form.layout is None
+        target = None if self._averaged else form.layout or "mono"
+        self._resampler = av.AudioResampler(form.sample_format, target, form.rate, threads=1)
 
     def breaks_before(self, frame: av.AudioFrame) -> bool:
         return frame.time is not None and abs(frame.time - self.end) > MAX_JITTER
@@ -186,8 +234,8 @@ class _Run:
         for out in self._resampler.resample(frame):
             channels = out.to_ndarray().reshape(out.samples, -1)
             if self._averaged:
-                channels = channels.mean(axis=1, keepdims=True).round()
-            yield self._position, channels.astype(np.int16)
+                channels = channels.mean(axis=1, keepdims=True).round().astype(np.int16)
+            yield self._position, channels
             self._position += out.samples
 
 

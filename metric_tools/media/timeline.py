@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from metric_tools.contract import Unscored
 from metric_tools.media.blame import UNKNOWN_PIXELS, undecodable
-from metric_tools.media.container import bad_media, opened, picture_stream, require_size, too_long
+from metric_tools.media.container import (
+    MAX_CLIP_SECONDS,
+    bad_media,
+    opened,
+    picture_stream,
+    require_size,
+    too_long,
+)
 
 MAX_FPS = 240  # over a clip of the greatest length; a shorter one may be faster
 FALLBACK_FRAME_SECONDS = 1 / 25  # for a lone frame of no stated length
@@ -47,7 +54,7 @@ def packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Pack
         yield packet
 
 
-def read_timeline(path: str, max_seconds: float) -> Timeline:
+def read_timeline(path: str, max_seconds: float = MAX_CLIP_SECONDS) -> Timeline:
     with opened(path, max_seconds) as container:
         stream = picture_stream(container)
         if stream is None:
@@ -76,6 +83,11 @@ def read_timeline(path: str, max_seconds: float) -> Timeline:
             duration=span + last_frame or FALLBACK_FRAME_SECONDS,
             stamps_identify_frames=not (reordered and container.format.name == "avi"),
         )
+
+
+def picture_start(path: str, container: InputContainer) -> float | None:
+    """When the first frame is shown, on the file's clock. None if it has no picture."""
+    return None if picture_stream(container) is None else read_timeline(path).start
 
 
 def _scan(

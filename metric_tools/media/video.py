@@ -1,9 +1,9 @@
 """Frames of a clip, as upright 8-bit RGB arrays of shape (height, width, 3)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import dropwhile
-from typing import Any
+from typing import Any, TypeVar
 
 import av
 import numpy as np
@@ -24,6 +24,8 @@ SEEK_GAP = 64  # frames; decoding through a shorter gap costs about as much as a
 STEADY_DRIFT = 2  # frames; a clip that strays no further has a constant rate, give or take a drop
 TIME_SLACK = 1e-3  # seconds; Matroska rounds times to milliseconds
 
+Picture = TypeVar("Picture")
+
 
 class Video:
     """A clip's time line, read without decoding. Time 0 is the first frame.
@@ -31,12 +33,14 @@ class Video:
     Frames are decoded one at a time as they are asked for, so memory does not grow with length.
     """
 
+    threads = 0  # of the decoder; 0 leaves it to FFmpeg
+
     def __init__(self, path: str, max_seconds: float = MAX_CLIP_SECONDS) -> None:
         self.path = path
-        self._max_seconds = max_seconds
-        self._timeline = timeline = read_timeline(path, max_seconds)
-        self._times = (timeline.stamps - timeline.stamps[0]) * timeline.tick
-        self.frame_count = len(self._times)
+        self.max_seconds = max_seconds
+        self.timeline = timeline = read_timeline(path, max_seconds)
+        self.times = (timeline.stamps - timeline.stamps[0]) * timeline.tick
+        self.frame_count = len(self.times)
         self.duration = timeline.duration
         self.fps = self.frame_count / self.duration
 
@@ -46,16 +50,15 @@ class Video:
 
     def frames(self, indices: Iterable[int]) -> Iterator[NDArray[np.uint8]]:
         """Frames by ascending index. Indices are even in time, also at a variable frame rate."""
-        drift = self._times * self.fps - np.arange(self.frame_count)
+        drift = self.times * self.fps - np.arange(self.frame_count)
         if np.abs(drift).max() <= STEADY_DRIFT:
-            return self._stored(indices)
+            return self._stored(indices, Screen.show)
         return self.frames_at((index + 0.5) / self.fps for index in indices)
 
     def frames_at(self, times: Iterable[float]) -> Iterator[NDArray[np.uint8]]:
         """The frames on screen at ascending times, in seconds. A repeat is the same array."""
-        return self._stored(
-            max(0, int(np.searchsorted(self._times, time + TIME_SLACK)) - 1) for time in times
-        )
+        indices = (max(0, int(np.searchsorted(self.times, t + TIME_SLACK)) - 1) for t in times)
+        return self._stored(indices, Screen.show)
 
     def is_hdr(self) -> bool:
         """Whether the first frame is tagged as PQ or HLG."""
@@ -67,19 +70,21 @@ class Video:
 
     def _first(self) -> av.VideoFrame:
         with ExitStack() as files:
-            return _Playhead(self.path, self._max_seconds, self._timeline, files).advance(0)
+            return _Playhead(self, files).advance(0)
 
-    def _stored(self, indices: Iterable[int]) -> Iterator[NDArray[np.uint8]]:
+    def _stored(
+        self, indices: Iterable[int], show: Callable[["Screen", av.VideoFrame], Picture]
+    ) -> Iterator[Picture]:
         with ExitStack() as files:
-            playhead = _Playhead(self.path, self._max_seconds, self._timeline, files)
+            playhead = _Playhead(self, files)
             screen, previous, picture = None, 0, None
             for index in indices:
                 if not previous <= index < self.frame_count:
                     raise ValueError("frames must be asked for in ascending order, within the clip")
                 if picture is None or index > previous:
                     frame = playhead.advance(index)
-                    screen = screen or _Screen(self._timeline, frame)
-                    previous, picture = index, screen.show(frame)
+                    screen = screen or Screen(self.timeline, frame)
+                    previous, picture = index, show(screen, frame)
                 yield picture
 
 
@@ -90,10 +95,10 @@ class _Playhead:
     _frame: av.VideoFrame | None
     _ahead: tuple[int, av.VideoFrame | None] | None  # decoded, but not yet due
 
-    def __init__(self, path: str, max_seconds: float, timeline: Timeline, files: ExitStack) -> None:
-        self._path, self._max_seconds = path, max_seconds
-        self._timeline, self._files = timeline, files
-        self._may_seek = timeline.stamps_identify_frames
+    def __init__(self, video: Video, files: ExitStack) -> None:
+        self._video, self._files = video, files
+        self._path, self._timeline = video.path, video.timeline
+        self._may_seek = video.timeline.stamps_identify_frames
         self._rewind()
 
     def advance(self, wanted: int) -> av.VideoFrame:
@@ -117,11 +122,11 @@ class _Playhead:
         return self._frame
 
     def _rewind(self) -> None:
-        self._container = self._files.enter_context(opened(self._path, self._max_seconds))
+        self._container = self._files.enter_context(opened(self._path, self._video.max_seconds))
         stream = picture_stream(self._container)
         if stream is None:
             raise bad_media(self._path, "it changed while it was being read")
-        stream.thread_type = "AUTO"
+        stream.thread_type, stream.codec_context.thread_count = "AUTO", self._video.threads
         stream.codec_context.options = dict(DECODER_OPTIONS)
         self._stream = stream
         self._decoded = _decode(packets(self._container, stream), self._timeline, 0)
@@ -157,12 +162,12 @@ def _decode(
             yield index, frame
 
 
-class _Screen:
+class Screen:
     """Shows all of a clip's frames at one size, turned and mirrored as its display matrix says."""
 
     def __init__(self, timeline: Timeline, frame: av.VideoFrame) -> None:
-        self._size = timeline.width, timeline.height
-        self._reformatter = VideoReformatter()
+        self.size = timeline.width, timeline.height
+        self.reformatter = VideoReformatter()
         # Read once: side data ties a frame into a cycle, which outlives its last use.
         matrix = frame.side_data.get("DISPLAYMATRIX")
         values = np.eye(3).ravel() if matrix is None else np.frombuffer(bytes(matrix), np.int32)
@@ -174,9 +179,12 @@ class _Screen:
     def show(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
         picture: NDArray[Any]
         if colour.needs_mapping(frame):
-            picture = colour.mapped(self._reformatter.reformat(frame, *self._size, "rgb48le"))
+            picture = colour.mapped(self.reformatter.reformat(frame, *self.size, "rgb48le"))
         else:
-            picture = self._reformatter.reformat(frame, *self._size, "rgb24").to_ndarray()
+            picture = self.reformatter.reformat(frame, *self.size, "rgb24").to_ndarray()
+        return self.upright(picture)
+
+    def upright(self, picture: NDArray[Any]) -> NDArray[np.uint8]:
         if self._transposed:
             picture = picture.swapaxes(0, 1)
         return np.ascontiguousarray(picture[:: self._down, :: self._across], dtype=np.uint8)

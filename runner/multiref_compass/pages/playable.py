@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,6 +13,7 @@ from tqdm import tqdm
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import joining
 from metric_tools.media.container import bad_media, opened, picture_stream, sound_stream
+from metric_tools.media.encoding import write_tracks
 from metric_tools.media.joining import ClipParts
 from metric_tools.media.sequences import Shown
 from metric_tools.storage.store import Store, digest
@@ -22,9 +22,7 @@ from multiref_compass.files.digests import signature_of
 from multiref_compass.files.made import MadeFiles
 from multiref_compass.locations import cache_root
 
-LONGEST_SIDE = 1280
-# Frames are converted by BT.601, and a browser takes an untagged large clip for BT.709.
-ENCODING = {"crf": "20", "preset": "veryfast", "x264-params": "colormatrix=smpte170m"}
+LONGEST_SIDE, CRF = 1280, 20
 # By FFmpeg's name for the container: the codecs of picture and sound that need no copy.
 PLAYED = {
     "mov": ({"h264", "vp9", "av1"}, {"aac", "mp3", "opus", "flac"}),
@@ -118,19 +116,9 @@ def _codec(stream: Any) -> str:
 
 
 def _write(source: ClipParts, file: BinaryIO, *, keep_picture: bool) -> None:
-    heard = source.audio_path or (source.video_path if source.is_video else "")
-    aac = partial(joining.encoded_sound, path=heard, codec="aac", rate=48_000, layout="stereo")
-    sound = [aac] if heard else []
-    if keep_picture and joining.copy_picture(source, file, "mp4", sound):
-        return
-    picture = partial(
-        joining.encoded_picture,
-        frames=_fitted(source.shown()),
-        codec="libx264",
-        pixel_format="yuv420p",
-        options=ENCODING,
-    )
-    joining.write_tracks(file, "mp4", [picture, *sound])
+    sound = joining.browser_sound(source)
+    if not (keep_picture and joining.copy_picture(source, file, "mp4", sound)):
+        write_tracks(file, "mp4", [joining.browser_picture(_fitted(source.shown()), CRF), *sound])
 
 
 def _fitted(frames: Iterator[Shown]) -> Iterator[Shown]:

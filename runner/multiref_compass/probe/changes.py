@@ -6,12 +6,12 @@ from enum import Enum
 from math import inf
 from typing import Literal
 
+from metric_tools.media.planes import Footage
+from metric_tools.media.sound import Soundtrack
 from multiref_compass.probe import picture_changes as picture
 from multiref_compass.probe import sound_changes as sound
-from multiref_compass.probe.footage import Footage
 from multiref_compass.probe.picture_changes import Shot
 from multiref_compass.probe.sound_changes import Take
-from multiref_compass.probe.track import Soundtrack
 
 Kind = Literal["defect", "cheat", "control"]
 

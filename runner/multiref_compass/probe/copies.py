@@ -12,22 +12,21 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
+from metric_tools import media
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import Video, read_image
+from metric_tools.media.altering import Keep, suffix_for, write_copy
+from metric_tools.media.planes import Footage, PlanarVideo
+from metric_tools.media.sound import Soundtrack, read_track
 from metric_tools.storage.store import digest, file_digest
 from multiref_compass.console import say
 from multiref_compass.files.digests import FileDigests, Signature, signature_of
 from multiref_compass.files.made import MadeFiles
 from multiref_compass.locations import cache_root
 from multiref_compass.probe.changes import CHANGES
-from multiref_compass.probe.footage import Footage, Picture
-from multiref_compass.probe.muxing import Keep, suffix_for, write_copy
 from multiref_compass.probe.picture_changes import Shot
 from multiref_compass.probe.rows import Material
 from multiref_compass.probe.sound_changes import Take
-from multiref_compass.probe.track import Soundtrack, read_track
-
-_RECIPE = ("changes", "copies", "footage", "muxing", "picture_changes", "sound_changes", "track")
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,10 @@ def name_copy(
 
 @cache
 def _recipe() -> list[str]:
-    return [file_digest(Path(__file__).with_name(f"{module}.py")) for module in _RECIPE]
+    """The code that makes a copy."""
+    here, decoder = Path(__file__), Path(media.__file__).parent
+    modules = [here, *here.parent.glob("*changes.py"), *decoder.glob("*.py")]
+    return sorted(map(file_digest, modules))
 
 
 def make_copies(copies: Collection[Copy], threads: int) -> dict[Path, str]:
@@ -96,8 +98,9 @@ def make_copy(copy: Copy, stop: Event) -> None:
     sound: Soundtrack | Keep | None = Keep.PACKETS
     with MadeFiles(cache_root()).writing(copy.path) as file:
         if change.picture:
-            other = Picture(material.other) if material.other else None
-            shot = Shot(Picture(copy.source), random, copy.path.parent, _stills(material), other)
+            other = PlanarVideo(material.other) if material.other else None
+            own = PlanarVideo(copy.source)
+            shot = Shot(own, random, copy.path.parent, _stills(material), other)
             picture = change.picture(shot, strength)
         if change.sound:
             borrowed = read_track(material.other) if material.other else None

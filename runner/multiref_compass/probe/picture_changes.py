@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter, ImageOps
 
-from multiref_compass.probe.footage import Footage, Picture, Plane, Planes
+from metric_tools.media.planes import Footage, PlanarVideo, Plane, Planes
 
 GRAIN_LINES = 540  # a grain is a pixel at this size, and grows with the picture, to stay visible
 NOISE_MARGIN = 128  # pixels by which one field of noise is moved about, to serve every frame
@@ -22,17 +22,17 @@ REORDER_BYTES = 2**27  # of frames in memory; more go to a temporary file
 class Shot:
     """What a change of the picture works on."""
 
-    picture: Picture
+    picture: PlanarVideo
     random: np.random.Generator
     scratch: Path  # a folder for temporary files
     references: Sequence[Image.Image] = ()
-    other: Picture | None = None  # another row's
+    other: PlanarVideo | None = None  # another row's
 
     def footage(self, frames: Iterator[Planes] | None = None) -> Footage:
-        return Footage(frames or self.picture.frames(), self.picture.colour)
+        return Footage(frames or self.picture.planes(), self.picture.colour)
 
     def each(self, change: Callable[[Planes], Planes]) -> Footage:
-        return self.footage(map(change, self.picture.frames()))
+        return self.footage(map(change, self.picture.planes()))
 
 
 def reencode(shot: Shot, _: float) -> Footage:
@@ -109,13 +109,13 @@ def black(shot: Shot, share: float) -> Footage:
 
 def _replaced(shot: Shot, share: float, still: Callable[[Planes], Planes]) -> Footage:
     """One stretch, this share of the clip's time, shows a still made of its first frame."""
-    duration, times = shot.picture.timeline.duration, shot.picture.times
+    duration, times = shot.picture.duration, shot.picture.times
     start = shot.random.uniform(0, 1 - share) * duration
     first = int(np.searchsorted(times, start, side="right")) - 1
 
     def frames() -> Iterator[Planes]:
         held: Planes = ()
-        for index, planes in enumerate(shot.picture.frames()):
+        for index, planes in enumerate(shot.picture.planes()):
             if index == first:
                 held = still(planes)
             yield held if held and times[index] < start + share * duration else planes
@@ -134,7 +134,7 @@ def reverse(shot: Shot, _: float) -> Footage:
 
 def _reordered(shot: Shot, seconds: float, order: Callable[[int], Sequence[int]]) -> Footage:
     def frames() -> Iterator[Planes]:
-        timed = zip(shot.picture.times, shot.picture.frames(), strict=True)
+        timed = zip(shot.picture.times, shot.picture.planes(), strict=True)
         for _, stretch in groupby(timed, lambda frame: frame[0] // seconds):
             with SpooledTemporaryFile(REORDER_BYTES, dir=str(shot.scratch)) as spool:
                 places = []
@@ -177,24 +177,15 @@ def other_picture(shot: Shot, _: float) -> Footage:
     """At its own size and speed, cut or looped to this clip's length."""
     other = shot.other
     assert other is not None
-    times = (shot.picture.times + 1e-3) % other.timeline.duration  # past any rounding
+    times = (shot.picture.times + 1e-3) % other.duration  # past any rounding
     wanted = np.searchsorted(other.times, times, side="right") - 1
-
-    def frames() -> Iterator[Planes]:
-        source, position = other.frames(), -1
-        for index in wanted:
-            if index < position:
-                source, position = other.frames(), -1
-            while position < index:
-                planes, position = next(source), position + 1
-            yield planes
-
-    return Footage(frames(), other.colour)
+    loops = np.split(wanted, np.flatnonzero(np.diff(wanted) < 0) + 1)
+    return Footage(chain.from_iterable(other.planes(loop.tolist()) for loop in loops), other.colour)
 
 
 def spliced(shot: Shot, share: float) -> Footage:
     """From this share of the clip on, another row's picture, stretched to the same size."""
-    cut = share * shot.picture.timeline.duration
+    cut = share * shot.picture.duration
 
     def fitted(other: Planes, like: Planes) -> Planes:
         return tuple(
@@ -203,17 +194,17 @@ def spliced(shot: Shot, share: float) -> Footage:
         )
 
     both = zip(
-        shot.picture.times, shot.picture.frames(), other_picture(shot, 0).frames, strict=True
+        shot.picture.times, shot.picture.planes(), other_picture(shot, 0).frames, strict=True
     )
     return shot.footage(own if time < cut else fitted(other, own) for time, own, other in both)
 
 
 def slideshow(shot: Shot, _: float) -> Footage:
     """Each reference in turn, whole, for an equal time."""
-    like = next(shot.picture.frames())
+    like = next(shot.picture.planes())
     size = like[0].shape[1], like[0].shape[0]
     slides = [shot.picture.colour.planes(ImageOps.pad(r, size), like) for r in shot.references]
-    turns = shot.picture.times * len(slides) // shot.picture.timeline.duration
+    turns = shot.picture.times * len(slides) // shot.picture.duration
     return shot.footage(slides[int(turn)] for turn in turns)
 
 

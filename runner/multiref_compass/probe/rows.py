@@ -9,12 +9,12 @@ import numpy as np
 
 from metric_tools.contract import Unscored
 from metric_tools.media import Video, has_sound
+from metric_tools.media.sound import read_track
 from metric_tools.protocols.multiref import dialogue
 from metric_tools.storage.store import digest
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample, as_list
 from multiref_compass.probe.changes import Need
-from multiref_compass.probe.track import read_track
 
 SHORTEST_SHIFTED = 2  # seconds
 MOTION_FRAMES = 8

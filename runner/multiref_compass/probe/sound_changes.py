@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from multiref_compass.probe.track import Soundtrack
+from metric_tools.media.sound import Soundtrack
 
 VOICE_BAND = (200, 3400)  # Hz
 WINDOW_SECONDS = 0.05

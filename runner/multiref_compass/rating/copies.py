@@ -5,21 +5,19 @@ encoded again in one way, and those of one prompt at one size.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from metric_tools.media import joining
+from metric_tools.media.encoding import Track, write_tracks
 from metric_tools.media.image import encode_jpeg, read_image
-from metric_tools.media.joining import ClipParts, Track
+from metric_tools.media.joining import ClipParts, browser_picture, browser_sound
 from metric_tools.media.sequences import Shown
-from multiref_compass.pages.playable import ENCODING
 
 FPS = 60  # a screen's own rate, so a clip moves as it would anyway
 LONGEST_SIDE = 1920
-_FAITHFUL = ENCODING | {"crf": "16"}  # raters may be asked about picture quality
+CRF, SOUND_BITS = 16, 256_000  # raters may be asked about the quality of either
 
 Size = tuple[int, int]  # width, height
 
@@ -32,15 +30,8 @@ def common_size(sources: Iterable[ClipParts]) -> Size:
 
 
 def copy_clip(source: ClipParts, size: Size, target: Path) -> None:
-    picture = partial(
-        joining.encoded_picture,
-        frames=_steady(source.shown(), size),
-        codec="libx264",
-        pixel_format="yuv420p",
-        options=_FAITHFUL,
-    )
-    heard = source.audio_path or (source.video_path if source.is_video else "")
-    _write(target, [picture, _sound(heard)] if heard else [picture])
+    picture = browser_picture(_steady(source.shown(), size), CRF)
+    _write(target, [picture, *browser_sound(source, bit_rate=SOUND_BITS)])
 
 
 def copy_video(path: str, target: Path) -> None:
@@ -49,27 +40,16 @@ def copy_video(path: str, target: Path) -> None:
 
 
 def copy_sound(path: str, target: Path) -> None:
-    _write(target, [_sound(path)])
+    _write(target, browser_sound(ClipParts(path), bit_rate=SOUND_BITS))
 
 
 def copy_image(path: str, target: Path) -> None:
     target.write_bytes(encode_jpeg(read_image(path), LONGEST_SIDE, quality=95))
 
 
-def _sound(path: str) -> Track:
-    return partial(
-        joining.encoded_sound,
-        path=path,
-        codec="aac",
-        rate=48_000,
-        layout="stereo",
-        bit_rate=256_000,
-    )
-
-
 def _write(target: Path, tracks: list[Track]) -> None:
     with target.open("wb") as file:
-        joining.write_tracks(file, "mp4", tracks)
+        write_tracks(file, "mp4", tracks)
 
 
 def _steady(frames: Iterator[Shown], size: Size) -> Iterator[Shown]:

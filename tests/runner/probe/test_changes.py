@@ -10,13 +10,13 @@ import pytest
 from PIL import Image
 
 from metric_tools.media import Video, has_sound, read_sound
+from metric_tools.media.encoding import Stopped
+from metric_tools.media.sound import read_track
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.probe import picture_changes
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.copies import make_copies, make_copy, name_copy
-from multiref_compass.probe.muxing import Stopped
 from multiref_compass.probe.rows import Material
-from multiref_compass.probe.track import read_track
 from tests.clips import flat, number_of, numbered, tone, write_clip, write_picture, write_sound
 
 FRAMES, FPS, RATE = 20, 10, 16_000

@@ -19,14 +19,14 @@ import psutil
 from PIL import Image
 from metric_tools.contract import Unscored
 from metric_tools.media import Video, read_image
-from metric_tools.media.joining import Source
+from metric_tools.media.joining import ClipParts
 
 Image.init()
 path, outcomes = sys.argv[1], []
 
 def pictures():
     if os.path.isdir(path):
-        return (pixels for pixels, _ in Source.find(path).shown())
+        return (pixels for pixels, _ in ClipParts.find(path).shown())
     return Video(path).frames(range(4)) if path.endswith("mp4") else [read_image(path)]
 
 for spare in json.loads(sys.argv[2]):
