@@ -94,3 +94,20 @@ def test_empty_cells_and_rows_are_never_made(tmp_path):
     path = workbook(tmp_path, rows=1, XFD1="note", XFC2=" ", XFD9=" ", A1000000="far")
     (sheet,) = worksheets(path.read_bytes(), path)
     assert list(sheet) == [(1, ["id", "note"]), (2, ["700", ""]), (1000000, ["far", ""])]
+
+
+def test_cell_that_is_out_of_order_is_refused_and_not_dropped(tmp_path):
+    path = workbook(tmp_path, lambda xml: xml.replace(b'r="A2"', b'r="C2"'), B2="kept")
+    with pytest.raises(InputError, match="the cells of row 2 are out of order"):
+        read_sheet(path, ["id"])
+
+
+def test_sheet_that_understates_its_size_is_read_whole(tmp_path):
+    path = workbook(tmp_path, lambda xml: xml.replace(b'ref="A1:A4"', b'ref="A1:A2"'))
+    assert [row.cells["id"] for row in read_sheet(path, ["id"]).rows] == ["700", "701", "702"]
+
+
+def test_blank_cells_far_to_the_right_count_towards_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("multiref_compass.files.sheets.workbook.MAX_SPANNED", 2**15)
+    with pytest.raises(InputError, match="spans more than"):
+        read_sheet(workbook(tmp_path, XFD2=" ", XFD3=" "), ["id"])

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.worksheet._reader import WorkSheetParser
 
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.text import MAX_BYTES
 
 LAST_ROW = 2**20  # that Excel has
 MAX_CELLS = 20_000_000  # rows times columns, of those that hold anything
+MAX_SPANNED = 10 * MAX_CELLS  # with the absent ones that openpyxl makes up, left of a row's last
 MAX_PACKING = 250  # real sheets unpack to some tens of times their size
 SMALL_BYTES = 4 * 2**20  # unpacked; so little may be packed however tightly
+_PLACE = re.compile(rb"""<(?:\w+:)?(?:row|c)\s[^<>]*?\br=["']([A-Z]*)(\d+)""")  # of a row or cell
 
 Rows = dict[int, dict[int, str]]  # by row and column, less the empty ones
 
@@ -30,6 +30,9 @@ def worksheets(content: bytes, path: Path) -> Iterator[Iterator[tuple[int, list[
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > limit:
                 raise InputError(f"{path} unpacks to more than the limit of {limit >> 20} MB")
+            for name in archive.namelist():
+                if re.search(r"worksheets/[^/]+\.xml$", name):
+                    _check_order(archive.read(name), path)
         workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     for sheet in workbook.worksheets:
         with _refusing_damage(path):
@@ -48,23 +51,30 @@ def _refusing_damage(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is damaged or not an .xlsx file ({cause})") from None
 
 
+def _check_order(sheet: bytes, path: Path) -> None:
+    """openpyxl passes over a row or a cell that is out of order, with no word."""
+    row, column = 0, b""
+    for letters, digits in map(re.Match.groups, _PLACE.finditer(sheet)):
+        if letters and (len(letters), letters) <= (len(column), column):
+            raise ValueError(f"the cells of row {row} are out of order")
+        if not letters and int(digits) > LAST_ROW:
+            raise InputError(f"{path} has a row {int(digits)}, past the limit of {LAST_ROW}")
+        if not letters and int(digits) <= row:
+            raise ValueError(f"row {int(digits)} follows row {row}")
+        row, column = row if letters else int(digits), letters
+
+
 def _filled_rows(sheet: Any, path: Path) -> Rows:
-    """By openpyxl's parser, since its `iter_rows` makes up every cell and row that is absent."""
-    book, last = sheet.parent, 0
     rows: Rows = {}
-    with sheet._get_source() as source:
-        formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
-        parser = WorkSheetParser(source, sheet._shared_strings, True, book.epoch, **formats)
-        for number, cells in parser.parse():
-            if number > LAST_ROW:
-                raise InputError(f"{path} has a row {number}, past the limit of {LAST_ROW}")
-            if number <= last:
-                raise ValueError(f"row {number} follows row {last}")
-            last = number
-            filled = (ReadOnlyCell(sheet, **cell) for cell in cells if cell["value"] is not None)
-            row = {cell.column: _as_shown(cell) for cell in filled}
-            if any(map(str.strip, row.values())):
-                rows[number] = row
+    spanned = 0
+    sheet.reset_dimensions()  # a stated size may be too small, and would pad every row
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        spanned += len(cells)
+        if number > LAST_ROW or spanned > MAX_SPANNED:
+            raise InputError(f"{path} spans more than {LAST_ROW} rows or {MAX_SPANNED} cells")
+        row = {cell.column: _as_shown(cell) for cell in cells if cell.value is not None}
+        if any(map(str.strip, row.values())):
+            rows[number] = row
     return rows
 
 
