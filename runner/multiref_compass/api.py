@@ -41,9 +41,9 @@ def evaluate(
     from pandas import DataFrame
 
     from multiref_compass.engine.preparation import prepare
-    from multiref_compass.evaluation.frames import per_sample_frame, summary_frame
     from multiref_compass.evaluation.kept_judges import with_folders_judges
     from multiref_compass.evaluation.running import run_job
+    from multiref_compass.leaderboard.frames import per_sample_frame, summary_frame
     from multiref_compass.manifest.reader import read_frame
     from multiref_compass.protocols.multiref.job import multiref_job, own_columns
     from multiref_compass.protocols.multiref.options import prepare_evaluation
@@ -61,8 +61,8 @@ def evaluate(
     run = run_job(prepared)
     if run.exit_status == ExitStatus.INTERRUPTED:
         raise KeyboardInterrupt
-    per_sample, summary = per_sample_frame(run.folder), summary_frame(run.standings)
-    return Evaluation(run.folder, per_sample, summary, int(run.exit_status))
+    summary = summary_frame(run.standings, run.standings.overall)
+    return Evaluation(run.folder, per_sample_frame(run.folder), summary, int(run.exit_status))
 
 
 def rank(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from multiref_compass.console import warn
+from multiref_compass.console import aligned, warn
 from multiref_compass.errors import ExitStatus
 
 if TYPE_CHECKING:
@@ -19,10 +19,7 @@ _CAUSES_SHOWN = 20
 
 
 def print_columns(rows: Sequence[Sequence[object]]) -> None:
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    click.echo(aligned(rows), nl=bool(rows))
 
 
 def print_preview(prepared: "PreparedJob") -> None:

@@ -1,4 +1,4 @@
-"""The ranking as a DataFrame."""
+"""A run's ranking and its rows, as DataFrames."""
 
 from pathlib import Path
 from typing import get_args
@@ -8,7 +8,14 @@ import pandas as pd
 from multiref_compass.errors import InputError
 from multiref_compass.leaderboard.lines import rank_note
 from multiref_compass.leaderboard.metric import metric_caveat
-from multiref_compass.leaderboard.standings import Estimate, MetricStanding, Standings, standings
+from multiref_compass.leaderboard.standings import (
+    Board,
+    Estimate,
+    MetricStanding,
+    Standings,
+    standings,
+)
+from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.reader import load_scores
 from multiref_compass.stats.intervals import Test
 from multiref_compass.stats.paired_tests import PairVerdict
@@ -22,6 +29,11 @@ _COLUMNS = {
     **dict.fromkeys(("backend", "judge", "rank_note", "caveat"), "object"),
 }
 
+_PER_SAMPLE = (
+    *("sample_id", "model_name", "video_path", "metric_name", "score", "status", "reason"),
+    *("raw_score", "board", "code", "backend", "judge", "details"),
+)
+
 
 def ranking_frame(folder: Path, board: str | None = None, test: Test = "bounded") -> pd.DataFrame:
     """A row for each metric and model, best first; then the groups, named as in leaderboard.csv."""
@@ -32,8 +44,12 @@ def ranking_frame(folder: Path, board: str | None = None, test: Test = "bounded"
         known = ", ".join(result.boards) or "none"
         raise InputError(f"{folder} has no board {board!r}; its boards: {known}")
     chosen = result.overall if board is None else result.boards[board]
+    return summary_frame(result, chosen, with_groups=True)
+
+
+def summary_frame(result: Standings, chosen: Board, *, with_groups: bool = False) -> pd.DataFrame:
     rows = [row for name, m in chosen.metrics.items() for row in _metric_rows(name, m, result)]
-    for name, group in chosen.groups.items():
+    for name, group in chosen.groups.items() if with_groups else ():
         remarks = [remark for member in group.metrics for remark in result.remarks[member]]
         shared = {
             "metric_name": f"group_{name}",
@@ -83,3 +99,14 @@ def _row(model: str, entry: Estimate) -> dict[str, object]:
         "num_withheld": entry.withheld,
         "rank_prompts": entry.rank_prompts,
     }
+
+
+def per_sample_frame(folder: Path) -> pd.DataFrame:
+    run = open_run(folder)
+    rows = [
+        record.model_dump(mode="json") | {"metric_name": record.metric}
+        for record in run.records()
+        if record.metric in run.config.metrics
+    ]
+    columns = [*_PER_SAMPLE, *["seed"] * any(row["seed"] for row in rows)]
+    return pd.DataFrame(rows, columns=columns).astype({"score": float, "raw_score": float})

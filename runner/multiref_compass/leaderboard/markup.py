@@ -1,7 +1,6 @@
 """Makes names and figures into cells. A name may be hostile: it must stay text in any format."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -27,11 +26,6 @@ def one_line(text: str) -> str:
 
 def markdown(text: str) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", one_line(text)).translate(_HTML)
-
-
-def width(text: str) -> int:
-    """In a terminal's columns."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]], text: set[int]) -> str:

@@ -3,8 +3,11 @@
 import textwrap
 from collections.abc import Iterator
 
+from wcwidth import wcswidth as width
+
+from multiref_compass.console import aligned
 from multiref_compass.leaderboard.lines import PROVISIONAL, WHY, Line, lines, metrics_by_source
-from multiref_compass.leaderboard.markup import NOTHING, figure, one_line, raw_note, title, width
+from multiref_compass.leaderboard.markup import NOTHING, figure, one_line, raw_note, title
 from multiref_compass.leaderboard.standings import Estimate, Standings
 from multiref_compass.runs.grid import INDICATIVE
 
@@ -29,7 +32,9 @@ def closing_table(standings: Standings) -> str:
         across = room // max(_CELL, width(names[-1]) + 2)
     columns = [[f"{name} ", *(row[n] for row in rows)] for n, name in enumerate(names, 1)]
     blocks = [
-        _aligned([["", *labels], *columns[start : start + across]])
+        aligned(
+            zip(["", *labels], *columns[start : start + across], strict=True), " ", figures=True
+        )
         for start in range(0, len(columns), across)
     ]
     notes = [*key, *_notes(shown), *standings.notices]
@@ -77,15 +82,6 @@ def _notes(shown: list[Line]) -> list[str]:
         notes.append(f"{', '.join(pending)}: {PROVISIONAL}")
     by_source = metrics_by_source(shown)
     return notes + [f"{source}: {', '.join(names)}" for source, names in by_source.items()]
-
-
-def _aligned(columns: list[list[str]]) -> str:
-    padded = []
-    for place, column in enumerate(columns):
-        size = max(map(width, column))
-        gaps = [" " * (size - width(cell)) for cell in column]
-        padded.append([g + c if place else c + g for c, g in zip(column, gaps, strict=True)])
-    return "\n".join(" ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
 def _shortened(text: str, size: int) -> str:

@@ -1,10 +1,11 @@
 """The findings as CSV files, and as a table for the terminal."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.console import aligned
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.leaderboard.markup import NOTHING, one_line, percent, source, stored
 from multiref_compass.probe.changes import CHANGES
@@ -21,6 +22,7 @@ APART_WORDS = {
     Reaction.ERROR: "with an error",
 }
 CAUSES_SHOWN = 2
+_HEADER = ("change", "must", "right", "95% interval", "median", "worst", "", "")
 _CELL = ("metric", "change", "strength", "kind", "expectation")
 _TABLE = (
     *(*_CELL, "verdict", "share_right", "ci_low", "ci_high", "median_change", "worst_change"),
@@ -69,7 +71,8 @@ def terminal_table(results: Results) -> str:
     """Each metric's measured cells, then the others by their causes."""
     blocks = []
     for metric, findings in results.by_metric().items():
-        lines = _aligned([_line(finding) for finding in findings if finding.measured])
+        rows = [_line(finding) for finding in findings if finding.measured]
+        lines = aligned([_HEADER, *rows]).split("\n") if rows else []
         causes: dict[str, list[str]] = {}
         for finding in findings:
             if not finding.measured:
@@ -124,10 +127,3 @@ def _line(finding: Finding) -> list[str]:
         *(signed(finding.median_move), signed(finding.worst_move)),
         *("FOOLED" if finding.verdict == Conclusion.FOOLED else "ok", apart(finding)),
     ]
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    header = ("change", "must", "right", "95% interval", "median", "worst", "", "")
-    rows = [header, *rows] if rows else []
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
