@@ -12,10 +12,10 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from multiref_compass.console import warn
-from multiref_compass.errors import InputError
 from multiref_compass.pages.playable import Clip, PlayableCopies
 from multiref_compass.pages.redaction import Redactor
 from multiref_compass.pages.routes import Routes
+from multiref_compass.runs.ownership import Owner
 from multiref_compass.runs.record import RunConfig
 
 MEDIA_FOLDER = "media"
@@ -111,8 +111,7 @@ class InPlace(Media):
 
 class Bundle(Media):
     def __init__(self, folder: Path, bundle: Path, named: Iterable[str]) -> None:
-        if bundle.exists() and (not bundle.is_dir() or any(bundle.iterdir())):
-            raise InputError(f"{bundle} is in use; give --bundle a new or empty folder")
+        Owner("report", "--bundle").require_empty(bundle)
         (bundle / MEDIA_FOLDER).mkdir(parents=True)
         super().__init__(folder, named)
         self._bundle = bundle

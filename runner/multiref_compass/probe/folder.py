@@ -6,13 +6,11 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets import read_sheet
 from multiref_compass.files.sheets.text import read_bytes
-from multiref_compass.runs.output import PARTIAL
+from multiref_compass.runs.ownership import Owner, remove_partials
 
 STATE = "probe.json"
 TABLE, PAIRS, PAGE = "probe.csv", "probe_pairs.csv", "probe.html"
@@ -22,18 +20,13 @@ PAIR_KEY = ("metric", "change", "strength", "sample_id", "model_name")
 _FORMAT = {"written_by": "multiref-compass probe", "format_version": 1}
 _FINDINGS = (TABLE, PAIRS, PAGE)
 _OWN = (STATE, *_FINDINGS, MANIFEST, COPIES, RUN)
+_OWNER = Owner("probe")
 
 
 def check_folder(folder: Path, inputs: Iterable[Path | str]) -> None:
     """Refuses a folder in which a probe would replace a user's file, or one that it reads."""
-    replaced = [Path(os.path.realpath(folder / name)) for name in _OWN if name != COPIES]
-    for path in inputs:
-        if any(map(Path(os.path.realpath(path)).is_relative_to, replaced)):
-            raise InputError(f"this probe would replace {path}; choose another --output")
-    if not _is_a_probes(folder) and (found := [n for n in _OWN if os.path.lexists(folder / n)]):
-        raise InputError(
-            f"{folder} holds {', '.join(found)}, which no probe wrote; choose another --output"
-        )
+    _OWNER.refuse_inputs(folder, set(_OWN) - {COPIES}, {os.path.realpath(path) for path in inputs})
+    _OWNER.refuse_foreign(folder, _OWN, _OWN if _is_a_probes(folder) else ())
 
 
 def refuse_narrower(folder: Path, pairs: Container[tuple[str, ...]]) -> None:
@@ -55,25 +48,16 @@ def refuse_narrower(folder: Path, pairs: Container[tuple[str, ...]]) -> None:
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """The earlier findings go first, and the state is `complete` only if the block ends well."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"another run is writing to {folder}; choose another --output") from None
-    try:
+    with _OWNER.holding(folder):
         _write_state(folder, "running")
         _remove_findings(folder)
-        for partial in [*folder.glob(PARTIAL), *(folder / COPIES).glob(PARTIAL)]:
-            partial.unlink()
+        remove_partials(folder, folder / COPIES)
         try:
             yield
         except BaseException:
             _remove_findings(folder)
             raise
         _write_state(folder, "complete")
-    finally:
-        lock.release()
 
 
 def _remove_findings(folder: Path) -> None:

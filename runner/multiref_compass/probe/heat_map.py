@@ -1,15 +1,10 @@
 """Writes probe.html: the heat map, and the pairs of clips behind each cell."""
 
-import base64
-import hashlib
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from metric_tools.storage.store import replacing
-from multiref_compass import pages
 from multiref_compass.leaderboard.markup import percent, title
+from multiref_compass.pages import write_page
 from multiref_compass.pages.media import InPlace, folders_named
 from multiref_compass.probe import findings as rules
 from multiref_compass.probe import tables
@@ -18,33 +13,19 @@ from multiref_compass.probe.findings import Finding, Pair, Reaction, Reading
 from multiref_compass.probe.folder import PAGE, RUN
 from multiref_compass.probe.results import Results
 
-_OURS, _REPORTS = Path(__file__).with_name("page"), Path(pages.__file__).parent
-_STYLES = (_REPORTS / "base.css", _REPORTS / "figures.css", _OURS / "probe.css")
-_SCRIPTS = (_REPORTS / "elements.js", _OURS / "probe.js")
 
-
-def write_page(folder: Path, results: Results) -> None:
-    style, script = (
-        "\n".join(path.read_text(encoding="utf-8") for path in paths)
-        for paths in (_STYLES, _SCRIPTS)
-    )
+def write_heat_map(folder: Path, results: Results) -> None:
     named = [str(Path(path).parent) for clip in results.clips for path in clip.files()]
     media = InPlace(folder, [*named, *folders_named(results.config)])
     media.make_playable((clip.video_path, "", None) for clip in results.clips)
-    templates = Environment(
-        loader=FileSystemLoader(_OURS), autoescape=True, undefined=StrictUndefined
-    )
-    page = templates.get_template("probe.html").render(
+    write_page(
+        folder / PAGE,
+        Path(__file__).with_name("page") / PAGE,
         name=folder.resolve().name,
-        caveat=media.shown(results.config.caveat),
+        caveats=[media.shown(results.config.caveat)],
         report=f"{RUN}/report.html",
-        style=style,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=_data(results, media),
+        data=[("data", _data(results, media))],
     )
-    with replacing(folder / PAGE) as file:
-        file.write(page.encode(errors="replace"))
     media.finish()
 
 

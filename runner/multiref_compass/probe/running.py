@@ -19,7 +19,7 @@ from multiref_compass.probe.copies import make_copies
 from multiref_compass.probe.design import Alteration, Design
 from multiref_compass.probe.findings import Finding, Pair, Reading
 from multiref_compass.probe.folder import MANIFEST, RUN, claimed
-from multiref_compass.probe.heat_map import write_page
+from multiref_compass.probe.heat_map import write_heat_map
 from multiref_compass.probe.results import Results
 from multiref_compass.probe.tables import write_tables
 from multiref_compass.runs.folder import open_run
@@ -52,7 +52,7 @@ def run_probe(design: Design) -> Results:
         if run.config.state == "interrupted":
             raise KeyboardInterrupt
         results = Results(design.clips, _findings(design, _readings(run.folder)), run.config)
-        write_page(folder, results)
+        write_heat_map(folder, results)
         write_tables(folder, results)
     return results
 

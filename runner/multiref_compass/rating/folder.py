@@ -1,7 +1,5 @@
 """Writes the raters' folder, and its key into the run."""
 
-import base64
-import hashlib
 import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,24 +8,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from tqdm import tqdm
 
 from metric_tools.contract import Unscored
-from multiref_compass import pages
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.clip_parts import source_of
 from multiref_compass.manifest.sample import Sample, as_list
+from multiref_compass.pages import write_page
 from multiref_compass.rating import copies
 from multiref_compass.rating.drawing import DrawnPrompt
 from multiref_compass.rating.study import REFERENCES, Study, shown_row
+from multiref_compass.runs.ownership import Owner
 from multiref_compass.runs.rating_keys import KeyedClip, RatingKey, key_path, write_key
 
 PAGE, MEDIA = "index.html", "media"
 
-_OURS, _REPORTS = Path(__file__).with_name("page"), Path(pages.__file__).parent
-_STYLES = (_REPORTS / "base.css", _OURS / "rating.css")
-_SCRIPTS = (_REPORTS / "elements.js", _OURS / "work.js", _OURS / "rating.js")
+_TEMPLATE = Path(__file__).with_name("page") / "rating.html"
 _COPIERS = {
     "Video": (copies.copy_video, "mp4"),
     "Image": (copies.copy_image, "jpg"),
@@ -40,8 +36,7 @@ def write_study(study: Study, folder: Path) -> Path:
     """Returns the key's path. The folder gets its page only when all else is there."""
     name = _blind_name()
     key_file = key_path(study.run, name)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} is in use; give --output a new or empty folder")
+    Owner("rating page").require_empty(folder)
     if key_file.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{folder} is where the key goes; choose another --output")
     key_file.parent.mkdir(exist_ok=True)  # a run that is read-only fails before the long part
@@ -67,7 +62,7 @@ def write_study(study: Study, folder: Path) -> Path:
         write_key(study.run, name, key)
         media.rename(folder / MEDIA)
     prompts.sort(key=lambda prompt: prompt["id"])
-    (folder / PAGE).write_bytes(_page(asked | {"key": name, "prompts": prompts}))
+    write_page(folder / PAGE, _TEMPLATE, data=[("data", asked | {"key": name, "prompts": prompts})])
     return key_file
 
 
@@ -118,20 +113,3 @@ class _Blinding:
 
 def _blind_name() -> str:
     return f"x{secrets.token_hex(8)}"
-
-
-def _page(data: dict[str, Any]) -> bytes:
-    style, script = (
-        "\n".join(path.read_text(encoding="utf-8") for path in paths)
-        for paths in (_STYLES, _SCRIPTS)
-    )
-    templates = Environment(
-        loader=FileSystemLoader(_OURS), autoescape=True, undefined=StrictUndefined
-    )
-    page = templates.get_template("rating.html").render(
-        style=style,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=data,
-    )
-    return page.encode(errors="replace")

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from multiref_compass.files.sheets.text import read_bytes
+from multiref_compass.runs.ownership import begins_with
 from multiref_compass.runs.record import RunConfig
 
 CONFIG = "run_config.json"
@@ -16,8 +17,6 @@ MANIFEST = "input_manifest.csv"
 CHECKLISTS = "checklists.json"
 PASTE_STEP = "paste_artifact"
 PASTE_TABLE = "metrics/entity_fidelity/paste_artifact_per_sample.csv"
-LOCK = ".lock"
-PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # what `replacing` leaves when it is killed
 SIDE_FOLDER = "report_data"
 SIDE_FILE = re.compile(r"(scores|columns|prompts)-\d+\.js")
 # Release 0.1.0 wrote none of these, so they are known by how they begin, and not by their names.
@@ -59,13 +58,6 @@ def loose_files(folder: Path) -> set[str]:
 def foreign_paper_files(folder: Path) -> list[str]:
     found = (name for name in PAPER_FILES if os.path.lexists(folder / name))
     return [name for name in found if not begins_with(folder / name, PAPER_MARK)]
-
-
-def begins_with(path: Path, mark: str) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(mark)) == mark.encode()
 
 
 def fixed_files(config: RunConfig) -> set[str]:

@@ -5,10 +5,9 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 from pydantic_core import to_json
 
@@ -18,19 +17,16 @@ from multiref_compass.console import say
 from multiref_compass.errors import InputError, require_utf8
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs import contents
-from multiref_compass.runs.contents import CHECKLISTS, CONFIG, LOCK, MANIFEST, PARTIAL, SIDE_FOLDER
+from multiref_compass.runs.contents import CHECKLISTS, CONFIG, MANIFEST, SIDE_FOLDER
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.losses import refuse_narrower, refuse_unfinished, scores_of
+from multiref_compass.runs.ownership import DRAFT, Owner, remove_partials
 from multiref_compass.runs.record import RunConfig
-from multiref_compass.runs.switching import (
-    DRAFT,
-    complete_switch,
-    stored_config,
-    switch,
-    write_config,
-)
+from multiref_compass.runs.switching import complete_switch, stored_config, switch, write_config
 
 EDITED = "edited"  # in place of the hash of checklists that are the user's own
+
+_OWNER = Owner("run")
 
 
 @contextmanager
@@ -53,11 +49,10 @@ def claimed(
     used.update(path for sample in samples for path in sample.files())
     for path in (os.path.realpath(folder), config.input, config.output, *used):
         require_utf8(path)
-    folder.mkdir(parents=True, exist_ok=True)
-    lock, draft = _lock(folder, "choose another --output"), folder / DRAFT
-    try:
+    with _OWNER.holding(folder):
         complete_switch(folder)
-        _remove_debris(folder)
+        shutil.rmtree(folder / DRAFT, ignore_errors=True)
+        remove_partials(folder)
         if _is_among(used, folder / CHECKLISTS):
             config.checklists_sha256 = EDITED
         earlier = _replaceable_run(folder, config, used)
@@ -65,31 +60,17 @@ def claimed(
             write_config(folder, config.model_copy(update={"state": "running"}))
         elif earlier.state != "running" and not overwrite:
             refuse_narrower(Run(folder, earlier), config, samples if shard is None else shard)
-        draft.mkdir()
-        yield draft
-        _publish(folder, config, used, overwrite=overwrite)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        lock.release()
+        try:
+            (folder / DRAFT).mkdir()
+            yield folder / DRAFT
+            _publish(folder, config, used, overwrite=overwrite)
+        finally:
+            shutil.rmtree(folder / DRAFT, ignore_errors=True)
 
 
-@contextmanager
-def held(folder: Path) -> Iterator[None]:
+def held(folder: Path) -> AbstractContextManager[None]:
     """Keeps other runs out while a finished run's tables are written again."""
-    lock = _lock(folder, "try again when it has ended")
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _lock(folder: Path, cure: str) -> FileLock:
-    lock = FileLock(folder / LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"another run is writing to {folder}; {cure}") from None
-    return lock
+    return _OWNER.holding(folder, cure="try again when it has ended")
 
 
 def write_checklists(folder: Path, config: RunConfig, text: str) -> None:
@@ -113,12 +94,6 @@ def save_artifact(folder: Path, artifact: Artifact) -> str:
     return name
 
 
-def _remove_debris(folder: Path) -> None:
-    shutil.rmtree(folder / DRAFT, ignore_errors=True)
-    for partial in folder.glob(PARTIAL):
-        partial.unlink()
-
-
 def _is_among(used: set[str], path: Path) -> bool:
     return os.path.realpath(path) in used
 
@@ -128,18 +103,9 @@ def _replaceable_run(folder: Path, config: RunConfig, used: set[str]) -> RunConf
     earlier = stored_config(folder)
     owned = contents.fixed_files(earlier) if earlier else set()
     wanted = contents.fixed_files(config)
-    for name in sorted((owned | wanted) - {MANIFEST}):
-        if _is_among(used, folder / name):
-            raise InputError(
-                f"this run would delete {folder / name}; copy it out of {folder} first"
-            )
-    claims = wanted - owned if earlier else {CONFIG, SIDE_FOLDER, *wanted}
-    claims.update(contents.foreign_paper_files(folder))
-    if foreign := sorted(name for name in claims if os.path.lexists(folder / name)):
-        raise InputError(
-            f"{folder} holds {', '.join(foreign)}, which this tool did not write and would "
-            "replace; choose another --output"
-        )
+    _OWNER.refuse_inputs(folder, (owned | wanted) - {MANIFEST}, used)
+    claims = wanted if earlier else {CONFIG, SIDE_FOLDER, *wanted}
+    _OWNER.refuse_foreign(folder, [*claims, *contents.foreign_paper_files(folder)], owned)
     _refuse_obstacles(folder, {*owned, *wanted})
     if not _is_among(used, folder / CHECKLISTS):
         _refuse_to_lose_checklists(folder / CHECKLISTS, earlier)

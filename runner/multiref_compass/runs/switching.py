@@ -1,7 +1,7 @@
 """Puts a whole new run in the place of a folder's earlier one.
 
-The new run is built in DRAFT. Renaming that to READY decides the switch. Every later step can be
-done again, so whoever next opens the folder finishes a switch that was cut short.
+Every step after DRAFT becomes READY can be done again, so whoever next opens the folder finishes a
+switch that was cut short.
 """
 
 import json
@@ -18,10 +18,10 @@ from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.text import read_bytes
 from multiref_compass.runs import contents
-from multiref_compass.runs.contents import CONFIG, LOCK, PARTIAL
+from multiref_compass.runs.contents import CONFIG
+from multiref_compass.runs.ownership import DRAFT, LOCK, READY, remove_partials
 from multiref_compass.runs.record import RunConfig
 
-DRAFT, READY = ".multiref-draft", ".multiref-ready"
 PATIENCE = 60  # seconds, for another process to end its switch
 
 _SPARED = "spared.json"  # in READY until the earlier run is gone: those of its files that stay
@@ -95,7 +95,6 @@ def _remove_earlier_run(folder: Path, successor: RunConfig) -> None:
         (folder / name).unlink(missing_ok=True)
     places = {folder / parent for name in names for parent in Path(name).parents}
     for place in sorted(places, reverse=True):
-        for partial in place.glob(PARTIAL):
-            partial.unlink()
+        remove_partials(place)
         with suppress(OSError):  # it holds the user's files
             place.rmdir()

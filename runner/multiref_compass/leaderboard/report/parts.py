@@ -1,7 +1,7 @@
 """The data that the page parses only when a view needs it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic_core import to_json
 
@@ -12,8 +12,7 @@ from multiref_compass.pages.media import Media
 PART_BYTES = 250_000  # a page of a list may need one part for each of its rows
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     name: str
     json: bytes
 

@@ -1,11 +1,8 @@
 """Writes the page, with its data inside it or, for a large run, beside it."""
 
-import base64
-import hashlib
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from metric_tools.storage.store import replacing
 from multiref_compass.leaderboard import standings as ranking
@@ -13,10 +10,12 @@ from multiref_compass.leaderboard import write_tables
 from multiref_compass.leaderboard.report.index import Index, as_record, report_folder
 from multiref_compass.leaderboard.report.parts import Part, encoded, parts
 from multiref_compass.leaderboard.report.summary import summary
+from multiref_compass.pages import write_page
 from multiref_compass.pages.media import Bundle, InPlace, folders_named
 from multiref_compass.runs.contents import SIDE_FILE, SIDE_FOLDER
 from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.output import held
+from multiref_compass.runs.ownership import Owner
 from multiref_compass.runs.reader import is_run, load_scores, open_source
 from multiref_compass.runs.record import RunConfig
 from multiref_compass.stats.intervals import Test
@@ -24,12 +23,8 @@ from multiref_compass.stats.intervals import Test
 REPORT = "report.html"
 INLINE_BYTES = 4_000_000  # of the run's record; a browser reads all of a page before it is usable
 
-_PAGE = Path(__file__).with_name("page")
-_STYLES = ("../../../pages/base", "../../../pages/figures", "sample")
-_SCRIPTS = (
-    *("../../../pages/elements", "data", "format", "charts", "leaderboard", "metric", "samples"),
-    *("trace", "findings", "sample", "run", "router"),
-)
+_TEMPLATE = Path(__file__).with_name("page") / REPORT
+_TITLE = " · multiref-compass</title>".encode()  # near the start of every release's report
 
 
 def write_report(
@@ -69,6 +64,8 @@ def _write(
     *,
     make_copies: bool = True,
 ) -> Path:
+    if not bundle:
+        _refuse_foreign(folder, is_run=config is not None)
     index = Index(record, standings)
     named = [*index.media_folders, *folders_named(config)]
     media = Bundle(folder, bundle, named) if bundle else InPlace(folder, named)
@@ -81,33 +78,26 @@ def _write(
         _write_beside(page.with_name(SIDE_FOLDER), inline)
         inline = ()
 
-    script = _joined(_SCRIPTS, "js")
-    templates = Environment(
-        loader=FileSystemLoader(_PAGE), autoescape=True, undefined=StrictUndefined
-    )
-    pieces = templates.get_template("page.html").generate(
+    opening = Part("summary", encoded(summary(standings, config, index, media)))
+    write_page(
+        page,
+        _TEMPLATE,
         name=folder.resolve().name,
         caveats=media.shown(standings.notices),
-        style=_joined(_STYLES, "css"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         side_folder=SIDE_FOLDER,
-        summary=_inert(encoded(summary(standings, config, index, media))),
-        parts=((part.name, _inert(part.json)) for part in inline),
+        data=chain([opening], inline),
     )
-    with replacing(page) as file:
-        file.writelines(piece.encode(errors="replace") for piece in pieces)
     media.finish()
     return page
 
 
-def _joined(names: Iterable[str], suffix: str) -> str:
-    return "\n".join((_PAGE / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
-
-
-def _inert(json: bytes) -> str:
-    """JSON that cannot end its script element: only its strings can hold a `<`."""
-    return json.replace(b"<", rb"\u003c").decode()
+def _refuse_foreign(folder: Path, *, is_run: bool) -> None:
+    """A run owns the page's name. In a folder of CSV tables, the page is known by its title."""
+    ours = [] if (folder / SIDE_FOLDER).is_symlink() else [SIDE_FOLDER]
+    if (folder / REPORT).is_file():
+        with (folder / REPORT).open("rb") as page:
+            ours += [REPORT] * (is_run or _TITLE in page.read(2**12))
+    Owner("report", "place with --bundle").refuse_foreign(folder, (REPORT, SIDE_FOLDER), ours)
 
 
 def _write_beside(side: Path, side_parts: Iterable[Part]) -> None:
@@ -121,9 +111,7 @@ def _write_beside(side: Path, side_parts: Iterable[Part]) -> None:
 
 def _clear(side: Path) -> None:
     """Removes an earlier report's files, and nobody else's."""
-    if side.is_symlink():
-        side.unlink()
-    elif side.is_dir():
+    if side.is_dir():
         for path in list(side.iterdir()):
             if SIDE_FILE.fullmatch(path.name):
                 path.unlink()

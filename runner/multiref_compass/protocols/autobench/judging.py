@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from metric_tools.contract import Code, Response
 from metric_tools.protocols.autobench.rule import Mode
 from multiref_compass.catalogue.backend import Backend
@@ -24,7 +22,11 @@ from multiref_compass.leaderboard.metric import metric_caveat
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.autobench import answering, results
 from multiref_compass.protocols.autobench.benchmark import Question
-from multiref_compass.protocols.autobench.verdict_folder import earlier_verdicts, replace_verdicts
+from multiref_compass.protocols.autobench.verdict_folder import (
+    OWNER,
+    earlier_verdicts,
+    replace_verdicts,
+)
 from multiref_compass.protocols.autobench.videos import FrameLimit, question_samples
 from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.record import Record
@@ -98,28 +100,25 @@ def judge_answers(prepared: PreparedJob, contest: Contest, folder: Path) -> Judg
     if run_folder.resolve().is_relative_to(folder.resolve()):
         raise InputError("--run_dir must lie outside --output_dir, which holds verdicts alone")
     run_folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(run_folder / ".verdicts.lock", timeout=0):
-            earlier = earlier_verdicts(folder, contest.questions)  # refusals come before any call
-            if (lost := earlier - contest.responses.keys()) and not prepared.job.settings.overwrite:
-                raise InputError(
-                    f"this run would delete {len(lost)} of the verdicts in {folder}, since it has "
-                    f"no answer to {min(lost)}. "
-                    "To go on, choose another --output_dir, or add --overwrite"
-                )
-            run = run_job(prepared)
-            verdicts, failures = {}, {}
-            for record in _answered(run, contest):
-                if record.status == "scored":
-                    verdicts[record.sample_id] = _result(run, record, contest)
-                else:
-                    failures[record.sample_id] = record.reason
-            earlier = earlier_verdicts(folder, contest.questions)
-            _refuse_to_lose(len(earlier), len(verdicts), run, folder)
-            with interrupt_deferred():
-                replace_verdicts(folder, verdicts)
-    except Timeout:
-        raise InputError(f"another run is writing to {folder}; choose another") from None
+    with OWNER.holding(folder, lock=run_folder / ".verdicts.lock"):
+        earlier = earlier_verdicts(folder, contest.questions)  # refusals come before any call
+        if (lost := earlier - contest.responses.keys()) and not prepared.job.settings.overwrite:
+            raise InputError(
+                f"this run would delete {len(lost)} of the verdicts in {folder}, since it has "
+                f"no answer to {min(lost)}. "
+                "To go on, choose another --output_dir, or add --overwrite"
+            )
+        run = run_job(prepared)
+        verdicts, failures = {}, {}
+        for record in _answered(run, contest):
+            if record.status == "scored":
+                verdicts[record.sample_id] = _result(run, record, contest)
+            else:
+                failures[record.sample_id] = record.reason
+        earlier = earlier_verdicts(folder, contest.questions)
+        _refuse_to_lose(len(earlier), len(verdicts), run, folder)
+        with interrupt_deferred():
+            replace_verdicts(folder, verdicts)
     return Judged(run, failures)
 
 

@@ -15,7 +15,7 @@ from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.documents import check_json
 from multiref_compass.files.sheets.text import decode
-from multiref_compass.runs.switching import READY
+from multiref_compass.runs.ownership import READY
 
 REPLY = "GPT4o Judge response"  # the format's name for it, whoever the judge is
 SWAPPED_REPLY = "swapped judge response"

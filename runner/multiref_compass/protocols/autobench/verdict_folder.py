@@ -8,16 +8,17 @@ import shutil
 from collections.abc import Container, Mapping
 from pathlib import Path
 
-from multiref_compass.errors import InputError
 from multiref_compass.protocols.autobench import results
 from multiref_compass.protocols.autobench.results import Result
-from multiref_compass.runs.switching import DRAFT, READY
+from multiref_compass.runs.ownership import DRAFT, READY, Owner
+
+OWNER = Owner("`autobench judge`", "--output_dir")
 
 
 def earlier_verdicts(folder: Path, qids: Container[str]) -> set[str]:
     """Their qids. Only our own results may be replaced, and anyone's failed ones."""
-    folder.mkdir(parents=True, exist_ok=True)
     judged = {path.stem for path in (folder / READY).glob("*.jsonl")}
+    foreign = []
     for name, result in results.read_folder(folder):
         if isinstance(result, Result):
             has_verdict = _has_verdict(result)
@@ -26,10 +27,8 @@ def earlier_verdicts(folder: Path, qids: Container[str]) -> set[str]:
         else:
             removable = name.removesuffix(".jsonl") in qids
         if not removable or not re.fullmatch(r"[^/]+\.jsonl", name):
-            raise InputError(
-                f"{folder} holds {name}, which this command did not put there and which would be "
-                "scored with the new verdicts; choose another --output_dir"
-            )
+            foreign.append(name)
+    OWNER.refuse_foreign(folder, foreign, harm="scored with the new verdicts")
     return judged
 
 

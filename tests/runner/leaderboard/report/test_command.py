@@ -96,6 +96,26 @@ def test_csv_only_tables_are_shown_on_our_scale_with_a_warning(reader, tmp_path)
     assert "cost and provenance are unknown" in reader.texts(".lead")[0]
 
 
+def test_a_users_page_beside_csv_tables_is_never_replaced(tmp_path):
+    path = tmp_path / "metrics/visual_quality/per_sample.csv"
+    path.parent.mkdir(parents=True)
+    path.write_text("sample_id,model_name,score,status,reason\np0,a,0.25,scored,\n")
+    run("report", tmp_path)
+    run("report", tmp_path)
+    (tmp_path / "report.html").write_text("mine")
+    assert "holds report.html, which no report wrote" in run("report", tmp_path, status=2).output
+    assert (tmp_path / "report.html").read_text() == "mine"
+
+
+def test_a_link_in_the_place_of_the_side_folder_is_neither_followed_nor_removed(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/scores-0.js").touch()
+    folder = write_run(tmp_path / "run", ONE_SCORE)
+    (folder / "report_data").symlink_to(tmp_path / "elsewhere")
+    assert "holds report_data" in run("report", folder, status=2).output
+    assert (folder / "report_data/scores-0.js").exists()
+
+
 def test_a_damaged_run_gets_no_report(tmp_path):
     assert "is not a run folder" in run("report", tmp_path, status=2).output
     write_run(tmp_path, ONE_SCORE)

@@ -162,7 +162,7 @@ def test_swapping_shows_a_judge_that_favours_the_first_answer(judge, server):
 
 def test_the_original_s_verdicts_are_never_replaced_but_its_failures_are(judge, server, tmp_path):
     paid = write_json(tmp_path / "out/-w_2.jsonl", result("-w_2"))
-    assert "did not put there" in judge({"-w_2": "Mine."}, status=2)
+    assert "-w_2.jsonl, which no `autobench judge` wrote" in judge({"-w_2": "Mine."}, status=2)
     assert json.loads(paid.read_text()) == result("-w_2")
 
     write_json(paid, result("-w_2", ""))
