@@ -40,7 +40,8 @@ class Keep(Enum):
 def suffix_for(path: str, *, keeps_picture: bool, keeps_sound: bool) -> str:
     """MP4, which every browser plays, if it can hold the packets that are kept."""
     with opened(path) as container:
-        if keeps_picture and container.format.name in ("avi", "gif"):  # their timing is their own
+        own_timing = ("avi", "gif") if keeps_sound else ("avi",)  # a GIF cannot take a new sound
+        if keeps_picture and container.format.name in own_timing:
             return str(container.format.name)
         picture = picture_stream(container) if keeps_picture else None
         sound = decodable_sound(path, container) if keeps_sound else None
@@ -48,7 +49,9 @@ def suffix_for(path: str, *, keeps_picture: bool, keeps_sound: bool) -> str:
         if not kept:
             return "mp4"
         suffixes = ["mp4", "mkv", "mov"]
-        if "matroska" in container.format.name:  # MP4 would lose its delays and frames' lengths
+        if container.format.name == "gif":
+            suffixes = ["mov"]
+        elif "matroska" in container.format.name:  # MP4 would lose its delays and frames' lengths
             suffixes = ["mkv"]
         elif any(s.codec_context.name.startswith("pcm") for s in kept):
             suffixes = ["mov", "mkv"]  # MP4 refuses unlabelled channels, but only at the end

@@ -292,6 +292,13 @@ def test_replayed_voice_fills_a_clip_that_had_no_sound(alter, counted, tmp_path)
     assert decibels(heard - tone(2, 200), heard) < -25
 
 
+def test_gif_that_gets_a_voice_keeps_its_frames(alter, tmp_path):
+    gif = write_clip(tmp_path / "a.gif", scene(), fps=FPS, **SOURCES["mute.gif"])
+    copy = alter(gif, "replayed_voice", other=write_sound(tmp_path / "voice.wav", tone(0.5, 200)))
+    assert np.array_equal(frames(copy), frames(gif)) and has_sound(copy)
+    assert Video(copy).duration == pytest.approx(Video(gif).duration)
+
+
 def test_copy_is_made_once_and_a_failure_or_a_stop_leaves_no_file(plan, clip, tmp_path):
     (tmp_path / "broken.png").write_text("no picture")
     good, bad = plan(clip, "blur"), plan(clip, "inset", images=(str(tmp_path / "broken.png"),))
