@@ -17,7 +17,7 @@ from PIL import Image
 
 from benchmarks.material import shared_folder
 from metric_tools.media import SAMPLE_RATE, Video, has_track, read_sound
-from multiref_compass.probe.expectations import Must
+from multiref_compass.probe.changes import Must
 from multiref_compass.probe.findings import CAUGHT_SHARE
 from tests import commands
 from tests.clips import flat, write_clip, write_picture

@@ -13,13 +13,7 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 from numpy.typing import NDArray
 
-from metric_tools.media.container import (
-    MAX_CLIP_SECONDS,
-    bad_media,
-    opened,
-    sound_stream,
-    too_long,
-)
+from metric_tools.media.container import MAX_CLIP_SECONDS, bad_media, opened, sound_stream, too_long
 from metric_tools.media.sequences import Shown
 from metric_tools.media.sound import MAX_JITTER, Soundtrack
 from metric_tools.media.timeline import picture_start, read_timeline
@@ -154,8 +148,9 @@ def _file_frames(path: str) -> Iterator[av.AudioFrame]:
             packed = frame.format.packed.name
             own = packed if packed in _PCM else "flt", frame.layout.name, frame.sample_rate
             form = sample_format, layout, rate = form or own
-            is_timed = start is not None and frame.time
-            lag = round((frame.time - (start or 0)) * rate) - written if is_timed else 0
+            lag = 0
+            if start is not None and frame.time:
+                lag = round((frame.time - start) * rate) - written
             if written and abs(lag) <= MAX_JITTER * rate:
                 lag = 0
             if written + lag > (MAX_CLIP_SECONDS + 1) * rate:

@@ -11,8 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms, ImageOps
 
-from metric_tools.media.blame import UNKNOWN_PIXELS, undecodable
-from metric_tools.media.container import MAX_PIXELS, bad_media, require_file, require_size
+from metric_tools.media.container import (
+    MAX_PIXELS,
+    UNKNOWN_PIXELS,
+    bad_media,
+    require_file,
+    require_size,
+    undecodable,
+)
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
 _UNSUPPORTED = {  # by how a file starts

@@ -11,12 +11,7 @@ import numpy as np
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import sequences
-from metric_tools.media.container import (
-    MAX_CLIP_SECONDS,
-    picture_stream,
-    require_file,
-    too_long,
-)
+from metric_tools.media.container import MAX_CLIP_SECONDS, picture_stream, require_file, too_long
 from metric_tools.media.encoding import Track, copied, encoded_rgb, encoded_sound, write_tracks
 from metric_tools.media.sequences import DEFAULT_FPS, Shown
 from metric_tools.media.sound import SAMPLE_RATE, read_sound

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.media.blame import bad_media, unreadable
+from metric_tools.media.container import bad_media, unreadable
 from metric_tools.media.image import as_shown, opened_image, read_image
 
 DEFAULT_FPS = 24  # of frames that state no rate, and have no sound to tell it

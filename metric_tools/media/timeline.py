@@ -11,14 +11,15 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from metric_tools.contract import Unscored
-from metric_tools.media.blame import UNKNOWN_PIXELS, undecodable
 from metric_tools.media.container import (
     MAX_CLIP_SECONDS,
+    UNKNOWN_PIXELS,
     bad_media,
     opened,
     picture_stream,
     require_size,
     too_long,
+    undecodable,
 )
 
 MAX_FPS = 240  # over a clip of the greatest length; a shorter one may be faster

@@ -188,3 +188,9 @@ class Screen:
         if self._transposed:
             picture = picture.swapaxes(0, 1)
         return np.ascontiguousarray(picture[:: self._down, :: self._across], dtype=np.uint8)
+
+
+def display_details(video: Video) -> dict[str, Any]:
+    """For a response's `details`: the size as shown, and a flag if the clip is HDR."""
+    height, width, _ = next(video.frames([0])).shape
+    return {"resolution": f"{width}x{height}"} | ({"flags": ["hdr"]} if video.is_hdr() else {})

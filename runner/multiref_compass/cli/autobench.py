@@ -107,8 +107,7 @@ def judge(
     from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.autobench.benchmark import read_answers, read_questions
     from multiref_compass.protocols.autobench.judging import Contest, judge_answers, judge_job
-    from multiref_compass.protocols.autobench.scoring import score_results
-    from multiref_compass.protocols.autobench.summary import summary
+    from multiref_compass.protocols.autobench.scoring import score_results, summary
     from multiref_compass.settings import Settings
 
     if not flags["judge"]:
@@ -137,8 +136,7 @@ def judge(
 def score(vab_path: Path, input_dir: Path, mode: "Mode") -> None:
     """Print the win rate of a set of result files, ours or the original's."""
     from multiref_compass.protocols.autobench.benchmark import read_questions
-    from multiref_compass.protocols.autobench.scoring import score_results
-    from multiref_compass.protocols.autobench.summary import summary
+    from multiref_compass.protocols.autobench.scoring import score_results, summary
 
     sheet = score_results(input_dir, read_questions(vab_path), mode)
     click.echo(summary(sheet))

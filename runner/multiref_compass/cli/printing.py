@@ -66,24 +66,27 @@ def print_run(run: "Finished") -> NoReturn:
     """Also exits, with the run's status."""
     from multiref_compass.leaderboard import closing_table
 
-    work = run.config.work
     for name in run.config.metrics:
         click.echo(f"[done] {name} {run.folder / 'metrics' / name}")
     click.echo(f"\n{closing_table(run.standings)}\n")
-    click.echo(
-        f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}; "
-        f"workers started: {work.workers_started}."
-    )
-    if work.usage.calls:
-        tokens = work.usage.input_tokens + work.usage.output_tokens
-        clips = run.standings.overall.prompts * len(run.standings.models)
-        each = f"{work.usage.calls / clips:.1f} calls and {tokens / clips:,.0f} tokens a clip"
-        click.echo(f"Judge: {describe_usage(work.usage)} ({each}).")
+    print_work(run.config.work, clips=run.standings.overall.prompts * len(run.standings.models))
     if run.error_rows:
         click.echo(f"Rows with an error: {run.error_rows}; per_sample.csv gives each one's reason.")
     if (report := run.folder / "report.html").exists():
         click.echo(f"Report: {report}")
     sys.exit(run.exit_status)
+
+
+def print_work(work: "Work", clips: int = 0) -> None:
+    """With `clips`, also what the judge took for each."""
+    click.echo(
+        f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}; "
+        f"workers started: {work.workers_started}."
+    )
+    if calls := work.usage.calls:
+        tokens = work.usage.input_tokens + work.usage.output_tokens
+        each = clips and f" ({calls / clips:.1f} calls and {tokens / clips:,.0f} tokens a clip)"
+        click.echo(f"Judge: {describe_usage(work.usage)}{each or ''}.")
 
 
 def describe_usage(usage: "Usage") -> str:

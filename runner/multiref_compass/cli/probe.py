@@ -5,7 +5,7 @@ import click
 
 from multiref_compass.cli import options
 from multiref_compass.cli.options import switch
-from multiref_compass.cli.printing import describe_usage, print_preview
+from multiref_compass.cli.printing import print_preview, print_work
 
 
 @click.command("probe")
@@ -61,13 +61,7 @@ def command(clips: int, changes: str, dry_run: bool, **flags: Any) -> None:
             print_preview(job)
         return
     results = run_probe(design)
-    work = results.config.work
     click.echo(f"\n{terminal_table(results)}\n\n{results.conclusion}")
-    click.echo(
-        f"Tasks run: {work.tasks_run}; from the cache: {work.tasks_cached}; "
-        f"workers started: {work.workers_started}."
-    )
-    if work.usage.calls:
-        click.echo(f"Judge: {describe_usage(work.usage)}.")
+    print_work(results.config.work)
     click.echo(f"Page: {design.folder / PAGE}")
     sys.exit(results.exit_status)

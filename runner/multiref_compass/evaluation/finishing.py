@@ -43,7 +43,8 @@ def finishing(folder: Path, config: RunConfig) -> Iterator[Callable[[Path], Fini
     finished: list[Finished] = []
 
     def finish(draft: Path) -> Finished:
-        finished.append(_finish(draft, folder, config))
+        write_config(draft, config)
+        finished.append(Finished(folder, config, write_tables(draft)))
         return finished[0]
 
     try:
@@ -54,12 +55,6 @@ def finishing(folder: Path, config: RunConfig) -> Iterator[Callable[[Path], Fini
         raise
     for run in finished:
         _report(run, make_copies=config.state != "interrupted")
-
-
-def _finish(draft: Path, folder: Path, config: RunConfig) -> Finished:
-    write_config(draft, config)
-    standings = write_tables(draft)
-    return Finished(folder, config, standings)
 
 
 def _report(run: Finished, *, make_copies: bool) -> None:

@@ -3,13 +3,15 @@
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from tqdm import tqdm
 
-from metric_tools.storage.store import Store, digest, file_digest
+from metric_tools.storage.store import Store, digest, file_digest, replacing
 from multiref_compass.locations import cache_root
 
 # A file written twice within one tick of a coarse clock keeps its times, so a digest is stored
@@ -92,3 +94,29 @@ def signature_of(path: str) -> Signature | None:
         return None
     is_file = stat.S_ISREG(found.st_mode)
     return (found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns) if is_file else None
+
+
+class MadeFiles:
+    """Files that we make once and use again, such as joined clips. A damaged one is made anew.
+
+    Each one's checksum is kept in `cache`, by its own name and its folder's.
+    """
+
+    def __init__(self, cache: Path) -> None:
+        self._checksums = Store(cache / "checksums")
+
+    def is_intact(self, path: Path) -> bool:
+        checksum = self._checksums.get(_key(path))
+        return checksum is not None and checksum.decode() == FileDigests().of(str(path))
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[BinaryIO]:
+        with replacing(path) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            self._checksums.put(_key(path), file_digest(file.name).encode())
+
+
+def _key(path: Path) -> str:
+    return digest(path.parts[-2:])

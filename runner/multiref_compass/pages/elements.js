@@ -1,5 +1,7 @@
-// The scripts of this folder are joined into one module. They make every element here, and a
-// string only ever becomes a text node, so nothing in a run can become markup.
+// The scripts of a page are joined into one module. They make every element here, and a string
+// only ever becomes a text node, so nothing in a run can become markup.
+
+const main = document.querySelector("main");
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

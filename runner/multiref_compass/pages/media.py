@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +12,7 @@ from pydantic_core import from_json, to_json
 
 from multiref_compass.console import warn
 from multiref_compass.pages.playable import Clip, PlayableCopies
-from multiref_compass.pages.redaction import Redactor
-from multiref_compass.pages.routes import Routes
+from multiref_compass.pages.privacy import Redactor, Routes
 from multiref_compass.runs.ownership import Owner
 from multiref_compass.runs.record import RunConfig
 
@@ -44,27 +42,25 @@ class CopyLink(Link):
     original: str | None  # None in a bundle, which holds the copy alone
 
 
-class Media(ABC):
-    """`named` are the folders that the run's text may name."""
+class Media:
+    """Links to files where they lie. `named` are the folders that the run's text may name."""
 
     def __init__(self, folder: Path, named: Iterable[str]) -> None:
         self._folder = folder.resolve()
-        self._playable = PlayableCopies()
+        self._playable, self._routes = PlayableCopies(), Routes(self._folder)
         self._redactor = Redactor([*named, str(self._folder)])
 
-    @abstractmethod
-    def link(self, path: str) -> Link: ...
+    def link(self, path: str) -> Link:
+        return Link(os.path.split(path)[1], self._routes.url(path, _suffix(path)))
 
-    @abstractmethod
     def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
         """A link to something that a browser can play, wherever that is possible."""
+        if copy := self._playable.of(self._located(path, audio_path, fps)):
+            return CopyLink(Path(path).name, self.link(str(copy)).url, self._original(path))
+        return self.link(path)
 
-    @abstractmethod
-    def finish(self) -> None: ...
-
-    @abstractmethod
-    def _picture(self, path: str) -> str | None:
-        """The address of a tool's picture."""
+    def finish(self) -> None:
+        self._routes.remove_unused_links()
 
     def make_playable(self, clips: Iterable[Clip]) -> None:
         self._playable.make({self._located(*clip) for clip in clips})
@@ -87,29 +83,18 @@ class Media(ABC):
     def _located(self, path: str, audio_path: str, fps: float | None) -> Clip:
         return os.path.join(self._folder, path.replace("\0", "")), audio_path, fps  # noqa: PTH118
 
-
-class InPlace(Media):
-    def __init__(self, folder: Path, named: Iterable[str]) -> None:
-        super().__init__(folder, named)
-        self._routes = Routes(self._folder)
-
-    def link(self, path: str) -> Link:
-        return Link(os.path.split(path)[1], self._routes.url(path, _suffix(path)))
-
-    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
-        own = self.link(path)
-        if copy := self._playable.of(self._located(path, audio_path, fps)):
-            return CopyLink(own.name, self.link(str(copy)).url, own.url)
-        return own
-
-    def finish(self) -> None:
-        self._routes.remove_unused_links()
+    def _original(self, path: str) -> str | None:
+        """The address of a clip that has a playable copy."""
+        return self.link(path).url
 
     def _picture(self, path: str) -> str | None:
+        """The address of a tool's picture."""
         return self.shown(path)
 
 
 class Bundle(Media):
+    """Copies each file that is linked to."""
+
     def __init__(self, folder: Path, bundle: Path, named: Iterable[str]) -> None:
         Owner("report", "--bundle").require_empty(bundle)
         (bundle / MEDIA_FOLDER).mkdir(parents=True)
@@ -120,14 +105,12 @@ class Bundle(Media):
     def link(self, path: str) -> Link:
         return Link(Path(path).name, self._copy(self._resolved(path)))
 
-    def clip(self, path: str, audio_path: str = "", fps: float | None = None) -> Link:
-        if copy := self._playable.of(self._located(path, audio_path, fps)):
-            return CopyLink(Path(path).name, self._copy(copy), None)
-        return self.link(path)
-
     def finish(self) -> None:
         if lacking := [path for path, url in self._urls.items() if url is None]:
             warn(f"the bundle lacks {len(lacking)} unreadable file(s), such as {lacking[0]}")
+
+    def _original(self, path: str) -> None:
+        return None
 
     def _resolved(self, path: str) -> Path:
         return Path(os.path.realpath(self._folder / path.replace("\0", "")))

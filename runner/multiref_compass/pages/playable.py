@@ -18,8 +18,7 @@ from metric_tools.media.joining import ClipParts
 from metric_tools.media.sequences import Shown
 from metric_tools.storage.store import Store, digest
 from multiref_compass.console import say, warn
-from multiref_compass.files.digests import signature_of
-from multiref_compass.files.made import MadeFiles
+from multiref_compass.files.digests import MadeFiles, signature_of
 from multiref_compass.locations import cache_root
 
 LONGEST_SIDE, CRF = 1280, 20

@@ -1,13 +1,19 @@
-"""Every change that the probe makes. manifests/probe.yaml says what each must do to a score."""
+"""Every change that the probe makes, and what manifests/probe.yaml says it must do to a score."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, StrEnum
 from math import inf
 from typing import Literal
 
+import yaml
+
 from metric_tools.media.planes import Footage
 from metric_tools.media.sound import Soundtrack
+from multiref_compass.catalogue.profiles import Expected, Profile
+from multiref_compass.errors import InputError, refuse
+from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.locations import MANIFESTS
 from multiref_compass.probe import picture_changes as picture
 from multiref_compass.probe import sound_changes as sound
 from multiref_compass.probe.picture_changes import Shot
@@ -224,3 +230,49 @@ CHANGES = {
         "control", "2 dB quieter", sound=sound.volume, strengths={"": -2}, needs=(Need.SOUND,)
     ),
 }
+
+
+class Must(StrEnum):
+    """The values are the keys of the YAML."""
+
+    FALL = "falls"
+    NOT_RISE = "never_rises"
+    HOLD = "holds"
+
+
+Expectations = dict[str, dict[str, Must]]  # by metric, then by change
+
+
+def load_expectations(profile: Profile, source: str) -> Expectations:
+    """A profile's entry for a metric replaces ours."""
+    ours = yaml.safe_load((MANIFESTS / "probe.yaml").read_text(encoding="utf-8"))
+    entries = {metric: Expected(**entry) for metric, entry in ours.items()} | profile.probe
+    table: Expectations = {metric: {} for metric in entries}
+    known, problems = profile.all_metrics(), []
+    for metric, entry in entries.items():
+        if metric not in known:
+            problems.append(f"probe: there is no metric '{metric}'{did_you_mean(metric, known)}")
+        for must in Must:
+            for change in getattr(entry, must):
+                if change not in CHANGES:
+                    problems.append(f"probe: {metric}: {_unknown(change)}")
+                elif table[metric].setdefault(change, must) != must:
+                    problems.append(f"probe: {metric}: {change} stands in two lists")
+    refuse(source, problems)
+    return table
+
+
+def chosen_changes(names: Sequence[str]) -> set[str]:
+    """Each name is a change or a kind, such as `cheats`. None means all."""
+    kinds = {
+        f"{change.kind}s": {name for name in CHANGES if CHANGES[name].kind == change.kind}
+        for change in CHANGES.values()
+    }
+    for name in names:
+        if name not in CHANGES and name not in kinds:
+            raise InputError(f"{_unknown(name)}; there are {', '.join([*kinds, *CHANGES])}")
+    return {change for name in names or CHANGES for change in kinds.get(name, {name})}
+
+
+def _unknown(name: str) -> str:
+    return f"there is no change '{name}'{did_you_mean(name, CHANGES)}"

@@ -20,8 +20,7 @@ from metric_tools.media.planes import Footage, PlanarVideo
 from metric_tools.media.sound import Soundtrack, read_track
 from metric_tools.storage.store import digest, file_digest
 from multiref_compass.console import say
-from multiref_compass.files.digests import FileDigests, Signature, signature_of
-from multiref_compass.files.made import MadeFiles
+from multiref_compass.files.digests import FileDigests, MadeFiles, Signature, signature_of
 from multiref_compass.locations import cache_root
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.picture_changes import Shot

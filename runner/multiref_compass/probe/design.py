@@ -14,13 +14,14 @@ from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.planner import with_work
-from multiref_compass.probe.changes import CHANGES, Need
-from multiref_compass.probe.copies import Copy, name_copy
-from multiref_compass.probe.expectations import (
+from multiref_compass.probe.changes import (
+    CHANGES,
     Expectations,
+    Need,
     chosen_changes,
     load_expectations,
 )
+from multiref_compass.probe.copies import Copy, name_copy
 from multiref_compass.probe.folder import COPIES, check_folder, refuse_narrower
 from multiref_compass.probe.rows import Rows
 from multiref_compass.protocols.multiref.job import job_for, multiref_job

@@ -9,7 +9,10 @@ from statistics import median
 from scipy.stats import binomtest
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
-from multiref_compass.probe.expectations import Must
+from multiref_compass.errors import ExitStatus
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.probe.changes import Must
+from multiref_compass.runs.record import RunConfig
 
 HOLD_WITHIN = 0.15
 # Re-encoding alone moves a score a little, so a smaller move is neither a fall nor a rise.
@@ -165,3 +168,51 @@ class Finding:
             return Conclusion.UNMEASURED
         needed = CAUGHT_SHARE if self.must == Must.FALL else 1
         return Conclusion.PASSED if self.share >= needed else Conclusion.FOOLED
+
+
+@dataclass(frozen=True)
+class Results:
+    clips: list[Sample]  # the user's rows, as drawn
+    findings: list[Finding]  # metric by metric
+    config: RunConfig  # of the run that scored the copies
+
+    def by_metric(self) -> dict[str, list[Finding]]:
+        grouped: dict[str, list[Finding]] = {}
+        for finding in self.findings:
+            grouped.setdefault(finding.metric, []).append(finding)
+        return grouped
+
+    @property
+    def verdicts(self) -> Counter[Conclusion]:
+        return Counter(finding.verdict for finding in self.findings)
+
+    @property
+    def errors(self) -> int:
+        return sum(finding.counts[Reaction.ERROR] for finding in self.findings)
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        if self.verdicts[Conclusion.FOOLED]:
+            return ExitStatus.REGRESSION
+        if self.errors:
+            return ExitStatus.ERROR_ROWS
+        return (
+            ExitStatus.DONE if self.verdicts[Conclusion.PASSED] else ExitStatus.TOO_LITTLE_EVIDENCE
+        )
+
+    @property
+    def conclusion(self) -> str:
+        verdicts = self.verdicts
+        measured = verdicts[Conclusion.PASSED] + verdicts[Conclusion.FOOLED]
+        fooled = dict.fromkeys(f.metric for f in self.findings if f.verdict == Conclusion.FOOLED)
+        if not measured:
+            text = "Nothing could be measured."
+        elif fooled:
+            text = (
+                f"Fooled in {verdicts[Conclusion.FOOLED]} of {measured} cells: {', '.join(fooled)}."
+            )
+        else:
+            text = f"No metric was fooled in the {measured} cells measured."
+        if measured and verdicts[Conclusion.UNMEASURED]:
+            text += f" Cells not measured: {verdicts[Conclusion.UNMEASURED]}."
+        return f"{text} Pairs with an error: {self.errors}." if self.errors else text

@@ -5,18 +5,17 @@ from typing import Any
 
 from multiref_compass.leaderboard.markup import percent, title
 from multiref_compass.pages import write_page
-from multiref_compass.pages.media import InPlace, folders_named
+from multiref_compass.pages.media import Media, folders_named
 from multiref_compass.probe import findings as rules
 from multiref_compass.probe import tables
 from multiref_compass.probe.changes import CHANGES
-from multiref_compass.probe.findings import Finding, Pair, Reaction, Reading
+from multiref_compass.probe.findings import Finding, Pair, Reaction, Reading, Results
 from multiref_compass.probe.folder import PAGE, RUN
-from multiref_compass.probe.results import Results
 
 
 def write_heat_map(folder: Path, results: Results) -> None:
     named = [str(Path(path).parent) for clip in results.clips for path in clip.files()]
-    media = InPlace(folder, [*named, *folders_named(results.config)])
+    media = Media(folder, [*named, *folders_named(results.config)])
     media.make_playable((clip.video_path, "", None) for clip in results.clips)
     write_page(
         folder / PAGE,
@@ -29,7 +28,7 @@ def write_heat_map(folder: Path, results: Results) -> None:
     media.finish()
 
 
-def _data(results: Results, media: InPlace) -> dict[str, Any]:
+def _data(results: Results, media: Media) -> dict[str, Any]:
     """Every figure is worded here, so that the page and the terminal agree."""
     used = {(finding.change, finding.strength) for finding in results.findings}
     return {
@@ -67,7 +66,7 @@ def _data(results: Results, media: InPlace) -> dict[str, Any]:
     }
 
 
-def _cell(finding: Finding, media: InPlace) -> dict[str, Any]:
+def _cell(finding: Finding, media: Media) -> dict[str, Any]:
     return {
         "metric": finding.metric,
         "change": finding.change,
@@ -87,7 +86,7 @@ def _cell(finding: Finding, media: InPlace) -> dict[str, Any]:
     }
 
 
-def _pair(pair: Pair, media: InPlace) -> dict[str, Any]:
+def _pair(pair: Pair, media: Media) -> dict[str, Any]:
     return {
         "clip": pair.clip,
         "outcome": pair.outcome,

@@ -17,10 +17,9 @@ from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.planning.planner import plan_tasks
 from multiref_compass.probe.copies import make_copies
 from multiref_compass.probe.design import Alteration, Design
-from multiref_compass.probe.findings import Finding, Pair, Reading
+from multiref_compass.probe.findings import Finding, Pair, Reading, Results
 from multiref_compass.probe.folder import MANIFEST, RUN, claimed
 from multiref_compass.probe.heat_map import write_heat_map
-from multiref_compass.probe.results import Results
 from multiref_compass.probe.tables import write_tables
 from multiref_compass.runs.folder import open_run
 from multiref_compass.workers.limits import usable_cores, usable_memory_gb

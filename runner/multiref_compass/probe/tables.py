@@ -8,11 +8,9 @@ from multiref_compass.catalogue.metric_info import MetricInfo
 from multiref_compass.console import aligned
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.leaderboard.markup import NOTHING, one_line, percent, source, stored
-from multiref_compass.probe.changes import CHANGES
-from multiref_compass.probe.expectations import Must
-from multiref_compass.probe.findings import Conclusion, Finding, Reaction
+from multiref_compass.probe.changes import CHANGES, Must
+from multiref_compass.probe.findings import Conclusion, Finding, Reaction, Results
 from multiref_compass.probe.folder import PAIRS, TABLE
-from multiref_compass.probe.results import Results
 
 MUST_WORDS = {Must.FALL: "fall", Must.NOT_RISE: "not rise", Must.HOLD: "hold"}
 APART_WORDS = {

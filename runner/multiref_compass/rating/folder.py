@@ -16,8 +16,7 @@ from multiref_compass.manifest.clip_parts import source_of
 from multiref_compass.manifest.sample import Sample, as_list
 from multiref_compass.pages import write_page
 from multiref_compass.rating import copies
-from multiref_compass.rating.drawing import DrawnPrompt
-from multiref_compass.rating.study import REFERENCES, Study, shown_row
+from multiref_compass.rating.study import REFERENCES, DrawnPrompt, Study, shown_row
 from multiref_compass.runs.ownership import Owner
 from multiref_compass.runs.rating_keys import KeyedClip, RatingKey, key_path, write_key
 

@@ -9,8 +9,7 @@ import pytest
 from metric_tools.media import read_sound
 from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.catalogue.profiles import load_profile
-from multiref_compass.probe.changes import CHANGES
-from multiref_compass.probe.expectations import Must, load_expectations
+from multiref_compass.probe.changes import CHANGES, Must, load_expectations
 from tests import commands
 from tests.clips import tone, write_frames, write_sound
 from tests.judge_server import JudgeServer

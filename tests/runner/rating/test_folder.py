@@ -9,7 +9,7 @@ from metric_tools.media.sound import read_plain_mix
 from metric_tools.media.video import Video
 from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.rating.drawing import draw
+from multiref_compass.rating.study import draw
 from tests.clips import flat, tone, write_clip, write_frames, write_sound
 from tests.commands import run as command
 from tests.run_folders import write_run

@@ -11,8 +11,7 @@ import pytest
 from multiref_compass.engine import signals
 from multiref_compass.evaluation import finishing
 from multiref_compass.leaderboard.report import writing
-from multiref_compass.protocols.autobench.results import read_results
-from multiref_compass.protocols.autobench.verdict_folder import replace_verdicts
+from multiref_compass.protocols.autobench.results import read_results, replace_verdicts
 from multiref_compass.runs.folder import open_run
 from tests.commands import config, run, tables, wait_until
 from tests.runner.protocols.vgif.entries import entry, recorded, write_lines

@@ -1,7 +1,7 @@
 import pytest
 
 from metric_tools.media import Video
-from metric_tools.media.display import display_details
+from metric_tools.media.video import display_details
 from tests.clips import numbered, write_clip
 
 

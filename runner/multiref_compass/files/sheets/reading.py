@@ -12,8 +12,7 @@ from pathlib import Path
 from metric_tools.media.container import LFS_CURE, LFS_POINTER
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import records
-from multiref_compass.files.sheets.text import decode, read_bytes
-from multiref_compass.files.sheets.writing import restore
+from multiref_compass.files.sheets.text import decode, read_bytes, restore
 
 MAX_ROWS = 500_000
 HEADER_SEARCH_ROWS = 20  # a title and notes may stand above the header

@@ -1,19 +1,26 @@
-"""JSON records, Parquet and DataFrames, whose typed values become the text that a CSV holds."""
+"""Reads JSON records, Parquet and DataFrames, and turns their values into the text of a CSV."""
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from pydantic import BaseModel, ValidationError
+
+from metric_tools.contract import explain
+from metric_tools.serving.strict_json import without_repeats
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets.documents import parse_records
-from multiref_compass.files.sheets.text import MAX_BYTES
+from multiref_compass.files.sheets.text import MAX_BYTES, read_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+Valid = TypeVar("Valid", bound=BaseModel)
 Columns = list[tuple[str, Sequence[Any]]]  # each one's name and values
+
+_START = re.compile(r"\S")
 
 
 def json_columns(text: str, path: Path, max_rows: int) -> Columns:
@@ -88,3 +95,46 @@ def _plain(value: Any) -> Any:
         except UnicodeDecodeError:
             return {"bytes": len(value)}
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def read_records(path: Path) -> Iterator[tuple[str, Any]]:
+    """Of JSON Lines, an array, or objects in a row: each after its place, such as "line 3"."""
+    return parse_records(read_text(path), path)
+
+
+def valid_records(
+    records: Iterable[tuple[str, Any]], shape: type[Valid], problems: list[str]
+) -> Iterator[tuple[str, Valid]]:
+    """Those that have the shape, each after its place. The others are added to `problems`."""
+    for place, record in records:
+        try:
+            yield place, shape.model_validate(record)
+        except ValidationError as error:
+            problems.append(f"{place}: {explain(error)}")
+
+
+def parse_records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
+    line, counted, end = 1, 0, 0
+    while start := _START.search(text, end):
+        line += text.count("\n", counted, start.start())
+        counted = start.start()
+        try:
+            value, end = decoder.raw_decode(text, counted)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise InputError(f"{path}, {place}: this is not JSON ({error.msg})") from None
+        except RecursionError:
+            raise InputError(f"{path}, line {line}: the JSON is nested too deeply") from None
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+        if isinstance(value, list):
+            yield from ((f"record {number}", record) for number, record in enumerate(value, 1))
+        else:
+            yield f"line {line}", value
+
+
+def check_json(text: str, path: Path) -> None:
+    """For text that goes on to a parser which would let the last of two equal keys win."""
+    for _ in parse_records(text, path):
+        pass

@@ -1,17 +1,22 @@
-"""Decodes a text file that a person saved."""
+"""Decodes a text file that a person saved, and writes CSV that is safe for them to open."""
 
+import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from metric_tools.storage.store import replacing
 from multiref_compass.errors import InputError
 
 MAX_BYTES = 512 * 2**20
 _CHUNK_BYTES = 2**16  # `read` reserves all that it is asked for
 
 _NAME_IT = ", or name its encoding with --encoding, such as cp1252 or gb18030"
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SUSPECT = frozenset({*_FORMULA_STARTS, "'"})  # spares most cells a call
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -69,3 +74,24 @@ def _plain(text: str) -> str:
     # Old DOS tools end a file with Ctrl-Z; joined files keep each one's byte order mark.
     text = text.removesuffix("\x1a").replace("\ufeff", "")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """UTF-8 and CRLF, written atomically. None is an empty cell; only text is neutralised."""
+    with replacing(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
+        writer = csv.writer(text)
+        writer.writerow(map(neutralise, header))
+        writer.writerows(
+            [neutralise(c) if isinstance(c, str) and c[:1] in _SUSPECT else c for c in row]
+            for row in rows
+        )
+
+
+def neutralise(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return f"'{text}" if text.lstrip("'").startswith(_FORMULA_STARTS) else text
+
+
+def restore(cell: str) -> str:
+    """Undoes `neutralise`."""
+    return cell[1:] if cell[:1] == "'" and cell.lstrip("'").startswith(_FORMULA_STARTS) else cell

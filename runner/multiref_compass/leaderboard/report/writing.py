@@ -7,11 +7,10 @@ from pathlib import Path
 from metric_tools.storage.store import replacing
 from multiref_compass.leaderboard import standings as ranking
 from multiref_compass.leaderboard import write_tables
+from multiref_compass.leaderboard.report.data import Part, encoded, parts, summary
 from multiref_compass.leaderboard.report.index import Index, as_record, report_folder
-from multiref_compass.leaderboard.report.parts import Part, encoded, parts
-from multiref_compass.leaderboard.report.summary import summary
 from multiref_compass.pages import write_page
-from multiref_compass.pages.media import Bundle, InPlace, folders_named
+from multiref_compass.pages.media import Bundle, Media, folders_named
 from multiref_compass.runs.contents import SIDE_FILE, SIDE_FOLDER
 from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.output import held
@@ -68,7 +67,7 @@ def _write(
         _refuse_foreign(folder, is_run=config is not None)
     index = Index(record, standings)
     named = [*index.media_folders, *folders_named(config)]
-    media = Bundle(folder, bundle, named) if bundle else InPlace(folder, named)
+    media = Bundle(folder, bundle, named) if bundle else Media(folder, named)
     if make_copies:
         media.make_playable(index.clips)
     page = (bundle or folder) / REPORT

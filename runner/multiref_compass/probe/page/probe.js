@@ -1,7 +1,6 @@
-// Follows the report's elements.js, through which a string only ever becomes text.
+// Follows elements.js, through which a string only ever becomes text.
 
 const probe = JSON.parse(document.getElementById("data").textContent);
-const main = document.querySelector("main");
 
 const KINDS = { defect: "Defects", cheat: "Cheats", control: "Controls" };
 // In the order in which a cell lists its pairs.

@@ -4,18 +4,14 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from metric_tools.contract import explain
 from metric_tools.protocols.autobench.rule import Mode
 from metric_tools.storage.store import write_text
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets.documents import read_records
-
-Value = TypeVar("Value", bound=BaseModel)
+from multiref_compass.files.sheets.records import Valid, read_records, valid_records
 
 _QID = re.compile(r"[A-Za-z0-9_@-][A-Za-z0-9_@.-]{0,199}")  # it becomes a file's name
 _WORDS = r"\S"
@@ -96,16 +92,12 @@ def write_answers(
     write_text(path, json.dumps(records, indent=2) + "\n")
 
 
-def _read(path: Path, shape: type[Value]) -> dict[str, Value]:
+def _read(path: Path, shape: type[Valid]) -> dict[str, Valid]:
     records = list(read_records(path))
     place, whole = records[0] if len(records) == 1 else ("", None)
     if not (place.startswith("line") and isinstance(whole, dict) and whole):
         raise InputError(f"{path} must be one JSON object, with a record under each qid")
-    values, problems = {}, []
-    for qid, record in whole.items():
-        try:
-            values[qid] = shape.model_validate(record)
-        except ValidationError as error:
-            problems.append(f"{qid}: {explain(error)}")
+    problems: list[str] = []
+    values = dict(valid_records(whole.items(), shape, problems))
     refuse(path, problems)
     return values

@@ -22,11 +22,7 @@ from multiref_compass.leaderboard.metric import metric_caveat
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.protocols.autobench import answering, results
 from multiref_compass.protocols.autobench.benchmark import Question
-from multiref_compass.protocols.autobench.verdict_folder import (
-    OWNER,
-    earlier_verdicts,
-    replace_verdicts,
-)
+from multiref_compass.protocols.autobench.results import OWNER, earlier_verdicts, replace_verdicts
 from multiref_compass.protocols.autobench.videos import FrameLimit, question_samples
 from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.record import Record

@@ -2,9 +2,10 @@
 
 import json
 import re
+import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 
 from pydantic import BaseModel, Field, ValidationError
@@ -13,9 +14,9 @@ from metric_tools.contract import explain
 from metric_tools.protocols.autobench.rule import Mode, Outcome, outcome
 from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
-from multiref_compass.files.sheets.documents import check_json
+from multiref_compass.files.sheets.records import check_json
 from multiref_compass.files.sheets.text import decode
-from multiref_compass.runs.ownership import READY
+from multiref_compass.runs.ownership import DRAFT, READY, Owner
 
 REPLY = "GPT4o Judge response"  # the format's name for it, whoever the judge is
 SWAPPED_REPLY = "swapped judge response"
@@ -25,6 +26,8 @@ _LABEL = "[Overall Judge]"
 _FIRST_CRITERION = "[Instruction Following]"
 _VERDICT = re.compile(r"\[\[\s*(?:A\s*([<>=])\s*B|B\s*([<>=])\s*A)\s*\]\]")
 _MARKS = {"A": "[[A>B]]", "B": "[[B>A]]", "tie": "[[A=B]]"}
+
+OWNER = Owner("`autobench judge`", "--output_dir")
 
 
 class Result(BaseModel):
@@ -63,10 +66,6 @@ def as_reply(items: Sequence[Mapping[str, str]]) -> str:
         for item in items
     ]
     return "\n\n".join([*sections, f"```{_LABEL}\n{_MARKS[items[-1]['verdict']]}\n```"])
-
-
-def write(folder: Path, qid: str, result: Mapping[str, object]) -> None:
-    write_text(folder / f"{qid}.jsonl", json.dumps(result) + "\n")
 
 
 def read_results(source: Path) -> Iterator[tuple[str, Result | str]]:
@@ -115,3 +114,53 @@ def _zip_files(path: Path) -> Iterator[tuple[str, bytes]]:
 def _is_debris(name: str) -> bool:
     parts = PurePath(name).parts
     return any(part.startswith(".") or part in ("__MACOSX", "Thumbs.db") for part in parts)
+
+
+def earlier_verdicts(folder: Path, qids: Container[str]) -> set[str]:
+    """Their qids. Only our own results may be replaced, and anyone's failed ones."""
+    judged = {path.stem for path in (folder / READY).glob("*.jsonl")}
+    foreign = []
+    for name, result in read_folder(folder):
+        if isinstance(result, Result):
+            has_verdict = _has_verdict(result)
+            removable = bool(result.judge and result.mode) or not has_verdict
+            judged.update([name.removesuffix(".jsonl")] * has_verdict)
+        else:
+            removable = name.removesuffix(".jsonl") in qids
+        if not removable or not re.fullmatch(r"[^/]+\.jsonl", name):
+            foreign.append(name)
+    OWNER.refuse_foreign(folder, foreign, harm="scored with the new verdicts")
+    return judged
+
+
+def replace_verdicts(folder: Path, verdicts: Mapping[str, Mapping[str, object]]) -> None:
+    """`verdicts` are by qid. `earlier_verdicts` must have accepted the folder.
+
+    A reader never meets two runs' together: the new ones are whole in READY before an old one goes,
+    and are read there until all are copied.
+    """
+    _complete_switch(folder)
+    (folder / DRAFT).mkdir()
+    for qid, result in verdicts.items():
+        write_text(folder / DRAFT / f"{qid}.jsonl", json.dumps(result) + "\n")
+    (folder / DRAFT).rename(folder / READY)
+    _complete_switch(folder)
+
+
+def _complete_switch(folder: Path) -> None:
+    shutil.rmtree(folder / DRAFT, ignore_errors=True)
+    if (folder / READY).is_dir():
+        for name in dict(read_folder(folder)):
+            (folder / name).unlink()
+        for path in (folder / READY).iterdir():
+            shutil.copyfile(path, folder / path.name)
+        (folder / READY).rename(folder / DRAFT)
+        shutil.rmtree(folder / DRAFT)
+
+
+def _has_verdict(result: Result) -> bool:
+    try:
+        verdict(result.reply)
+    except ValueError:
+        return False
+    return True

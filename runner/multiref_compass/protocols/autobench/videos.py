@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from metric_tools.contract import explain
 from metric_tools.protocols.autobench.rule import MAX_FRAMES
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets.documents import read_records
+from multiref_compass.files.sheets.records import read_records, valid_records
 from multiref_compass.locations import expanded
 from multiref_compass.manifest.reader import resolve_path
 from multiref_compass.manifest.sample import Sample
@@ -87,12 +86,8 @@ def _records(path: Path, wanted: set[str]) -> dict[str, _Record]:
         for place, record in read_records(path)
         if isinstance(record, dict) and isinstance(record.get("video_id"), str)
     }
-    records, problems = {}, []
-    for video_id in sorted(wanted & last.keys()):
-        place, record = last[video_id]
-        try:
-            records[video_id] = _Record.model_validate(record)
-        except ValidationError as error:
-            problems.append(f"{place}: {explain(error)}")
+    problems: list[str] = []
+    videos = sorted(wanted & last.keys())
+    records = list(valid_records((last[video] for video in videos), _Record, problems))
     refuse(path, problems)
-    return records
+    return {video: record for video, (_, record) in zip(videos, records, strict=True)}

@@ -13,8 +13,7 @@ from multiref_compass.errors import InputError, refuse
 from multiref_compass.evaluation.running import Outputs, run_steps
 from multiref_compass.files.sheets import Row, read_sheet, read_text
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.protocols.vgif.gateway import judged
-from multiref_compass.protocols.vgif.metric import METRIC
+from multiref_compass.protocols.vgif.metric import METRIC, judged
 
 TASK = "vgif_compile"
 

@@ -1,14 +1,15 @@
 """Where a run's clips fail: questions pooled by type, depth, position and domain."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from statistics import fmean
 from typing import Any, NamedTuple, get_args
 
 from metric_tools.protocols.vgif.entry import NodeType
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.protocols.vgif.position import position
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.record import Record
 
@@ -20,6 +21,16 @@ NO_DOMAIN = "(none)"
 VIEWS = ("all", "type", "depth", "position", "macro_domain", "micro_domain")
 
 Figures = tuple[float | None, ...]  # VGIF, objective, subjective; a run of one half has only that
+
+_OPENER = re.compile(
+    r"(?:is there an?|are there|(?:is|does) a"
+    r"|(?:is|does|are|do|was|were|can|will|should|has|have) the) "
+)
+_ENDINGS = (  # the first that fits is cut
+    *("shown in the scene", "visible in the scene", "present in the scene", "displayed"),
+    *("visible", "shown", "present in the video", "depicted", "observed", "in the scene"),
+    *("in the video", "seen"),
+)
 
 
 class Bucket(NamedTuple):
@@ -99,3 +110,33 @@ def _buckets(item: dict[str, Any], prompt: str) -> list[Bucket]:
 def _order(bucket: Bucket) -> tuple[int, int, str]:
     rank = get_args(NodeType).index(bucket.name) if bucket.view == "type" else 0
     return VIEWS.index(bucket.view), rank, bucket.name
+
+
+@lru_cache(maxsize=2**14)  # each model has the same questions
+def position(question: str, prompt: str) -> float | None:
+    """The share of the prompt's words before the question's subject, by the protocol's match."""
+    prompt = prompt.lower()
+    phrase = _longest_shared(_subject(question), prompt)
+    return len(prompt[: prompt.index(phrase)].split()) / len(prompt.split()) if phrase else None
+
+
+def _subject(question: str) -> str:
+    text = question.lower().strip().rstrip("?").strip()
+    if opener := _OPENER.match(text):
+        text = text[opener.end() :]
+    ending = next((ending for ending in _ENDINGS if text.endswith(f" {ending}")), "")
+    return text.removesuffix(ending).strip()
+
+
+def _longest_shared(subject: str, prompt: str) -> str:
+    """All of it, or else its longest run of two or more words; the earliest on a tie."""
+    if subject in prompt:
+        return subject
+    words, longest = subject.split(), ""
+    for start in range(len(words)):
+        for end in range(start + 2, len(words) + 1):
+            run = " ".join(words[start:end])
+            if run not in prompt:
+                break
+            longest = max(longest, run, key=len)
+    return longest

@@ -5,13 +5,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from metric_tools.contract import explain
 from metric_tools.protocols.vgif.entry import Entry, Half
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets.documents import read_records
+from multiref_compass.files.sheets.records import read_records, valid_records
 from multiref_compass.locations import expanded
 
 PUBLISHED_FILE = "vgif_bench.jsonl"
@@ -72,13 +69,8 @@ def read_entries(path: Path) -> dict[str, Entry]:
     """By sample_id, in the file's order."""
     entries: dict[str, Entry] = {}
     first_places: dict[str, str] = {}
-    problems = []
-    for place, record in read_records(path):
-        try:
-            entry = Entry.model_validate(record)
-        except ValidationError as error:
-            problems.append(f"{place}: {explain(error)}")
-            continue
+    problems: list[str] = []
+    for place, entry in valid_records(read_records(path), Entry, problems):
         faults = entry.problems()
         for field, value in entry.model_dump(include={"sample_id", "index"}).items():
             key = f"the {field} {value}"

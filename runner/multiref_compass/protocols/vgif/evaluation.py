@@ -15,9 +15,8 @@ from multiref_compass.evaluation.running import run_job
 from multiref_compass.manifest.builder import model_folders
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.protocols.vgif.entries import half_of, read_entries
-from multiref_compass.protocols.vgif.gateway import judged
 from multiref_compass.protocols.vgif.matching import Matcher, Pair
-from multiref_compass.protocols.vgif.metric import METRICS, NAME, NAMES, caveat, sample_of
+from multiref_compass.protocols.vgif.metric import METRICS, NAME, NAMES, caveat, judged, sample_of
 from multiref_compass.protocols.vgif.tables import write_diagnostics
 
 

@@ -9,7 +9,7 @@ from metric_tools.protocols.vgif.entry import Entry
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import read_sheet
-from multiref_compass.files.sheets.documents import read_records
+from multiref_compass.files.sheets.records import read_records
 from multiref_compass.manifest.builder import VIDEO_SUFFIXES
 from multiref_compass.manifest.reader import resolve_path
 from multiref_compass.manifest.sample import IDENTITY, Identity, describe

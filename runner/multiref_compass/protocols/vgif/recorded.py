@@ -7,17 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import (
-    AliasChoices,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    ValidationError,
-)
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from metric_tools.contract import Code, NonBlank, Response, explain
+from metric_tools.contract import Code, NonBlank, Response
 from metric_tools.protocols.vgif import rule
 from metric_tools.protocols.vgif.entry import DIMENSIONS, RATINGS, Entry, Half, Question, yes_or_no
 from metric_tools.protocols.vgif.rule import Answer, Rating
@@ -27,8 +19,7 @@ from multiref_compass.console import warn
 from multiref_compass.engine.signals import interrupt_deferred
 from multiref_compass.errors import refuse
 from multiref_compass.evaluation.finishing import Finished, finishing
-from multiref_compass.files.sheets.documents import read_records
-from multiref_compass.files.sheets.records import cell_of
+from multiref_compass.files.sheets.records import cell_of, read_records, valid_records
 from multiref_compass.manifest.checks import warnings_of
 from multiref_compass.manifest.paths import NotAPath, resolve_path
 from multiref_compass.manifest.reader import write_manifest
@@ -115,14 +106,9 @@ def _recorded_half(clips: list[Recorded], path: Path) -> Half | None:
 
 
 def _read_clips(path: Path, entries: Mapping[str, Entry]) -> list[Recorded]:
-    clips, problems = [], []
+    clips, problems = [], list[str]()
     places: dict[Identity, str] = {}
-    for place, record in read_records(path):
-        try:
-            clip = Recorded.model_validate(record)
-        except ValidationError as error:
-            problems.append(f"{place}: {explain(error)}")
-            continue
+    for place, clip in valid_records(read_records(path), Recorded, problems):
         if clip.sample_id not in entries:
             problems.append(f"{place}: no entry has the id '{clip.sample_id}'")
         identity = clip.sample_id, clip.model, clip.seed

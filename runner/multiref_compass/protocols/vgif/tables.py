@@ -24,9 +24,9 @@ from multiref_compass.protocols.vgif.diagnostics import (
     Diagnostics,
     Tally,
     diagnose,
+    position,
     scored_clips,
 )
-from multiref_compass.protocols.vgif.position import position
 from multiref_compass.runs.folder import Run, open_run
 from multiref_compass.runs.remarks import caveats
 

@@ -1,6 +1,5 @@
 // The three views: the welcome, one screen for each clip or pair, and the end.
 
-const main = document.querySelector("main");
 const isChoice = study.mode === "choose";
 const GRADES = ["Bad", "Poor", "Fair", "Good", "Excellent"];
 let work = null;
@@ -55,7 +54,7 @@ function welcome() {
     : `You will see ${total} ${total === 1 ? "clip" : "clips"}. Rate each from 1 (bad) to 5 (excellent).`;
   show(
     h(
-      "form.card",
+      "form.panel.card",
       { submit: start },
       h("h1", study.question),
       h("p", task, " Answer this question alone, and watch with the sound on."),
@@ -76,7 +75,7 @@ function thanks() {
   const back = () => go(work.screens.length - 1);
   show(
     h(
-      "div.card",
+      "div.panel.card",
       h("h1", `Thank you, ${work.name}`),
       h("p", "Download your answers, and send that one file to the person who asked you."),
       h(

@@ -1,8 +1,7 @@
 import pytest
 
 from metric_tools.protocols.vgif.entry import DIMENSIONS
-from multiref_compass.protocols.vgif.gateway import judged
-from multiref_compass.protocols.vgif.metric import METRIC
+from multiref_compass.protocols.vgif.metric import METRIC, judged
 from tests.clips import numbered, write_clip
 from tests.commands import config, per_sample, records, run
 from tests.runner.protocols.vgif.entries import entry, write_lines

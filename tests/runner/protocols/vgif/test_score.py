@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from multiref_compass.protocols.vgif.position import position
+from multiref_compass.protocols.vgif.diagnostics import position
 from tests.commands import config, per_sample, records, run, table
 from tests.runner.protocols.vgif.entries import entry, recorded, write_lines
 from tests.workers import ROOT

@@ -17,7 +17,7 @@ function part(name) {
 async function partText(name) {
   const inline = document.getElementById(name);
   if (inline) return inline.textContent;
-  const folder = document.querySelector("main").dataset.sideFolder;
+  const folder = main.dataset.sideFolder;
   const script = h("script", { src: `${folder}/${name}.js` });
   await new Promise((settle) =>
     document.head.append(filled(script, { load: settle, error: settle }, [])),

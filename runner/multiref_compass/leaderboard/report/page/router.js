@@ -9,7 +9,6 @@ const VIEWS = new Map([
   ["unscored", { draw: unscoredView, tab: "unscored" }],
   ["run", { draw: runView, tab: "run" }],
 ]);
-const main = document.querySelector("main");
 const pageTitle = document.title;
 const scrolled = new Map(); // by history entry
 let entry = null;
