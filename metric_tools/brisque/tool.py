@@ -15,7 +15,7 @@ from metric_tools.contract import Code, Options, Request, Response, Sample, Unsc
 from metric_tools.damage import motion, picture, screen
 from metric_tools.damage.viewing import MIN_SIDE, thumbnail, view
 from metric_tools.media import Video
-from metric_tools.media.display import display_details
+from metric_tools.media.video import display_details
 from metric_tools.protocols.multiref.dialogue import wanted_lines
 from metric_tools.serving.serve import Service
 from metric_tools.serving.spec import tool_spec

@@ -5,7 +5,7 @@ from metric_tools.dover import rule
 from metric_tools.dover.mosaics import normalised, read_mosaics
 from metric_tools.dover.network import Technical, load_network
 from metric_tools.media import Video
-from metric_tools.media.display import display_details
+from metric_tools.media.video import display_details
 from metric_tools.models.device import INFERENCE, torch_device
 from metric_tools.models.weights import model_folder
 from metric_tools.serving.serve import Service

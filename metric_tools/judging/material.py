@@ -11,7 +11,6 @@ from av.container import InputContainer
 from metric_tools.contract import Sample
 from metric_tools.judging.provider import Clip
 from metric_tools.media import Video, encode_jpeg, read_image
-from metric_tools.media.blame import undecodable
 from metric_tools.media.container import (
     DECODER_OPTIONS,
     bad_media,
@@ -19,6 +18,7 @@ from metric_tools.media.container import (
     opened,
     picture_stream,
     require_file,
+    undecodable,
 )
 from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import file_digest

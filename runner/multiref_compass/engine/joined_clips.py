@@ -13,13 +13,11 @@ from tqdm import tqdm
 
 from metric_tools.contract import Code, Response, Unscored
 from metric_tools.media import joining
-from metric_tools.media.blame import NO_SUCH_FILE, machine_failed
-from metric_tools.media.container import require_file
+from metric_tools.media.container import NO_SUCH_FILE, machine_failed, require_file
 from metric_tools.media.joining import ClipParts
 from metric_tools.storage.store import digest
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.digests import FileDigests
-from multiref_compass.files.made import MadeFiles
+from multiref_compass.files.digests import FileDigests, MadeFiles
 from multiref_compass.manifest.clip_parts import may_need_joining, source_of, unknown_rates
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.planner import Task

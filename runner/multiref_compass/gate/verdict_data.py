@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from multiref_compass.gate.comparison import Comparison
 from multiref_compass.gate.verdict import Change, MetricVerdict
-from multiref_compass.runs.contents import begins_with
+from multiref_compass.runs.ownership import begins_with
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -10,7 +10,7 @@ from metric_tools.contract import Response, explain
 from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import read_text
-from multiref_compass.files.sheets.documents import check_json
+from multiref_compass.files.sheets.records import check_json
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs.output import write_checklists
 from multiref_compass.runs.record import RunConfig

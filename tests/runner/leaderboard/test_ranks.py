@@ -11,7 +11,7 @@ from multiref_compass import InputError, rank
 from multiref_compass.leaderboard import closing_table, write_tables
 from multiref_compass.leaderboard.lines import NO_RANKS, PROVISIONAL, WHY
 from multiref_compass.leaderboard.standings import T_INTERVALS, standings
-from multiref_compass.runs.contents import LOCK
+from multiref_compass.runs.ownership import LOCK
 from multiref_compass.runs.reader import load_scores
 from multiref_compass.runs.remarks import STOPPED_EARLY
 from tests.commands import run, table, tables

@@ -4,10 +4,11 @@ import re
 import tracemalloc
 
 import pytest
+from wcwidth import wcswidth as width
 
 from multiref_compass.errors import InputError
 from multiref_compass.leaderboard import closing_table, write_tables
-from multiref_compass.leaderboard.markup import markdown, width
+from multiref_compass.leaderboard.markup import markdown
 from multiref_compass.leaderboard.paper.tex import latex
 from multiref_compass.runs.grid import INDICATIVE
 from multiref_compass.runs.remarks import INTERRUPTED
