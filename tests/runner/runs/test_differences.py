@@ -8,9 +8,8 @@ import pytest
 from multiref_compass import InputError, compare
 from multiref_compass.history.curves import history
 from multiref_compass.locations import MANIFESTS
-from multiref_compass.runs.provenance import same_method
 from tests.commands import run
-from tests.run_folders import metric_info, write_run
+from tests.run_folders import write_run
 
 DOVER, JUDGED = "visual_quality", "visual_task_following"
 VERSION_2 = {
@@ -48,13 +47,12 @@ def test_a_released_table_matches_a_run_that_was_scored_alike(table, tmp_path):
     assert list(compare(table, like_the_table(tmp_path / "run"), 0.1)["pairs"]) == [1, 1]
 
 
-def test_a_released_table_matches_another_version_exactly_if_its_scores_are_equal(table, tmp_path):
+def test_a_released_table_matches_an_earlier_version_whose_scores_are_equal(table, tmp_path):
     released = json.loads((MANIFESTS / "released-hashes.json").read_text())["tools"]["dover"]
     first = VERSION_2 | {"method_version": None, "method_sha256": ""}
     first |= {name: released[name] for name in ("code_sha256", "lock_sha256")}
     folder = like_the_table(tmp_path / "run", first)
-    is_equal = same_method(DOVER, metric_info(DOVER, **first), metric_info(DOVER, **VERSION_2))
-    run("compare", table, folder, "--margin", 0.1, status=4 if is_equal else 2)
+    run("compare", table, folder, "--margin", 0.1, status=4)
 
 
 @pytest.mark.parametrize(
