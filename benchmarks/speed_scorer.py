@@ -19,7 +19,7 @@ from multiref_compass import locations
 from multiref_compass.catalogue.programs import tool
 from multiref_compass.runtimes import Launch
 from multiref_compass.runtimes.venv import VenvRuntime
-from multiref_compass.workers.limits import usable_cores
+from multiref_compass.workers.capacity import usable_cores
 from tests.workers import fetch_weights
 
 CLIPS, WARM_UP = 30, 2

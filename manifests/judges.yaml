@@ -1,15 +1,8 @@
-# The models that `--judge gemini` gives to the catalogue's two classes of task.
-gemini:
-  pro: gemini-3.1-pro-preview
-  # The protocol's gemini-3.5-flash is served only by Vertex; the Developer API answers that id
-  # with gemini-3.6-flash. This is the nearest that both serve.
-  flash: gemini-3.8-flash
-
-# Limits of the first paid tier of Google's Developer API.
+# Limits of a vendor's first paid tier, by judge. Gemini's are those of the Developer API.
 daily_calls:  # flex included; as its users report them
-  gemini-3.1-pro-preview: 250
+  gemini:gemini-3.1-pro-preview: 250
 queued_tokens:  # that batches may hold at once
-  gemini-3.1-pro-preview: 5000000
+  gemini:gemini-3.1-pro-preview: 5000000
 
 # US dollars per million tokens, as listed in late 2026. `--judge-price` adds or replaces one.
 # A call takes its model's last entry whose `since` has come and whose `over` its prompt exceeds.

@@ -154,6 +154,7 @@ class Request(BaseModel):
     # The runner sets these only for the remote judge.
     metered: bool = False  # each call waits for a permit
     deferrable: bool = False  # the tool may put the request off, and ask for it again
+    quote: Literal["all", "uncached"] | None = None  # make no call, and count these instead
 
     def input(self, step: str, shape: type[Output]) -> Output | None:
         """A step's output, if the request has it."""
@@ -231,6 +232,14 @@ class Response(BaseModel):
     @classmethod
     def unscored(cls, code: Code, reason: str, **fields: Any) -> Self:
         return cls(status=_status_of(code), code=code, reason=reason, **fields)
+
+
+class TaskQuote(BaseModel):
+    """The `output` of a request that has `quote`."""
+
+    usage: Usage = Field(default_factory=Usage)  # estimated, before retries
+    calls_in_jobs: int = 0  # wait in a batch job, so they are paid for, and not in `usage`
+    response: Response | None = None  # what the task comes to, if it needs no new call
 
 
 class Notice(BaseModel):

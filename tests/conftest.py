@@ -36,7 +36,7 @@ def _no_real_judge():
     """A developer's own keys and judge settings must never reach a test."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if re.search("GEMINI|GOOGLE_|OPENAI|VGIF|JUDGE_API_KEY|_EVAL_MODEL", name):
+            if re.search("GEMINI|GOOGLE_|OPENAI|VGIF|JUDGE_API_KEY", name):
                 patch.delenv(name)
         yield
 

@@ -6,8 +6,6 @@ request again, and it gets past that call. So waves need no plan: they are what 
 time. On another tier, a request is put off likewise if its call is in a job already.
 """
 
-import os
-from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -16,12 +14,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from metric_tools.contract import Code, Unscored, Usage
-from metric_tools.judge.batch_call import Call
 from metric_tools.judge.batch_queue import BatchQueue
-from metric_tools.judge.batch_service import BatchService
-from metric_tools.judge.claims import Claims
-from metric_tools.judge.journal import Journal
+from metric_tools.judge.batch_service import BatchService, Call
+from metric_tools.judge.journal import Claims, Journal
 from metric_tools.judge.remote import Remote
+from metric_tools.judge.tokens import estimate
 from metric_tools.judging import meter
 from metric_tools.judging.provider import Part, Prompt, Reply
 from metric_tools.serving.notices import listener
@@ -53,16 +50,17 @@ _attempts: ContextVar[_Attempts] = ContextVar("attempts")
 
 
 class Batched(Remote, BatchService):
-    @abstractmethod
     def require_access(self) -> None:
         """Raises Unscored where no job could be made."""
+        self.require_key()
 
     @contextmanager
     def attempts(self, key: str, flaw_in: Callable[[str], str]) -> Iterator[None]:
         """Rejected replies are kept until the last attempt, or a rerun would pay for them again."""
-        cache = Path(os.environ["MULTIREF_COMPASS_REPLY_CACHE"])
+        cache = self.reply_folder
+        assert cache is not None
         with Claims(cache).held(key):
-            attempts, journal = _Attempts(cache, key, flaw_in), self.journal_in(cache)
+            attempts, journal = _Attempts(cache, key, flaw_in), self.journal()
             _attempts.set(attempts)
             try:
                 yield
@@ -82,20 +80,20 @@ class Batched(Remote, BatchService):
                 raise Unscored(Code.CANNOT_START, _NO_ROOM.format("there is none"))
             return self.send(prompt)
         key, attempts = self.key_of(prompt), _attempts.get()
-        journal = self.journal_in(attempts.cache)
+        journal = self.journal()
         attempts.made.append(key)
         # Jobs before replies, since a job's replies are kept before it is marked as collected.
-        is_for_desk = is_batch or key in journal.awaited_keys()
+        is_for_a_job = is_batch or key in journal.awaited_keys()
         if reply := journal.reply(key):
             if not journal.is_unreported(key):
                 return reply
             if not any(key in job.keys for job in journal.jobs()):  # or its uploads would stay
-                meter.announce_call(self.estimate(prompt), self.most_output_tokens, key)
+                meter.announce_call(estimate(prompt, self.connection), self.most_output_tokens, key)
                 if not journal.report(key):
                     meter.charge(Usage())
                 return reply
-        if is_for_desk or reply:
-            self._leave_at_desk(journal, key, prompt, attempts)
+        if is_for_a_job or reply:
+            self._leave_in_queue(journal, key, prompt, attempts)
         reply = self.send(prompt)
         was_answered = reply.input_tokens or reply.text
         if (
@@ -107,7 +105,7 @@ class Batched(Remote, BatchService):
                 journal.keep_reply(key, reply, is_reported=True)
         return reply
 
-    def _leave_at_desk(
+    def _leave_in_queue(
         self, journal: Journal, key: str, prompt: Prompt, attempts: _Attempts
     ) -> NoReturn:
         runner = listener.get()
@@ -123,7 +121,7 @@ class Batched(Remote, BatchService):
                 key,
                 self,
                 prompt,
-                self.estimate(prompt),
+                estimate(prompt, self.connection),
                 [runner],
                 may_be_sent=self.connection.tier == "batch",
                 flaw_in=lambda got: (

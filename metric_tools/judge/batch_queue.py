@@ -16,8 +16,7 @@ from typing import NoReturn
 import filelock
 
 from metric_tools.contract import Code, Notice, Unscored, Usage
-from metric_tools.judge.batch_call import Call
-from metric_tools.judge.batch_service import BatchService, Ended
+from metric_tools.judge.batch_service import BatchService, Call, Ended
 from metric_tools.judge.journal import Job, Journal
 from metric_tools.judging import meter
 from metric_tools.judging.provider import Ambiguous, Reply, Transient

@@ -1,8 +1,10 @@
-"""An HTTP client whose timeout bounds a whole exchange.
+"""The SDKs' HTTP clients, whose timeout bounds a whole exchange.
 
 The library's own timeout bounds each silence, so a server that trickles could hold a call for ever.
 """
 
+import base64
+import secrets
 import threading
 import time
 from collections.abc import Iterator
@@ -11,11 +13,12 @@ from typing import Any
 
 import httpx2
 
-from metric_tools.judge import keys
+from metric_tools.judging.registry import GEMINI
 
 CONNECT_SECONDS = 20
 MAX_REPLY_BYTES = 32 * 2**20
 MAX_FILE_BYTES = 512 * 2**20  # of a batch job's replies
+UNREACHABLE = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _OVERDUE = "the reply was not complete in time"
 
 
@@ -71,7 +74,7 @@ def _origin(url: httpx2.URL) -> tuple[object, ...]:
 def _keep_key_at_home(request: httpx2.Request) -> None:
     """After a redirect to another server, the library itself drops only `Authorization`."""
     is_elsewhere = request.extensions["first_origin"] != _origin(request.url)
-    if is_elsewhere and not keys.is_vendors("gemini", str(request.url)):
+    if is_elsewhere and not GEMINI.is_vendors(str(request.url)):
         request.headers.pop("x-goog-api-key", None)
 
 
@@ -95,3 +98,32 @@ class _Bounded(httpx2.SyncByteStream):
 
     def close(self) -> None:
         self._stream.close()
+
+
+class SplicingClient(DeadlineClient):
+    """Keeps inline clips out of the Gemini SDK's JSON encoding.
+
+    The SDK encodes a clip's bytes anew for every call, holding the interpreter's lock for about
+    20 ms a megabyte, which would cap the calls a second. So it is given a short stand-in, and this
+    swaps in base64 that was made once.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self._thread = threading.local()
+
+    def stand_in(self, encoded: bytes) -> bytes:
+        """Bytes that become the base64 `encoded` in this thread's next generateContent request."""
+        token = secrets.token_bytes(24)  # a multiple of 3, so that its base64 has no padding
+        vars(self._thread)[base64.urlsafe_b64encode(token).decode()] = encoded
+        return token
+
+    def build_request(self, method: str, url: Any, **settings: Any) -> httpx2.Request:
+        if str(url).endswith(":generateContent"):
+            pending, body = vars(self._thread), settings["content"].encode()
+            # From the last to the first, so that no search has to cross a clip.
+            while pending:
+                token, encoded = pending.popitem()
+                body = body.replace(token.encode(), encoded, 1)
+            settings["content"] = body
+        return super().build_request(method, url, **settings)

@@ -18,10 +18,10 @@ from google.genai import errors, types
 from google.oauth2.service_account import Credentials
 
 from metric_tools.contract import Code, Notice, Unscored
-from metric_tools.judge import error_bodies, keys, tokens
+from metric_tools.judge import error_bodies, tokens
+from metric_tools.judge.deadline import UNREACHABLE, SplicingClient
 from metric_tools.judge.mp4 import anonymous_mp4
 from metric_tools.judge.remote import Connection, Remote
-from metric_tools.judge.splicing import SplicingClient
 from metric_tools.judging.meter import announce_call
 from metric_tools.judging.provider import Clip, Picture, Prompt, Reply, Text, Transient
 from metric_tools.serving.notices import tell
@@ -38,7 +38,6 @@ VERTEX_FLEX = {
 }
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
-UNREACHABLE = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 UNREADABLE = "the server's reply was not in Gemini's format"
 
 _PROCESSING = re.compile(r"media_?processing", re.IGNORECASE)
@@ -47,7 +46,7 @@ _NO_STORE_FIELD = re.compile(r'Unknown name \\?"store\\?"')
 
 class Gemini(Remote):
     def __init__(self, connection: Connection) -> None:
-        super().__init__("gemini", connection)
+        super().__init__(connection)
         # Left to itself, a model may browse the clip and ignore the frame rate.
         self._processing: types.MediaProcessing | None = types.MediaProcessing.STATIC
         # The Developer API logs a paid project's requests unless each forbids it.
@@ -69,7 +68,7 @@ class Gemini(Remote):
         try:
             parts = list(self._parts(prompt, account.video))
             contents = types.Content(role="user", parts=parts)
-            announce_call(tokens.estimate(prompt, c.fps), MAX_OUTPUT_TOKENS)
+            announce_call(tokens.estimate(prompt, c), MAX_OUTPUT_TOKENS)
             response = account.client.models.generate_content(
                 model=c.model, contents=contents, config=config
             )
@@ -107,6 +106,7 @@ class Gemini(Remote):
 
     @property
     def session(self) -> "_Account":
+        self.require_key()
         return _account(self.account, self.connection)
 
     def _config(self, prompt: Prompt) -> types.GenerateContentConfig:
@@ -164,9 +164,8 @@ class Gemini(Remote):
 
     def _note_retirement(self, model: str, response: types.GenerateContentResponse) -> None:
         if response.model_status and (end := response.model_status.retirement_time):
-            tell(
-                Notice(notice="warning", text=f"gemini:{model} is to be retired on {end:%Y-%m-%d}")
-            )
+            text = f"{self._kind}:{model} is to be retired on {end:%Y-%m-%d}"
+            tell(Notice(notice="warning", text=text))
 
 
 def names_a_lost_file(status: int, message: object) -> bool:
@@ -278,9 +277,6 @@ def _client(c: Connection, transport: httpx2.Client) -> genai.Client:
             raise Unscored(Code.CREDENTIALS, reason)
         where = {"project": project, "location": c.location}
         return genai.Client(vertexai=True, credentials=credentials, http_options=http, **where)
-    if not (c.api_key or c.bearer):
-        reason = f"Gemini needs a key: {keys.how_to_give_a_key('gemini', c.base_url)}"
-        raise Unscored(Code.CREDENTIALS, reason)
     return genai.Client(vertexai=False, api_key=c.api_key or c.bearer, http_options=http)
 
 

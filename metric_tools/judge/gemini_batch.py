@@ -13,22 +13,21 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
-from metric_tools.contract import Code, Unscored, Usage
-from metric_tools.judge import error_bodies, tokens
+from metric_tools.contract import Code, Unscored
+from metric_tools.judge import error_bodies
 from metric_tools.judge.batch import Batched
 from metric_tools.judge.batch_service import Ended, Rejection, objects_in
+from metric_tools.judge.deadline import UNREACHABLE
 from metric_tools.judge.gemini import (
     MAX_OUTPUT_TOKENS,
-    UNREACHABLE,
     UNREADABLE,
     Gemini,
     names_a_lost_file,
     reply_of,
 )
-from metric_tools.judge.gemini_schema import response_schema
 from metric_tools.judge.journal import Job
 from metric_tools.judging.provider import Clip, Prompt, Reply, Transient
-from metric_tools.judging.schema import with_schema
+from metric_tools.judging.schema import response_schema, with_schema
 from metric_tools.storage.memo import Turns
 
 FRESH_SECONDS = 6 * 3600  # an upload lasts 48 hours, and so may a job that refers to it
@@ -53,9 +52,6 @@ class GeminiBatch(Batched, Gemini):
             if self.connection.tier != "batch":
                 reason = "this call waits in a batch job; collect it with GEMINI_API_KEY"
             raise Unscored(Code.CANNOT_START, reason)
-
-    def estimate(self, prompt: Prompt) -> Usage:
-        return tokens.estimate(prompt, self.connection.fps)
 
     def line(self, key: str, prompt: Prompt, job: Job) -> dict[str, Any]:
         def video(clip: Clip, sound: bool) -> types.Part:

@@ -1,4 +1,4 @@
-"""What a batch keeps on disk, so that a later run collects its jobs and sends nothing twice."""
+"""What runs keep beside the reply cache, so that none pays for a call that another has sent."""
 
 import time
 import uuid
@@ -7,15 +7,20 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from metric_tools.contract import Notice
+from metric_tools.judging.meter import refuse_if_draining
 from metric_tools.judging.provider import Reply
-from metric_tools.storage.store import write_text
+from metric_tools.serving.notices import tell
+from metric_tools.storage.store import Store, write_text
 
 KEPT_SECONDS = 45 * 86_400  # no service keeps a job's replies longer
 
 _REPLY = TypeAdapter(Reply)
+
+QUIET_SECONDS = 30  # of waiting, between two notices
 
 
 class Job(BaseModel):
@@ -121,3 +126,48 @@ def _awaited_keys(contents: tuple[bytes, ...]) -> frozenset[str]:
             job = Job.model_validate_json(content)
             keys += [] if job.is_collected or job.is_expired else job.keys
     return frozenset(keys)
+
+
+class Claims:
+    """Lets one process at a time ask for a reply, among all that share the reply cache.
+
+    A claim is a file lock, so it ends with its process, however that ends.
+    """
+
+    def __init__(self, reply_cache: Path) -> None:
+        self._folder, self._replies = reply_cache / "claims", Store(reply_cache)
+
+    @contextmanager
+    def held(self, key: str) -> Iterator[None]:
+        lock, told = FileLock(self._folder / key), time.monotonic()
+        while _is_anothers(lock, 0.2):
+            refuse_if_draining()
+            if time.monotonic() - told > QUIET_SECONDS:
+                told, text = time.monotonic(), "another run is making the same call"
+                tell(Notice(notice="pause", seconds=QUIET_SECONDS, text=text))
+        try:
+            yield
+        finally:
+            # Removing a lock's file can let two in at once, and then both find the reply.
+            if self._replies.get(key):
+                with suppress(OSError):
+                    (self._folder / key).unlink()
+            lock.release()
+
+    def is_held(self, key: str) -> bool:
+        lock = FileLock(self._folder / key)
+        try:
+            return (self._folder / key).exists() and _is_anothers(lock, 0)
+        finally:
+            lock.release()
+
+
+def _is_anothers(lock: FileLock, seconds: float) -> bool:
+    """Takes it if it can. On a disk that gives no lock, nobody else has one."""
+    try:
+        lock.acquire(timeout=seconds)
+    except Timeout:
+        return True
+    except (OSError, NotImplementedError):
+        pass
+    return False

@@ -13,9 +13,8 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 from numpy.typing import NDArray
 
-from metric_tools.judging.material import reading
+from metric_tools.judging.material import reading, samples_of
 from metric_tools.judging.provider import Clip
-from metric_tools.judging.sound import samples_of
 from metric_tools.media import SAMPLE_RATE, Video
 from metric_tools.media.container import opened, picture_stream, sound_stream
 

@@ -11,7 +11,7 @@ import httpx2
 import openai
 from pydantic import BaseModel, ValidationError
 
-from metric_tools.judge.model_names import is_in_ollamas_cloud
+from metric_tools.judging.registry import is_in_ollamas_cloud
 
 FINGERPRINT = "fp_ollama"
 TOKENS_A_PICTURE = 768  # as Ollama counts when it decides what to drop

@@ -6,11 +6,10 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any, Final
 
-import httpx2
 import openai
 from pydantic import ValidationError
 
-from metric_tools.contract import Code, Unscored, Usage
+from metric_tools.contract import Code, Unscored
 from metric_tools.judge.batch import Batched
 from metric_tools.judge.batch_service import Ended, Rejection, objects_in
 from metric_tools.judge.journal import Job
@@ -30,12 +29,6 @@ CLOCK_SLACK = 86_400  # seconds; the lists are newest first, and an older entry 
 
 class OpenAIBatch(Batched, OpenAICompatible):
     most_output_tokens = MAX_OUTPUT_TOKENS
-
-    def require_access(self) -> None:
-        self._require_key()
-
-    def estimate(self, prompt: Prompt) -> Usage:
-        return self._estimate(prompt)
 
     def line(self, key: str, prompt: Prompt, job: Job) -> dict[str, Any]:
         return {"custom_id": key, "method": "POST", "url": ENDPOINT, "body": self._body(prompt)}
@@ -103,10 +96,7 @@ class OpenAIBatch(Batched, OpenAICompatible):
         except openai.APIStatusError as error:
             raise self.failure(error.status_code, error.body, error.response.headers) from None
         except openai.APIConnectionError as error:
-            cause = error.__cause__ or error
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-                raise self.unreachable(cause) from None
-            raise self.broken(cause) from None
+            raise self._undelivered(error) from None
         except (AttributeError, TypeError, ValueError):  # the SDK does not validate what it reads
             raise Transient("the server's reply was not in OpenAI's format") from None
 

@@ -11,17 +11,15 @@ import httpx2
 import openai
 from pydantic import BaseModel, Field, ValidationError
 
-from metric_tools.contract import Code, Unscored, Usage
-from metric_tools.judge import keys, ollama, tokens
-from metric_tools.judge.deadline import DeadlineClient
-from metric_tools.judge.model_names import is_ollamas
+from metric_tools.judge import ollama, tokens
+from metric_tools.judge.deadline import UNREACHABLE, DeadlineClient
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judging.meter import announce_call
 from metric_tools.judging.provider import Clip, Part, Picture, Prompt, Reply, Text, Transient
+from metric_tools.judging.registry import OPENAI
 from metric_tools.judging.schema import with_schema
-from metric_tools.judging.stills import MAX_FRAMES, as_stills
+from metric_tools.judging.stills import as_stills
 
-OPENAI_URL = "https://api.openai.com/v1"
 MAX_OUTPUT_TOKENS = 8192  # thinking counts too
 UNREADABLE = "the server's reply was not a chat completion"
 CLEAN_ENDINGS = ("stop", "eos", "eos_token")  # the others are Together's and older TGI's
@@ -32,23 +30,23 @@ _BREAKPOINTS_SINCE = (5, 6)  # the version of GPT
 
 class OpenAICompatible(Remote):
     def __init__(self, connection: Connection) -> None:
-        super().__init__("openai", connection)
-        self._key = connection.api_key or connection.bearer
+        super().__init__(connection)
+        c, address = connection, connection.base_url or connection.provider.address
         self._client = openai.OpenAI(
-            api_key=self._key or "none",  # the SDK wants one; a server of one's own may not
-            base_url=connection.base_url or OPENAI_URL,
-            timeout=connection.timeout,
-            http_client=DeadlineClient(connection.timeout, follow_redirects=True),
+            api_key=c.api_key or c.bearer or "none",  # the SDK wants one; a server may not
+            base_url=address,
+            timeout=c.timeout,
+            http_client=DeadlineClient(c.timeout, follow_redirects=True),
             max_retries=0,
         )
         self._takes_temperature = True
-        self._is_ollama = is_ollamas(self.name, connection.base_url)  # or known from a reply
-        self._is_openai = keys.is_vendors("openai", connection.base_url)
+        self._is_ollama = c.provider.is_ollamas(c.model, c.base_url)  # or known from a reply
+        self._is_openai = OPENAI.is_vendors(address)
 
     def send(self, prompt: Prompt) -> Reply:
-        self._require_key()
+        self.require_key()
         body = self._body(prompt)
-        announce_call(self._estimate(prompt), MAX_OUTPUT_TOKENS)
+        announce_call(tokens.estimate(prompt, self.connection), MAX_OUTPUT_TOKENS)
         try:
             # `chat.completions.create` would spend longer on walking the frames than on sending.
             response = self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
@@ -60,12 +58,10 @@ class OpenAICompatible(Remote):
                 error.status_code, error.body, error.response.headers
             ) from None
         except openai.APIConnectionError as error:
-            cause = error.__cause__ or error
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-                raise self.unreachable(cause) from None
-            if isinstance(error, openai.APITimeoutError):
+            fault = self._undelivered(error)
+            if isinstance(error, openai.APITimeoutError) and not fault.unreachable:
                 return self.timed_out()
-            raise self.broken(cause) from None
+            raise fault from None
         try:
             completion = Completion.model_validate_json(response.content)
         except ValidationError:
@@ -76,14 +72,9 @@ class OpenAICompatible(Remote):
         self._is_ollama = True
         return replace(reply, misconfigured=ollama.what_was_dropped(self._client, body))
 
-    def _require_key(self) -> None:
-        if not self._key and not self.connection.base_url:
-            raise Unscored(Code.CREDENTIALS, f"{self.name} needs a key: set OPENAI_API_KEY")
-
-    def _estimate(self, prompt: Prompt) -> Usage:
-        return tokens.estimate(
-            prompt, self.connection.fps, self.connection.max_images or MAX_FRAMES
-        )
+    def _undelivered(self, error: openai.APIConnectionError) -> Transient:
+        cause = error.__cause__ or error
+        return self.unreachable(cause) if isinstance(cause, UNREACHABLE) else self.broken(cause)
 
     def _refused_temperature(self, status: int, parameter: object) -> Transient | None:
         if status != 400 or parameter != "temperature":

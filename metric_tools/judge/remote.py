@@ -7,13 +7,11 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from pathlib import Path
 from typing import Any
 
 from metric_tools.contract import Code, Notice, Unscored
-from metric_tools.judge import error_bodies, keys, quotas
+from metric_tools.judge import error_bodies
 from metric_tools.judge.journal import Journal
-from metric_tools.judge.model_names import is_ollamas, is_substitute
 from metric_tools.judging.judge import content_of
 from metric_tools.judging.provider import (
     Ambiguous,
@@ -26,6 +24,7 @@ from metric_tools.judging.provider import (
     Reply,
     Transient,
 )
+from metric_tools.judging.registry import ProviderSpec, is_substitute
 from metric_tools.judging.schema import answers_schema
 from metric_tools.serving.notices import tell
 from metric_tools.storage.store import digest
@@ -50,6 +49,7 @@ _TOO_LONG = re.compile(r"context[ _](length|size|window)|max_model_len|maximum m
 
 @dataclass(frozen=True)
 class Connection:
+    provider: ProviderSpec
     model: str
     base_url: str = field(repr=False)  # empty: the vendor's own
     location: str
@@ -68,8 +68,9 @@ class Remote(Provider):
     is_billed = True
     measures_probability = False
 
-    def __init__(self, kind: str, connection: Connection) -> None:
-        self._kind, self.connection = kind, (c := connection)
+    def __init__(self, connection: Connection) -> None:
+        self.connection = c = connection
+        self._kind = kind = c.provider.name
         self.name, self.hears = f"{kind}:{c.model}", c.hears
         self._secrets = [secret for secret in (c.api_key, c.bearer, c.service_account) if secret]
         self.account = digest([kind, c.base_url, self._secrets])
@@ -82,7 +83,7 @@ class Remote(Provider):
             "max_images": c.max_images,
             "presentation": [PRESENTATION, HOW_TO_ANSWER],
         }
-        if is_ollamas(self.name, c.base_url):  # a reply cached without this may be a blind one
+        if c.provider.is_ollamas(c.model, c.base_url):  # a reply cached without this may be blind
             self.identity["checks_context"] = True
         if not re.fullmatch(r"[!-~]*", c.api_key + c.bearer):
             reason = f"the key for {self.name} holds a space or a character that is not ASCII"
@@ -92,14 +93,21 @@ class Remote(Provider):
     def send(self, prompt: Prompt) -> Reply:
         """Makes one call now, and waits for its reply."""
 
+    def require_key(self) -> None:
+        provider, address = self.connection.provider, self.connection.base_url
+        if not self._secrets and provider.needs_key(address):
+            cure = provider.how_to_give_a_key(address)
+            raise Unscored(Code.CREDENTIALS, f"{self.name} needs a key: {cure}")
+
     def key_of(self, prompt: Prompt) -> str:
         """Of one attempt, on any tier. The seed differs by repeat and by attempt."""
         shown = list(map(content_of, prompt.material))
         return digest([dict(self.identity), shown, prompt.task, prompt.schema, prompt.seed])
 
-    def journal_in(self, reply_cache: Path) -> Journal:
+    def journal(self) -> Journal:
         """Not by key: the jobs are the project's, and outlive a change of key."""
-        return Journal(reply_cache / "batches" / digest([self._kind, self._address])[:16])
+        assert self.reply_folder is not None
+        return Journal(self.reply_folder / "batches" / digest([self._kind, self._address])[:16])
 
     def write(
         self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
@@ -134,12 +142,13 @@ class Remote(Provider):
         if status == 401 or _BAD_KEY.search(labels):  # its message may echo part of the key
             reason = f"{self.name} rejected the key (HTTP {status}); check it and run again"
             if not self._secrets:
-                cure = keys.how_to_give_a_key(self._kind, self.connection.base_url)
+                cure = self.connection.provider.how_to_give_a_key(self.connection.base_url)
                 reason = f"{self.name} wants a key (HTTP {status}); {cure}"
             return Refused(Code.CREDENTIALS, reason)
-        if cure := quotas.account_spent(status, labels, str(message)):
+        if cure := error_bodies.account_spent(status, labels, str(message)):
             return Refused(Code.QUOTA_EXHAUSTED, f"{self.name}: {cure} ({said})")
-        if cure := quotas.model_spent(status, labels, str(message), self.name):
+        c = self.connection
+        if cure := error_bodies.model_spent(status, labels, str(message), c.provider, c.model):
             return ModelSpent(Code.QUOTA_EXHAUSTED, f"{self.name}: {cure} ({said})")
         refused = f"{self.name} refused the request ({said})"
         if status in (404, 405) or status < 400 or _NO_MODEL.search(labels):
@@ -168,7 +177,7 @@ class Remote(Provider):
             maybe_billed=status == 504,  # a gateway gave up, and the model may not have
             patience=OVERLOAD_PATIENCE if overloaded else patience,
             overloaded=overloaded,
-            holds_account=status == 429 and quotas.is_spend_rate(message),
+            holds_account=status == 429 and error_bodies.is_spend_rate(message),
         )
 
     def unreachable(self, error: BaseException) -> Transient:

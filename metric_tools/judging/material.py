@@ -4,13 +4,16 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from av.container import InputContainer
+from numpy.typing import NDArray
 
 from metric_tools.contract import Sample
 from metric_tools.judging.provider import Clip
-from metric_tools.media import Video, encode_jpeg, read_image
+from metric_tools.media import Video, encode_jpeg, listen, read_image, read_plain_mix
 from metric_tools.media.container import (
     DECODER_OPTIONS,
     bad_media,
@@ -20,6 +23,7 @@ from metric_tools.media.container import (
     require_file,
     undecodable,
 )
+from metric_tools.media.sound import Hearing
 from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import file_digest
 
@@ -87,3 +91,33 @@ def _decode_keyframes(path: str, container: InputContainer) -> None:
 def reference_jpeg(path: str) -> bytes:
     with _steady(path), DECODING:
         return encode_jpeg(read_image(path), REFERENCE_SIDE, REFERENCE_QUALITY)
+
+
+def heard_clip(sample: Sample) -> Clip:
+    """For a task that rates the sound. An ordinary clip is the one that all other tasks show."""
+    clip = generated_clip(sample)
+    return _as_heard(clip) if clip.sound else clip
+
+
+def samples_of(clip: Clip) -> NDArray[np.float32]:
+    """To be called while `reading` it."""
+    heard = _listened(clip)
+    if heard.samples is None or heard.channels_cancel != clip.remixed:
+        return read_plain_mix(clip.path)  # which also reports damage
+    return heard.samples
+
+
+@memoised(4096)
+def _as_heard(clip: Clip) -> Clip:
+    with reading(clip):
+        audible, cancels, _ = _listened(clip)
+    return replace(clip, sound=audible, remixed=audible and cancels)
+
+
+@memoised(
+    64 * 2**20,
+    weigh=lambda heard: 2**10 if heard.samples is None else heard.samples.nbytes,
+    key=lambda clip: (file_state(clip.path), clip.digest),
+)
+def _listened(clip: Clip) -> Hearing:
+    return listen(clip.path)

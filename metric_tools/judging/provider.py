@@ -142,9 +142,13 @@ class Provider(ABC):
     is_billed: bool = False  # then a reply without its token counts must not pass for free
     measures_probability: bool = True  # False: one in a reply is only the model's word
 
-    def reply_cache(self) -> Store | None:
+    @cached_property
+    def reply_folder(self) -> Path | None:
         folder = os.environ.get("MULTIREF_COMPASS_REPLY_CACHE")
-        return Store(Path(folder)) if folder else None
+        return Path(folder) if folder else None
+
+    def reply_cache(self) -> Store | None:
+        return Store(self.reply_folder) if self.reply_folder else None
 
     def attempts(self, key: str, flaw_in: Callable[[str], str]) -> AbstractContextManager[None]:
         """Surrounds the attempts at the reply that is to be cached under `key`, and its caching.

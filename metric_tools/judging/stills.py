@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judging.material import reading
+from metric_tools.judging.material import reading, samples_of
 from metric_tools.judging.provider import Clip, Part, Picture, Text
-from metric_tools.judging.sound import samples_of
 from metric_tools.media import SAMPLE_RATE, Video, encode_jpeg
 from metric_tools.storage.memo import memoised
 
@@ -30,7 +29,7 @@ def as_stills(
     material: Sequence[Part], fps: float, max_images: int | None, *, hears: bool
 ) -> Iterator[Text | Picture | Sound]:
     """No picture is dropped to meet the limit: the clips' frames thin out instead."""
-    generated, reference = _frame_counts(material, max_images)
+    generated, reference = _frame_limits(material, max_images)
     for part in material:
         if not isinstance(part, Clip):
             yield part
@@ -43,7 +42,11 @@ def as_stills(
             yield _sound(part)
 
 
-def _frame_counts(material: Sequence[Part], max_images: int | None) -> tuple[int, int]:
+def frame_count(seconds: float, fps: float, most: int) -> int:
+    return min(most, max(MIN_FRAMES, math.ceil(seconds * fps - 0.5)))
+
+
+def _frame_limits(material: Sequence[Part], max_images: int | None) -> tuple[int, int]:
     """The most frames for the generated clip, and for each reference clip."""
     if max_images is None:
         return MAX_FRAMES, REFERENCE_FRAMES
@@ -68,7 +71,7 @@ def _frame_counts(material: Sequence[Part], max_images: int | None) -> tuple[int
 def _clip_frames(clip: Clip, fps: float, most: int) -> list[Picture]:
     with reading(clip):
         video = Video(clip.path)
-        count = min(most, max(MIN_FRAMES, math.ceil(video.duration * fps - 0.5)))
+        count = frame_count(video.duration, fps, most)
         times = [(n + 0.5) * video.duration / count for n in range(count)]
         frames = zip(video.frames_at(times), times, strict=True)
         return [Picture(encode_jpeg(f, FRAME_SIDE), f"{time:.2f} s") for f, time in frames]

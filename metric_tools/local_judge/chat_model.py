@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 import torch
 from PIL import Image
@@ -15,7 +15,6 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.judging.provider import Picture
-from metric_tools.local_judge.features import Features, joined
 from metric_tools.models.pretrained import load_model
 from metric_tools.storage.memo import memoised
 
@@ -24,6 +23,9 @@ KEPT_TOKENS = 2048  # of contexts that later requests may share; the latest is a
 BATCH_TOKENS = 6144  # each question of a batch holds its own copy of the context
 
 _REST = "\ue000"  # stands for the rest of the user's turn; no chat template writes it
+
+# Models differ in which of the two they give and take.
+Embeddings: TypeAlias = torch.Tensor | Sequence[torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,26 @@ class Context:
     tokens: int = 0
     cache: Any = None  # keys and values
     rope_deltas: torch.Tensor | None = None  # the position offset of Qwen-VL and its kin
+
+
+@dataclass(frozen=True)
+class Features:
+    """What the vision encoder makes of one picture, fit to be kept and joined with others."""
+
+    output_class: type
+    embeddings: Embeddings
+    deepstack: Sequence[Embeddings]  # by layer; Qwen3-VL also feeds pictures to deeper layers
+
+    @classmethod
+    def of(cls, network: Any, pixels: Mapping[str, Any]) -> Self:
+        encode = network.base_model.get_image_features
+        taken = inspect.signature(encode).parameters
+        with torch.inference_mode():
+            output = encode(**{k: v for k, v in pixels.items() if k in taken}, return_dict=True)
+        return cls(type(output), output.pooler_output, output.get("deepstack_features", ()))
+
+    def bytes(self) -> int:
+        return sum(part.nbytes for layer in (self.embeddings, *self.deepstack) for part in layer)
 
 
 class ChatModel:
@@ -200,3 +222,17 @@ def _without_tiles(image_processor: Any) -> None:
 
 def _opened(picture: Picture) -> Image.Image:
     return Image.open(io.BytesIO(picture.jpeg)).convert("RGB")
+
+
+def joined(pictures: Sequence[Features]) -> Any:
+    """The encoder's output, as if it had been given these pictures together."""
+    fields: dict[str, Any] = {"pooler_output": _chained([p.embeddings for p in pictures])}
+    if layers := list(zip(*(p.deepstack for p in pictures), strict=True)):
+        fields["deepstack_features"] = [_chained(layer) for layer in layers]
+    return pictures[0].output_class(**fields)
+
+
+def _chained(embeddings: Sequence[Embeddings]) -> Embeddings:
+    if isinstance(embeddings[0], torch.Tensor):
+        return torch.cat(list(embeddings))
+    return [part for picture in embeddings for part in picture]

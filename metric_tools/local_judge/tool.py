@@ -3,11 +3,12 @@
 from pydantic import Field
 
 from metric_tools.contract import Code, Request, Unscored
+from metric_tools.judging.registry import JudgeOptions
 from metric_tools.local_judge.checklists import checklist_for
 from metric_tools.local_judge.provider import LocalModel, LocalProvider
 from metric_tools.models.device import torch_device
 from metric_tools.models.weights import model_folder
-from metric_tools.protocols.tasks import JudgeOptions, service_tasks
+from metric_tools.protocols.tasks import service_tasks
 from metric_tools.serving.serve import Service
 
 NAME = "local_judge"
@@ -15,10 +16,7 @@ NAME = "local_judge"
 
 class LocalOptions(JudgeOptions):
     judge: str | None = Field(None, pattern=r"^local:\S+$")  # `models` is what chooses the model
-    fps: float = Field(4, gt=0, le=24)
-    max_images: int | None = Field(None, ge=1)
     # A run's settings for remote judges reach this tool too, and mean nothing to it.
-    hears: bool | None = None
     location: str | None = None
     timeout: float | None = None
 

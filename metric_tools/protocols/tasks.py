@@ -5,30 +5,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, TypeVar
 
-from pydantic import Field
-
-from metric_tools.contract import Code, Options, Request, Response, Unscored, Usage
+from metric_tools.contract import Code, Request, Response, Unscored, Usage
 from metric_tools.judging import material
 from metric_tools.judging.judge import Judge
 from metric_tools.judging.provider import Provider
+from metric_tools.judging.registry import JudgeOptions
 from metric_tools.protocols.autobench import tasks as autobench
+from metric_tools.protocols.live_check import live_check
 from metric_tools.protocols.multiref import fidelity, following, hearing
 from metric_tools.protocols.multiref.checklist import Checklist
 from metric_tools.protocols.multiref.checklist_writing import ChecklistMaker, written_by_judge
 from metric_tools.protocols.multiref.dialogue import may_have_lines, stated_lines
-from metric_tools.protocols.multiref.rule import STABLE_FACE_FLOOR
 from metric_tools.protocols.repeats import averaged
 from metric_tools.protocols.vgif import compiling
 from metric_tools.protocols.vgif import scoring as vgif
-
-
-class JudgeOptions(Options):
-    """The options of every tool that serves these tasks."""
-
-    rejudge: bool = False
-    repeats: int = Field(1, ge=1)
-    model_version: str = ""  # a cached reply that names another is asked for again
-    min_face_score: float = Field(STABLE_FACE_FLOOR, ge=1, le=5)
 
 
 @dataclass(frozen=True)
@@ -37,6 +27,7 @@ class Task:
     tier: Literal["pro", "flash"]  # the protocol's choice of Gemini model
     hears: bool = False
     needs_checklist: bool = False  # `run` then finds it in `request.inputs`
+    calls: int = 1  # the most for one repeat, with no retry or audit
 
 
 def _checklist(_: Judge, request: Request) -> Response:
@@ -47,8 +38,10 @@ MULTIREF_TASKS = {
     "anatomical_consistency": Task(fidelity.anatomical_consistency, "pro"),
     "detail_preservation": Task(fidelity.detail_preservation, "flash"),
     "detail_binding": Task(fidelity.detail_binding, "flash"),
-    "visual_event_sound_alignment": Task(hearing.visual_event_sound_alignment, "flash", hears=True),
-    "source_correctness": Task(hearing.source_correctness, "flash", hears=True),
+    "visual_event_sound_alignment": Task(
+        hearing.visual_event_sound_alignment, "flash", hears=True, calls=2
+    ),
+    "source_correctness": Task(hearing.source_correctness, "flash", hears=True, calls=2),
     "visual_task_following": Task(following.visual_task_following, "pro", needs_checklist=True),
     "audio_task_following": Task(
         following.audio_task_following, "pro", hears=True, needs_checklist=True
@@ -69,6 +62,7 @@ TASKS = MULTIREF_TASKS | {
     "autobench": Task(autobench.autobench, "pro"),
     "autobench_answer": Task(autobench.autobench_answer, "pro"),
 }
+REMOTE_TASKS = TASKS | {"live_check": Task(live_check, "pro")}
 
 Model = TypeVar("Model")
 ToolOptions = TypeVar("ToolOptions", bound=JudgeOptions)
@@ -81,27 +75,35 @@ def service_tasks(
 ) -> dict[str, Callable[[Model, Request, ToolOptions], Response]]:
     """The `tasks` of a Service whose judge is the one that `provider_for` gives."""
 
-    def respond(task: Task, model: Model, request: Request, options: ToolOptions) -> Response:
-        provider, usage = provider_for(model, request, options), Usage()
-        judge = Judge(
-            provider,
-            usage,
-            options.seed,
-            rejudge=options.rejudge,
-            model_version=options.model_version,
+    def serve(task: Task, model: Model, request: Request, options: ToolOptions) -> Response:
+        return respond(
+            task, provider_for(model, request, options), request, options, make_checklist
         )
-        try:
-            if task.hears and not provider.hears:
-                reason = f"{provider.name} cannot hear, and this needs a judge that does"
-                raise Unscored(Code.NOT_COVERED, reason)
-            if task.needs_checklist:
-                request = _with_checklist(judge, request, make_checklist)
-            response = _repeated(task, judge, request, options.repeats)
-        except Unscored as unscored:
-            response = Response.unscored(unscored.code, unscored.reason)
-        return response if usage == Usage() else response.model_copy(update={"usage": usage})
 
-    return {name: partial(respond, task) for name, task in tasks.items()}
+    return {name: partial(serve, task) for name, task in tasks.items()}
+
+
+def respond(
+    task: Task,
+    provider: Provider,
+    request: Request,
+    options: JudgeOptions,
+    make_checklist: ChecklistMaker = written_by_judge,
+) -> Response:
+    usage = Usage()
+    judge = Judge(
+        provider, usage, options.seed, rejudge=options.rejudge, model_version=options.model_version
+    )
+    try:
+        if task.hears and not provider.hears:
+            reason = f"{provider.name} cannot hear, and this needs a judge that does"
+            raise Unscored(Code.NOT_COVERED, reason)
+        if task.needs_checklist:
+            request = _with_checklist(judge, request, make_checklist)
+        response = _repeated(task, judge, request, options.repeats)
+    except Unscored as unscored:
+        response = Response.unscored(unscored.code, unscored.reason)
+    return response if usage == Usage() else response.model_copy(update={"usage": usage})
 
 
 def _repeated(task: Task, judge: Judge, request: Request, repeats: int) -> Response:

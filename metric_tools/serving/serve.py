@@ -1,26 +1,39 @@
 """The loop that every tool runs: read requests, answer each, live on whatever happens."""
 
 import os
+import platform
 import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, Generic, TypeVar
 from weakref import WeakValueDictionary
 
-from pydantic import ValidationError
+import av
+from pydantic import BaseModel, Field, ValidationError
 
 from metric_tools import contract
-from metric_tools.contract import Code, Description, Notice, Options, Request, Response, Unscored
+from metric_tools.contract import (
+    Code,
+    Description,
+    Notice,
+    Options,
+    Request,
+    Response,
+    Unscored,
+    explain,
+)
+from metric_tools.media.joining import ClipParts, join
+from metric_tools.media.timeline import MAX_FPS
 from metric_tools.serving import notices
-from metric_tools.serving.clips import with_one_clip
 from metric_tools.serving.framing import Malformed, messages
 from metric_tools.serving.spec import tool_spec
-from metric_tools.serving.stack import describe_stack
 
 Model = TypeVar("Model")
 ToolOptions = TypeVar("ToolOptions", bound=Options)
@@ -47,6 +60,7 @@ class Service(Generic[Model, ToolOptions]):
     # `models` arrives complete, and the result names its `device` unless that is the CPU.
     load: Callable[[ToolOptions], Model]
     tasks: Mapping[str, Callable[[Model, Request, ToolOptions], Response]]
+    quote: Callable[[Request, ToolOptions], contract.TaskQuote] | None = None
     max_in_flight: int = 1  # above 1, tasks run in threads
     drains: bool = False  # its tasks heed `notices.draining`
 
@@ -91,6 +105,8 @@ class Service(Generic[Model, ToolOptions]):
                 elif self.drains and _field(message, "task") == contract.PERMIT:
                     if runner := listeners.get(str(_field(message, "id"))):
                         runner.permits.put(str(_field(message, "refusal") or ""))
+                elif _field(message, "quote") == "all":  # it reads only headers, so no thread pays
+                    respond(message)
                 else:
                     threads.submit(respond, message)
             for runner in list(listeners.values()):
@@ -120,6 +136,12 @@ class Service(Generic[Model, ToolOptions]):
         if request.task != contract.DESCRIBE and request.task not in self.tasks:
             known = ", ".join([*self.tasks, contract.DESCRIBE])
             raise Unscored(Code.BAD_REQUEST, f"unknown task '{request.task}'; tasks: {known}")
+
+        if request.quote:
+            if self.quote is None or request.task == contract.DESCRIBE:
+                raise Unscored(Code.BAD_REQUEST, f"{self.name} has no quote for {request.task}")
+            with nullcontext(request) if request.quote == "all" else with_one_clip(request) as one:
+                return Response.done(self.quote(one, options))
 
         spec = tool_spec(self.name)
         models = spec.chosen_models(options.models)
@@ -187,3 +209,43 @@ def _redact(text: str, message: Any) -> str:
         if secret and isinstance(secret, str):
             text = text.replace(secret, "[secret]")
     return text
+
+
+def describe_stack() -> str:
+    """What a worker really runs on, for the record of a run."""
+    parts = [f"Python {platform.python_version()}", f"FFmpeg {av.ffmpeg_version_info}"]
+    if torch := sys.modules.get("torch"):
+        build = f"CUDA {torch.version.cuda}" if torch.version.cuda else "a CPU"
+        parts.append(f"torch {torch.__version__} for {build}")
+    parts.append(" ".join(filter(None, [platform.machine(), *platform.libc_ver()])))
+    if base := os.environ.get("MULTIREF_COMPASS_BUILT_ON"):
+        parts.append(f"base image {base}")
+    return ", ".join(parts)
+
+
+class _Parts(BaseModel):
+    video_path: str
+    audio_path: str | None = None
+    fps: float | None = Field(None, gt=0, le=MAX_FPS)
+
+
+@contextmanager
+def with_one_clip(request: Request) -> Iterator[Request]:
+    """The request, with a `video_path` that is one ordinary file for as long as this lasts.
+
+    So a tool that runs by itself scores every form of clip that the runner would join for it.
+    """
+    try:
+        parts = _Parts.model_validate(request.sample, from_attributes=True)
+    except ValidationError as error:
+        raise Unscored(Code.BAD_REQUEST, f"sample.{explain(error)}") from None
+    source = ClipParts.find(parts.video_path, parts.audio_path or "", parts.fps)
+    if not source.needs_joining:
+        yield request
+        return
+    with TemporaryDirectory() as folder:
+        path = Path(folder, source.joined_name)
+        with path.open("wb") as file:
+            join(source, file)
+        sample = request.sample.model_copy(update={"video_path": str(path)})
+        yield request.model_copy(update={"sample": sample})

@@ -41,7 +41,7 @@ def evaluate(
     from pandas import DataFrame
 
     from multiref_compass.engine.preparation import prepare
-    from multiref_compass.evaluation.kept_judges import with_folders_judges
+    from multiref_compass.evaluation.default_judges import with_folders_judges
     from multiref_compass.evaluation.running import run_job
     from multiref_compass.leaderboard.frames import per_sample_frame, summary_frame
     from multiref_compass.manifest.reader import read_frame

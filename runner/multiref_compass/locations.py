@@ -12,11 +12,6 @@ MANIFESTS = BUNDLED / "manifests"
 TRIAL_CLIP = _PACKAGE / "setup/live_check.mp4"  # what `doctor` decodes, and shows to a judge
 
 
-def variable(name: str) -> str | None:
-    """MULTIREF_COMPASS_<name>, or else the original's older FINALEVAL_<name>."""
-    return os.environ.get(f"MULTIREF_COMPASS_{name}") or os.environ.get(f"FINALEVAL_{name}") or None
-
-
 def expanded(path: str | Path) -> Path:
     """Absolute, with `~` written out. What cannot be a path raises an OSError that names it."""
     try:
@@ -33,8 +28,9 @@ def expanded(path: str | Path) -> Path:
 
 def cache_root() -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "multiref-compass"
-    return expanded(variable("CACHE_ROOT") or default).resolve()
+    return expanded(os.environ.get("MULTIREF_COMPASS_CACHE_ROOT") or default).resolve()
 
 
 def model_cache() -> Path:
-    return expanded(variable("MODEL_CACHE") or cache_root() / "models").resolve()
+    named = os.environ.get("MULTIREF_COMPASS_MODEL_CACHE")
+    return expanded(named or cache_root() / "models").resolve()

@@ -27,16 +27,12 @@ def _split(value: Any) -> Any:
     return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
 
 
-def _original_variables() -> dict[str, str]:
-    """The original's variables that tune judges. They are recorded, so that a repeat has them."""
-    pattern = (
-        r"(OIS|AC|IF|RC|DP|PASTE|BINDING|SPEECH|MLLM)_"
-        r"(EVAL_MODEL|CHECKLIST_MODEL|TIMEOUT|MAX_WORKERS|GEMINI_VIDEO_FPS)"
-        r"|GOOGLE_CLOUD_LOCATION|STABLE_SPEAKING_FRONTAL_MIN_SCORE|VSLS_DEVICE"
-    )
-    return {name: v for name, v in sorted(os.environ.items()) if v and re.fullmatch(pattern, name)}
+def _variables() -> dict[str, str]:
+    """They are recorded, so that a repeat has them. An older run's may hold others too."""
+    return {LOCATION: os.environ[LOCATION]} if os.environ.get(LOCATION) else {}
 
 
+LOCATION = "GOOGLE_CLOUD_LOCATION"  # Vertex's
 DEFAULT_JUDGE_CONCURRENCY = 8
 
 JudgeTier = Literal["standard", "flex", "batch"]
@@ -89,9 +85,11 @@ class Settings(BaseModel):
     judge: str = ""
     # A repeat's, by task: the earlier run's judges, in place of what today's defaults would give.
     earlier_judges: dict[str, str] = Field({}, exclude=True)
+    earlier_options: dict[str, dict[str, Any]] = Field({}, exclude=True)
     judge_base_url: str = ""
     judge_hears: bool | None = None
     judge_max_images: int | None = Field(None, ge=1)
+    judge_fps: float | None = Field(None, gt=0, le=24)
     judge_repeats: int = Field(1, ge=1)
     rejudge: bool = False
     checklists: FullPath | None = None
@@ -100,7 +98,7 @@ class Settings(BaseModel):
     judge_tier: JudgeTier = "standard"
     max_cost: float | None = Field(None, ge=0)
     stop_wait: float | None = Field(None, ge=0)  # None: until the paid calls in flight have ended
-    variables: dict[str, str] = Field(default_factory=_original_variables)
+    variables: dict[str, str] = Field(default_factory=_variables)
 
     model_cache: FullPath = Field(default_factory=locations.model_cache)
     result_cache: FullPath = Field(default_factory=lambda: locations.cache_root() / "results")
@@ -167,14 +165,4 @@ class Settings(BaseModel):
         return int(index), int(count)
 
     def calls_in_flight(self) -> int:
-        original = self.number("OIS_MAX_WORKERS", "AC_MAX_WORKERS", "IF_MAX_WORKERS")
-        return self.judge_concurrency or int(original or 0) or DEFAULT_JUDGE_CONCURRENCY
-
-    def number(self, *variables: str) -> float | None:
-        """The first of these variables of the original's that is set."""
-        for name in variables:
-            if text := self.variables.get(name):
-                if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
-                    raise InputError(f"{name} is '{text}'; it must be a positive number")
-                return float(text)
-        return None
+        return self.judge_concurrency or DEFAULT_JUDGE_CONCURRENCY

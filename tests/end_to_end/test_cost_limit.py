@@ -71,7 +71,9 @@ def test_a_timeout_is_charged_and_its_retry_needs_room(judged):
     judged.rows([0])
     judged.server.fault = "hang"
     flags = ("--max-cost", "0.000001", "--metrics", "anatomical_consistency")
-    judged.run(*flags, status=1, env={"OIS_TIMEOUT": "1"})
+    profile = judged.folder / "hasty.yaml"
+    profile.write_text("backends: {anatomical_consistency: {options: {timeout: 1}}}")
+    judged.run(*flags, "--profile", profile, status=1)
     assert (judged.usage["calls"], judged.codes()) == (1, {"cost_limit": 1})
 
 

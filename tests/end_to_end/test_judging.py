@@ -10,6 +10,8 @@ import pytest
 from metric_tools.contract import Usage
 from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.catalogue.prices import price_of
+from multiref_compass.runtimes import StartError
+from multiref_compass.runtimes.venv import VenvRuntime
 from tests.commands import config, per_sample, records, run, table
 from tests.judge_server import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, JudgeServer
 from tests.workers import ROOT
@@ -62,13 +64,35 @@ def test_nine_metrics_run_on_real_clips_from_a_container_and_never_pay_twice(
     assert len(server.requests) == calls
 
 
-def test_tiers_and_the_originals_variables_pick_the_models(evaluate, server):
+def test_tiers_and_a_profile_pick_the_models(evaluate, server, tmp_path):
     metrics = "anatomical_consistency,detail_binding,detail_preservation"
-    evaluate("--models", "faithful", "--metrics", metrics, env=KEYS | {"DP_EVAL_MODEL": "other"})
+    profile = tmp_path / "mine.yaml"
+    profile.write_text('backends: {detail_preservation: {options: {judge: "gemini:other"}}}')
+    evaluate("--models", "faithful", "--metrics", metrics, "--profile", profile)
     models = Counter(call.model for call in server.requests)
     assert models == {"gemini-3.1-pro-preview": 3, "gemini-3.8-flash": 3, "other": 3}
     row = per_sample(evaluate.folder, "detail_preservation")["demo_board1_001", "faithful"]
     assert row["judge"] == "gemini:other"
+
+
+def test_stored_run_that_took_its_judge_from_variables_is_repeated_as_it_was(
+    evaluate, server, tmp_path
+):
+    evaluate("--models", "faithful", "--judge", "gemini:other", "--judge-fps", "2")
+    stored = config(evaluate.folder)
+    assert stored["provenance"]["anatomical_consistency"]["options"]["fps"] == 2
+    variables = {"OIS_EVAL_MODEL": "other", "MLLM_GEMINI_VIDEO_FPS": "2", "OIS_TIMEOUT": "900"}
+    del stored["settings"]["judge_fps"]
+    stored["settings"] |= {"judge": "", "variables": variables}
+    (evaluate.folder / "run_config.json").write_text(json.dumps(stored))
+    earlier = evaluate.folder
+    for flag in ("--repeat", "--rescore"):  # the second takes the folder that the first wrote
+        places = ("--output", tmp_path / flag[2:], "--result-cache", tmp_path / "cache")
+        said = run("evaluate", flag, earlier, *places, "--judge-base-url", server.url).output
+        earlier = tmp_path / flag[2:]
+        assert "workers started: 0" in said
+        assert {record["judge"] for record in records(earlier)} == {"gemini:other"}
+    assert len(server.requests) == 3
 
 
 def test_deaf_judge_skips_what_needs_hearing_and_says_so(evaluate, server):
@@ -127,6 +151,16 @@ def test_dry_run_quotes_only_the_calls_that_the_reply_cache_cannot_answer(
         quote = evaluate(*flags, *more, "--dry-run", env={})
         evaluate(*flags, *more, "--overwrite")
         assert f"about {len(server.requests) - paid} calls" in quote
+
+
+def test_run_whose_calls_cannot_be_estimated_sends_nothing(evaluate, server, monkeypatch):
+    def refuse(*_):
+        raise StartError("the disk is full")
+
+    monkeypatch.setattr(VenvRuntime, "prepare", refuse)
+    for flags in ((), ("--dry-run",)):
+        assert "cannot be estimated: the disk is full" in evaluate(*flags, status=2)
+    assert not server.requests and not evaluate.folder.exists()
 
 
 def test_repeats_pay_only_for_the_new_ones_and_report_the_spread(evaluate, server):

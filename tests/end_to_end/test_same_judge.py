@@ -2,7 +2,7 @@
 
 import pytest
 
-from metric_tools.judge.model_names import is_ollamas, is_substitute
+from metric_tools.judging.registry import OPENAI, is_substitute
 from metric_tools.storage.store import Store
 from tests import commands
 from tests.end_to_end.test_paid_calls import ALONE, KEYS, Judged
@@ -84,7 +84,7 @@ def test_a_folder_keeps_its_judge_until_another_is_typed(judged):
     for _ in range(2):
         assert "workers started: 0" in commands.run(*bare, *address, env=KEYS).output
     commands.run(*bare, *address, "--judge", "gemini", env=KEYS)
-    commands.run(*bare, *address, env=KEYS | {"BINDING_EVAL_MODEL": "named"})
+    commands.run(*bare, *address, "--judge", "gemini:named", env=KEYS)
     assert [call.model for call in judged.server.requests] == ["own", "gemini-3.8-flash", "named"]
 
 
@@ -99,4 +99,4 @@ def test_a_folder_keeps_its_judge_until_another_is_typed(judged):
     ],
 )
 def test_ollama_is_known_by_its_port_or_its_tags(judge, address, is_known):
-    assert is_ollamas(judge, address) == is_known
+    assert OPENAI.is_ollamas(judge.partition(":")[2], address) == is_known

@@ -6,10 +6,9 @@ from typing import get_args
 
 from metric_tools.contract import Code, Request, Response, Unscored
 from metric_tools.judging.judge import AnsweredQuestion, Judge
-from metric_tools.judging.material import generated_clip
+from metric_tools.judging.material import generated_clip, heard_clip
 from metric_tools.judging.provider import Question
 from metric_tools.judging.rubric import rubric
-from metric_tools.judging.sound import heard_clip
 from metric_tools.protocols.multiref import material, rule
 from metric_tools.protocols.multiref.checklist import Category, Checklist, SpokenLine
 from metric_tools.protocols.multiref.dialogue import stated_lines

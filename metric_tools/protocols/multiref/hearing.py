@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from metric_tools.contract import Code, Request, Response, Sample, Unscored
 from metric_tools.judging.judge import AnsweredQuestion, Judge
+from metric_tools.judging.material import heard_clip
 from metric_tools.judging.provider import Clip, Question, Text
 from metric_tools.judging.rubric import rubric
-from metric_tools.judging.sound import heard_clip
 from metric_tools.protocols.multiref import material, rule
 from metric_tools.protocols.multiref.checklist import SpokenLine
 from metric_tools.protocols.multiref.dialogue import wanted_lines
@@ -213,7 +213,7 @@ def stable_speaking_frontal_face(judge: Judge, request: Request) -> Response:
         shown.append(Text("The quoted lines:\n" + "\n".join(line.text for line in lines)))
     rating, stable = verdicts = judge.ask(shown, face.text, face.questions())
     score = rule.points(rating.answer)
-    floor = float(request.options.get("min_face_score", rule.STABLE_FACE_FLOOR))
+    floor = float(request.options.get("min_face_score") or rule.STABLE_FACE_FLOOR)
     keep = rule.keeps_for_lip_sync(score, stable=stable.answer == "YES", floor=floor)
     reason = stable.reason if stable.answer == "NO" else rating.reason
     output = StableFace(keep=keep, score=score, reason=reason)

@@ -8,9 +8,11 @@ from typing import Any
 
 from metric_tools import contract
 from metric_tools.contract import Code, Response, Unscored
+from metric_tools.judging.registry import REMOTE
 from metric_tools.models import weights
 from metric_tools.serving.spec import Weights
 from metric_tools.storage.store import digest
+from multiref_compass.catalogue.judges import is_local
 from multiref_compass.catalogue.methods import Method, equal_versions, method_of, numbered_method
 from multiref_compass.catalogue.metric_info import MetricInfo, WeightFile
 from multiref_compass.catalogue.metrics import Metric
@@ -44,7 +46,7 @@ class Backend:
 
     @property
     def is_remote_judge(self) -> bool:
-        return bool(self.judge) and not self.judge.startswith("local:")
+        return self.judge.partition(":")[0] in REMOTE
 
     @property
     def judge_model(self) -> str:
@@ -89,7 +91,7 @@ class ReadyBackend(Backend):
             **self.metric.model_dump(exclude={"fields", "skip_when", "judge"}),
             backend=self.label,
             judge=self.judge,
-            indicative=self.judge.startswith("local:") and self.weights_gb < SMALL_JUDGE_GB,
+            indicative=is_local(self.judge) and self.weights_gb < SMALL_JUDGE_GB,
             caveat=self.caveat,
             options={k: v for k, v in self.options.items() if k not in unkeyed},
             tool=program.name if program else "",

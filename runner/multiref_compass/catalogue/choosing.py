@@ -1,4 +1,4 @@
-"""Picks each metric's back end from the profile, the flags and the original's variables."""
+"""Picks each metric's back end from the profile and the flags."""
 
 import json
 from collections.abc import Iterable
@@ -10,12 +10,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from metric_tools.contract import Code, Options, Response, Unscored, explain
-from metric_tools.judge.tool import RemoteOptions
+from metric_tools.judging.registry import DEFAULT_PROVIDER, LOCAL, PROVIDERS, REMOTE, RemoteOptions
 from metric_tools.serving.spec import ToolSpec
 from multiref_compass.catalogue.backend import TIER_OPTION, Backend
 from multiref_compass.catalogue.judges import (
     NO_JUDGE,
     choose_judge,
+    is_local,
     judge_options,
     judge_secrets,
     tier_options,
@@ -26,10 +27,10 @@ from multiref_compass.catalogue.profiles import Choice, Profile
 from multiref_compass.catalogue.programs import Program, UserCommand, UserImage, tool
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError
-from multiref_compass.settings import Settings
+from multiref_compass.settings import LOCATION, Settings
 
 STABLE_FACE = "stable_speaking_frontal_face"
-JUDGE_TOOLS = ("judge", "local_judge")
+JUDGE_TOOLS = {provider.tool for provider in PROVIDERS.values()}
 # Flags that describe one judge, each with its name among a back end's options.
 _OF_ONE_JUDGE = {
     "judge_base_url": "base_url",
@@ -57,9 +58,10 @@ def choose_backends(
 def _check_tier(backends: Iterable[Backend], judge: str, settings: Settings) -> None:
     if settings.judge_tier == "standard" or any(b.is_remote_judge for b in backends):
         return
-    if judge.partition(":")[0] in ("local", NO_JUDGE):
+    if is_local(judge) or judge == NO_JUDGE:
+        remote = " and ".join(provider.title for provider in REMOTE.values())
         raise InputError(
-            f"--judge-tier {settings.judge_tier} is for Gemini and OpenAI, and the judge is "
+            f"--judge-tier {settings.judge_tier} is for {remote}, and the judge is "
             f"{judge}; leave it out, or choose one of them with --judge"
         )
 
@@ -74,7 +76,7 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
         if (named := _judge_of(name, choice, profile, settings)) == NO_JUDGE:
             return _not_covered(name, metric, f"it needs a judge, and the judge is {NO_JUDGE}")
         for_entry = _for_entry(name, choice, named, settings)
-        if named == "gemini" and settings.earlier_judges.get(name, "").startswith("gemini:"):
+        if named in REMOTE and settings.earlier_judges.get(name, "").startswith(f"{named}:"):
             named = settings.earlier_judges[name]
         return _judged(name, metric, choice, named, for_entry)
     if choice is not None and (program := _program(choice)):
@@ -117,18 +119,18 @@ def _judge_of(name: str, choice: Choice, profile: Profile, settings: Settings) -
         raise InputError(f"{settings.profile}: {name}: a tier is the run's; use --judge-tier")
     _check_options(name, choice, RemoteOptions, settings)
     named, own = settings.judge or profile.judge, choice.options.get("judge")
-    if not settings.judge and settings.earlier_judges.get(name, "").startswith("local:"):
+    if not settings.judge and is_local(settings.earlier_judges.get(name, "")):
         named = settings.earlier_judges[name]  # which was `lite`'s default up to 0.2.0
     if settings.judge == NO_JUDGE:
         return NO_JUDGE
-    if choice.tool == "local_judge" and (model := choice.options.get("models", {}).get("judge")):
-        return f"local:{model}"
+    if choice.tool == LOCAL.tool and (model := choice.options.get("models", {}).get("judge")):
+        return f"{LOCAL.name}:{model}"
     if own:
         return str(own)
-    is_local = named.partition(":")[0] == "local"
-    if choice.tool == "local_judge" and not is_local:
-        return "local"
-    return "gemini" if choice.tool == "judge" and (is_local or named == NO_JUDGE) else named
+    if choice.tool == LOCAL.tool and not is_local(named):
+        return LOCAL.name
+    wants_remote = choice.tool == DEFAULT_PROVIDER.tool and (is_local(named) or named == NO_JUDGE)
+    return DEFAULT_PROVIDER.name if wants_remote else named
 
 
 def _for_entry(name: str, choice: Choice, named: str, settings: Settings) -> Settings:
@@ -137,11 +139,11 @@ def _for_entry(name: str, choice: Choice, named: str, settings: Settings) -> Set
     if settings.judge not in ("", named, provider):
         warn(f"{name}: the profile gives it the judge {named}, so {settings.judge} is not asked")
     is_own = bool(choice.options.get("judge") or choice.tool)
-    is_other = is_own and (provider == "local" or runs_provider not in ("", provider))
-    fields = settings.model_dump()
+    is_other = is_own and (is_local(named) or runs_provider not in ("", provider))
+    fields = dict(settings)
     for flag, option in _OF_ONE_JUDGE.items():
         typed = None if is_other else fields[flag]
-        written = None if provider == "local" else choice.options.get(option)
+        written = None if is_local(named) else choice.options.get(option)
         ranked = (written, typed) if is_own else (typed, written)
         fields[flag] = next((value for value in ranked if value not in (None, "")), None)
     try:
@@ -156,25 +158,32 @@ def _not_covered(name: str, metric: Metric, reason: str) -> Backend:
 
 def _judged(name: str, metric: Metric, choice: Choice, named: str, settings: Settings) -> Backend:
     assert metric.judge is not None
-    judge = choose_judge(named, metric.judge, settings)
+    judge = choose_judge(named, metric.judge.tier, settings)
     if metric.judge.hears and not judge.hears:
         reason = f"it needs a judge that hears, and {judge} does not"
         if name == STABLE_FACE:
             reason += "; --disable-stable-face-filter scores lip sync without it"
         return _not_covered(name, metric, reason)
-    defaults = {"seed": settings.seed} | tier_options(judge, settings)
-    options = defaults | choice.options | judge_options(judge, metric.judge, settings)
-    if name == STABLE_FACE and (floor := settings.number("STABLE_SPEAKING_FRONTAL_MIN_SCORE")):
-        options["min_face_score"] = floor
-    is_local = judge.provider == "local"
-    price = FREE if is_local else price_of(judge.model, settings.judge_price, date.today())
-    backend = Backend(
-        name, metric, judge.tool, choice.label or choice.tool or "judge", options, str(judge), price
+    provider = judge.provider
+    defaults = {"seed": settings.seed} | tier_options(provider, settings)
+    options = defaults | choice.options | judge_options(judge, settings)
+    options |= _stored_options(name, settings)
+    price = (
+        price_of(judge.model, settings.judge_price, date.today()) if provider.is_remote else FREE
     )
+    label = choice.label or choice.tool or "judge"
+    backend = Backend(name, metric, tool(provider.tool), label, options, str(judge), price)
     try:
-        return replace(backend, secrets=judge_secrets(judge, settings))
+        return replace(backend, secrets=judge_secrets(provider, settings.judge_base_url))
     except Unscored as missing:
         return replace(backend, blocked=Response.unscored(missing.code, missing.reason))
+
+
+def _stored_options(name: str, settings: Settings) -> dict[str, Any]:
+    """Those that a stored run took from variables which are no longer read."""
+    had_some = settings.variables.keys() - {LOCATION}
+    earlier = settings.earlier_options.get(name, {}) if had_some else {}
+    return {key: earlier[key] for key in ("fps", "min_face_score") if key in earlier}
 
 
 def _program(choice: Choice) -> Program | None:
@@ -196,13 +205,9 @@ def _steps_turned_off(settings: Settings) -> list[str]:
 
 
 def _flag_options(program: Program, settings: Settings) -> dict[str, Any]:
-    """The original's flags and variables that belong to one tool."""
+    """The original's flags that belong to one tool."""
     if program.name == "speaker":
         seconds, device = settings.voice_timbre_min_speech_sec, settings.voice_timbre_device
         flags = {"min_speech_sec": seconds, "device": device}
         return {name: value for name, value in flags.items() if value is not None}
-    if program.name == "syncnet" and (named := settings.variables.get("VSLS_DEVICE")):
-        if named not in ("auto", "cpu", "cuda"):
-            raise InputError(f"VSLS_DEVICE is '{named}'; write auto, cpu or cuda, and use --gpus")
-        return {"device": named}
     return {}

@@ -17,14 +17,7 @@ DISCOUNTED_TIERS = ("flex", "batch")
 _NUMBER = r"(\d*\.?\d+)"
 # What servers add to a model's name: `models/`, and a date or a revision.
 _DECORATION = re.compile(r"^models/|-(\d{4}-\d\d-\d\d|\d\d-\d{4}|\d\d-\d\d|\d{3})$")
-_COUNTS = (
-    "calls",
-    "input_tokens",
-    "cached_tokens",
-    "cache_write_tokens",
-    "output_tokens",
-    "estimated_calls",
-)
+_COUNTS = [name for name, field in Usage.model_fields.items() if field.annotation is int]
 
 
 class Rates(Entry):
@@ -68,13 +61,16 @@ class Price:
         """Several calls are taken to be of one size, so price them singly where they are known."""
         return self.rates(tier, usage.input_tokens / max(usage.calls, 1)).of(usage)
 
+    def at_most(self, usage: Usage, tier: str) -> float:
+        """Of one task's estimate. Any of its input may be billed as a write to the prompt cache."""
+        return self.of(usage.model_copy(update={"cache_write_tokens": usage.input_tokens}), tier)
+
 
 FREE = Price((Listing(input=0, cached=0, output=0),))
 
 
 class JudgeTable(Entry):
-    gemini: dict[str, str]  # the catalogue's `pro` and `flash` -> model
-    daily_calls: dict[str, int]
+    daily_calls: dict[str, int]  # by judge, as is the next
     queued_tokens: dict[str, int]
     prices: dict[str, list[Listing]]
 
@@ -116,11 +112,10 @@ def _own_prices(given: Sequence[str]) -> dict[str, list[Listing]]:
 
 def total(usages: Iterable[Usage]) -> Usage:
     """The cost is unknown if that of any call is."""
-    summed = Usage(cost_usd=0)
-    for usage in usages:
-        for count in _COUNTS:
-            setattr(summed, count, getattr(summed, count) + getattr(usage, count))
-        if summed.cost_usd is not None and usage.calls:
-            summed.cost_usd = None if usage.cost_usd is None else summed.cost_usd + usage.cost_usd
-        summed.model_versions = sorted({*summed.model_versions, *usage.model_versions})
-    return summed
+    usages = list(usages)
+    costs = [usage.cost_usd for usage in usages if usage.calls]
+    return Usage(
+        **{count: sum(getattr(usage, count) for usage in usages) for count in _COUNTS},
+        cost_usd=None if None in costs else sum(filter(None, costs)),
+        model_versions=sorted({name for usage in usages for name in usage.model_versions}),
+    )

@@ -43,7 +43,7 @@ model_cache_option = click.option("--model-cache", metavar="DIR", help="Where we
 judge_option = click.option(
     "--judge",
     metavar="PROVIDER:MODEL",
-    help="gemini[:MODEL], gemini:PRO,FLASH, openai:MODEL, local[:MODEL] or none.",
+    help="Such as gemini[:MODEL], gemini:PRO,FLASH, openai:MODEL or local[:MODEL]; or none.",
 )
 
 judge_service_options = _together(
@@ -84,6 +84,7 @@ judge_material_options = _together(
         help="Whether the judge takes sound. By default only Gemini does.",
     ),
     click.option("--judge-max-images", type=int, help="The most pictures to send in one call."),
+    click.option("--judge-fps", type=float, help="Frames a second that it is shown. Default: 4."),
 )
 
 judge_options = _together(text_judge_options, judge_material_options)

@@ -8,6 +8,7 @@ for no more calls at once than there have been replies.
 import math
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
@@ -51,7 +52,7 @@ class Budget:
     def __init__(self, settings: Settings) -> None:
         self.limit, self._prices = settings.max_cost, settings.judge_price
         self._stop = UNCAPPED_STOP if self.limit is None else self.limit
-        self.uncollected = 0  # batch calls whose tasks ended without them
+        self._uncollected = 0  # batch calls whose tasks ended without them
         self.spent, self.unpriced_calls = 0.0, 0
         self._bills: dict[Task, Usage] = {}  # of unanswered tasks, over all their attempts
         self._asking: dict[Task, _Call] = {}  # in order of arrival
@@ -74,10 +75,19 @@ class Budget:
             say(f"error: {reason}")
         return self._refusal
 
-    def tell_of_excess(self) -> None:
-        if (excess := round(self.spent - self._stop, 2)) > self._told and self.limit is not None:
-            self._told = excess
-            say(f"--max-cost {self.limit:g} was passed by ${excess:.2f}")
+    def tell_of_leftovers(self) -> None:
+        calls, self._uncollected = self._uncollected, 0
+        excess = round(self.spent - self._stop, 2)
+        with suppress(OSError):  # the terminal may be gone
+            if excess > self._told and self.limit is not None:
+                self._told = excess
+                say(f"--max-cost {self.limit:g} was passed by ${excess:.2f}")
+            if calls:
+                say(
+                    f"batch calls not collected: {calls}; those that were sent go on at the "
+                    "service, outside this run's cost, and the next run that needs them "
+                    "collects them"
+                )
 
     def is_asking(self, task: Task) -> bool:
         return task in self._asking
@@ -153,7 +163,7 @@ class Budget:
                 reported.cost_usd = backend.price.of(reported)
             self.spent += (reported and reported.cost_usd) or 0
             return reported
-        self.uncollected += task in self._open and not self.is_in_flight(task)
+        self._uncollected += task in self._open and not self.is_in_flight(task)
         self.lost(task)
         if task not in self._bills and reported is None:
             return None
@@ -201,6 +211,6 @@ class Budget:
         return max(self._cost(backend, usage, tier, served) or 0 for served in ("", *seen.served))
 
     def _cost(self, backend: ReadyBackend, usage: Usage, tier: str, served: str) -> float | None:
-        model = backend.judge.partition(":")[2]
+        model = backend.judge_model
         price = price_of(model, self._prices, date.today(), served) if served else backend.price
         return price.of(usage, tier) if price else None

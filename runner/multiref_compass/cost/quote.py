@@ -11,7 +11,6 @@ from typing import get_args
 from metric_tools.contract import Usage
 from multiref_compass.catalogue.backend import Backend
 from multiref_compass.catalogue.prices import Price, judge_table, next_change, price_of, total
-from multiref_compass.cost.estimate import highest_cost
 from multiref_compass.planning.planner import Task
 from multiref_compass.settings import JudgeTier, Settings
 
@@ -42,13 +41,8 @@ class Quote:
 
 def quote(estimates: Estimates, settings: Settings, today: date) -> Quote:
     estimates = {task: usage for task, usage in estimates.items() if usage.calls}
-    by_judge, limited = defaultdict(list), defaultdict(list)
-    for task, usage in estimates.items():
-        by_judge[task.backend.judge].append(usage)
-        if task.backend.judge.startswith("gemini:") and not _is_vertex(task.backend):
-            limited[task.backend.judge_model].append(usage)
-    at_google = {model: total(usages) for model, usages in limited.items()}
-    days = max(_days(at_google).values(), default=1)
+    limited = by_judge({t: usage for t, usage in estimates.items() if not _is_vertex(t.backend)})
+    days = max(_days(limited).values(), default=1)
     tiers = []
     for name in get_args(JudgeTier):
         if name == "batch" and any(_is_vertex(task.backend) for task in estimates):
@@ -59,10 +53,17 @@ def quote(estimates: Estimates, settings: Settings, today: date) -> Quote:
             time += f"; {days} days at the daily quota"
         tiers.append(Tier(name, _cost(estimates, name, settings, today), time))
     notes = list(_notes(estimates, settings, today))
-    daily, queued = list(_daily_quotas(at_google)), list(_queue_limits(at_google))
+    daily, queued = list(_daily_quotas(limited)), list(_queue_limits(limited))
     warnings, other = (queued, daily) if settings.judge_tier == "batch" else (daily, queued)
-    judges = {judge: total(usages) for judge, usages in by_judge.items()}
-    return Quote(judges, tiers, notes + other, warnings)
+    return Quote(by_judge(estimates), tiers, notes + other, warnings)
+
+
+def by_judge(estimates: Estimates) -> dict[str, Usage]:
+    usages = defaultdict(list)
+    for task, usage in estimates.items():
+        if usage.calls:
+            usages[task.backend.judge].append(usage)
+    return {judge: total(each) for judge, each in usages.items()}
 
 
 def _is_vertex(backend: Backend) -> bool:
@@ -74,8 +75,9 @@ def _cost(estimates: Estimates, tier: str, settings: Settings, day: date) -> flo
     def price(model: str) -> Price | None:
         return price_of(model, settings.judge_price, day)
 
-    costs = [highest_cost(u, price(t.backend.judge_model), tier) for t, u in estimates.items()]
-    return None if None in costs else sum(filter(None, costs))
+    prices = [price(task.backend.judge_model) for task in estimates]
+    priced = zip(prices, estimates.values(), strict=True)
+    return sum(p.at_most(usage, tier) for p, usage in priced if p) if all(prices) else None
 
 
 def _time(estimates: Estimates, tier: str, settings: Settings) -> str:
@@ -118,20 +120,20 @@ def _days(usages: Mapping[str, Usage]) -> dict[str, int]:
 
 
 def _daily_quotas(usages: Mapping[str, Usage]) -> Iterator[str]:
-    for model, days in _days(usages).items():
+    for judge, days in _days(usages).items():
         if days > 1:
             yield (
-                f"Google's first paid tier allows {model} {judge_table().daily_calls[model]} calls "
-                f"a day, so there its {usages[model].calls} take {days} days on standard or flex; "
+                f"The first paid tier allows {judge} {judge_table().daily_calls[judge]} calls "
+                f"a day, so there its {usages[judge].calls} take {days} days on standard or flex; "
                 "--judge-tier batch has a quota of its own."
             )
 
 
 def _queue_limits(usages: Mapping[str, Usage]) -> Iterator[str]:
-    for model, limit in judge_table().queued_tokens.items():
-        if model in usages and (tokens := usages[model].input_tokens) > limit:
+    for judge, limit in judge_table().queued_tokens.items():
+        if judge in usages and (tokens := usages[judge].input_tokens) > limit:
             yield (
-                f"Google's first paid tier lets batches hold {limit:,} tokens of {model} at once, "
+                f"The first paid tier lets batches hold {limit:,} tokens of {judge} at once, "
                 f"so there they go in {math.ceil(tokens / limit)} parts, one after another."
             )
 

@@ -6,36 +6,33 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
 from pydantic import ValidationError
 
 from metric_tools.contract import STOP_CODES, Code, Response, Usage
-from metric_tools.judge.model_names import is_substitute
+from metric_tools.judging.registry import is_substitute
 from multiref_compass.catalogue.prices import total
 from multiref_compass.catalogue.programs import UserCommand
 from multiref_compass.console import say, warn
-from multiref_compass.engine import outdated_rows
 from multiref_compass.engine.joined_clips import rightly_blamed
 from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.engine.progress import Progress
-from multiref_compass.engine.replaying import Question, has_replies, replayed
-from multiref_compass.engine.response_checks import ResponseChecks
+from multiref_compass.engine.quoter import Quoter
+from multiref_compass.engine.response_checks import ResponseChecks, as_outdated, outdated_rows
 from multiref_compass.engine.signals import ECHO_SECONDS
-from multiref_compass.files.digests import FileDigests
+from multiref_compass.errors import InputError
 from multiref_compass.planning.cache import (
     Result,
     TaskKeys,
     as_step,
     input_digest,
-    reply_folder,
     require_writable,
     result_store,
 )
-from multiref_compass.planning.planner import Plan, Task
+from multiref_compass.planning.planner import Task
 from multiref_compass.runs.record import Work
-from multiref_compass.settings import Settings
 from multiref_compass.workers.pool import Pool
 from multiref_compass.workers.spare_replies import SpareReplies
 
@@ -58,12 +55,13 @@ class Execution:
 
     def __init__(
         self,
-        plan: Plan,
-        settings: Settings,
-        digests: FileDigests,
+        prepared: PreparedJob,
+        quoter: Quoter,
         spool: IO[bytes],
         outdated: Mapping[str, str],  # keys to ask again, each with the judge's version for it
     ) -> None:
+        plan, settings, digests = prepared.plan, prepared.job.settings, prepared.digests
+        self.quoter, self._can_quote = quoter, True
         self.required_versions: dict[Task, str] = {}
         self._outdated = outdated
         self._versions: dict[str, set[str]] = defaultdict(set)  # of the judge, by task name
@@ -121,7 +119,7 @@ class Execution:
     def _outdated_tasks(self) -> dict[Task, str]:
         mixed = {name for name, versions in self._versions.items() if len(versions) > 1}
         tasks = (task for task in self._plan.tasks if task.backend.task in mixed) if mixed else ()
-        return outdated_rows.outdated(tasks, lambda task: self.result(task).response)
+        return outdated_rows(tasks, lambda task: self.result(task).response)
 
     def run(self, pool: Pool, progress: Progress, only: Container[Task] | None = None) -> None:
         """Whatever ends it early, the calls that are paid for get time to finish.
@@ -149,7 +147,7 @@ class Execution:
             raise
         finally:
             self._withhold_outdated()
-            _tell_of_costs(pool)
+            pool.budget.tell_of_leftovers()
 
     def result(self, task: Task) -> Result:
         outcome = self._outcomes[task.order] or task.decided or _INTERRUPTED
@@ -188,19 +186,22 @@ class Execution:
 
     def _free_of_calls(self, keys: Mapping[Task, str]) -> set[Task]:
         """Of the tasks whose judge has no key, those that its cached replies answer."""
-        folder = reply_folder(self._settings.result_cache)
         tasks = [t for t, key in keys.items() if t.backend.blocked and key not in self._kept]
-        if not (tasks and has_replies(folder)):
+        if not (tasks and self._can_quote and self.quoter.has_replies()):
             return set()
-        questions = [Question(t, self._inputs(t), self.required_versions.get(t, "")) for t in tasks]
-        responses = (replay.response for replay in replayed(questions, folder))
-        return {t for t, r in zip(tasks, responses, strict=True) if r and r.status != "error"}
+        given = {t: (self._inputs(t), self.required_versions.get(t, "")) for t in tasks}
+        try:
+            quotes = self.quoter.quotes(tasks, given)
+        except InputError as error:  # the other metrics go on
+            warn(f"no cached reply is used, since {error}")
+            self._can_quote, quotes = False, {}
+        return {t for t, q in quotes.items() if q.response and q.response.status != "error"}
 
     def _withhold_outdated(self) -> None:
         """No row is compared with one that a newer version of the judge scored."""
         if not (found := self._outdated_tasks()):
             return
-        errors = {t: outdated_rows.as_error(self.result(t).response, v) for t, v in found.items()}
+        errors = {t: as_outdated(self.result(t).response, v) for t, v in found.items()}
         for task in self._plan.tasks:  # a step comes before the tasks that it feeds
             error = errors.get(task) or next(filter(None, map(errors.get, task.steps)), None)
             if error and self.is_answered(task):
@@ -343,28 +344,16 @@ class Execution:
         return self._kept[key]
 
 
-def _tell_of_costs(pool: Pool) -> None:
-    calls, pool.budget.uncollected = pool.budget.uncollected, 0
-    with suppress(OSError):  # the terminal may be gone
-        pool.budget.tell_of_excess()
-        if calls:
-            say(
-                f"batch calls not collected: {calls}; those that were sent go on at the service, "
-                "outside this run's cost, and the next run that needs them collects them"
-            )
-
-
 @contextmanager
 def consulted(prepared: PreparedJob) -> Iterator[Execution]:
     """An execution that has taken what it can from the cache."""
-    plan, settings = prepared.plan, prepared.job.settings
-    SpareReplies(settings).restore()
-    with tempfile.TemporaryFile(buffering=2**20) as spool:
-        execution = Execution(plan, settings, prepared.digests, spool, {})
+    SpareReplies(prepared.job.settings).restore()
+    with tempfile.TemporaryFile(buffering=2**20) as spool, closing(Quoter(prepared)) as quoter:
+        execution = Execution(prepared, quoter, spool, {})
         execution.consult_cache()
         if outdated := execution.outdated_keys():
             spool.seek(0)
-            execution = Execution(plan, settings, prepared.digests, spool, outdated)
+            execution = Execution(prepared, quoter, spool, outdated)
             execution.consult_cache()
         yield execution
 

@@ -46,7 +46,7 @@ class JoinedClips:
         for task in waiting:
             path = task.sample.video_path
             task.decided = self.faults.get(path)
-            if dry and path in self._sources:  # for the estimate of a judge's cost
+            if dry and path in self._sources and not Path(path).is_file():  # for a judge's quote
                 task.sample.extra["clip_source"] = self._sources[path]
 
     def make(self, paths: Iterable[str]) -> None:

@@ -86,7 +86,7 @@ def _with_image_id(backend: ReadyBackend, machine: Machine) -> ReadyBackend:
 
 def _check_price(backend: Backend, settings: Settings) -> None:
     if settings.max_cost is not None and backend.is_remote_judge and backend.price is None:
-        model = backend.judge.partition(":")[2]
+        model = backend.judge_model
         raise InputError(
             f"--max-cost needs the price of {model}; "
             f"add --judge-price {model}=INPUT,OUTPUT in USD per million tokens"

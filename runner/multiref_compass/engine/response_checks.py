@@ -1,5 +1,9 @@
-"""Holds a response that keeps the contract to the task that it answers."""
+"""Holds a response that keeps the contract to its task, and to its rivals on the same prompt."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from natsort import natsorted
 from pydantic import ValidationError
 
 from metric_tools.contract import Code, Response, explain
@@ -62,3 +66,31 @@ def _explained(response: Response) -> Response:
     return response.model_copy(
         update={"code": response.code or code, "reason": response.reason.strip() or reason}
     )
+
+
+def outdated_rows(
+    tasks: Iterable[Task], response_of: Callable[[Task], Response]
+) -> dict[Task, str]:
+    """Those that an older version of a judge scored than their rivals, each with the version that
+    should judge it: the last by its number or date."""
+    rivals: dict[tuple[str, str], dict[Task, set[str]]] = defaultdict(dict)
+    for task in tasks:
+        response = response_of(task)
+        if response.status != "error" and response.usage and response.usage.model_versions:
+            versions = set(response.usage.model_versions)
+            rivals[task.backend.task, task.sample.sample_id][task] = versions
+    found: dict[Task, str] = {}
+    for of_a_prompt in rivals.values():
+        newest = natsorted(set().union(*of_a_prompt.values()))[-1]
+        found |= {task: newest for task, versions in of_a_prompt.items() if versions != {newest}}
+    return found
+
+
+def as_outdated(response: Response, newest: str) -> Response:
+    versions = response.usage.model_versions if response.usage else []
+    older = ", ".join(version for version in versions if version != newest)
+    reason = (
+        f"{older} judged this row, and {newest} has since judged this prompt; "
+        "run again to have the newer version judge it too"
+    )
+    return Response.unscored(Code.JUDGE_FAILED, reason)

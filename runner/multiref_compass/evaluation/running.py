@@ -15,9 +15,9 @@ from metric_tools.storage.store import digest
 from multiref_compass.console import say
 from multiref_compass.cost.budget import Budget
 from multiref_compass.engine import recording
-from multiref_compass.engine.consent import require_cap
 from multiref_compass.engine.execution import Execution, consulted
 from multiref_compass.engine.preparation import PreparedJob
+from multiref_compass.engine.preview import require_cap
 from multiref_compass.engine.progress import Progress, progress
 from multiref_compass.engine.signals import ending_deferred, interrupt_deferred
 from multiref_compass.evaluation.finishing import Finished, finishing
@@ -66,7 +66,7 @@ def run_job(
         ExitStack() as writing,
     ):
         with consulted(prepared) as execution:
-            require_cap(prepared, execution, Budget(settings))  # before the folder is touched
+            require_cap(execution, Budget(settings))  # before the folder is touched
             draft = writing.enter_context(claim)
             not_reached = _execute(prepared, execution, steer)
             config.state = "interrupted" if not_reached is None else "complete"
@@ -89,7 +89,7 @@ def run_job(
 
 def run_steps(prepared: PreparedJob) -> Outputs:
     with consulted(prepared) as execution:
-        require_cap(prepared, execution, Budget(prepared.job.settings))
+        require_cap(execution, Budget(prepared.job.settings))
         interrupted = _execute(prepared, execution) is None
         answers = [(t.sample, execution.result(t).response) for t in prepared.plan.tasks]
     made = [(sample, r.output) for sample, r in answers if r.output is not None]

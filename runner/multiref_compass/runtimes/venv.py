@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from metric_tools.judging.registry import OWN_KEY, REMOTE
 from multiref_compass.catalogue.programs import Program, Tool, UserCommand, UserImage
 from multiref_compass.console import say
 from multiref_compass.locations import cache_root
@@ -20,7 +21,8 @@ from multiref_compass.runtimes.process import ProcessChannel
 from multiref_compass.runtimes.stacks import FOR_A_CPU, Stack, built_stack, stack_to_build
 
 # These would let the host's Python or a judge SDK's own settings change what a tool does.
-_WITHHELD = ("PYTHON", "GEMINI_", "GOOGLE_", "OPENAI_", "VGIF_", "MULTIREF_COMPASS_JUDGE_API_KEY")
+_KEYS = (OWN_KEY, *(provider.key_variable for provider in REMOTE.values()))
+_WITHHELD = ("PYTHON", "GEMINI_", "GOOGLE_", "OPENAI_", "VGIF_", *filter(None, _KEYS))
 
 
 class VenvRuntime:

@@ -17,7 +17,7 @@ from multiref_compass.catalogue.backend import Backend, with_weights
 from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.catalogue.programs import Tool
 from multiref_compass.errors import InputError
-from multiref_compass.evaluation.default_profile import with_default_profile
+from multiref_compass.evaluation.default_judges import with_default_profile
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.locations import TRIAL_CLIP, cache_root
 from multiref_compass.runtimes import Launch, Runtime, StartError, stacks

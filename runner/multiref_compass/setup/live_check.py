@@ -4,18 +4,19 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from metric_tools.contract import Usage
-from metric_tools.judge.replay import Replay
+from metric_tools.judging.registry import REMOTE
 from metric_tools.protocols.live_check import Noticed
 from multiref_compass.catalogue.backend import TIER_OPTION, Backend
 from multiref_compass.catalogue.metrics import Metric
 from multiref_compass.catalogue.prices import total
-from multiref_compass.cost.estimate import estimate
 from multiref_compass.engine.job import Job
 from multiref_compass.engine.preparation import prepare
+from multiref_compass.engine.quoter import Quoter
 from multiref_compass.errors import InputError
 from multiref_compass.evaluation.running import run_steps
 from multiref_compass.locations import TRIAL_CLIP, cache_root
@@ -78,19 +79,20 @@ def _checked(backend: Backend, settings: Settings) -> tuple[Usage, list[Finding]
         sample = Sample(sample_id=TASK, model_name="", prompt="", video_path=str(clip))
         job = Job([sample], [TASK], {TASK: backend}, settings.model_copy(update=own))
         prepared = prepare(job)
-        expected = estimate(prepared.plan.tasks[0], Replay())
         outputs = run_steps(prepared)
-    if outputs.interrupted:
-        raise KeyboardInterrupt
-    usage = outputs.work.usage
-    if outputs.failures:
-        return usage, [Finding("problem", backend.judge, outputs.failures[TASK])]
+        if outputs.interrupted:
+            raise KeyboardInterrupt
+        usage = outputs.work.usage
+        if outputs.failures:
+            return usage, [Finding("problem", backend.judge, outputs.failures[TASK])]
+        with closing(Quoter(prepared)) as quoter:
+            [expected] = quoter.quotes(prepared.plan.tasks, {}).values()
     noticed = Noticed.model_validate(outputs.made[0][1])
     return usage, [
         _version(backend, usage),
         _sight(backend, noticed),
         _hearing(backend, noticed),
-        _bill(backend, usage, expected),
+        _bill(backend, usage, expected.usage),
     ]
 
 
@@ -116,7 +118,7 @@ def _sight(backend: Backend, noticed: Noticed) -> Finding:
 
 
 def _hearing(backend: Backend, noticed: Noticed) -> Finding:
-    if not backend.options.get("hears", backend.judge.startswith("gemini:")):
+    if not backend.options.get("hears", REMOTE[backend.judge.partition(":")[0]].hears):
         return Finding("note", backend.judge, "was sent no sound; --judge-hears sends it")
     spoken, written = (set(re.findall(r"\w+", t.lower())) for t in (WORDS, noticed.words))
     if len(spoken & written) >= HEARD_SHARE * len(spoken | written):

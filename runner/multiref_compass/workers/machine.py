@@ -64,6 +64,12 @@ class Machine:
             return ClusterRuntime(runtime)
         return runtime
 
+    def runtime_for_quotes(self, backend: Backend) -> Runtime:
+        """An environment that is there already spares an estimate the trials, and a build."""
+        venv, program = VenvRuntime(self._stacks), backend.program
+        is_ready = self._named is None and isinstance(program, Tool) and venv.is_built(program)
+        return venv if is_ready else self.runtime_for(backend)
+
     def runtime_of(self, program: Program, device: str = "auto", address: str = "") -> Runtime:
         """On this host. `address` is that of the judge that the program calls."""
         if isinstance(program, UserCommand):

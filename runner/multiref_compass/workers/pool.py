@@ -21,9 +21,8 @@ from multiref_compass.runtimes import Launch, Runtime
 from multiref_compass.settings import Settings
 from multiref_compass.workers.breaker import Breaker
 from multiref_compass.workers.capacity import Capacity, Need, Place
-from multiref_compass.workers.remarks import Remarks
 from multiref_compass.workers.spare_replies import SpareReplies
-from multiref_compass.workers.supervisor import Supervisor
+from multiref_compass.workers.supervisor import Remarks, Supervisor
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
 from multiref_compass.workers.worker import WorkerLost
 
@@ -308,10 +307,6 @@ class Pool:
             most_workers = self._capacity.cores if threads else 1  # one can wait for many
             is_ours = isinstance(backend.program, Tool)
             need = Need(threads, max(spec.memory_gb, loaded), gpu_memory, is_ours)
-            self._queues[key] = TaskQueue(backend, need, self._concurrency(backend), most_workers)
+            at_once = self._settings.calls_in_flight() if backend.is_remote_judge else None
+            self._queues[key] = TaskQueue(backend, need, at_once, most_workers)
         return self._queues[key]
-
-    def _concurrency(self, backend: ReadyBackend) -> int | None:
-        if not backend.is_remote_judge:
-            return None
-        return self._settings.calls_in_flight()

@@ -1,27 +1,26 @@
 """One worker's life in the pool: its start, its handshake, and the requests that it holds."""
 
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 from pydantic import ValidationError
 
 from metric_tools import contract
 from metric_tools.contract import STOP_CODES, Code, Description, Notice, Response, Unscored
+from multiref_compass.console import say, warn
 from multiref_compass.cost.budget import Budget
 from multiref_compass.planning.cache import Result
 from multiref_compass.runtimes import Launch, Runtime, StartError
 from multiref_compass.workers.capacity import Place
-from multiref_compass.workers.remarks import Remarks
 from multiref_compass.workers.spare_replies import SpareReplies
-from multiref_compass.workers.task_queue import QueuedTask, TaskQueue, on_device
-from multiref_compass.workers.worker import Worker, WorkerLost
+from multiref_compass.workers.task_queue import QueuedTask, TaskQueue, request_for
+from multiref_compass.workers.worker import Worker, WorkerLost, last_words
 
 MIN_START_SECONDS = 600  # loading a model from a cold network disk is slow
-LAST_WORDS = 300  # characters
+
+MAX_WARNINGS = 20  # the rest are in the workers' logs
 
 
 class Supervisor:
@@ -34,7 +33,7 @@ class Supervisor:
         runtime: Runtime,
         launch: Launch,
         wake: Callable[[], None],
-        remarks: Remarks,
+        remarks: "Remarks",
         budget: Budget,
         spare: SpareReplies,
     ) -> None:
@@ -44,7 +43,8 @@ class Supervisor:
         self.description: Description | None = None  # set once it is ready
         self.start_failure: Response | None = None
         self._runtime, self._launch, self._wake = runtime, launch, wake
-        self._device = "cuda" if place.need.gpu_memory_gb and launch.gpus else None
+        # A worker that was given a GPU is told to use it, so that it fails if it cannot.
+        self._device = {"device": "cuda"} if place.need.gpu_memory_gb and launch.gpus else {}
         self._worker: Worker | None = None
         self._closed = False
         self._remarks, self._budget, self._spare = remarks, budget, spare
@@ -81,7 +81,11 @@ class Supervisor:
             self._last_heard = time.monotonic()
         queued.usage = queued.refusal = None
         self.held[str(queued.order)] = queued
-        request, backend = queued.request(self._runtime.visible, self._device), queued.task.backend
+        task, backend = queued.task, queued.task.backend
+        request = request_for(task, queued.inputs, queued.model_version, self._runtime.visible)
+        request["options"] |= self._device
+        if backend.secrets:
+            request["secrets"] = backend.secrets
         if backend.is_remote_judge:
             request |= {"metered": self._budget.limit is not None, "deferrable": True}
         self._worker.send(request)
@@ -161,7 +165,7 @@ class Supervisor:
             known = isinstance(error, StartError | WorkerLost | Unscored)
             cause = str(error) if known else f"{type(error).__name__}: {error}"
             if isinstance(error, WorkerLost):
-                cause = f"it {error}{_last_words(self.log)}"
+                cause = f"it {error}{last_words(self.log)}"
             code = getattr(error, "code", None)
             where = f"; its log is {self.log}" if self.log.exists() else ""
             self.start_failure = Response.unscored(
@@ -172,7 +176,7 @@ class Supervisor:
 
     def _handshake(self, worker: Worker, seconds: float) -> Description:
         backend = self.queue.backend
-        options = on_device(backend.options, self._device)
+        options = backend.options | self._device
         answer = worker.ask({"id": "0", "task": contract.DESCRIBE, "options": options}, seconds)
         if answer.output is None:
             raise Unscored(answer.code or Code.CANNOT_START, answer.reason)
@@ -187,14 +191,31 @@ class Supervisor:
         return description
 
 
-def _last_words(log: Path) -> str:
-    """A worker that dies before it is sent any secret usually ends its log with the cause."""
-    try:
-        with log.open("rb") as file:
-            file.seek(max(0, log.stat().st_size - 2**16))
-            ending = file.read(2**16).decode(errors="replace")
-    except OSError:
-        return ""
-    uncoloured = re.sub(r"\x1b\[[\d;]*m", "", ending)
-    last = uncoloured.strip().rpartition("\n")[2]
-    return f" ({last[-LAST_WORDS:]})" if last else ""
+class Remarks:
+    """Puts the workers' notices on the terminal, without repeating them."""
+
+    def __init__(self) -> None:
+        self._warnings: set[str] = set()
+        self._pause, self._paused_until = "", 0.0
+        self._awaited = ""
+
+    @property
+    def pause(self) -> str:
+        """The cause of a pause that is under way, or nothing."""
+        return self._pause if time.monotonic() < self._paused_until else self._awaited
+
+    def hear(self, notice: Notice) -> None:
+        text = " ".join(notice.text.split())
+        if notice.notice == "warning" and text not in self._warnings:
+            if len(self._warnings) < MAX_WARNINGS:
+                self._warnings.add(text)
+                warn(text)
+        elif notice.notice == "wait":
+            if text and not self._awaited:
+                say(f"waiting on {text}; after a stop, the same command collects them")
+            self._awaited = text
+        elif notice.notice == "pause":
+            if not self._paused_until:
+                say(f"waiting {notice.seconds:.1f} s, then trying again: {text}")
+            self._pause = text
+            self._paused_until = max(self._paused_until, time.monotonic() + notice.seconds)

@@ -29,23 +29,21 @@ class QueuedTask:
     refusal: Code | None = field(default=None, compare=False)
     model_is_spent: bool = field(default=False, compare=False)
 
-    def request(self, visible: Callable[[str], str], device: str | None) -> dict[str, Any]:
-        backend, sample = self.task.backend, {}
-        for name in self.task.fields():
-            value = self.task.sample.field(name)
-            if names_files(name) and value:
-                paths = [visible(path) for path in as_list(value)]
-                value = paths[0] if isinstance(value, str) else paths
-            sample[name] = value
-        request = {"id": str(self.order), "task": backend.task, "sample": sample}
-        version = {"model_version": self.model_version} if self.model_version else {}
-        request |= {"options": on_device(backend.options, device) | version, "inputs": self.inputs}
-        return request | {"secrets": backend.secrets} if backend.secrets else request
 
-
-def on_device(options: dict[str, Any], device: str | None) -> dict[str, Any]:
-    """A worker that was given a GPU is told to use it, so that it fails if it cannot."""
-    return options | {"device": device} if device else options
+def request_for(
+    task: Task, inputs: dict[str, Any], model_version: str, visible: Callable[[str], str]
+) -> dict[str, Any]:
+    """Without secrets. `visible` says where the worker sees a file."""
+    sample = {}
+    for name in task.fields():
+        value = task.sample.field(name)
+        if names_files(name) and value:
+            paths = [visible(path) for path in as_list(value)]
+            value = paths[0] if isinstance(value, str) else paths
+        sample[name] = value
+    options = task.backend.options | ({"model_version": model_version} if model_version else {})
+    request = {"id": str(task.order), "task": task.backend.task, "sample": sample}
+    return request | {"options": options, "inputs": inputs}
 
 
 @dataclass(eq=False)

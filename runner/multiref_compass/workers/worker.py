@@ -3,19 +3,30 @@
 import contextlib
 import json
 import queue
+import re
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ValidationError
 
 from metric_tools import contract
-from metric_tools.contract import Notice, Response
+from metric_tools.contract import (
+    MAX_USAGE,
+    Code,
+    Notice,
+    Response,
+)
+from metric_tools.serving import strict_json
 from multiref_compass.runtimes import Channel
-from multiref_compass.workers.lines import read_line
 
 LONGEST_WAIT = 10**8  # seconds; more means never, and would overflow the clock
+
+_FREE_FORM = {"details", "output", "artifacts"}
+
+LAST_WORDS = 300  # characters
 
 
 class WorkerLost(Exception):
@@ -92,3 +103,43 @@ class Worker:
         with contextlib.suppress(OSError):  # the reader reports a worker's end
             for data in iter(self._outbox.get, None):
                 self.channel.write(data)
+
+
+def read_line(line: bytes) -> Response | Notice:
+    """Raises ValidationError if it is neither. A response that cannot be trusted is an error."""
+    try:
+        response = Response.model_validate_json(line)
+    except ValidationError as error:
+        try:
+            return Notice.model_validate_json(line)
+        except ValidationError:
+            raise error from None
+    if flaw := _flaw(line, response):
+        reason = f"the tool's response is malformed: {flaw}"
+        return Response.unscored(Code.TOOL_FAILED, reason, id=response.id)
+    return response
+
+
+def _flaw(line: bytes, response: Response) -> str:
+    try:
+        given = strict_json.loads(line)
+    except ValueError as error:
+        return str(error)
+    if place := strict_json.truth_taken_for_number(given, response.model_dump(exclude=_FREE_FORM)):
+        return f"{place} is a truth value, not a number"
+    if response.usage and not response.usage.is_possible():
+        return f"each count and cost in usage must be from 0 to {MAX_USAGE:,}"
+    return ""
+
+
+def last_words(log: Path) -> str:
+    """A worker that dies before it is sent any secret usually ends its log with the cause."""
+    try:
+        with log.open("rb") as file:
+            file.seek(max(0, log.stat().st_size - 2**16))
+            ending = file.read(2**16).decode(errors="replace")
+    except OSError:
+        return ""
+    uncoloured = re.sub(r"\x1b\[[\d;]*m", "", ending)
+    last = uncoloured.strip().rpartition("\n")[2]
+    return f" ({last[-LAST_WORDS:]})" if last else ""

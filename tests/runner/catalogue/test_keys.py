@@ -3,10 +3,8 @@
 import pytest
 
 from metric_tools.contract import Unscored
-from metric_tools.judge.keys import OWN_KEY
-from metric_tools.judge.tool import _secrets_from_environment
-from multiref_compass.catalogue.judges import Judge, judge_secrets
-from multiref_compass.settings import Settings
+from metric_tools.judging.registry import GEMINI, OWN_KEY, PROVIDERS
+from multiref_compass.catalogue.judges import judge_secrets
 
 
 @pytest.fixture(autouse=True)
@@ -16,11 +14,7 @@ def _vendors_keys(monkeypatch):
 
 
 def sent(kind, address):
-    """By the runner, and alike by the tool when it is run by itself."""
-    settings = Settings.without_run(judge_base_url=address)
-    key = judge_secrets(Judge(kind, "m", hears=False), settings).get("api_key", "")
-    assert _secrets_from_environment(kind, address) == {"api_key": key}
-    return key
+    return judge_secrets(PROVIDERS[kind], address).get("api_key", "")
 
 
 @pytest.mark.parametrize(
@@ -46,6 +40,18 @@ def test_each_address_gets_only_its_own_key(monkeypatch, kind, address, without_
 def test_a_gemini_gateway_gets_neither_googles_key_nor_its_account(monkeypatch, tmp_path):
     (tmp_path / "account.json").write_text('{"project_id": "p"}')
     monkeypatch.setenv("MULTIREF_COMPASS_GEMINI_CREDENTIALS", str(tmp_path / "account.json"))
-    assert _secrets_from_environment("gemini", "https://gateway.example") == {"api_key": ""}
+    assert GEMINI.secrets("https://gateway.example") == {}
     with pytest.raises(Unscored, match=f"set {OWN_KEY}"):
         sent("gemini", "https://gateway.example")
+
+
+def test_a_service_account_comes_before_a_key_and_a_bad_one_is_an_error(monkeypatch, tmp_path):
+    path = tmp_path / "account.json"
+    monkeypatch.setenv("FINALEVAL_GEMINI_CREDENTIALS", str(path))
+    with pytest.raises(Unscored, match=r"FINALEVAL_GEMINI_CREDENTIALS names .*No such file"):
+        GEMINI.secrets("")
+    path.write_text("{}")
+    with pytest.raises(Unscored, match="with a project_id"):
+        GEMINI.secrets("")
+    path.write_text('{"project_id": "p"}', encoding="utf-16")
+    assert GEMINI.secrets("") == {"service_account": '{"project_id": "p"}'}

@@ -3,7 +3,8 @@ from datetime import date
 import pytest
 
 from metric_tools.contract import Usage
-from multiref_compass.catalogue.prices import judge_table, price_of, total
+from metric_tools.judging.registry import GEMINI
+from multiref_compass.catalogue.prices import price_of, total
 
 DECEMBER, JANUARY = date(2026, 12, 31), date(2027, 1, 1)
 PRO, FLASH = "gemini-3.1-pro-preview", "gemini-3.8-flash"
@@ -15,8 +16,7 @@ def dollars(model, tier="standard", day=DECEMBER, given=(), served="", **counts)
 
 @pytest.mark.parametrize("day", [DECEMBER, JANUARY, date.today()])
 def test_every_default_model_has_a_price_that_is_lower_on_the_slow_tiers(day):
-    table = judge_table()
-    for model in table.gemini.values():
+    for model in GEMINI.defaults.values():
         standard, flex, batch = (
             dollars(model, tier, day, input_tokens=5000, output_tokens=1000)
             for tier in ("standard", "flex", "batch")

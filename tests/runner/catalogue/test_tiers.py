@@ -29,7 +29,6 @@ def test_tier_reaches_the_tool_and_no_key_or_record(judge):
 
 
 def test_users_timeout_comes_before_that_of_flex():
-    assert chosen(judge_tier="flex", variables={"OIS_TIMEOUT": "1800"}).options["timeout"] == 1800
     profile = Profile(backends={METRIC: Choice(options={"timeout": 60})})
     assert chosen(profile, judge_tier="flex").options["timeout"] == 60
 

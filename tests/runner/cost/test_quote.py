@@ -30,7 +30,7 @@ def quote(tmp_path):
     def quote(*flags, calls=1000, metrics="anatomical_consistency", env=None, status=0):
         return run(
             *("evaluate", "--input", manifest, "--output", tmp_path / "run", "--dry-run"),
-            *("--result-cache", tmp_path / "cache", "--metrics", metrics),
+            *("--result-cache", tmp_path / "cache", "--metrics", metrics, "--runtime", "venv"),
             *("--judge-repeats", calls, *flags),
             env={"GEMINI_API_KEY": "unused"} | (env or {}),
             status=status,
@@ -123,7 +123,7 @@ def test_vgif_is_priced_on_each_tier(tmp_path):
     said = run(
         *("vgif", "evaluate", "--entries", folder / "entries.json"),
         *("--input", folder / "videos.csv", "--output", tmp_path / "run", "--dry-run"),
-        *("--result-cache", tmp_path / "cache"),
+        *("--result-cache", tmp_path / "cache", "--runtime", "venv"),
     )
     standard, batch = (float(line(said, tier)[0][1:]) for tier in ("standard", "batch"))
     assert standard > 0.05 and batch == pytest.approx(standard / 2, abs=0.01)

@@ -179,8 +179,8 @@ def test_original_script_reads_the_originals_variables(toy):
     variables = {
         "PATH": "/usr/bin:/bin",
         "PYTHON_BIN": sys.executable,
-        "FINALEVAL_METRICS": "voice_timbre_similarity",
-        "FINALEVAL_CACHE_ROOT": str(toy.cache),
+        "MULTIREF_COMPASS_METRICS": "voice_timbre_similarity",
+        "MULTIREF_COMPASS_CACHE_ROOT": str(toy.cache),
         "MULTIREF_COMPASS_MODEL_CACHE": str(toy.folder / "weights"),
         "VOICE_TIMBRE_MIN_SPEECH_SEC": "1.5",
     }

@@ -2,9 +2,8 @@ import os
 
 import pytest
 
-from multiref_compass.workers.capacity import Capacity, Need
+from multiref_compass.workers.capacity import Capacity, Need, usable_cores, usable_memory_gb
 from multiref_compass.workers.gpus import Gpu
-from multiref_compass.workers.limits import usable_cores, usable_memory_gb
 from tests.commands import config, records, tables
 
 TWO_GPUS = "echo '0, GPU-aaa, 16000'; echo '1, GPU-bbb, 16000'"

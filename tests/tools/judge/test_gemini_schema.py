@@ -2,8 +2,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from metric_tools.judge.gemini_schema import response_schema
-from metric_tools.judging.schema import model_schema
+from metric_tools.judging.schema import model_schema, response_schema
 
 
 class Item(BaseModel):

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from metric_tools.judge.deadline import DeadlineClient
+from metric_tools.judge.quoting import Offline
 from metric_tools.judge.remote import Connection
-from metric_tools.judge.replay import _Offline
 from metric_tools.judging import retries
+from metric_tools.judging.registry import GEMINI, OPENAI
 from tests.judge_server import JudgeServer
 from tests.workers import run_script
 
@@ -59,8 +60,8 @@ def waited(status, message, monkeypatch, tier="standard"):
     """The seconds for which one call would go on meeting this error, and the last fault."""
     clock = [0.0]
     monkeypatch.setattr(retries.time, "monotonic", lambda: clock[0])
-    connection = Connection("m", "", "global", 4, None, True, 300, tier)
-    fault = _Offline("gemini", connection, Path()).failure(status, {"message": message}, {})
+    connection = Connection(GEMINI, "m", "", "global", 4, None, True, 300, tier)
+    fault = Offline(connection).failure(status, {"message": message}, {})
     failures = retries._Failures("m")
     with pytest.raises(retries.Unscored):
         while True:
@@ -78,9 +79,9 @@ def test_a_rate_limit_is_waited_out_for_its_whole_window(monkeypatch):
 
 
 def test_a_call_that_alone_meets_overload_is_given_up_and_holds_no_other():
-    connection = Connection("m", "", "global", 4, None, True, 300)
+    connection = Connection(GEMINI, "m", "", "global", 4, None, True, 300)
     fault, failures = (
-        _Offline("gemini", connection, Path()).failure(503, {}, {}),
+        Offline(connection).failure(503, {}, {}),
         retries._Failures("m"),
     )
     spells = []
@@ -173,7 +174,7 @@ def test_ollama_is_not_trusted_without_its_context_length(openai, server):
 
 def test_a_reply_of_ollama_from_before_that_check_is_not_reused():
     def identity(address):
-        return _Offline("openai", Connection("m", address, "", 4, None, False, 1), Path()).identity
+        return Offline(Connection(OPENAI, "m", address, "", 4, None, False, 1)).identity
 
     as_released = {"judge", "address", "fps", "hears", "max_images", "presentation"}
     assert set(identity("http://localhost:8000/v1")) == as_released

@@ -7,7 +7,8 @@ import pytest
 
 from metric_tools.contract import Sample, Unscored, Usage
 from metric_tools.judge.mp4 import anonymous_mp4
-from metric_tools.judging import material, sound, stills
+from metric_tools.judging import material, stills
+from metric_tools.judging import material as sound
 from metric_tools.judging.judge import Judge
 from metric_tools.judging.provider import Provider, Reply
 from metric_tools.storage.store import Store, file_digest

@@ -9,7 +9,7 @@ from multiref_compass.catalogue.choosing import choose_backends
 from multiref_compass.catalogue.profiles import Choice, Profile, load_profile
 from multiref_compass.console import warn
 from multiref_compass.engine.job import Job
-from multiref_compass.evaluation.default_profile import with_default_profile
+from multiref_compass.evaluation.default_judges import with_default_profile
 from multiref_compass.manifest.checks import check_samples, select
 from multiref_compass.manifest.reader import read_manifest, require_columns
 from multiref_compass.manifest.sample import OwnColumns, Sample

@@ -6,7 +6,7 @@ from typing import Any
 
 from multiref_compass.engine.preparation import PreparedJob, prepare
 from multiref_compass.errors import InputError
-from multiref_compass.evaluation.kept_judges import with_folders_judges
+from multiref_compass.evaluation.default_judges import with_folders_judges
 from multiref_compass.protocols.multiref.job import multiref_job
 from multiref_compass.protocols.multiref.repeat import prepare_again
 from multiref_compass.runs.folder import open_run
