@@ -24,7 +24,7 @@ metrics:
     group: basic_quality
     summary: Bodies and objects stay physically sound
     fields: [video_path]
-    judge: {tier: pro, variables: [OIS_EVAL_MODEL], family: OIS}
+    judge: {tier: pro}
     columns: [biological_consistency, rigid_body_stability, physical_plausibility, scene_integration]
 
   entity_fidelity:
@@ -48,7 +48,7 @@ metrics:
     summary: Fine details of the references survive
     fields: [video_path, prompt, chinese_prompt, reference_image_paths, reference_video_path, reference_json_path]
     skip_when: [no_visual_reference]
-    judge: {tier: flash, variables: [DP_EVAL_MODEL]}
+    judge: {tier: flash}
     columns: [human_detail, object_detail, background_detail]
 
   detail_binding:
@@ -56,7 +56,7 @@ metrics:
     summary: Identities, attributes and actions stay with the right subject
     fields: [video_path, prompt, chinese_prompt, reference_image_paths, reference_video_path, reference_json_path]
     skip_when: [no_visual_reference]
-    judge: {tier: flash, variables: [BINDING_EVAL_MODEL]}
+    judge: {tier: flash}
     columns: [identity_binding, attribute_binding, action_binding]
 
   speech_lip_synchronization:
@@ -72,7 +72,7 @@ metrics:
     group: audio_video_consistency
     summary: Sounds fit their visible causes, and come on time
     fields: [video_path, prompt, has_sound]
-    judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
+    judge: {tier: flash, hears: true}
     paper_scale: protocol_score
     columns: [sound_consistency, temporal_alignment, protocol_score]
 
@@ -81,7 +81,7 @@ metrics:
     summary: The intended person speaks each line
     fields: [video_path, prompt, reference_image_paths, reference_video_path, spoken_lines]
     skip_when: [no_speech_wanted, no_spoken_line]
-    judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
+    judge: {tier: flash, hears: true}
     paper_scale: protocol_score
     columns: [protocol_score]
 
@@ -101,7 +101,7 @@ metrics:
     summary: The picture shows what the prompt asks for
     fields: [video_path, prompt, reference_image_paths, reference_video_path]
     steps: [checklist]
-    judge: {tier: pro, variables: [IF_EVAL_MODEL], family: IF}
+    judge: {tier: pro}
     columns: [important_action, wearing_requirement, other_detail, basic_requirement]
 
   audio_task_following:
@@ -109,14 +109,14 @@ metrics:
     summary: The music, ambience and effects that the prompt asks for are heard
     fields: [video_path, prompt]
     steps: [checklist]
-    judge: {tier: pro, hears: true, variables: [IF_EVAL_MODEL], family: IF}
+    judge: {tier: pro, hears: true}
 
   temporal_order_following:
     group: instruction_following
     summary: Shots and events come in the order asked for
     fields: [video_path, prompt, reference_image_paths, reference_video_path]
     steps: [checklist]
-    judge: {tier: pro, variables: [IF_EVAL_MODEL], family: IF}
+    judge: {tier: pro}
 
   speech_content_accuracy:
     group: instruction_following
@@ -124,7 +124,7 @@ metrics:
     fields: [video_path, prompt, chinese_prompt, reference_image_paths, spoken_lines]
     skip_when: [no_speech_wanted, no_quotation]
     steps: [checklist]
-    judge: {tier: pro, hears: true, variables: [SPEECH_EVAL_MODEL], family: IF}
+    judge: {tier: pro, hears: true}
 
 # Scored only when asked for, and in no group.
 companions:
@@ -219,17 +219,17 @@ steps:
   checklist:
     summary: Turns a prompt into the items that the four instruction metrics rate
     fields: [prompt, has_speech, has_sound, has_music, spoken_lines]
-    judge: {tier: pro, variables: [IF_CHECKLIST_MODEL], family: IF}
+    judge: {tier: pro}
 
   paste_artifact:
     summary: Rates how pasted-on the subjects look, as a penalty on entity fidelity
     fields: [video_path, prompt, chinese_prompt, reference_image_paths, reference_video_path, reference_json_path]
-    judge: {tier: pro, variables: [PASTE_EVAL_MODEL]}
+    judge: {tier: pro}
 
   stable_speaking_frontal_face:
     summary: Keeps only clips with a steady, frontal speaker for lip sync
     fields: [video_path, prompt, chinese_prompt, spoken_lines]
-    judge: {tier: flash, hears: true, variables: [AC_EVAL_MODEL, IF_EVAL_MODEL, RC_EVAL_MODEL], family: AC}
+    judge: {tier: flash, hears: true}
 
 # What `rate` asks people. Each must make sense from "bad" to "excellent", and as a choice of two.
 questions:

@@ -15,7 +15,7 @@ if [ -z "${PYTHON_BIN:-}" ]; then
 fi
 exec "$PYTHON_BIN" -m multiref_compass evaluate \
   --input "$1" --output "${2:-$root/outputs/${name%.*}}" \
-  --metrics "${MULTIREF_COMPASS_METRICS:-${FINALEVAL_METRICS:-all}}" \
+  --metrics "${MULTIREF_COMPASS_METRICS:-all}" \
   ${VOICE_TIMBRE_MIN_SPEECH_SEC:+--voice-timbre-min-speech-sec "$VOICE_TIMBRE_MIN_SPEECH_SEC"} \
   ${VOICE_TIMBRE_DEVICE:+--voice-timbre-device "$VOICE_TIMBRE_DEVICE"} \
   "${@:3}"

@@ -28,9 +28,6 @@ class Entry(BaseModel):
 class Judging(Entry):
     tier: Literal["pro", "flash"]
     hears: bool = False  # whether the judge must hear the clip
-    # The original's variables: those that name this metric's model, and the prefix of its others.
-    variables: list[str] = []
-    family: str = ""
 
 
 class Metric(Entry):

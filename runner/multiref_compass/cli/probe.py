@@ -40,7 +40,7 @@ def command(clips: int, changes: str, dry_run: bool, **flags: Any) -> None:
     Exits with 3 if a metric is fooled: a cheat raises a score, a control moves one by more than
     0.15, or a defect is caught on under 90% of clips. Exits with 4 if nothing could be measured.
     """
-    from multiref_compass.evaluation.kept_judges import with_folders_judges
+    from multiref_compass.evaluation.default_judges import with_folders_judges
     from multiref_compass.probe.design import design_probe
     from multiref_compass.probe.folder import PAGE, RUN
     from multiref_compass.probe.running import rehearsal, run_probe

@@ -108,8 +108,8 @@ def call(name: str, **flags: Any) -> None:
 def export(folder: Path, stack: "Stack", **flags: Any) -> None:
     """Write a profile's images and weights to a folder, for a machine with no network."""
     from multiref_compass.settings import Settings
-    from multiref_compass.setup.exporting import DOCKER_ARCHIVE
-    from multiref_compass.setup.exporting import export as export_profile
+    from multiref_compass.setup.installing import DOCKER_ARCHIVE
+    from multiref_compass.setup.installing import export as export_profile
 
     export_profile(Settings.without_run(**flags), folder, stack)
     click.echo("Copy the folder over, and set MULTIREF_COMPASS_CACHE_ROOT to it.")

@@ -9,14 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metric_tools.contract import Usage
-from metric_tools.judge.replay import Replay
 from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.catalogue.prices import total
-from multiref_compass.console import say
-from multiref_compass.cost.estimate import estimate
+from multiref_compass.console import say, warn
 from multiref_compass.engine.execution import Execution
 from multiref_compass.engine.progress import Progress
-from multiref_compass.errors import ExitStatus
+from multiref_compass.errors import ExitStatus, InputError
 from multiref_compass.evaluation.finishing import Finished
 from multiref_compass.evaluation.running import run_job
 from multiref_compass.gate.comparison import (
@@ -150,7 +148,12 @@ class Rounds:
             self._settle(execution)
         unasked = [task for task in execution.unanswered() if not task.decided]
         self.tasks_saved = len(unasked)
-        self.saved = total(estimate(t, Replay()) for t in unasked if t.backend.is_remote_judge)
+        try:
+            quotes = execution.quoter.quotes([t for t in unasked if t.backend.is_remote_judge], {})
+            self.saved = total(quote.usage for quote in quotes.values())
+        except InputError as error:  # the verdict stands without it
+            warn(f"the calls saved are not counted, since {error}")
+            self.saved = Usage()
         # A result beyond a gap is dropped too: cached rows and skips are no random sample, and
         # would tilt the folder's means.
         beyond = {task for tally in self._tallies for task in tally.tasks()}

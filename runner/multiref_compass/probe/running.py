@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from metric_tools.contract import Code
 from multiref_compass.cost.budget import Budget, is_paid
-from multiref_compass.engine.consent import require_cap
 from multiref_compass.engine.execution import consulted
 from multiref_compass.engine.preparation import PreparedJob
+from multiref_compass.engine.preview import require_cap
 from multiref_compass.evaluation.running import run_job
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.reader import write_manifest
@@ -22,7 +22,7 @@ from multiref_compass.probe.folder import MANIFEST, RUN, claimed
 from multiref_compass.probe.heat_map import write_heat_map
 from multiref_compass.probe.tables import write_tables
 from multiref_compass.runs.folder import open_run
-from multiref_compass.workers.limits import usable_cores, usable_memory_gb
+from multiref_compass.workers.capacity import usable_cores, usable_memory_gb
 
 ORIGINAL = "original"  # in the run, a clip is a sample, and each change is a model
 GB_A_THREAD = 1  # that makes copies: enough for 4K frames, or ten minutes of stereo
@@ -35,7 +35,7 @@ def run_probe(design: Design) -> Results:
     folder, job = design.folder, design.prepared.job
     if any(map(is_paid, design.prepared.plan.backends.values())):  # while the findings are there
         with rehearsal(design) as rehearsed, consulted(rehearsed) as execution:
-            require_cap(rehearsed, execution, Budget(job.settings))
+            require_cap(execution, Budget(job.settings))
     with claimed(folder):
         failures = make_copies(design.copies, _threads(job.settings.workers))
         trials = [

@@ -15,10 +15,10 @@ from multiref_compass.catalogue.programs import UserCommand
 from multiref_compass.console import warn
 from multiref_compass.cost.budget import Budget
 from multiref_compass.engine import recording
-from multiref_compass.engine.consent import require_cap
 from multiref_compass.engine.execution import Execution, consulted
 from multiref_compass.engine.job import Job
 from multiref_compass.engine.preparation import PreparedJob, prepare
+from multiref_compass.engine.preview import require_cap
 from multiref_compass.engine.progress import Progress, progress
 from multiref_compass.engine.signals import ending_deferred
 from multiref_compass.locations import cache_root
@@ -75,7 +75,7 @@ class WarmRunner:
         SpareReplies(self._settings).restore()
         try:
             with ending_deferred(), consulted(prepared) as execution:
-                require_cap(prepared, execution, self._budget)
+                require_cap(execution, self._budget)
                 self._execute(prepared, execution)
                 self._stage.folder.mkdir(parents=True, exist_ok=True)  # takes the tools' pictures
                 found = list(recording.records(prepared.plan, execution, infos, self._stage.folder))

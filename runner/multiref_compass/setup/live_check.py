@@ -10,7 +10,6 @@ from pathlib import Path
 
 from metric_tools.contract import Usage
 from metric_tools.judging.registry import REMOTE
-from metric_tools.protocols.live_check import Noticed
 from multiref_compass.catalogue.backend import TIER_OPTION, Backend
 from multiref_compass.catalogue.metrics import Metric
 from multiref_compass.catalogue.prices import total
@@ -87,11 +86,11 @@ def _checked(backend: Backend, settings: Settings) -> tuple[Usage, list[Finding]
             return usage, [Finding("problem", backend.judge, outputs.failures[TASK])]
         with closing(Quoter(prepared)) as quoter:
             [expected] = quoter.quotes(prepared.plan.tasks, {}).values()
-    noticed = Noticed.model_validate(outputs.made[0][1])
+    noticed = outputs.made[0][1]
     return usage, [
         _version(backend, usage),
-        _sight(backend, noticed),
-        _hearing(backend, noticed),
+        _sight(backend, noticed["colours"]),
+        _hearing(backend, noticed["words"]),
         _bill(backend, usage, expected.usage),
     ]
 
@@ -103,10 +102,10 @@ def _version(backend: Backend, usage: Usage) -> Finding:
     return Finding("ok", backend.judge, f"served as {served}")
 
 
-def _sight(backend: Backend, noticed: Noticed) -> Finding:
+def _sight(backend: Backend, colours: list[str]) -> Finding:
     # Two frames fall in the first and the last third.
     shown = COLOURS[::2] if backend.options.get("max_images") == 2 else COLOURS
-    seen = list(dict.fromkeys(noticed.colours))
+    seen = list(dict.fromkeys(colours))
     if seen == shown:
         return Finding("ok", backend.judge, "saw the clip")
     return Finding(
@@ -117,16 +116,16 @@ def _sight(backend: Backend, noticed: Noticed) -> Finding:
     )
 
 
-def _hearing(backend: Backend, noticed: Noticed) -> Finding:
+def _hearing(backend: Backend, words: str) -> Finding:
     if not backend.options.get("hears", REMOTE[backend.judge.partition(":")[0]].hears):
         return Finding("note", backend.judge, "was sent no sound; --judge-hears sends it")
-    spoken, written = (set(re.findall(r"\w+", t.lower())) for t in (WORDS, noticed.words))
+    spoken, written = (set(re.findall(r"\w+", t.lower())) for t in (WORDS, words))
     if len(spoken & written) >= HEARD_SHARE * len(spoken | written):
         return Finding("ok", backend.judge, "heard the clip")
     return Finding(
         "problem",
         backend.judge,
-        f"did not hear the clip: the reply has {_quoted(noticed.words) or 'no words'}; "
+        f"did not hear the clip: the reply has {_quoted(words) or 'no words'}; "
         "--judge-deaf skips the metrics that need hearing",
     )
 

@@ -41,7 +41,7 @@ def test_all_metrics_with_no_judge_and_no_key_are_scored_by_lite(command, flags)
     ],
 )
 def test_any_other_command_keeps_reference(command, flags, variables):
-    said = run(*command, *flags, "--dry-run", env=variables).output
+    said = run(*command, *flags, "--dry-run", "--runtime", "venv", env=variables).output
     assert "DOVER++" in said and "profile: lite" not in said
 
 
@@ -51,7 +51,7 @@ def test_folder_that_a_judge_scored_keeps_reference_without_the_key(command, tmp
         run(*command, *judged, "--runtime", "venv", env={"GEMINI_API_KEY": "any"})
     stored = tmp_path / "run/run_config.json"
     stored.write_text(stored.read_text().replace(server.url, ""))  # as if Google had answered
-    assert "DOVER++" in run(*command, "--dry-run").output
+    assert "DOVER++" in run(*command, "--dry-run", "--runtime", "venv").output
 
 
 def test_folder_whose_judge_never_had_a_key_is_scored_by_lite(command):

@@ -15,7 +15,7 @@ from multiref_compass.protocols.autobench.videos import FIELDS, FrameLimit, ques
 from multiref_compass.settings import Settings
 
 TASK = "autobench_answer"
-METRIC = Metric(fields=[*FIELDS, "prompt"], judge=Judging(tier="pro", family="AUTOBENCH"))
+METRIC = Metric(fields=[*FIELDS, "prompt"], judge=Judging(tier="pro"))
 
 
 def answer_job(questions: Mapping[str, Question], settings: Settings, *, whole_video: bool) -> Job:

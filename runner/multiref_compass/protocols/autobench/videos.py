@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from metric_tools.protocols.autobench.rule import MAX_FRAMES
+from multiref_compass.catalogue.judges import is_local
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.records import read_records, valid_records
@@ -41,7 +42,7 @@ class FrameLimit:
 
     @classmethod
     def of(cls, settings: Settings, *, whole_video: bool) -> "FrameLimit":
-        usual = LOCAL_FRAMES if settings.judge.partition(":")[0] == "local" else MAX_FRAMES
+        usual = LOCAL_FRAMES if is_local(settings.judge) else MAX_FRAMES
         viewing = cls(min(MAX_FRAMES, settings.judge_max_images or usual), whole_video)
         if viewing.caveat:
             warn(viewing.caveat)

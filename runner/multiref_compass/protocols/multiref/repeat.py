@@ -48,6 +48,7 @@ def settings_like(run: Run, options: dict[str, Any], flag: str, **own: Any) -> S
     outdated = flag == "--rescore" and not earlier.get("checklists") and _older_checklists(run)
     earlier["checklists"] = checklists if checklists.is_file() and not outdated else None
     earlier["earlier_judges"] = {name: info.judge for name, info in run.config.provenance.items()}
+    earlier["earlier_options"] = {name: i.options for name, i in run.config.provenance.items()}
     earlier |= {"shard": "", "metrics": run.config.metrics}
     if run.config.model_cache and Path(run.config.model_cache).is_dir():
         earlier["model_cache"] = run.config.model_cache

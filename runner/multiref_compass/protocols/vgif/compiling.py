@@ -6,6 +6,7 @@ from typing import Any
 
 from metric_tools.protocols.vgif.entry import Domains, Entry
 from metric_tools.storage.store import write_text
+from multiref_compass.catalogue.judges import is_local
 from multiref_compass.catalogue.metrics import Metric
 from multiref_compass.engine.job import Job
 from multiref_compass.engine.preparation import PreparedJob
@@ -24,7 +25,7 @@ def compile_job(
     flags: Mapping[str, Any],
 ) -> Job:
     """`flags` are fields of Settings. The workers' logs go to OUTPUT.run/logs."""
-    if (flags.get("judge") or "").partition(":")[0] == "local":
+    if is_local(flags.get("judge") or ""):
         raise InputError(
             "a local judge answers closed questions and cannot write entries; "
             "choose --judge gemini or openai:MODEL, which may be a server of your own"

@@ -20,7 +20,7 @@ METRIC = Metric(
     group="vgif",
     summary="VGIF-Score: the share of questions passed, averaged with four ratings",
     fields=["video_path", "prompt", "questions", "autorubric", "question_mode"],
-    judge=Judging(tier="pro", family="VGIF"),
+    judge=Judging(tier="pro"),
     paper_scale="raw_score",
     columns=["objective", "subjective", "unpropagated_accuracy", *DIMENSIONS],
     notes=["first_failure", "blocked_by_first_failure"],
