@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.leaderboard.standings import standings
 from multiref_compass.runs.grid import Grid, MetricScores, Row, Source
 from multiref_compass.runs.remarks import Noticed

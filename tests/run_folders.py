@@ -10,8 +10,7 @@ such cells stands for the seeds 0, 1, ... of that prompt.
 import numpy as np
 
 from metric_tools.contract import SKIP_CODES, Code
-from multiref_compass.catalogue.metric_info import MetricInfo
-from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.metrics import MetricInfo, catalogue
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs.folder import CONFIG, RESULTS, SAMPLES
 from multiref_compass.runs.record import Record, RunConfig

@@ -14,8 +14,7 @@ from metric_tools.serving.spec import Weights
 from metric_tools.storage.store import digest
 from multiref_compass.catalogue.judges import is_local
 from multiref_compass.catalogue.methods import Method, equal_versions, method_of, numbered_method
-from multiref_compass.catalogue.metric_info import MetricInfo, WeightFile
-from multiref_compass.catalogue.metrics import Metric
+from multiref_compass.catalogue.metrics import Metric, MetricInfo, WeightFile
 from multiref_compass.catalogue.prices import Price
 from multiref_compass.catalogue.programs import Program, Tool
 from multiref_compass.files.digests import FileDigests

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from metric_tools.storage.store import digest
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.catalogue.programs import Tool, tool, tool_names
 from multiref_compass.locations import MANIFESTS
 

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from metric_tools.contract import Code, Response
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.engine.execution import Execution
 from multiref_compass.planning.cache import Result
 from multiref_compass.planning.planner import Plan, Task

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from metric_tools.protocols.multiref.checklist import Checklist
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.catalogue.prices import total
 from multiref_compass.engine.signals import interrupt_deferred
 from multiref_compass.errors import InputError

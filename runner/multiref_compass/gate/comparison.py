@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.errors import ExitStatus, InputError
 from multiref_compass.gate.margins import GivenMargins, Margins
 from multiref_compass.gate.side import Side, check_comparable, open_baseline, open_side

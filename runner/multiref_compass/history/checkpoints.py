@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.errors import InputError, require_utf8, some
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.history.training_order import UnknownOrderError, training_order

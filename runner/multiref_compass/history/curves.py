@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.errors import InputError
 from multiref_compass.history.checkpoints import (
     Checkpoint,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from metric_tools.storage.store import write_text
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.leaderboard.lines import rank_note
 from multiref_compass.leaderboard.markup import (

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.runs.grid import JUDGE_SD
 from multiref_compass.runs.record import Record

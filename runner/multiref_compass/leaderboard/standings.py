@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.manifest.sample import by_name
 from multiref_compass.runs.grid import MetricScores, Scores, comparable_rows
 from multiref_compass.runs.judge_versions import other_versions

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.console import aligned
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.leaderboard.markup import NOTHING, one_line, percent, source, stored

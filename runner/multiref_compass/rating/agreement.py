@@ -9,8 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
-from multiref_compass.catalogue.metric_info import MetricInfo
-from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.metrics import MetricInfo, catalogue
 from multiref_compass.errors import InputError
 from multiref_compass.rating.label_files import Label, holds_scores, read_label_files
 from multiref_compass.rating.labels import Labels, as_ratings, by_metric, by_population, placed

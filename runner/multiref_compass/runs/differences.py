@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from multiref_compass.catalogue.methods import describe_change, is_current, same_method
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.errors import refuse, some
 from multiref_compass.manifest.sample import Identity
 from multiref_compass.runs.contents import CHECKLISTS

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.errors import InputError
 from multiref_compass.manifest import asking
 from multiref_compass.manifest.sample import Identity, Sample, by_name

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from metric_tools.storage.store import digest
 from multiref_compass.catalogue.methods import equal_versions, numbered_method
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.manifest.asking import question_of
 from multiref_compass.manifest.sample import Identity, Sample
 from multiref_compass.runs.folder import Run

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from metric_tools.contract import Code
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.catalogue.programs import tool, tool_names
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets import read_sheet

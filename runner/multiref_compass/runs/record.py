@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from metric_tools.contract import Code, Status, Usage
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.manifest.sample import Identity
 
 FORMAT_VERSION = 1

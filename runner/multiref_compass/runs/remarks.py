@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from multiref_compass.catalogue.metric_info import MetricInfo
-from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.metrics import MetricInfo, catalogue
 from multiref_compass.manifest.sample import by_name
 from multiref_compass.runs.record import Record, RunConfig
 

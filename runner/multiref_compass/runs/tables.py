@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code, explain
-from multiref_compass.catalogue.metric_info import MetricInfo
-from multiref_compass.catalogue.metrics import catalogue
+from multiref_compass.catalogue.metrics import MetricInfo, catalogue
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import Sheet, read_sheet

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.leaderboard.markup import figure, one_line, source
 from multiref_compass.runs.grid import INDICATIVE
 from multiref_compass.runs.record import Record

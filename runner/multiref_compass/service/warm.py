@@ -10,7 +10,7 @@ from pathlib import Path
 
 from metric_tools.contract import Code, Usage
 from multiref_compass.catalogue.backend import ReadyBackend
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.catalogue.programs import UserCommand
 from multiref_compass.console import warn
 from multiref_compass.cost.budget import Budget

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from multiref_compass.catalogue.metric_info import MetricInfo
+from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.leaderboard.lines import PROVISIONAL
 from multiref_compass.leaderboard.markup import percent
 from multiref_compass.leaderboard.paper.tex import latex, sentences
