@@ -42,21 +42,22 @@ def numbered_method(tool_name: str, task: str, version: int) -> Method:
 
 
 def equal_versions(tool_name: str, task: str, version: int | None) -> list[int]:
-    """The earlier versions that this one declares to give its scores, the latest first."""
+    """The other versions that are declared to give the same scores, the latest first."""
     declared = tool(tool_name).spec.same_scores.get(task, {}) if tool_name in tool_names() else {}
 
     def first(version: int) -> int:
         return first(declared[version]) if declared.get(version, version) < version else version
 
-    return [v for v in range(version - 1, 0, -1) if first(v) == first(version)] if version else []
+    others = sorted({*declared, *declared.values()} - {version}, reverse=True)
+    return [other for other in others if version and first(other) == first(version)]
 
 
 def same_method(task: str, a: MetricInfo, b: MetricInfo) -> bool:
     """Whether two records of a task, by whichever releases, give the same scores."""
     if a.method == b.method:
         return True
-    lower, higher = sorted(version_in(info, task) or 0 for info in (a, b))
-    return a.tool == b.tool and lower in equal_versions(a.tool, task, higher)
+    equal = equal_versions(a.tool, task, version_in(a, task))
+    return a.tool == b.tool and version_in(b, task) in equal
 
 
 def is_edited(program: Tool) -> bool:

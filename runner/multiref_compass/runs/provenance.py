@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 
 from metric_tools.storage.store import digest
-from multiref_compass.catalogue.methods import equal_versions, numbered_method
+from multiref_compass.catalogue.methods import equal_versions, numbered_method, version_in
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.manifest.asking import question_of
 from multiref_compass.manifest.sample import Identity, Sample
@@ -33,7 +33,7 @@ class Provenance(BaseModel):
     indicative: bool = False
     group: str = ""
     method: str = ""  # a hash of the method versions, options and weights, its steps' included
-    equal_methods: Hashes = ()  # the same hash, under the earlier versions that give equal scores
+    equal_methods: Hashes = ()  # the same hash, under the other versions that give equal scores
     caveat: str = ""  # the profile's
     weakness: str = ""  # the back end's
     # The rest are of one row.
@@ -137,6 +137,6 @@ def short_hash(value: object) -> str:
 
 
 def _equal_methods(task: str, info: MetricInfo) -> list[str]:
-    """Its own hash, and then those of the earlier versions that give the same scores."""
-    earlier = equal_versions(info.tool, task, info.method_version)
-    return [info.method, *(numbered_method(info.tool, task, v).sha256 for v in earlier)]
+    """Its own hash, and then those of the other versions that give the same scores."""
+    equal = equal_versions(info.tool, task, version_in(info, task))
+    return [info.method, *(numbered_method(info.tool, task, v).sha256 for v in equal)]

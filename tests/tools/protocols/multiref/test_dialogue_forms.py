@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import time
+import timeit
 
 import pytest
 from hypothesis import given
@@ -283,10 +284,14 @@ HOSTILE = [
 @pytest.mark.parametrize("filler", [*HOSTILE, "Dialogue: a ", "a, ", "—a", "* ", "A: B. ", "o"])
 def test_time_is_linear_in_the_prompts_length(filler):
     def seconds(length):
-        padding, start = filler * (length // len(filler)), time.process_time()
-        for prompt in (padding, json.dumps({"dialogue": padding}), f'He grins, "{padding}"'):
-            dialogue.without_lines(prompt, "")
-        return time.process_time() - start
+        padding = filler * (length // len(filler))
+        prompts = padding, json.dumps({"dialogue": padding}), f'He grins, "{padding}"'
+        # timeit stops the collector, whose pause grows with all that the other tests hold.
+        return timeit.timeit(
+            lambda: [dialogue.without_lines(prompt, "") for prompt in prompts],
+            timer=time.process_time,
+            number=1,
+        )
 
     assert seconds(4_800) < 24 * seconds(600) + 0.1  # 64 times, were it quadratic
 
