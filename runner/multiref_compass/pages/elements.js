@@ -48,20 +48,22 @@ function table(kind, header, rows) {
   return h("div.panel.scrolls", h(`table.${kind}`, h("thead", h("tr", titles)), h("tbody", rows)));
 }
 
-function tableRow(label, cells) {
-  return h(
-    "tr",
-    h("th", { scope: "row" }, label),
-    cells.map((cell) => h("td", cell)),
-  );
+function tableRow(label, cells, selector = "tr") {
+  const data = cells.map((cell) => h("td", cell));
+  return h(selector, h("th", { scope: "row" }, label), data);
 }
 
 function facts(pairs) {
   const given = pairs.filter(([, value]) => isShown(value) && value !== "");
-  return h(
-    "dl.facts",
-    given.map(([name, value]) => [h("dt", name), h("dd", value)]),
-  );
+  const entries = given.map(([name, value]) => [h("dt", name), h("dd", value)]);
+  return h("dl.facts", entries);
+}
+
+/** Links to the page before and the page after. One with no address is shown greyed. */
+function pager(label, previous, next, between) {
+  const turn = (text, href) => h("a.button", { id: text, href }, text);
+  const links = [turn("Previous", previous), between, turn("Next", next)];
+  return h("nav.pager", { "aria-label": label }, links);
 }
 
 /** Its content is made when it is first opened. */
@@ -69,12 +71,4 @@ function folded(label, content) {
   const fill = () => node.childElementCount === 1 && node.append(content());
   const node = h("details", { toggle: fill }, h("summary", label));
   return node;
-}
-
-/** Links of which one is the current view. Each choice is [label, href, isCurrent]. */
-function switcher(label, choices) {
-  const links = choices.map(([text, href, isCurrent], number) =>
-    h("a", { href, id: `${label}-${number}`, "aria-current": isCurrent && "true" }, text),
-  );
-  return h("nav.switcher", { "aria-label": label }, links);
 }

@@ -24,10 +24,8 @@ function extent({ mean, interval }) {
 }
 
 function axis({ ticks, along }) {
-  return h(
-    "span.axis",
-    ticks.map((tick) => h("span", { style: `left: ${along(tick)}` }, tick)),
-  );
+  const labels = ticks.map((tick) => h("span", { style: `left: ${along(tick)}` }, tick));
+  return h("span.axis", labels);
 }
 
 /** Orange below the middle of the scale and blue above it. */
@@ -41,35 +39,25 @@ function intervalMark({ mean, interval }, { ticks, along }) {
   const track = { style: `--steps: ${ticks.length - 1}` };
   if (mean === null) return h("span.track", track);
   const { low, high } = extent({ mean, interval });
-  const span = `left: ${along(low)}; right: calc(100% - ${along(high)})`;
-  return h(
-    "span.track",
-    track,
-    h("span.span", { style: span }),
-    h("span.mean", { style: `left: ${along(mean)}` }),
-  );
+  const span = h("span.span", { style: `left: ${along(low)}; right: calc(100% - ${along(high)})` });
+  return h("span.track", track, span, h("span.mean", { style: `left: ${along(mean)}` }));
 }
 
 /** Each entry is {label, estimate, href}. */
 function intervalChart(entries, scale) {
-  const rows = entries.map(({ label, estimate, href }) =>
-    h(
+  const rows = entries.map(({ label, estimate, href }) => {
+    const coverage = percent(estimate.coverage);
+    return h(
       "a.chart-row",
-      {
-        href,
-        title: `${label}: 95% interval ${bounds(estimate.interval)}, coverage ${percent(estimate.coverage)}`,
-      },
+      { href, title: `${label}: 95% interval ${bounds(estimate.interval)}, coverage ${coverage}` },
       h("span.label", label),
       intervalMark(estimate, scale),
       h("b", figure(estimate.mean)),
-      h("small", percent(estimate.coverage)),
-    ),
-  );
-  return h(
-    "div.chart",
-    rows,
-    h("div.chart-row", { "aria-hidden": "true" }, h("span"), axis(scale)),
-  );
+      h("small", coverage),
+    );
+  });
+  const foot = h("div.chart-row", { "aria-hidden": "true" }, h("span"), axis(scale));
+  return h("div.chart", rows, foot);
 }
 
 function lineChart(line, board) {
@@ -86,10 +74,8 @@ function chip(cell) {
   if (cell === null)
     return h("span.chip.blank", { title: "The manifest has no such row" }, NOTHING);
   if (typeof cell === "number") return h("span.chip", { style: tint(cell) }, figure(cell));
-  const failed = cell.startsWith("error");
-  return h(
-    `span.chip.${failed ? "failed" : "blank"}`,
-    { title: causeText(cell) },
-    failed ? "error" : cell === "skipped:not_reached" ? "not reached" : "skipped",
-  );
+  const title = causeText(cell);
+  if (cell.startsWith("error")) return h("span.chip.failed", { title }, "error");
+  const text = cell === "skipped:not_reached" ? "not reached" : "skipped";
+  return h("span.chip.blank", { title }, text);
 }

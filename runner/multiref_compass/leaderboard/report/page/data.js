@@ -47,11 +47,8 @@ function known(found, kind, name) {
 }
 
 function boardNamed(name = "") {
-  return known(
-    RUN.boards.find((board) => board.name === name),
-    "board",
-    name,
-  );
+  const board = RUN.boards.find((board) => board.name === name);
+  return known(board, "board", name);
 }
 
 function metricNamed(name) {
@@ -64,10 +61,7 @@ function lineOf(board, name, isGroup = false) {
 
 /** A line's estimates with their models, best first. */
 function ranked(line) {
-  const entries = line.estimates.map((estimate, number) => ({
-    ...estimate,
-    model: RUN.models[number],
-  }));
+  const entries = RUN.models.map((model, number) => ({ ...line.estimates[number], model }));
   return entries.sort((a, b) => (a.rank ?? entries.length + 1) - (b.rank ?? entries.length + 1));
 }
 
@@ -77,11 +71,12 @@ function hasScores(line) {
 
 /** The samples behind a figure of this line. */
 function samplesRoute(line, board, more = {}) {
-  return route("samples", {
-    [line.is_group ? "group" : "metric"]: line.name,
-    board: board.name,
-    ...more,
-  });
+  const scope = line.is_group ? { group: line.name } : { metric: line.name };
+  return route("samples", { ...scope, board: board.name, ...more });
+}
+
+function samplesLink(line, board, more, ...text) {
+  return h("a", { href: samplesRoute(line, board, more) }, text);
 }
 
 /** A model's value on a prompt: the mean of its seeds' numbers, or else the first one's cause. */

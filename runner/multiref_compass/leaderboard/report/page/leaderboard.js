@@ -2,12 +2,12 @@
 
 function boardSwitcher(view, parameters) {
   if (RUN.boards.length === 1) return null;
-  const choice = ({ name }) => [
-    name || "All prompts",
-    route(view, { ...parameters, board: name }),
-    name === (parameters.board ?? ""),
-  ];
-  return switcher("Board", RUN.boards.map(choice));
+  const links = RUN.boards.map(({ name }, number) => {
+    const href = route(view, { ...parameters, board: name });
+    const current = name === (parameters.board ?? "") && "true";
+    return h("a", { href, id: `Board-${number}`, "aria-current": current }, name || "All prompts");
+  });
+  return h("nav.switcher", { "aria-label": "Board" }, links);
 }
 
 function leaderboardView(parameters) {
@@ -54,14 +54,10 @@ function soleMetric(line, board) {
 }
 
 function errorNotice() {
-  const errors = sum(
-    RUN.causes.filter(({ cause }) => cause.startsWith("error")).flatMap(({ rows }) => rows),
-  );
-  const link = h(
-    "a",
-    { href: route("unscored") },
-    `${counted(errors, "row")} of this run ended in an error`,
-  );
+  const causes = RUN.causes.filter(({ cause }) => cause.startsWith("error"));
+  const errors = sum(causes.flatMap(({ rows }) => rows));
+  const text = `${counted(errors, "row")} of this run ended in an error`;
+  const link = h("a", { href: route("unscored") }, text);
   return errors > 0 && h("p.notice", link, ". No mean counts an error as a score.");
 }
 
@@ -86,35 +82,29 @@ function estimateCell(line, number, board) {
   const href = samplesRoute(line, board, { model: RUN.models[number] });
   if (mean === null) return h("a.estimate", { href }, h("b", NOTHING), h("small", "no score"));
   const place = rank === null ? "not ranked" : `rank ${rank}`;
+  const covered = h(coverage < 1 ? "span.partial" : "span", percent(coverage));
   return h(
     `a.estimate.${rank === 1 ? "best" : ""}`,
     { href, style: !line.indicative && tint(mean), title: `${RUN.models[number]}: ${place}` },
     h("b", figure(mean)),
-    h(
-      "small",
-      h("span", bounds(interval)),
-      " ",
-      h(coverage < 1 ? "span.partial" : "span", percent(coverage)),
-    ),
+    h("small", h("span", bounds(interval)), " ", covered),
   );
+}
+
+/** A lesser row below a line's own. `text(estimate)` fills each model's cell. */
+function detailRow(label, line, board, text) {
+  const cell = (model, number) => samplesLink(line, board, { model }, text(line.estimates[number]));
+  return tableRow(label, RUN.models.map(cell), "tr.paper");
 }
 
 /** Where the figure that is ranked is not the mean. */
 function rankScoreRow(line, board) {
   if (!line.rank_score_differs) return null;
-  const cells = line.estimates.map(({ rank_score: score, withheld, rank_prompts: prompts }, number) =>
-    h(
-      "td",
-      h(
-        "a",
-        { href: samplesRoute(line, board, { model: RUN.models[number] }) },
-        figure(score),
-        score !== null && `, ${count(withheld)} withheld`,
-        line.provisional && prompts > 0 && `, on ${counted(prompts, "prompt")}`,
-      ),
-    ),
-  );
-  return h("tr.paper", h("th", { scope: "row" }, "rank score"), cells);
+  return detailRow("rank score", line, board, ({ rank_score, withheld, rank_prompts }) => [
+    figure(rank_score),
+    rank_score !== null && `, ${count(withheld)} withheld`,
+    line.provisional && rank_prompts > 0 && `, on ${counted(rank_prompts, "prompt")}`,
+  ]);
 }
 
 /** For a companion, or a metric whose published figure is the raw score. */
@@ -122,51 +112,30 @@ function paperRow(line, board) {
   const metric = !line.is_group && METRICS.get(line.name);
   if (!metric?.shows_raw) return null;
   const label = metric.paper_scale === "raw_score" ? "on the paper's scale" : "raw";
-  const cells = RUN.models.map((model, number) =>
-    h(
-      "td",
-      h(
-        "a",
-        { href: samplesRoute(line, board, { model }) },
-        figure(line.estimates[number].raw_mean, 4),
-      ),
-    ),
-  );
-  return h("tr.paper", h("th", { scope: "row" }, `${label}${rawNote(metric)}`), cells);
+  return detailRow(label + rawNote(metric), line, board, ({ raw_mean }) => figure(raw_mean, 4));
 }
 
 function withoutScores(board) {
   const links = board.lines
     .filter((line) => !hasScores(line))
-    .map((line, number) => [
-      number > 0 && ", ",
-      h("a", { href: samplesRoute(line, board) }, title(line.name)),
-    ]);
+    .map((line, number) => [number > 0 && ", ", samplesLink(line, board, {}, title(line.name))]);
   return links.length > 0 && h("p.footnotes.unscored", "No model has a score on: ", links, ".");
 }
 
 function profiles(board) {
   const groups = board.lines.filter((line) => line.is_group);
+  if (!groups.length) return null;
+  const scale = scaleOf(intervalsOf(groups));
   const profile = (model, number) => {
     const entries = groups.map((line) => ({
       label: title(line.name),
       estimate: line.estimates[number],
       href: samplesRoute(line, board, { model }),
     }));
-    return h(
-      "article.panel.card",
-      h("h3", model),
-      intervalChart(entries, scaleOf(intervalsOf(groups))),
-    );
+    return h("article.panel.card", h("h3", model), intervalChart(entries, scale));
   };
-  return (
-    groups.length > 0 &&
-    h(
-      "section.profiles",
-      h("h2", "Profiles across the groups"),
-      h("div.cards", RUN.models.map(profile)),
-    )
-  );
+  const cards = h("div.cards", RUN.models.map(profile));
+  return h("section.profiles", h("h2", "Profiles across the groups"), cards);
 }
 
 function intervalsView(parameters) {
@@ -179,21 +148,17 @@ function intervalsView(parameters) {
       h("p.source", line.source),
       lineChart(line, board),
     );
-  const cards = (name, lines) =>
-    lines.length > 0 && section(name, null, h("div.cards.wide", lines.map(card)));
+  const cards = (name, isGroup) => {
+    const lines = scored.filter((line) => line.is_group === isGroup);
+    return lines.length > 0 && section(name, null, h("div.cards.wide", lines.map(card)));
+  };
   const lead =
     "Each stroke is a mean, on its 95% interval, and each percentage a coverage. The axes differ. " +
     "Intervals can overlap where one model always wins, so read differences from a metric's paired tests.";
   return [
     heading("Intervals", lead, boardSwitcher("intervals", parameters)),
-    cards(
-      "Groups",
-      scored.filter((line) => line.is_group),
-    ),
-    cards(
-      "Metrics",
-      scored.filter((line) => !line.is_group),
-    ),
+    cards("Groups", true),
+    cards("Metrics", false),
     footnotes(scored),
     withoutScores(board),
   ];

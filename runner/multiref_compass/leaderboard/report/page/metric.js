@@ -33,11 +33,8 @@ function rankNote(line) {
 
 /** A row of figures, each a link to the model's samples. */
 function modelRow(line, board, model, cells) {
-  const href = samplesRoute(line, board, { model });
-  return tableRow(
-    model,
-    cells.map((cell) => (cell instanceof Node ? cell : h("a", { href }, cell))),
-  );
+  const link = (cell) => (cell instanceof Node ? cell : samplesLink(line, board, { model }, cell));
+  return tableRow(model, cells.map(link));
 }
 
 function rankingTable(metric, line, board) {
@@ -62,9 +59,7 @@ function rankingTable(metric, line, board) {
   ];
   const rows = ranked(line).map((entry) => {
     const unscored = (rows, cause) =>
-      rows
-        ? h("a", { href: samplesRoute(line, board, { model: entry.model, cause }) }, count(rows))
-        : h("span", 0);
+      rows ? samplesLink(line, board, { model: entry.model, cause }, count(rows)) : h("span", 0);
     return modelRow(line, board, entry.model, [
       entry.rank ?? NOTHING,
       figure(entry.rank_score),
@@ -110,9 +105,8 @@ function sharedRanking(line, board) {
 }
 
 function pairedTests(line, board) {
-  const models = ranked(line)
-    .filter((entry) => entry.mean !== null)
-    .map((entry) => entry.model);
+  const scored = ranked(line).filter((entry) => entry.mean !== null);
+  const models = scored.map((entry) => entry.model);
   if (models.length < 2 || line.indicative) return null;
   const tests = new Map(
     line.pairs.map((test) => [JSON.stringify([test.first, test.second]), test]),
@@ -134,45 +128,33 @@ function pairedTests(line, board) {
       h("small", `${p}, n = ${test.prompts}`),
     );
   };
+  const [best, ...others] = models;
   if (!line.all_pairs) {
-    const rows = models
-      .slice(1)
-      .map((second, before) =>
-        tableRow(second, [cell(models[0], second), cell(models[before], second)]),
-      );
+    const rows = others.map((own, n) => tableRow(own, [cell(best, own), cell(models[n], own)]));
     return section(
       "Paired tests",
       "The column's model minus the row's, on the n prompts that both have a score for, with its 95% interval. Each p is corrected over all pairs, also those not shown; the command compare tests any other.",
-      table("leaderboard.pairs", ["Model", `The best, ${models[0]}`, "The model above"], rows),
+      table("leaderboard.pairs", ["Model", `The best, ${best}`, "The model above"], rows),
     );
   }
-  const rows = models.slice(0, -1).map((first) =>
-    tableRow(
-      first,
-      models.slice(1).map((second) => cell(first, second)),
-    ),
-  );
+  const rows = models.slice(0, -1).map((first) => {
+    const cells = others.map((second) => cell(first, second));
+    return tableRow(first, cells);
+  });
   return section(
     "Paired tests",
     "The row's model minus the column's, on the n prompts that both have a score for, with its 95% interval. Each p is corrected over all pairs.",
-    table("leaderboard.pairs", ["Model", ...models.slice(1)], rows),
+    table("leaderboard.pairs", ["Model", ...others], rows),
   );
 }
 
 function breakdown(line, board) {
   if (!line.columns.length || !hasScores(line)) return null;
-  const rows = line.columns.map((column) =>
-    tableRow(
-      title(column),
-      RUN.models.map((model, number) =>
-        h(
-          "a",
-          { href: samplesRoute(line, board, { model, column }) },
-          figure(line.estimates[number].breakdown[column], 3),
-        ),
-      ),
-    ),
-  );
+  const rows = line.columns.map((column) => {
+    const means = line.estimates.map((estimate) => figure(estimate.breakdown[column], 3));
+    const cell = (model, number) => samplesLink(line, board, { model, column }, means[number]);
+    return tableRow(title(column), RUN.models.map(cell));
+  });
   const lead = "Each part's mean over the scored rows that have it, on its own scale.";
   return section("Breakdown", lead, table("figures.breakdown", ["Part", ...RUN.models], rows));
 }
@@ -181,13 +163,9 @@ function byBoard(metric) {
   const rows = RUN.boards.slice(1).map((board) => {
     const line = lineOf(board, metric.name);
     const label = [board.name, marks(line), h("small", counted(board.prompts, "prompt"))];
-    return tableRow(
-      label,
-      RUN.models.map((_, number) => estimateCell(line, number, board)),
-    );
+    const cells = RUN.models.map((_, number) => estimateCell(line, number, board));
+    return tableRow(label, cells);
   });
-  return (
-    rows.length > 0 &&
-    section("By board", null, table("leaderboard", ["Board", ...RUN.models], rows))
-  );
+  if (!rows.length) return null;
+  return section("By board", null, table("leaderboard", ["Board", ...RUN.models], rows));
 }

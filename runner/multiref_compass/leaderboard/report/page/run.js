@@ -27,18 +27,13 @@ function unscoredView() {
 
 function causeSection(cause) {
   const entries = RUN.causes.filter((entry) => entry.cause === cause);
-  const row = ({ metric, rows, reasons }) =>
-    tableRow(
-      [
-        h("a", { href: route("samples", { metric, cause }) }, title(metric)),
-        reasons.map((reason) => h("span.why", reason)),
-      ],
-      RUN.models.map((model, number) =>
-        rows[number]
-          ? h("a", { href: route("samples", { metric, model, cause }) }, count(rows[number]))
-          : NOTHING,
-      ),
-    );
+  const row = ({ metric, rows, reasons }) => {
+    const link = (model, text) =>
+      h("a", { href: route("samples", { metric, model, cause }) }, text);
+    const cells = RUN.models.map((model, n) => (rows[n] ? link(model, count(rows[n])) : NOTHING));
+    const why = reasons.map((reason) => h("span.why", reason));
+    return tableRow([link(null, title(metric)), why], cells);
+  };
   return section(
     [causeText(cause), h("span.tag", counted(sum(entries.flatMap(({ rows }) => rows)), "row"))],
     CAUSE_MEANINGS.get(cause),
@@ -59,61 +54,47 @@ function runView() {
       table("figures", ["Metric", "Back end", "Judge"], rows),
     ];
   }
-  const pairs = (values) =>
-    Object.entries(values).map(([key, value]) => [
-      key,
-      typeof value === "number" ? String(value) : plain(value),
-    ]);
   const about = [
-    ...["protocol", "profile", "runtime", "seed", "started", "state", "input"].map((key) => [
-      title(key),
-      plain(config[key]),
-    ]),
+    ...titled(config, ["protocol", "profile", "runtime", "seed", "started", "state", "input"]),
     ["Rows' SHA-256", config.manifest_sha256],
-    ["Media's SHA-256", config.media_sha256],
-    ...pairs(config.versions),
+    ...asStored(config.versions),
   ];
-  const method = ([name, info]) =>
-    folded(
-      [
-        h("b", title(name)),
-        h("span.source", [info.backend || "not covered", info.judge].filter(Boolean).join(" · ")),
-      ],
-      () =>
-        facts([
-          ...["tool", "devices", "environments", "stacks", "model_versions", "steps"].map((key) => [
-            title(key),
-            plain(info[key]),
-          ]),
-          ["Method version", plain(info.method_version)],
-          ["Code's SHA-256", info.code_sha256],
-          ["Lock's SHA-256", info.lock_sha256],
-          ...Object.entries(info.weights).map(([file, { sha256, revision }]) => [
-            file,
-            revision ? `${sha256} (revision ${revision})` : sha256,
-          ]),
-          ...pairs(info.options),
-        ]),
-    );
+  const settings = folded("Every setting", () => facts(asStored(config.settings)));
+  const methods = Object.entries(config.provenance).map(method);
   return [
     heading("Cost and provenance"),
     spending(config.work),
     costOfResults(),
-    section(
-      "The run",
-      null,
-      h(
-        "div.panel.card.record",
-        facts(about),
-        folded("Every setting", () => facts(pairs(config.settings))),
-      ),
-    ),
-    section(
-      "How each metric and step was computed",
-      null,
-      h("div.panel.card.record", Object.entries(config.provenance).map(method)),
-    ),
+    section("The run", null, h("div.panel.card.record", facts(about), settings)),
+    section("How each metric and step was computed", null, h("div.panel.card.record", methods)),
   ];
+}
+
+function method([name, info]) {
+  const source = [info.backend || "not covered", info.judge].filter(Boolean).join(" · ");
+  return folded([h("b", title(name)), h("span.source", source)], () =>
+    facts([
+      ...titled(info, ["tool", "devices", "environments", "stacks", "model_versions", "steps"]),
+      ["Method version", plain(info.method_version)],
+      ["Code's SHA-256", info.code_sha256],
+      ["Lock's SHA-256", info.lock_sha256],
+      ...Object.entries(info.weights).map(([file, { sha256, revision }]) => [
+        file,
+        revision ? `${sha256} (revision ${revision})` : sha256,
+      ]),
+      ...asStored(info.options),
+    ]),
+  );
+}
+
+function titled(values, keys) {
+  return keys.map((key) => [title(key), plain(values[key])]);
+}
+
+/** Under their own names, and with no number rounded. */
+function asStored(values) {
+  const text = (value) => (typeof value === "number" ? String(value) : plain(value));
+  return Object.entries(values).map(([key, value]) => [key, text(value)]);
 }
 
 /** An unknown price is never shown as nothing to pay. */
@@ -135,14 +116,8 @@ function spending({ tasks_run, tasks_cached, usage }) {
     [count(usage.input_tokens + usage.output_tokens), "tokens"],
     [dollars(priced), "cost"],
   ];
-  return section(
-    "What this run spent",
-    null,
-    h(
-      "div.tiles",
-      tiles.map(([value, label]) => h("p.panel.card", h("b", value), label)),
-    ),
-  );
+  const cards = tiles.map(([value, label]) => h("p.panel.card", h("b", value), label));
+  return section("What this run spent", null, h("div.tiles", cards));
 }
 
 function costOfResults() {
@@ -151,20 +126,11 @@ function costOfResults() {
   const total = Object.fromEntries(
     keys.map((key) => [key, sum(RUN.costs.map(([, cost]) => cost[key]))]),
   );
-  const row = ([name, cost]) =>
-    tableRow(title(name), [
-      count(cost.calls),
-      count(cost.input_tokens),
-      count(cost.output_tokens),
-      dollars(cost),
-    ]);
-  return section(
-    "What its results took to make",
-    "In this run, or in the earlier one that filled the cache.",
-    table(
-      "figures.costs",
-      ["Metric or step", "Judge calls", "Input tokens", "Output tokens", "Cost"],
-      [...RUN.costs, ["total", total]].map(row),
-    ),
-  );
+  const rows = [...RUN.costs, ["total", total]].map(([name, cost]) => {
+    const counts = [cost.calls, cost.input_tokens, cost.output_tokens].map(count);
+    return tableRow(title(name), [...counts, dollars(cost)]);
+  });
+  const header = ["Metric or step", "Judge calls", "Input tokens", "Output tokens", "Cost"];
+  const lead = "In this run, or in the earlier one that filled the cache.";
+  return section("What its results took to make", lead, table("figures.costs", header, rows));
 }

@@ -8,35 +8,21 @@ async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus
   const chosen = own.find((row) => row.seed === (seed ?? "")) ?? own[0];
   const rows = [...new Set([chosen, ...own, ...all])].filter(Boolean);
   const line = lineOf(boardNamed(), name);
-  const clips = h(
-    "div.clips",
-    rows.map((row) => clipCard(row, rows[0], metric, data, row === chosen)),
-  );
+  const cards = rows.map((row) => clipCard(row, rows[0], metric, data, row === chosen));
+  const clips = h("div.clips", cards);
   const change = (event) =>
     (location.hash = route("sample", { id, metric: event.target.value, model: focus, seed }));
   const options = RUN.metrics.map((m) =>
     h("option", { value: m.name, selected: m.name === name }, title(m.name)),
   );
   const number = PROMPTS.get(id);
-  const turn = (text, to) =>
-    h(
-      "a.button",
-      {
-        id: text,
-        href: to !== undefined && route("sample", { id: to, metric: name, model: focus, seed }),
-      },
-      text,
-    );
+  const promptRoute = (to) =>
+    to !== undefined && route("sample", { id: to, metric: name, model: focus, seed });
   return [
     heading(
       [id, RUN.prompt_boards[number] && h("span.tag", RUN.prompt_boards[number])],
       null,
-      h(
-        "nav.pager",
-        { "aria-label": "Prompts" },
-        turn("Previous", RUN.prompts[number - 1]),
-        turn("Next", RUN.prompts[number + 1]),
-      ),
+      pager("Prompts", promptRoute(RUN.prompts[number - 1]), promptRoute(RUN.prompts[number + 1])),
     ),
     brief(rows[0]),
     h(
@@ -61,19 +47,14 @@ function brief({ prompt, chinese_prompt: chinese, references }) {
   if (!prompt && !chinese && !references.length) return null;
   const marked = (text) =>
     text.split(/(@(?:Image|Video|Audio)\d+)/).map((piece, n) => (n % 2 ? h("mark", piece) : piece));
-  const reference = ({ name, kind, file }) =>
-    h(
-      "figure",
-      kind === "Image" ? picture(file) : player(kind.toLowerCase(), file),
-      h("figcaption", name),
-    );
+  const reference = ({ name, kind, file }) => {
+    const medium = kind === "Image" ? picture(file) : player(kind.toLowerCase(), file);
+    return h("figure", medium, h("figcaption", name));
+  };
+  const translation = chinese && h("p.prompt", { lang: "zh" }, marked(chinese));
   return h(
     "div.panel.brief",
-    h(
-      "div.prompts",
-      h("p.prompt", marked(prompt)),
-      chinese && h("p.prompt", { lang: "zh" }, marked(chinese)),
-    ),
+    h("div.prompts", h("p.prompt", marked(prompt)), translation),
     h("div.references", references.map(reference)),
   );
 }
@@ -111,17 +92,13 @@ function copyNote({ name, original }) {
 }
 
 function scoreTable(id, rows, data) {
-  const cell = (metric, row) =>
-    h(
-      "a",
-      { href: route("sample", { id, metric, model: row.model_name, seed: row.seed }) },
-      chip(cellOf(data.record(metric, row))),
-    );
-  const line = ({ name, indicative }) =>
-    tableRow(
-      [title(name), marks({ indicative })],
-      rows.map((row) => cell(name, row)),
-    );
+  const line = ({ name, indicative }) => {
+    const cells = rows.map((row) => {
+      const href = route("sample", { id, metric: name, model: row.model_name, seed: row.seed });
+      return h("a", { href }, chip(cellOf(data.record(name, row))));
+    });
+    return tableRow([title(name), marks({ indicative })], cells);
+  };
   return table("scores", ["Metric", ...rows.map(rowName)], RUN.metrics.map(line));
 }
 

@@ -1,17 +1,12 @@
 // The list of samples behind a figure: one entry for each prompt and metric.
 
 const PAGE_LENGTH = 20;
+const negated = (value) => (value === null ? null : -value);
 // Each key is null for an entry that the order cannot place; those come last.
 const ORDERS = new Map([
   ["lowest", { label: "Lowest first", key: (entry) => entry.own }],
-  ["highest", { label: "Highest first", key: (entry) => (entry.own === null ? null : -entry.own) }],
-  [
-    "disagreement",
-    {
-      label: "Widest disagreement",
-      key: (entry) => (entry.spread === null ? null : -entry.spread),
-    },
-  ],
+  ["highest", { label: "Highest first", key: (entry) => negated(entry.own) }],
+  ["disagreement", { label: "Widest disagreement", key: (entry) => negated(entry.spread) }],
   ["manifest", { label: "Manifest order", key: (entry) => entry.prompt }],
 ]);
 
@@ -30,11 +25,8 @@ function modelNumber(name) {
 async function cellsOf(metric, column) {
   const scores = await part(`scores-${metric.number}`);
   if (!column) return scores;
-  const values = known(
-    new Map(await part(`columns-${metric.number}`)).get(column),
-    "column",
-    column,
-  );
+  const columns = new Map(await part(`columns-${metric.number}`));
+  const values = known(columns.get(column), "column", column);
   return scores.map((cell, place) => (typeof cell === "number" ? values[place] : cell));
 }
 
@@ -67,16 +59,9 @@ async function listed(parameters) {
       const focus = extreme(cells, candidates, sign);
       const fitting = [...seeds[focus].keys()].filter((seed) => wanted(seeds[focus][seed]));
       const own = typeof cells[focus] === "number" ? cells[focus] : null;
-      entries.push({
-        metric,
-        prompt,
-        cells,
-        seeds,
-        focus,
-        focusSeed: extreme(seeds[focus], fitting, sign),
-        own,
-        spread: spread(compared.map((m) => cells[m])),
-      });
+      const focusSeed = extreme(seeds[focus], fitting, sign);
+      const gap = spread(compared.map((m) => cells[m]));
+      entries.push({ metric, prompt, cells, seeds, focus, focusSeed, own, spread: gap });
     }
   });
   const { key } = known(ORDERS.get(sort), "order", sort);
@@ -106,21 +91,12 @@ async function samplesView(parameters) {
     column && title(column),
     versus ? `${model} against ${versus}` : model,
   ];
+  const ranking = route("metric", { name: metric, board: parameters.board });
   const lead = [
     `${counted(entries.length, "result")}. Open one to see its clips and verdicts. `,
-    metric &&
-      h(
-        "a",
-        { href: route("metric", { name: metric, board: parameters.board }) },
-        "Ranking and paired tests",
-      ),
+    metric && h("a", { href: ranking }, "Ranking and paired tests"),
   ];
-  const turn = (text, to) =>
-    h(
-      "a.button",
-      { id: text, href: to >= 1 && to <= pages && route("samples", { ...parameters, page: to }) },
-      text,
-    );
+  const pageRoute = (to) => to >= 1 && to <= pages && route("samples", { ...parameters, page: to });
   return [
     heading(name.filter(Boolean).join(" · "), lead),
     filters(parameters),
@@ -129,13 +105,7 @@ async function samplesView(parameters) {
       : h("p.notice", "No sample matches."),
     footnotes(metricsInScope(parameters).map(({ indicative }) => ({ indicative }))),
     pages > 1 &&
-      h(
-        "nav.pager",
-        { "aria-label": "Pages" },
-        turn("Previous", page - 1),
-        `Page ${page} of ${count(pages)}`,
-        turn("Next", page + 1),
-      ),
+      pager("Pages", pageRoute(page - 1), pageRoute(page + 1), `Page ${page} of ${count(pages)}`),
   ];
 }
 
@@ -148,33 +118,24 @@ async function sampleRow({ metric, prompt, cells, seeds, focus, focusSeed, sprea
   const reason = gist(data.record(metric.name, shown));
   const mark = (cell) =>
     parameters.column && typeof cell === "number" ? h("span.chip", plain(cell)) : chip(cell);
-  const eachSeed = (number) =>
-    rowsOf(number).length > 1 &&
-    h(
-      "span.seeds",
-      rowsOf(number).map((row, n) =>
-        h(
-          "a",
-          { href: href(row.model_name, row.seed), title: rowName(row) },
-          mark(seeds[number][n]),
-        ),
-      ),
+  const eachSeed = (number) => {
+    const links = rowsOf(number).map((row, n) =>
+      h("a", { href: href(row.model_name, row.seed), title: rowName(row) }, mark(seeds[number][n])),
     );
+    return links.length > 1 && h("span.seeds", links);
+  };
+  const whose = (!parameters.model || shown.seed !== "") && h("b", `${rowName(shown)}: `);
+  const link = h(
+    "a.entry",
+    { href: href(shown.model_name, shown.seed) },
+    h("span.id", id),
+    !parameters.metric && h("span.tag", title(metric.name), metric.indicative && " †"),
+    h("span.excerpt", shown.prompt),
+    reason && h("span.why", whose, reason),
+  );
   return h(
     "tr",
-    h(
-      "th",
-      { scope: "row" },
-      h(
-        "a.entry",
-        { href: href(shown.model_name, shown.seed) },
-        h("span.id", id),
-        !parameters.metric && h("span.tag", title(metric.name), metric.indicative && " †"),
-        h("span.excerpt", shown.prompt),
-        reason &&
-          h("span.why", (!parameters.model || shown.seed !== "") && h("b", `${rowName(shown)}: `), reason),
-      ),
-    ),
+    h("th", { scope: "row" }, link),
     cells.map((cell, number) =>
       h(
         number === focus ? "td.focus" : "td",
@@ -216,40 +177,22 @@ function filters(parameters) {
     ? ["raw_score", ...lineOf(board, parameters.metric).columns]
     : [];
   const causes = [...new Set(["error", "skipped", ...RUN.causes.map(({ cause }) => cause)])].sort();
-  const search = {
-    id: "find",
-    type: "search",
-    value: parameters.find,
-    change: (event) => go({ find: event.target.value }),
-  };
+  const scopes = [["All metrics", { metric: null, group: null }], ...board.lines.map(scope)];
+  const figures = columns.map((column) => [title(column), { column }]);
+  const models = RUN.models.map((model) => [model, { model }]);
+  const boards = RUN.boards.map(({ name }) => [name || "All prompts", { board: name || null }]);
+  const statuses = causes.map((cause) => [causeText(cause), { cause }]);
+  const orders = [...ORDERS].map(([sort, { label }]) => [label, { sort }]);
+  const find = (event) => go({ find: event.target.value });
+  const search = h("input", { id: "find", type: "search", value: parameters.find, change: find });
   return h(
     "div.filters",
-    menu("Metric", [["All metrics", { metric: null, group: null }], ...board.lines.map(scope)], {
-      column: null,
-    }),
-    columns.length > 0 &&
-      menu("Figure", [
-        ["Score", { column: null }],
-        ...columns.map((column) => [title(column), { column }]),
-      ]),
-    menu(
-      "Model",
-      [["All models", { model: null }], ...RUN.models.map((model) => [model, { model }])],
-      { versus: null },
-    ),
-    RUN.boards.length > 1 &&
-      menu(
-        "Board",
-        RUN.boards.map(({ name }) => [name || "All prompts", { board: name || null }]),
-      ),
-    menu("Status", [
-      ["Any", { cause: null }],
-      ...causes.map((cause) => [causeText(cause), { cause }]),
-    ]),
-    menu(
-      "Order",
-      [...ORDERS].map(([sort, { label }]) => [label, { sort }]),
-    ),
-    h("div", h("label", { for: "find" }, "Sample id"), h("input", search)),
+    menu("Metric", scopes, { column: null }),
+    figures.length > 0 && menu("Figure", [["Score", { column: null }], ...figures]),
+    menu("Model", [["All models", { model: null }], ...models], { versus: null }),
+    boards.length > 1 && menu("Board", boards),
+    menu("Status", [["Any", { cause: null }], ...statuses]),
+    menu("Order", orders),
+    h("div", h("label", { for: "find" }, "Sample id"), search),
   );
 }

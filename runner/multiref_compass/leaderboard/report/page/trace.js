@@ -86,6 +86,7 @@ function traceGraph(items, details, reveal) {
   placeSlots(layers);
   const width = Math.max(...layers.map(layerWidth));
   const height = (layers.length - 1) * NODE.down + NODE.height;
+  const corner = { x: -NODE.width / 2, y: -NODE.height / 2 };
   const nodes = questions.map(({ item, x, y }, number) => {
     const attributes = {
       class: `node ${item.status} ${item.id === details.first_failure ? "first" : ""}`,
@@ -99,31 +100,17 @@ function traceGraph(items, details, reveal) {
       "g",
       attributes,
       svg("title", {}, `${plain(item.id)}, ${item.status}: ${plain(item.question)}`),
-      svg("rect", {
-        x: -NODE.width / 2,
-        y: -NODE.height / 2,
-        width: NODE.width,
-        height: NODE.height,
-        rx: 8,
-      }),
+      svg("rect", { ...corner, width: NODE.width, height: NODE.height, rx: 8 }),
       svg("text", {}, `${STATUS_SIGNS.get(item.status)} ${plain(item.id).slice(0, 5)}`),
     );
   });
   const blocked = plain(details.blocked_by_first_failure);
   const first = plain(details.first_failure);
+  const viewBox = `${-width / 2} 0 ${width} ${height}`;
+  const frame = { viewBox, width, role: "group", "aria-label": "Failure trace" };
   return h(
     "figure.trace",
-    svg(
-      "svg",
-      {
-        viewBox: `${-width / 2} 0 ${width} ${height}`,
-        width,
-        role: "group",
-        "aria-label": "Failure trace",
-      },
-      edges.map(traceEdge),
-      nodes,
-    ),
+    svg("svg", frame, edges.map(traceEdge), nodes),
     h(
       "figcaption",
       first && h("b", `First failure: ${first}${blocked && `, which blocks ${blocked}`}.`),
