@@ -15,7 +15,7 @@ from multiref_compass.history.checkpoints import (
     check_alike,
     read_checkpoints,
 )
-from multiref_compass.runs.grid import comparable_rows
+from multiref_compass.runs.grid import comparable_rows, raw_mean
 from multiref_compass.runs.judge_versions import other_versions
 from multiref_compass.runs.remarks import Noticed, remarks, version_remarks
 from multiref_compass.stats.intervals import ALPHA, SPAN, Floats, Interval, mean, mean_interval
@@ -125,7 +125,7 @@ def _curve(checkpoints: Sequence[Checkpoint], name: str, rows: SideBySide) -> tu
             score=figure,
             interval=None if figure is None else mean_interval(rule.values[place]),
             scored_mean=mean(seed_means(score[place])),
-            raw_mean=_raw_mean(checkpoint, name),
+            raw_mean=raw_mean([(m, p.scores.models.index(p.model)) for p, m in metrics]),
             scored=int(scored[place]),
             withheld=rule.withheld[place],
             unknown=rule.unknown[place],
@@ -134,18 +134,6 @@ def _curve(checkpoints: Sequence[Checkpoint], name: str, rows: SideBySide) -> tu
     _, info = min(infos, key=lambda pair: pair[0])  # of the first that has a score
     said = remarks(name, info, noticed) + version_remarks(name, int(other_versions(versions).sum()))
     return Curve(info, rule.values.shape[1] if scored.any() else 0, points, said), rule.values
-
-
-def _raw_mean(checkpoint: Checkpoint, name: str) -> float | None:
-    """An error rate is pooled, as in a run's own tables."""
-    metrics = [(m, p.scores.models.index(p.model)) for p, m in checkpoint.metrics(name)]
-    if not (pooled := metrics[0][0].info.raw_pooled):
-        return mean(np.concatenate([metric.raw_score[model] for metric, model in metrics]))
-    part, whole = (
-        mean(np.concatenate([metric.columns[key][model] for metric, model in metrics]))
-        for key in pooled
-    )
-    return part / whole if part is not None and whole else None
 
 
 def _is_tested(curve: Curve) -> bool:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from multiref_compass.files.sheets import write_csv
 from multiref_compass.history import tables
 from multiref_compass.history.chart import chart
 from multiref_compass.history.curves import History
@@ -22,5 +23,6 @@ _MARKS = {
 def write_history(folder: Path, history: History) -> None:
     ours = [name for name, mark in _MARKS.items() if begins_with(folder / name, mark)]
     Owner("history").refuse_foreign(folder, _MARKS, ours)
-    tables.write_history_csv(folder / TABLE, history)
+    rows = (row for name in history.curves for row in tables.csv_rows(history, name))
+    write_csv(folder / TABLE, tables.HEADER, rows)
     write_page(folder / PAGE, _TEMPLATE, history=history, chart=chart, tables=tables, markup=markup)

@@ -2,9 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from multiref_compass.files.sheets import write_csv
 from multiref_compass.history.curves import Curve, History, Point, Standing
 from multiref_compass.leaderboard.markup import figure, one_line, source, stored
 from multiref_compass.runs.grid import INDICATIVE
@@ -17,10 +15,6 @@ HEADER = (
 )
 _COLUMNS = 100
 _NAMES_SHOWN = 5
-
-
-def write_history_csv(path: Path, history: History) -> None:
-    write_csv(path, HEADER, (row for name in history.curves for row in _rows(history, name)))
 
 
 def history_text(history: History) -> str:
@@ -92,7 +86,7 @@ def _wrapped(line: str) -> str:
     )
 
 
-def _rows(history: History, name: str) -> Iterator[list[object]]:
+def csv_rows(history: History, name: str) -> Iterator[list[object]]:
     curve = history.curves[name]
     info, start = curve.info, curve.drop
     caveat = " ".join(filter(None, [*history.caveats, INDICATIVE * info.indicative, info.caveat]))

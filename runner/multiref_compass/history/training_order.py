@@ -37,14 +37,13 @@ def training_order(names: Sequence[str]) -> list[str]:
     if len(last) > 1:
         raise UnknownOrderError(f"both '{last[0]}' and '{last[1]}' may be the last")
     read = [_read(name) for name in names if name not in last]
-    if len(read) < 2:
-        return [*(name.text for name in read), *last]
-    words = _pattern(read)
-    read.sort(key=lambda name: name.values)
-    for earlier, later in pairwise(read):
-        if earlier.values == later.values:
-            raise UnknownOrderError(f"'{earlier.text}' and '{later.text}' have the same number")
-    _check_numbers(read, words)
+    if len(read) > 1:
+        words = _pattern(read)
+        read.sort(key=lambda name: name.values)
+        for earlier, later in pairwise(read):
+            if earlier.values == later.values:
+                raise UnknownOrderError(f"'{earlier.text}' and '{later.text}' have the same number")
+        _check_numbers(read, words)
     return [*(name.text for name in read), *last]
 
 

@@ -61,10 +61,7 @@ def summary_frame(result: Standings, chosen: Board, *, with_groups: bool = False
 
 
 def _metric_rows(name: str, metric: MetricStanding, result: Standings) -> list[dict[str, object]]:
-    beaten: dict[str, list[str]] = {model: [] for model in metric.models}
-    for pair in metric.pairs.values():
-        if pair.verdict == PairVerdict.BETTER:
-            beaten[pair.first].append(pair.second)
+    leads = [pair for pair in metric.pairs.values() if pair.verdict == PairVerdict.BETTER]
     shared = {
         "metric_name": name,
         "rank_provisional": metric.provisional,
@@ -81,7 +78,7 @@ def _metric_rows(name: str, metric: MetricStanding, result: Standings) -> list[d
             "num_failed": entry.failed,
             "num_skipped": entry.skipped,
             "mean_raw_score": entry.raw_mean,
-            "better_than": beaten[model],
+            "better_than": [pair.second for pair in leads if pair.first == model],
         }
         for model, entry in metric.models.items()
     ]

@@ -38,7 +38,8 @@ class Line:
     @property
     def reordered(self) -> bool:
         """Whether the means are in another order than the ranks."""
-        return self._has_rivals and reorders(self.models.values())
+        listed = self.models.values()
+        return self._has_rivals and ranks([e.mean for e in listed]) != [e.rank for e in listed]
 
     @property
     def _has_rivals(self) -> bool:
@@ -88,11 +89,6 @@ def differs(estimates: Iterable[Estimate], decimals: int = DECIMALS) -> bool:
         and (e.rank_score is None or round(e.mean, decimals) != round(e.rank_score, decimals))
         for e in estimates
     )
-
-
-def reorders(estimates: Iterable[Estimate]) -> bool:
-    listed = list(estimates)
-    return ranks([e.mean for e in listed]) != [e.rank for e in listed]
 
 
 def rank_note(metric: MetricStanding) -> str:

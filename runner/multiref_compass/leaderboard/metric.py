@@ -25,11 +25,11 @@ from multiref_compass.leaderboard.markup import (
     stored,
     title,
 )
-from multiref_compass.leaderboard.standings import MetricStanding
+from multiref_compass.leaderboard.standings import MetricStanding, Standings
 from multiref_compass.manifest.sample import by_name
 from multiref_compass.runs.grid import INDICATIVE
 from multiref_compass.runs.record import RunConfig
-from multiref_compass.stats.intervals import DECIMALS, Test
+from multiref_compass.stats.intervals import DECIMALS
 from multiref_compass.stats.paired_tests import PairTest, PairVerdict
 
 _SMALLEST_P = 0.001  # shown
@@ -39,7 +39,16 @@ def metric_caveat(info: MetricInfo, caveats: Sequence[str]) -> str:
     return " ".join([*caveats, INDICATIVE] if info.indicative else caveats)
 
 
-def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
+def write_metric(folder: Path, name: str, standings: Standings, config: RunConfig) -> None:
+    metric = standings.overall.metrics[name]
+    caveat = metric_caveat(metric.info, [*standings.caveats, *standings.remarks[name]])
+    _write_summary(folder / "model_summary.csv", name, metric, caveat)
+    write_text(folder / "ranking.md", _ranking(name, metric, caveat))
+    details = _details(name, metric, caveat, config) | {"test": standings.test}
+    write_text(folder / "details.json", json.dumps(details, indent=2, ensure_ascii=False) + "\n")
+
+
+def _write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
     info = metric.info
     header = [
         *("model_name", "metric_name", "mean_score", "num_scored", "num_failed", "num_skipped"),
@@ -49,23 +58,23 @@ def write_summary(path: Path, name: str, metric: MetricStanding, caveat: str) ->
         *("rank_score", "rank_prompts", "num_withheld", "rank_provisional", "rank_note"),
         "num_not_reached",
     ]
-    rows, note = [], rank_note(metric)
-    for model, entry in sorted(metric.models.items(), key=lambda item: by_name(item[0])):
-        rows.append(
-            [
-                *(model, name, stored(entry.mean), entry.scored, entry.failed, entry.skipped),
-                *(stored(entry.breakdown[key]) for key in metric.columns),
-                *(stored(entry.raw_mean), *estimate_cells(entry)),
-                *(metric.shared_prompts, stored(entry.shared_mean), entry.shared_rank),
-                *(info.backend, info.judge, caveat),
-                *(stored(entry.rank_score), entry.rank_prompts, entry.withheld),
-                *(metric.provisional, note, entry.not_reached),
-            ]
-        )
+    note = rank_note(metric)
+    rows = [
+        [
+            *(model, name, stored(entry.mean), entry.scored, entry.failed, entry.skipped),
+            *(stored(entry.breakdown[key]) for key in metric.columns),
+            *(stored(entry.raw_mean), *estimate_cells(entry)),
+            *(metric.shared_prompts, stored(entry.shared_mean), entry.shared_rank),
+            *(info.backend, info.judge, caveat),
+            *(stored(entry.rank_score), entry.rank_prompts, entry.withheld),
+            *(metric.provisional, note, entry.not_reached),
+        ]
+        for model, entry in sorted(metric.models.items(), key=lambda item: by_name(item[0]))
+    ]
     write_csv(path, header, rows)
 
 
-def write_ranking(path: Path, name: str, metric: MetricStanding, caveat: str) -> None:
+def _ranking(name: str, metric: MetricStanding, caveat: str) -> str:
     info = metric.info
     scale = " The mean raw score is on the paper's scale." * (info.paper_scale == "raw_score")
     if note := raw_note(info):
@@ -83,7 +92,7 @@ def write_ranking(path: Path, name: str, metric: MetricStanding, caveat: str) ->
         *_neighbours(metric),
         *_shared_ranks(metric),
     ]
-    write_text(path, document(blocks))
+    return document(blocks)
 
 
 def _ranks(metric: MetricStanding) -> str:
@@ -135,16 +144,11 @@ def _shared_ranks(metric: MetricStanding) -> list[str]:
     if not metric.shared_prompts:
         return [*opening, "No prompt has a score for every ranked model."]
     sharing = sorted(metric.ranked or metric.compared, key=by_name)
-    entries = [(model, metric.models[model]) for model in sharing]
-    rows = [
-        [
-            entry.shared_rank,
-            markdown(model),
-            figure(entry.shared_mean, 4),
-            bounds(entry.shared_interval, 4),
-        ]
-        for model, entry in sorted(entries, key=lambda item: item[1].shared_rank or 0)
-    ]
+    rows = []
+    for model in sorted(sharing, key=lambda model: metric.models[model].shared_rank or 0):
+        entry = metric.models[model]
+        figures = figure(entry.shared_mean, 4), bounds(entry.shared_interval, 4)
+        rows.append([entry.shared_rank, markdown(model), *figures])
     return [
         *opening,
         f"On the prompts that have a score for every ranked model ({metric.shared_prompts}):",
@@ -152,12 +156,10 @@ def _shared_ranks(metric: MetricStanding) -> list[str]:
     ]
 
 
-def write_details(
-    path: Path, name: str, metric: MetricStanding, caveat: str, config: RunConfig, test: Test
-) -> None:
+def _details(name: str, metric: MetricStanding, caveat: str, config: RunConfig) -> dict[str, Any]:
     info = metric.info
     steps = {step: config.provenance[step] for step in info.steps if step in config.provenance}
-    details = {
+    return {
         "metric": name,
         "group": info.group,
         "implemented": bool(info.backend),
@@ -177,9 +179,7 @@ def write_details(
         "rank_prompts": metric.rank_prompts,
         "rank_provisional": metric.provisional,
         "rank_note": rank_note(metric),
-        "test": test,
     }
-    write_text(path, json.dumps(details, indent=2, ensure_ascii=False) + "\n")
 
 
 def _method(info: MetricInfo) -> dict[str, Any]:

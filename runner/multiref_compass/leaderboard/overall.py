@@ -87,13 +87,9 @@ def _markdown(standings: Standings) -> str:
         *_markdown_board(standings.overall, standings.models),
     ]
     for heading, on_scale in _RAW_SECTIONS.items():
-        raw = _raw_means(standings, on_scale)
-        rows = [
-            [markdown(name) + _raw_label(standings, name), *(figure(m, 4) for m in means)]
-            for name, means in raw.items()
-        ]
-        header = ["Mean raw score", *map(markdown, standings.models)]
-        blocks += [heading, markdown_table(header, rows, text={0})] * bool(rows)
+        if rows := _raw_rows(standings, on_scale):
+            header = ["Mean raw score", *map(markdown, standings.models)]
+            blocks += [heading, markdown_table(header, rows, text={0})]
     for name, board in standings.boards.items():
         blocks.append(f"## Board {markdown(name)} ({board.prompts})")
         blocks += _markdown_board(board, standings.models)
@@ -133,14 +129,11 @@ def _markdown_cell(estimate: Estimate) -> str:
     return f"{mean} ({bounds(estimate.interval, 2)}) {percent(estimate.coverage)}"
 
 
-def _raw_label(standings: Standings, name: str) -> str:
-    note = raw_note(standings.overall.metrics[name].info)
-    return f" ({note})" if note else ""
-
-
-def _raw_means(standings: Standings, on_scale: bool) -> dict[str, list[float | None]]:
-    return {
-        name: [metric.models[model].raw_mean for model in standings.models]
-        for name, metric in standings.overall.metrics.items()
-        if metric.has_raw and (metric.info.paper_scale == "raw_score") == on_scale
-    }
+def _raw_rows(standings: Standings, on_scale: bool) -> list[list[str]]:
+    rows = []
+    for name, metric in standings.overall.metrics.items():
+        if metric.has_raw and (metric.info.paper_scale == "raw_score") == on_scale:
+            note = raw_note(metric.info)
+            means = [figure(metric.models[model].raw_mean, 4) for model in standings.models]
+            rows.append([markdown(name) + (f" ({note})" if note else ""), *means])
+    return rows

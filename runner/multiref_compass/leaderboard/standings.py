@@ -6,12 +6,9 @@ import numpy as np
 
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.manifest.sample import by_name
-from multiref_compass.runs.grid import MetricScores, Scores, comparable_rows
+from multiref_compass.runs.grid import MetricScores, Scores, comparable_rows, raw_mean
 from multiref_compass.runs.judge_versions import other_versions
-from multiref_compass.runs.remarks import (
-    remarks,
-    version_remarks,
-)
+from multiref_compass.runs.remarks import remarks, version_remarks
 from multiref_compass.stats.intervals import Interval, Test, interval, mean, ranks
 from multiref_compass.stats.paired_tests import ALL_PAIRS_UP_TO, PairTest, pair_tests
 from multiref_compass.stats.rank_rule import rank_scores
@@ -178,7 +175,7 @@ def _metric(
             rank_score=figures[m],
             withheld=rule.withheld[m] * is_ranked,
             rank_prompts=rule.prompts[m] if rank[m] else 0,
-            raw_mean=_raw_mean(metric, m, chosen),
+            raw_mean=raw_mean([(metric, m)], chosen),
             scored=int(scored_rows[m].sum()),
             failed=int(failed[m].sum()),
             skipped=int(skipped[m].sum()),
@@ -203,14 +200,6 @@ def _metric(
         coverage_differs=bool((scored[has_score] != scored.any(axis=0)).any()),
         pairs=pair_tests([models[m] for m in compared], paired[compared], test),
     )
-
-
-def _raw_mean(metric: MetricScores, model: int, chosen: Mask) -> float | None:
-    """An error rate is pooled, as papers do: all errors over all words."""
-    if not metric.info.raw_pooled:
-        return mean(metric.raw_score[model, chosen])
-    part, whole = (mean(metric.columns[key][model, chosen]) for key in metric.info.raw_pooled)
-    return part / whole if part is not None and whole else None
 
 
 def _group(

@@ -44,7 +44,8 @@ def closing_table(standings: Standings) -> str:
 
 def _rows(line: Line, standings: Standings) -> Iterator[list[str]]:
     estimates = [line.models[model] for model in standings.models]
-    yield [_label(line), *map(_cell, estimates)]
+    label = title(line.name) if line.is_group else f"  {one_line(line.name)}"
+    yield [f"{label} ~" if line.indicative else label, *map(_cell, estimates)]
     if line.rank_score_differs:
         yield ["    rank score", *(f"{figure(e.rank_score, 2)} " for e in estimates)]
     if line.rank_score_differs and line.provisional and not line.is_group:
@@ -55,12 +56,6 @@ def _rows(line: Line, standings: Standings) -> Iterator[list[str]]:
     if metric and metric.compared and (note := raw_note(metric.info)):
         means = (metric.models[model].raw_mean for model in standings.models)
         yield [f"    raw ({note})", *(f"{figure(mean, 2)} " for mean in means)]
-
-
-def _label(line: Line) -> str:
-    if line.is_group:
-        return title(line.name)
-    return f"  {one_line(line.name)}{' ~' * line.indicative}"
 
 
 def _cell(estimate: Estimate) -> str:

@@ -3,12 +3,7 @@
 from pathlib import Path
 
 from multiref_compass.errors import InputError
-from multiref_compass.leaderboard.metric import (
-    metric_caveat,
-    write_details,
-    write_ranking,
-    write_summary,
-)
+from multiref_compass.leaderboard.metric import metric_caveat, write_metric
 from multiref_compass.leaderboard.overall import write_leaderboard
 from multiref_compass.leaderboard.paper import write_paper
 from multiref_compass.leaderboard.per_sample import PerSampleTable, write_paste_table
@@ -32,7 +27,10 @@ def write_tables(folder: Path, test: Test = "bounded") -> Standings:
         raise InputError(
             f"{folder} holds {foreign[0]}, which this tool did not write; move it away"
         )
-    places = {name: _metric_folder(folder, name) for name in config.metrics}
+    for name in config.metrics:
+        if not is_plain_name(name):
+            raise InputError(f"{folder / CONFIG} is damaged: {name!r} is not a metric's name")
+    places = {name: folder / "metrics" / name for name in config.metrics}
     seeded = any(seed for _, _, seed in results.grid.places)
     scores, of_run = {}, caveats(config, stopped_early=run.stopped_early())
     for name, records in results.by_metric():
@@ -47,17 +45,8 @@ def write_tables(folder: Path, test: Test = "bounded") -> Standings:
 
     every = results.scores(scores)
     result = standings(every, test)
-    for name, metric in result.overall.metrics.items():
-        caveat = metric_caveat(metric.info, [*result.caveats, *result.remarks[name]])
-        write_summary(places[name] / "model_summary.csv", name, metric, caveat)
-        write_ranking(places[name] / "ranking.md", name, metric, caveat)
-        write_details(places[name] / "details.json", name, metric, caveat, config, test)
+    for name in result.overall.metrics:
+        write_metric(places[name], name, result, config)
     write_leaderboard(folder, result)
     write_paper(folder, config, every, result)
     return result
-
-
-def _metric_folder(folder: Path, name: str) -> Path:
-    if not is_plain_name(name):
-        raise InputError(f"{folder / CONFIG} is damaged: {name!r} is not a metric's name")
-    return folder / "metrics" / name

@@ -17,8 +17,9 @@ from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.clip_parts import source_of
 from multiref_compass.manifest.sample import Sample, as_list, describe
 from multiref_compass.runs.folder import open_run
+from multiref_compass.runs.grid import Scores
 from multiref_compass.runs.rating_keys import Mode, shuffled
-from multiref_compass.runs.reader import Scores, load_scores
+from multiref_compass.runs.reader import load_scores
 from multiref_compass.stats.correction import ADVISED_PROMPTS
 
 # By the name that a prompt calls them, as in @Image1.
@@ -68,15 +69,14 @@ def plan_study(
         model: sorted({s.sample_id for s in scored if s.model_name == model})
         for model in scores.models
     }
-    asked = question or _question(metric)
+    if not (asked := question or catalogue().questions.get(metric)):
+        raise InputError(f"{metric} has no question for raters; give one with --question")
     drawn = draw(scored, mode, clips, seed, scores.prompt_of)
     study = Study(folder, mode, metric, asked, seed, drawn, drawn_from)
     digests = FileDigests()
     faults = (fault for clip in study.clips for fault in _faults(clip, digests))
     refuse(folder, list(dict.fromkeys(faults)))
-    if uneven := [
-        p.clips[0].sample_id for p in study.prompts if len(set(map(_asked, p.clips))) > 1
-    ]:
+    if uneven := [p.clips[0].sample_id for p in drawn if len(set(map(_asked, p.clips))) > 1]:
         warn(
             f"on {len(uneven)} of the prompts, such as {uneven[0]}, the models' rows differ in "
             "text or references; raters see the commonest, since a row's own would give it away"
@@ -102,12 +102,6 @@ def _metric(scores: Scores, wanted: str | None) -> str:
     if wanted and wanted not in scored:
         raise InputError(f"the run has no score for {wanted!r}; it has {', '.join(scored)}")
     return wanted or scored[0]
-
-
-def _question(metric: str) -> str:
-    if question := catalogue().questions.get(metric):
-        return question
-    raise InputError(f"{metric} has no question for raters; give one with --question")
 
 
 def _faults(clip: Sample, digests: FileDigests) -> list[str]:

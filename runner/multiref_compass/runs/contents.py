@@ -49,10 +49,9 @@ def files(folder: Path, config: RunConfig) -> list[str]:
 def loose_files(folder: Path) -> set[str]:
     """The pictures, the data of a large report, and the files for a paper."""
     side = (path.name for path in (folder / SIDE_FOLDER).glob("*.js"))
+    data = {f"{SIDE_FOLDER}/{name}" for name in side if SIDE_FILE.fullmatch(name)}
     paper = {name for name in PAPER_FILES if begins_with(folder / name, PAPER_MARK)}
-    return (
-        artifacts(folder) | {f"{SIDE_FOLDER}/{n}" for n in side if SIDE_FILE.fullmatch(n)} | paper
-    )
+    return artifacts(folder) | data | paper
 
 
 def foreign_paper_files(folder: Path) -> list[str]:

@@ -19,9 +19,8 @@ from multiref_compass.runs.judge_versions import Versions, other_versions, versi
 from multiref_compass.runs.provenance import Conditions
 from multiref_compass.runs.record import Record, RunConfig
 from multiref_compass.runs.remarks import STOPPED_EARLY, Noticed
-from multiref_compass.stats.intervals import Floats
-from multiref_compass.stats.values import ERRORS, Outcomes, seed_means
-from multiref_compass.stats.values import Outcome as Outcome
+from multiref_compass.stats.intervals import Floats, mean
+from multiref_compass.stats.values import ERRORS, Mask, Outcome, Outcomes, seed_means
 
 JUDGE_SD = "judge_sd"  # in `details` when the judge was asked several times
 # Tables carry this sentence, so a CSV-only folder is still known to be indicative.
@@ -205,6 +204,20 @@ def comparable_rows(
     """A row that another version of the judge scored than the rest of its prompt is unknown."""
     other = other_versions(versions)
     return np.where(other, np.int8(Outcome.ERROR), outcome), np.where(other, np.nan, score)
+
+
+def raw_mean(
+    parts: Sequence[tuple[MetricScores, int]], prompts: Mask | slice = slice(None)
+) -> float | None:
+    """Each part has a model's place. An error rate is pooled, as papers do: all errors over all
+    words."""
+    if not (pooled := parts[0][0].info.raw_pooled):
+        return mean(np.concatenate([metric.raw_score[m, prompts] for metric, m in parts]))
+    part, whole = (
+        mean(np.concatenate([metric.columns[key][m, prompts] for metric, m in parts]))
+        for key in pooled
+    )
+    return part / whole if part is not None and whole else None
 
 
 def is_score(value: float | None) -> bool:

@@ -107,8 +107,10 @@ def _replaceable_run(folder: Path, config: RunConfig, used: set[str]) -> RunConf
     claims = wanted if earlier else {CONFIG, SIDE_FOLDER, *wanted}
     _OWNER.refuse_foreign(folder, [*claims, *contents.foreign_paper_files(folder)], owned)
     _refuse_obstacles(folder, {*owned, *wanted})
-    if not _is_among(used, folder / CHECKLISTS):
-        _refuse_to_lose_checklists(folder / CHECKLISTS, earlier)
+    path, written = folder / CHECKLISTS, earlier.checklists_sha256 if earlier else ""
+    if not _is_among(used, path) and path.exists() and file_digest(path) != written:
+        cause = "has been edited" if written else "was not written by a run in this folder"
+        raise InputError(f"{path} {cause}; add --checklists {path} to use it, or move it away")
     return earlier
 
 
@@ -120,13 +122,6 @@ def _refuse_obstacles(folder: Path, names: set[str]) -> None:
     for place in sorted({folder / parent for name in names for parent in Path(name).parents}):
         if os.path.lexists(place) and not (place.is_dir() and os.access(place, os.W_OK)):
             raise InputError(f"{place} is not a folder that can be written to; move it away")
-
-
-def _refuse_to_lose_checklists(path: Path, earlier: RunConfig | None) -> None:
-    written = earlier.checklists_sha256 if earlier else ""
-    if path.exists() and file_digest(path) != written:
-        cause = "has been edited" if written else "was not written by a run in this folder"
-        raise InputError(f"{path} {cause}; add --checklists {path} to use it, or move it away")
 
 
 def _publish(folder: Path, config: RunConfig, used: set[str], *, overwrite: bool) -> None:
@@ -153,8 +148,8 @@ def _publish(folder: Path, config: RunConfig, used: set[str], *, overwrite: bool
 def _refuse_to_lose_scores(earlier: Run, new: Run) -> None:
     """Neither way out has the status 0 or 1, with which a gate would go on to the old scores."""
     interrupted = new.config.state == "interrupted"
-    falls_short = (interrupted and earlier.config.state == "complete") or not _has_scores(new)
-    if not (falls_short and _has_scores(earlier)):
+    falls_short = (interrupted and earlier.config.state == "complete") or not any(scores_of(new))
+    if not (falls_short and any(scores_of(earlier))):
         return
     kept = f"{earlier.folder} still holds the earlier run"
     if interrupted:
@@ -166,7 +161,3 @@ def _refuse_to_lose_scores(earlier: Run, new: Run) -> None:
     raise InputError(
         f"no row could be scored{cause}, so {kept}; to see every row, choose another --output"
     )
-
-
-def _has_scores(run: Run) -> bool:
-    return any(scores_of(run))

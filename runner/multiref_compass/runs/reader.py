@@ -15,8 +15,7 @@ from multiref_compass.manifest.sample import Identity, describe
 from multiref_compass.runs.contents import config_bytes
 from multiref_compass.runs.differences import differences, refuse_differences
 from multiref_compass.runs.folder import CONFIG, RESULTS, Run, open_run
-from multiref_compass.runs.grid import Grid, MetricScores, Row, Source, is_score
-from multiref_compass.runs.grid import Scores as Scores
+from multiref_compass.runs.grid import Grid, MetricScores, Row, Scores, Source, is_score
 from multiref_compass.runs.judge_versions import CHECKLIST, JudgeVersions
 from multiref_compass.runs.provenance import Conditions
 from multiref_compass.runs.record import Record, RunConfig
@@ -47,9 +46,9 @@ def read_scores(source: Path | Source) -> Scores:
 def open_source(path: Path) -> Source:
     if is_run(path):
         return run_source(open_run(path))
-    return (
-        per_sample_tables(path) if path.is_dir() else scorers_table(read_sheet(path, NAMES), path)
-    )
+    if path.is_dir():
+        return per_sample_tables(path)
+    return scorers_table(read_sheet(path, NAMES), path)
 
 
 def is_run(path: Path) -> bool:

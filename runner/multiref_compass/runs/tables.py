@@ -30,6 +30,7 @@ ORIGINAL_SCALES = {"visual_quality": (0, 1), "entity_fidelity": (0, 1), "audio_q
 
 _OUR_SCALE = (1, 5)
 _NEEDED = ("", ".status", ".code", ".provenance")  # after a metric's name, in a scorer's table
+_OF_PER_SAMPLE = (*NAMES, "score", "status")  # the columns that it needs
 _OF_A_ROW = {"judge_versions": (), "inputs": "", "checklist": "", "prompt": ""}
 
 Cells = dict[str, str]
@@ -85,12 +86,10 @@ _provenance = lru_cache(maxsize=4096)(Provenance.model_validate_json)
 
 
 def _note(conditions: Conditions, record: Record, origin: Provenance) -> None:
-    for hashes, own in (
-        (conditions.inputs, origin.inputs),
-        (conditions.checklists, origin.checklist),
-    ):
-        if own:
-            hashes[record.identity] = (own,)
+    if origin.inputs:
+        conditions.inputs[record.identity] = (origin.inputs,)
+    if origin.checklist:
+        conditions.checklists[record.identity] = (origin.checklist,)
     if record.status == "scored":  # a back end that had no work does not know its weights
         shared = origin.model_copy(update=_OF_A_ROW)
         conditions.provenances.setdefault(record.metric, set()).add(shared)
@@ -122,14 +121,14 @@ def per_sample_tables(folder: Path) -> Source:
 
     def rows() -> Iterator[Cells]:
         for name, path in paths.items():
-            sheet = _read(path)
+            sheet = read_sheet(path, _OF_PER_SAMPLE)
             infos[name] = _per_sample_info(name, sheet, path)
             yield from (row.cells for row in sheet.rows)
 
     def records() -> Iterator[Record]:
         for name, info in infos.items():
             parse = partial(_per_sample_record, name, info)
-            yield from _parsed(_read(paths[name]), paths[name], parse)
+            yield from _parsed(read_sheet(paths[name], _OF_PER_SAMPLE), paths[name], parse)
 
     samples = _samples(rows(), folder.resolve())
     known = Conditions(
@@ -140,10 +139,6 @@ def per_sample_tables(folder: Path) -> Source:
     return Source(
         folder, infos, lambda: samples, records, lambda: conditions, (UNKNOWN_PROVENANCE,)
     )
-
-
-def _read(path: Path) -> Sheet:
-    return read_sheet(path, (*NAMES, "score", "status"))
 
 
 def _per_sample_info(name: str, sheet: Sheet, path: Path) -> MetricInfo:

@@ -8,7 +8,7 @@ from multiref_compass.leaderboard.paper.tables import means_table, pairs_table
 from multiref_compass.leaderboard.paper.tex import tex_file
 from multiref_compass.leaderboard.standings import Standings
 from multiref_compass.runs.contents import BIBLIOGRAPHY, METHODS, PAIRS, PAPER_MARK
-from multiref_compass.runs.reader import Scores
+from multiref_compass.runs.grid import Scores
 from multiref_compass.runs.record import RunConfig
 
 

@@ -12,7 +12,7 @@ from multiref_compass.leaderboard.lines import PROVISIONAL
 from multiref_compass.leaderboard.markup import percent
 from multiref_compass.leaderboard.paper.tex import latex, sentences
 from multiref_compass.leaderboard.standings import MetricStanding, Standings
-from multiref_compass.runs.reader import Scores
+from multiref_compass.runs.grid import Scores
 from multiref_compass.runs.record import RunConfig
 
 # Options that change what a judge is shown or asked.
@@ -75,18 +75,16 @@ def _how(tasks: dict[str, MetricInfo], metrics: list[str]) -> list[str]:
     by_means: dict[str, list[str]] = defaultdict(list)
     for name, info in tasks.items():
         task = _named(name) if name in metrics else f"the {_named(name)} step"
-        by_means[_means(info, is_judged="judge" in info.options)].append(
-            f"{task} ({_method(info)})"
-        )
+        by_means[_means(info)].append(f"{task} ({_method(info)})")
     return [f"For {_listed(names)}, we used {means}." for means, names in by_means.items()]
 
 
-def _means(info: MetricInfo, *, is_judged: bool) -> str:
+def _means(info: MetricInfo) -> str:
     """A metric's `judge` may be only that of its steps, which have a sentence of their own."""
     weights = _cite(dict.fromkeys(map(repository, info.weights)))
     if info.backend == "given":
         return "results that we supplied"
-    if not (is_judged or info.backend == "judge"):
+    if not ("judge" in info.options or info.backend == "judge"):
         return latex(info.backend) + weights
     facts = [f"served as {_listed(info.model_versions)}"] * bool(info.model_versions)
     facts += [say.format(info.options[o]) for o, say in _JUDGE_OPTIONS.items() if o in info.options]

@@ -42,18 +42,16 @@ def means_table(standings: Standings) -> str:
         "A percentage is the share of clips with a score." * is_partial,
         f"In brackets: the rank score, and the rows withheld. {WHY}"
         * any(line.rank_score_differs for line in shown),
-        *footnotes(shown, DAGGER, DOUBLE_DAGGER, SECTION),
-        *sources(shown),
-        *map(latex, standings.notices),
+        *_common_notes(shown, standings),
     ]
     return floats("Model", list(map(latex, standings.models)), columns, caption, sentences(notes))
 
 
-def sources(shown: list[Line]) -> list[str]:
-    return [
-        latex(f"{', '.join(map(title, names))}: {source}.")
-        for source, names in metrics_by_source(shown).items()
-    ]
+def _common_notes(shown: list[Line], standings: Standings) -> Iterator[str]:
+    yield from footnotes(shown, DAGGER, DOUBLE_DAGGER, SECTION)
+    for source, names in metrics_by_source(shown).items():
+        yield latex(f"{', '.join(map(title, names))}: {source}.")
+    yield from map(latex, standings.notices)
 
 
 def shown_best(metric: MetricStanding) -> str | None:
@@ -113,13 +111,8 @@ def pairs_table(standings: Standings) -> str:
         r"with the ends of its 95\% interval. Bold marks a difference that holds after Holm's "
         "correction over a metric's pairs."
     )
-    notes = [
-        *footnotes(shown, DAGGER, DOUBLE_DAGGER, SECTION),
-        *sources(shown),
-        *map(latex, standings.notices),
-    ]
     labels = [f"{latex(first)} vs.\\ {latex(second)}" for first, second in pairs]
-    return floats("Pair", labels, columns, caption, sentences(notes))
+    return floats("Pair", labels, columns, caption, sentences(_common_notes(shown, standings)))
 
 
 def _cell(metric: MetricStanding, first: str, second: str) -> str:

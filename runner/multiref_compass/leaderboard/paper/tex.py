@@ -88,11 +88,10 @@ def floats(
     for number, page in enumerate(pages, 1):
         tables = " \\\\\n".join(band.text for band in page if band.text)
         lines += [r"\begin{table*}[tp]", r"\centering"]
-        lines += [
-            rf"\caption{{{caption}}}"
-            if number == 1
-            else r"{\small Table \thetable, continued.\par}"
-        ]
+        if number == 1:
+            lines.append(rf"\caption{{{caption}}}")
+        else:
+            lines.append(r"{\small Table \thetable, continued.\par}")
         if tables:  # in one box, so that the bands shrink alike
             lines += [
                 r"\smallskip\small\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.25}",

@@ -50,16 +50,10 @@ def summary(
 
 def _lines(board: Board, models: tuple[str, ...], media: Media) -> Iterator[dict[str, Any]]:
     for line in lines(board):
-        shown: dict[str, Any] = {
-            "name": line.name,
-            "is_group": line.is_group,
-            "source": media.shown(line.source),
-            "indicative": line.indicative,
-            "coverage_differs": line.coverage_differs,
-            "provisional": line.provisional,
-            "rank_score_differs": line.rank_score_differs,
-            "estimates": [line.models[model] for model in models],
-        }
+        shown = vars(line) | {"rank_score_differs": line.rank_score_differs}
+        shown["source"] = media.shown(line.source)
+        shown["estimates"] = [line.models[model] for model in models]
+        del shown["models"]
         if line.is_group:
             yield shown | {"members": board.groups[line.name].metrics}
             continue
@@ -125,11 +119,10 @@ def _row(sample: Sample, media: Media) -> dict[str, object]:
         "Audio": as_list(sample.reference_audio_path),
     }
     links = {"Video": media.clip, "Image": media.link, "Audio": media.link}
-    path = sample.video_path
-    clip = media.clip(path, sample.audio_path, sample.fps) if path else None
+    video = sample.video_path
     return {
         **sample.model_dump(include={*IDENTITY, "prompt", "chinese_prompt", "rewritten_prompt"}),
-        "clip": clip,
+        "clip": media.clip(video, sample.audio_path, sample.fps) if video else None,
         "references": [
             {"name": f"@{kind}{number}", "kind": kind, "file": links[kind](path)}
             for kind, paths in references.items()

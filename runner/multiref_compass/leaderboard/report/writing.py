@@ -16,7 +16,6 @@ from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.output import held
 from multiref_compass.runs.ownership import Owner
 from multiref_compass.runs.reader import is_run, load_scores, open_source
-from multiref_compass.runs.record import RunConfig
 from multiref_compass.stats.intervals import Test
 
 REPORT = "report.html"
@@ -40,9 +39,33 @@ def write_report(
     """
     source = open_source(folder)
     standings = standings or ranking.standings(load_scores(source), test)
-    place = folder if bundle else report_folder(folder)
+    if not bundle:
+        folder = report_folder(folder)
+        _refuse_foreign(folder, is_run=source.config is not None)
+    page = (bundle or folder) / REPORT
     with as_record(source) as record:
-        return _write(place, record, source.config, standings, bundle, make_copies=make_copies)
+        index = Index(record, standings)
+        named = [*index.media_folders, *folders_named(source.config)]
+        media = Bundle(folder, bundle, named) if bundle else Media(folder, named)
+        if make_copies:
+            media.make_playable(index.clips)
+        inline: Iterable[Part] = parts(index, media)
+        _clear(page.with_name(SIDE_FOLDER))
+        if index.size > INLINE_BYTES:
+            _write_beside(page.with_name(SIDE_FOLDER), inline)
+            inline = ()
+
+        opening = Part("summary", encoded(summary(standings, source.config, index, media)))
+        write_page(
+            page,
+            _TEMPLATE,
+            name=folder.resolve().name,
+            caveats=media.shown(standings.notices),
+            side_folder=SIDE_FOLDER,
+            data=chain([opening], inline),
+        )
+    media.finish()
+    return page
 
 
 def write_report_with(test: Test, folder: Path, bundle: Path | None = None) -> Path:
@@ -52,42 +75,6 @@ def write_report_with(test: Test, folder: Path, bundle: Path | None = None) -> P
     open_run(folder)  # no lock is left in a folder that is not a run
     with held(folder):
         return write_report(folder, write_tables(folder, test))
-
-
-def _write(
-    folder: Path,
-    record: Path,
-    config: RunConfig | None,
-    standings: ranking.Standings,
-    bundle: Path | None,
-    *,
-    make_copies: bool = True,
-) -> Path:
-    if not bundle:
-        _refuse_foreign(folder, is_run=config is not None)
-    index = Index(record, standings)
-    named = [*index.media_folders, *folders_named(config)]
-    media = Bundle(folder, bundle, named) if bundle else Media(folder, named)
-    if make_copies:
-        media.make_playable(index.clips)
-    page = (bundle or folder) / REPORT
-    inline: Iterable[Part] = parts(index, media)
-    _clear(page.with_name(SIDE_FOLDER))
-    if index.size > INLINE_BYTES:
-        _write_beside(page.with_name(SIDE_FOLDER), inline)
-        inline = ()
-
-    opening = Part("summary", encoded(summary(standings, config, index, media)))
-    write_page(
-        page,
-        _TEMPLATE,
-        name=folder.resolve().name,
-        caveats=media.shown(standings.notices),
-        side_folder=SIDE_FOLDER,
-        data=chain([opening], inline),
-    )
-    media.finish()
-    return page
 
 
 def _refuse_foreign(folder: Path, *, is_run: bool) -> None:
