@@ -44,13 +44,17 @@ def prepare_gate(
     unfit = {name: reason for name in names if (reason := why_unfit(name, baseline))}
     rules = terms.rules(baseline, [name for name in names if name not in unfit])
     old = baseline.scores.conditions(baseline.model, rules)
-    _require_known_method(baseline, rules)
+    config, infos = baseline.scores.config, {n: baseline.scores.metrics[n].info for n in rules}
+    if not (config.protocol == "multiref" if config else all(i.backend for i in infos.values())):
+        raise InputError(
+            f"{baseline.path} was not scored by evaluate or a Scorer, so gate cannot score a "
+            "candidate in its way; score the candidate as the baseline was, and then run compare"
+        )
     settings = _settings(baseline, names, dict(options))
     prepared = prepare(multiref_job(settings, _rows(settings, model, baseline)))
     found = differences(old, _conditions(prepared, rules))
     if not baseline.run:
         found = [one._replace(cures=[*one.cures, _BY_FLAGS]) if one.task else one for one in found]
-    infos = {name: baseline.scores.metrics[name].info for name in rules}
     refuse_differences(f"the comparison of {baseline.path} with {settings.input}", found, infos)
 
     for name, reason in unfit.items() if terms.metrics else ():
@@ -64,15 +68,6 @@ def prepare_gate(
             )
     prompts = prompt_order(baseline.prompts, terms.order_seed or 0)
     return PreparedGate(baseline, old, prepared, rules, prompts)
-
-
-def _require_known_method(baseline: Side, metrics: Iterable[str]) -> None:
-    config, infos = baseline.scores.config, baseline.scores.source.infos
-    if not (config.protocol == "multiref" if config else all(infos[m].backend for m in metrics)):
-        raise InputError(
-            f"{baseline.path} was not scored by evaluate or a Scorer, so gate cannot score a "
-            "candidate in its way; score the candidate as the baseline was, and then run compare"
-        )
 
 
 def _settings(baseline: Side, metrics: list[str], options: dict[str, Any]) -> Settings:

@@ -17,11 +17,7 @@ from multiref_compass.engine.progress import Progress
 from multiref_compass.errors import ExitStatus, InputError
 from multiref_compass.evaluation.finishing import Finished
 from multiref_compass.evaluation.running import run_job
-from multiref_compass.gate.comparison import (
-    Comparison,
-    Terms,
-    compare_sides,
-)
+from multiref_compass.gate.comparison import Comparison, Terms, compare_sides
 from multiref_compass.gate.preparation import PreparedGate, prepare_gate
 from multiref_compass.gate.side import open_baseline, open_side
 from multiref_compass.gate.verdict import Verdict, find_stop, judge_in_order

@@ -66,7 +66,8 @@ class MetricVerdict:
 
 def judge(pairs: Pairs, rule: Rule) -> MetricVerdict:
     """On a number of prompts that was fixed beforehand."""
-    found, seen, limit = _described(pairs, rule), pairs.differences, -rule.margin
+    found = _described(pairs, rule, pairs.rows(BASELINE, Outcome.ERROR))
+    seen, limit = pairs.differences, -rule.margin
     # Errors that are allowed count against a pass, and never towards a regression.
     held = seen if found.obstacle else pairs.at_worst
     found = _bounded(found, *(_bounds(*values, rule) for values in zip(held, seen, strict=True)))
@@ -114,10 +115,8 @@ def deviation(values: Floats) -> float | None:
     return float(known.std(ddof=1)) if known.size > 1 else None
 
 
-def _described(pairs: Pairs, rule: Rule, baseline_errors: int | None = None) -> MetricVerdict:
+def _described(pairs: Pairs, rule: Rule, baseline_errors: int) -> MetricVerdict:
     """All but the bounds and the verdict."""
-    if baseline_errors is None:
-        baseline_errors = pairs.rows(BASELINE, Outcome.ERROR)
     errors = {
         "error rows in the baseline": baseline_errors,
         "error rows in the candidate": pairs.rows(CANDIDATE, Outcome.ERROR),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import av
 import numpy as np
@@ -84,7 +84,11 @@ class PlayableCopies:
     def _make(self, source: ClipParts) -> None:
         copy = self._place(source)
         with self._made.writing(copy) as file:
-            _write(source, file, keep_picture=source.is_video and _plays(source.video_path)[0])
+            keep_picture = source.is_video and _plays(source.video_path)[0]
+            sound = joining.browser_sound(source)
+            if not (keep_picture and joining.copy_picture(source, file, "mp4", sound)):
+                picture = joining.browser_picture(_fitted(source.shown()), CRF)
+                write_tracks(file, "mp4", [picture, *sound])
             if self._place(source) != copy:
                 raise bad_media(source.video_path, "it changed while it was being read")
 
@@ -112,12 +116,6 @@ def _plays(path: str) -> tuple[bool, bool]:
 
 def _codec(stream: Any) -> str:
     return stream.codec_context.codec.canonical_name if stream and stream.codec_context else ""
-
-
-def _write(source: ClipParts, file: BinaryIO, *, keep_picture: bool) -> None:
-    sound = joining.browser_sound(source)
-    if not (keep_picture and joining.copy_picture(source, file, "mp4", sound)):
-        write_tracks(file, "mp4", [joining.browser_picture(_fitted(source.shown()), CRF), *sound])
 
 
 def _fitted(frames: Iterator[Shown]) -> Iterator[Shown]:

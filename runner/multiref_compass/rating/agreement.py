@@ -1,7 +1,7 @@
 """Holds each metric against people's labels, or against another run of the same clips."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -107,7 +107,8 @@ def _with_people(scores: Scores, labels: list[Label], scale: Scale | None, test:
         if question := _question(name, own):
             questions[name] = question
         metrics[name] = _measure(metric, placed(own, scores), None)
-        raters[name] = reliabilities([label for label in own if not label.is_blank])
+        kinds = (_reliability(own, is_choice=kind) for kind in (False, True))
+        raters[name] = list(filter(None, kinds))
         if scale:
             corrected[name] = _corrections(scores, metric, own, scale, test)
     return Agreement(metrics, _caveats(metrics, scores), raters, scale, corrected, test, questions)
@@ -202,23 +203,19 @@ def _measure(metric: MetricScores, labels: Labels, other: MetricInfo | None) -> 
     )
 
 
-def reliabilities(labels: list[Label]) -> list[Reliability]:
-    """Of the ratings and of the preferences, where some item was answered twice."""
-    kinds = ([label for label in labels if label.is_choice == kind] for kind in (False, True))
-    return [found for found in map(_reliability, kinds) if found]
-
-
-def _reliability(labels: Iterable[Label]) -> Reliability | None:
+def _reliability(labels: list[Label], *, is_choice: bool) -> Reliability | None:
+    """Of the preferences or of the ratings. None unless some item was answered twice."""
     answers: dict[Hashable, dict[Hashable, list[float]]] = defaultdict(lambda: defaultdict(list))
-    is_choice = False
-    for number, label in enumerate(labels):
-        is_choice = label.is_choice
+    given = [label for label in labels if label.is_choice == is_choice and not label.is_blank]
+    for number, label in enumerate(given):
         answers[label.rows][label.rater or number].append(label.value)
         if is_choice:  # both ways round, since neither side is the first by nature
             answers[label.rows[::-1]][label.rater or number].append(-label.value)
     shared = [by_rater for by_rater in answers.values() if len(by_rater) > 1]
     if not shared:
         return None
+    from nltk.metrics import AnnotationTask, interval_distance  # slow to import
+
     data = [
         (rater, item, fmean(own))
         for item, by_rater in enumerate(shared)
@@ -227,12 +224,6 @@ def _reliability(labels: Iterable[Label]) -> Reliability | None:
     raters = {rater for rater, _, _ in data}
     named = all(isinstance(rater, str) for rater in raters)
     items = len(shared) // (2 if is_choice else 1)
-    return Reliability(is_choice, len(raters) if named else None, items, _alpha(data))
-
-
-def _alpha(data: list[tuple[Hashable, int, float]]) -> float | None:
-    from nltk.metrics import AnnotationTask, interval_distance  # slow to import
-
-    if len({value for _, _, value in data}) == 1:
-        return None
-    return float(AnnotationTask(data, interval_distance).alpha())
+    varies = len({value for _, _, value in data}) > 1
+    alpha = float(AnnotationTask(data, interval_distance).alpha()) if varies else None
+    return Reliability(is_choice, len(raters) if named else None, items, alpha)

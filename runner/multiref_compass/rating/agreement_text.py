@@ -12,23 +12,12 @@ from multiref_compass.leaderboard.markup import (
 from multiref_compass.leaderboard.standings import T_INTERVALS
 from multiref_compass.rating.agreement import Agreement
 from multiref_compass.runs.grid import INDICATIVE
-from multiref_compass.stats.correction import (
-    ADVISED_PROMPTS,
-    FEWEST_PROMPTS,
-    Correction,
-    Estimated,
-)
+from multiref_compass.stats.correction import ADVISED_PROMPTS, FEWEST_PROMPTS, Correction, Estimated
 
 
 def agreement_markdown(agreement: Agreement) -> str:
-    return document(
-        [
-            *_with_the_metrics(agreement),
-            *map(markdown, agreement.caveats),
-            *_between_raters(agreement),
-            *_corrected(agreement),
-        ]
-    )
+    blocks = [*_with_the_metrics(agreement), *map(markdown, agreement.caveats)]
+    return document([*blocks, *_between_raters(agreement), *_corrected(agreement)])
 
 
 def _with_the_metrics(agreement: Agreement) -> list[str]:

@@ -94,8 +94,7 @@ class _Blinding:
         names = sorted(self._writers)
         with ThreadPoolExecutor(_AT_ONCE) as threads:
             written = threads.map(lambda name: self._writers[name](media / name), names)
-            for _ in tqdm(written, "copying", len(names), leave=False, disable=None):
-                pass
+            list(tqdm(written, "copying", len(names), leave=False, disable=None))
 
     def _clip(self, clip: Sample, size: copies.Size) -> str:
         name = _blind_name()

@@ -56,11 +56,8 @@ def read_label_files(paths: Iterable[Path], run: Path, encoding: str = "") -> li
     A page's blank is kept, as the answer "cannot judge". In any other table it is a row not rated.
     """
     keys = _Keys(run)
-    labels = [
-        label
-        for path in {path.resolve(): path for path in paths}.values()
-        for label in _read(path, keys, encoding)
-    ]
+    distinct = {path.resolve(): path for path in paths}.values()
+    labels = [label for path in distinct for label in _read(path, keys, encoding)]
     latest = {
         (label.key, label.rater, frozenset(label.rows)): label
         for label in sorted(labels, key=lambda label: label.answered)
@@ -135,10 +132,8 @@ def _decimal_marks(ratings: Iterable[str]) -> set[str]:
 
 
 def _rating(cells: dict[str, str], marks: set[str]) -> tuple[tuple[Identity, ...], float]:
-    text, rows = (
-        cells["rating"],
-        ((cells["sample_id"], cells["model_name"], cells.get("seed", "")),),
-    )
+    text = cells["rating"]
+    rows = ((cells["sample_id"], cells["model_name"], cells.get("seed", "")),)
     if not text:
         return rows, math.nan
     if (doubtful := _THOUSANDS.fullmatch(text)) and doubtful[1] not in (marks or {"."}):

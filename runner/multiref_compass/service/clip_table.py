@@ -85,8 +85,10 @@ class Summaries:
     def __init__(self) -> None:
         self._scored: dict[str, set[str]] = defaultdict(set)  # by metric: sample ids
 
-    def note(self, metric: str, sample_id: str) -> None:
-        self._scored[metric].add(sample_id)
+    def note(self, records: Sequence[Record]) -> None:
+        for record in records:
+            if record.status == "scored":
+                self._scored[record.metric].add(record.sample_id)
 
     def of(self, table: pd.DataFrame) -> pd.DataFrame:
         sheet = typed_sheet(frame_columns(table), _SOURCE, NAMES)

@@ -39,9 +39,8 @@ class ClipScores:
         said = [self.caveat] * bool(self.caveat)
         if indicative := [name for name, info in self.scored.items() if info.indicative]:
             said.append(f"{', '.join(indicative)}: {INDICATIVE}")
-        return said + [
-            f"{name}: {info.caveat}" for name, info in self.scored.items() if info.caveat
-        ]
+        said += [f"{name}: {info.caveat}" for name, info in self.scored.items() if info.caveat]
+        return said
 
 
 def clips_text(scores: ClipScores) -> str:
@@ -51,9 +50,8 @@ def clips_text(scores: ClipScores) -> str:
         lines = [one_line(clip)]
         for name, info in scores.infos.items():
             row = scores.records[name][place]
-            shown = (
-                row.status if row.score is None else figure(row.score, 2) + " ~" * info.indicative
-            )
+            mark = " ~" if info.indicative else ""
+            shown = row.status if row.score is None else figure(row.score, 2) + mark
             start = f"  {name:<{width}}  {shown:<7}  "
             words = textwrap.wrap(one_line(_why(row)), max(40, _COLUMNS - len(start)))
             lines.append((start + f"\n{' ' * len(start)}".join(words)).rstrip())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from pandas import DataFrame
@@ -41,7 +42,7 @@ class ClipScorer:
         paste = settings.paste_per_sample
         self.job = job_for([], settings, read_paste_penalties(paste) if paste else None)
         self._own_columns = own_columns(settings)
-        self._warn = _WarnOnce()
+        self._warn = cache(warn)  # says each message once
         self.summaries = Summaries()
         self.runner = WarmRunner(settings, shows_progress=shows_progress, warn=self._warn)
 
@@ -56,9 +57,7 @@ class ClipScorer:
     def score(self, rows: Rows) -> DataFrame:
         """A DataFrame's index is kept, unless it would repeat a column's name."""
         answers = self.answers(rows)
-        for record in answers.records:
-            if record.status == "scored":
-                self.summaries.note(record.metric, record.sample_id)
+        self.summaries.note(answers.records)
         table = clip_table(answers, self.job.metrics, self.job.caveat)
         if isinstance(rows, DataFrame) and not any(name in table for name in rows.index.names):
             table.index = rows.index
@@ -82,16 +81,6 @@ class ClipScorer:
             ]
         for warning in warnings:
             self._warn(warning)
-
-
-class _WarnOnce:
-    def __init__(self) -> None:
-        self._said: set[str] = set()
-
-    def __call__(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            warn(message)
 
 
 def score_once(

@@ -12,7 +12,6 @@ from metric_tools.contract import Code, Usage
 from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.catalogue.programs import UserCommand
-from multiref_compass.console import warn
 from multiref_compass.cost.budget import Budget
 from multiref_compass.engine import recording
 from multiref_compass.engine.execution import Execution, consulted
@@ -52,7 +51,7 @@ class WarmRunner:
     """For one thread at a time."""
 
     def __init__(
-        self, settings: Settings, *, shows_progress: bool, warn: Callable[[str], None] = warn
+        self, settings: Settings, *, shows_progress: bool, warn: Callable[[str], None]
     ) -> None:
         self.usage = Usage(cost_usd=0)  # of all its jobs
         self._budget = Budget(settings)  # they share it, however often the workers are replaced

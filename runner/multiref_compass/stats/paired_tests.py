@@ -76,21 +76,13 @@ def pair_tests(
     totals = np.nansum(differences, axis=1).tolist()
     intervals = iter(_intervals(differences[counts > 0], test, ALPHA))
     shown = _leads_shown(differences, p_values[kept] < ALPHA, len(p_values), test).tolist()
-    tests = zip(
-        firsts, seconds, counts.tolist(), totals, p_values[kept].tolist(), shown, strict=True
-    )
-    return {
-        (models[a], models[b]): PairTest(
-            models[a],
-            models[b],
-            n,
-            total / n if n else None,
-            p,
-            next(intervals) if n else None,
-            lead,
-        )
-        for a, b, n, total, p, lead in tests
-    }
+    tests = {}
+    columns = firsts, seconds, counts.tolist(), totals, p_values[kept].tolist(), shown
+    for a, b, n, total, p, lead in zip(*columns, strict=True):
+        pair = models[a], models[b]
+        difference, interval = (total / n, next(intervals)) if n else (None, None)
+        tests[pair] = PairTest(*pair, n, difference, p, interval, lead)
+    return tests
 
 
 def _leads_shown(differences: Floats, distinct: Mask, pairs: int, test: Test) -> Mask:

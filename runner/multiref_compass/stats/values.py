@@ -51,9 +51,9 @@ def owed_rows(outcome: Outcomes) -> Counts:
     return np.where(of_model > 1, of_prompt, 1)
 
 
-def owed_means(outcome: Outcomes, score: Floats, owed: Counts | None = None) -> Floats:
+def owed_means(outcome: Outcomes, score: Floats, owed: Counts) -> Floats:
     """The mean of the owed rows, a withheld one counting as 1; NaN where all are unknown."""
-    known = (owed_rows(outcome) if owed is None else owed) - count(outcome, *UNKNOWN)
+    known = owed - count(outcome, *UNKNOWN)
     return LOWEST_SCORE + _ratio(np.nansum(score - LOWEST_SCORE, axis=-1), known)
 
 

@@ -41,10 +41,20 @@ def read_text(path: Path, limit: int = MAX_BYTES, encoding: str | None = None) -
 def decode(content: bytes, path: Path, encoding: str | None = None) -> str:
     """`encoding` is the value of --encoding, which may be empty; None where there is no such flag.
 
-    Without one, the text must be UTF-8, UTF-16 or UTF-32.
+    Without one, the text must be UTF-8, UTF-16 or UTF-32. It is never a guess: a few words in a
+    code page fit many others just as well.
     """
     with _within_memory(path):
-        return _decoded(content, path, encoding)
+        try:
+            return _plain(content.decode(encoding or json.detect_encoding(content)))
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(encoding or error.encoding, "replace")
+            line, expected = _plain(before).count("\n") + 1, (encoding or error.encoding).upper()
+            cure = "save the file as UTF-8" + _NAME_IT * (encoding is not None)
+            raise InputError(f"{path}, line {line}: the text is not {expected}; {cure}") from None
+        except (LookupError, ValueError):
+            cure = "name one such as cp1252, gb18030, cp932 or cp949"
+            raise InputError(f"--encoding: '{encoding}' is no known encoding; {cure}") from None
 
 
 @contextmanager
@@ -53,21 +63,6 @@ def _within_memory(path: Path) -> Iterator[None]:
         yield
     except MemoryError:
         raise InputError(f"{path} is too large for the memory that this process may use") from None
-
-
-def _decoded(content: bytes, path: Path, encoding: str | None) -> str:
-    """Never a guess: a few words in a code page fit many others just as well."""
-    try:
-        text = content.decode(encoding or json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode(encoding or error.encoding, "replace")
-        line, expected = _plain(before).count("\n") + 1, (encoding or error.encoding).upper()
-        cure = "save the file as UTF-8" + _NAME_IT * (encoding is not None)
-        raise InputError(f"{path}, line {line}: the text is not {expected}; {cure}") from None
-    except (LookupError, ValueError):
-        cure = "name one such as cp1252, gb18030, cp932 or cp949"
-        raise InputError(f"--encoding: '{encoding}' is no known encoding; {cure}") from None
-    return _plain(text)
 
 
 def _plain(text: str) -> str:
