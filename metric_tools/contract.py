@@ -25,7 +25,7 @@ LOWEST_SCORE, HIGHEST_SCORE = 1.0, 5.0
 Status = Literal["scored", "done", "skipped", "error"]  # "done" is a step's: output, no score
 Device = Literal["auto", "cpu", "cuda"]
 NonBlank = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Output = TypeVar("Output", bound=BaseModel)
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Code(StrEnum):
@@ -156,12 +156,11 @@ class Request(BaseModel):
     deferrable: bool = False  # the tool may put the request off, and ask for it again
     quote: Literal["all", "uncached"] | None = None  # make no call, and count these instead
 
-    def input(self, step: str, shape: type[Output]) -> Output | None:
+    def input(self, step: str, shape: type[Shape]) -> Shape | None:
         """A step's output, if the request has it."""
-        try:
-            return shape.model_validate(self.inputs[step]) if step in self.inputs else None
-        except ValidationError as error:
-            raise Unscored(Code.BAD_REQUEST, f"inputs.{step}.{explain(error)}") from None
+        if step not in self.inputs:
+            return None
+        return validated(shape, self.inputs[step], f"inputs.{step}.")
 
 
 class Usage(BaseModel):
@@ -226,6 +225,11 @@ class Response(BaseModel):
         return cls(status="scored", score=score, raw_score=raw_score, **fields)
 
     @classmethod
+    def of_share(cls, share: float, **fields: Any) -> Self:
+        """A raw score from 0 to 1, spread evenly over the scale."""
+        return cls.scored(LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * share, share, **fields)
+
+    @classmethod
     def done(cls, output: BaseModel, **fields: Any) -> Self:
         return cls(status="done", output=output.model_dump(mode="json"), **fields)
 
@@ -287,6 +291,14 @@ class Description(BaseModel):
 
 def _status_of(code: Code) -> Status:
     return "skipped" if code in SKIP_CODES else "error"
+
+
+def validated(shape: type[Shape], given: object, place: str = "") -> Shape:
+    """A request, or the part of it at `place`. One that does not fit is a bad request."""
+    try:
+        return shape.model_validate(given)
+    except ValidationError as error:
+        raise Unscored(Code.BAD_REQUEST, place + explain(error)) from None
 
 
 def explain(error: ValidationError) -> str:

@@ -76,9 +76,8 @@ def service_tasks(
     """The `tasks` of a Service whose judge is the one that `provider_for` gives."""
 
     def serve(task: Task, model: Model, request: Request, options: ToolOptions) -> Response:
-        return respond(
-            task, provider_for(model, request, options), request, options, make_checklist
-        )
+        provider = provider_for(model, request, options)
+        return respond(task, provider, request, options, make_checklist)
 
     return {name: partial(serve, task) for name, task in tasks.items()}
 

@@ -10,25 +10,17 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import av
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from metric_tools import contract
-from metric_tools.contract import (
-    Code,
-    Description,
-    Notice,
-    Options,
-    Request,
-    Response,
-    Unscored,
-    explain,
-)
+from metric_tools.contract import Code, Notice, Options, Request, Response, Unscored, validated
 from metric_tools.media.joining import ClipParts, join
 from metric_tools.media.timeline import MAX_FPS
 from metric_tools.serving import notices
@@ -38,16 +30,13 @@ from metric_tools.serving.spec import tool_spec
 Model = TypeVar("Model")
 ToolOptions = TypeVar("ToolOptions", bound=Options)
 
-# Libraries print, so descriptor 1 becomes a second stderr and only responses use the real one.
-_channel: BinaryIO | None = None
 
-
+@cache
 def claim_stdout() -> BinaryIO:
-    global _channel
-    if _channel is None:
-        _channel = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)
-    return _channel
+    """Libraries print, so descriptor 1 becomes a second stderr. Only responses use the real one."""
+    channel = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return channel
 
 
 @dataclass
@@ -128,11 +117,8 @@ class Service(Generic[Model, ToolOptions]):
     def _answer(self, message: Any) -> Response:
         if isinstance(message, Malformed):
             raise Unscored(Code.BAD_REQUEST, f"the request is {message.cause}")
-        try:
-            request = Request.model_validate(message)
-            options = self.options.model_validate(request.options)
-        except ValidationError as error:
-            raise Unscored(Code.BAD_REQUEST, contract.explain(error)) from None
+        request = validated(Request, message)
+        options = validated(self.options, request.options)
         if request.task != contract.DESCRIBE and request.task not in self.tasks:
             known = ", ".join([*self.tasks, contract.DESCRIBE])
             raise Unscored(Code.BAD_REQUEST, f"unknown task '{request.task}'; tasks: {known}")
@@ -151,7 +137,7 @@ class Service(Generic[Model, ToolOptions]):
             with with_one_clip(request) as joined:
                 return self.tasks[request.task](model, joined, options)
         return Response.done(
-            Description(
+            contract.Description(
                 contract=contract.VERSION,
                 tasks=list(self.tasks),
                 backend=spec.summary,
@@ -223,7 +209,7 @@ def describe_stack() -> str:
     return ", ".join(parts)
 
 
-class _Parts(BaseModel):
+class _Parts(BaseModel, from_attributes=True):
     video_path: str
     audio_path: str | None = None
     fps: float | None = Field(None, gt=0, le=MAX_FPS)
@@ -235,10 +221,7 @@ def with_one_clip(request: Request) -> Iterator[Request]:
 
     So a tool that runs by itself scores every form of clip that the runner would join for it.
     """
-    try:
-        parts = _Parts.model_validate(request.sample, from_attributes=True)
-    except ValidationError as error:
-        raise Unscored(Code.BAD_REQUEST, f"sample.{explain(error)}") from None
+    parts = validated(_Parts, request.sample, "sample.")
     source = ClipParts.find(parts.video_path, parts.audio_path or "", parts.fps)
     if not source.needs_joining:
         yield request

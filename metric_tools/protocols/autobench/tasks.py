@@ -2,20 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from metric_tools.contract import (
-    HIGHEST_SCORE,
-    LOWEST_SCORE,
-    Code,
-    NonBlank,
-    Request,
-    Response,
-    Unscored,
-    explain,
-)
+from metric_tools.contract import NonBlank, Request, Response, validated
 from metric_tools.judging.judge import Judge
 from metric_tools.judging.provider import Part, Text
 from metric_tools.judging.rubric import rubric
@@ -23,7 +14,6 @@ from metric_tools.protocols.autobench.rule import POINTS, Mode, outcome
 from metric_tools.protocols.autobench.video import LongVideo, shown
 
 RUBRICS = Path(__file__).with_name("rubrics")
-Fields = TypeVar("Fields", bound=BaseModel)
 
 
 class _Asked(LongVideo):
@@ -43,7 +33,7 @@ class _Contest(_Asked, _Answer):
 
 def autobench_answer(judge: Judge, request: Request) -> Response:
     """Here the provider is the tested model. It never learns the persona."""
-    asked = _read(_Asked, request.sample.model_dump())
+    asked = validated(_Asked, request.sample.model_dump())
     task = f"{rubric(RUBRICS, 'autobench_answer').text}\n\n{asked.prompt}"
     return Response.done(_Answer(response=judge.write_text(shown(asked), task)))
 
@@ -51,7 +41,7 @@ def autobench_answer(judge: Judge, request: Request) -> Response:
 def autobench(judge: Judge, request: Request) -> Response:
     """The score is that of the protocol's order, in which the reference is answer A."""
     answer = request.inputs.get("autobench_answer", {})
-    contest = _read(_Contest, request.sample.model_dump() | answer)
+    contest = validated(_Contest, request.sample.model_dump() | answer)
     video, earned = shown(contest), POINTS[contest.mode]
     items = _compare(judge, video, contest, contest.reference, contest.response)
     result = outcome(items[-1]["verdict"])
@@ -64,8 +54,7 @@ def autobench(judge: Judge, request: Request) -> Response:
         swapped = _compare(judge, video, contest, contest.response, contest.reference)
         other = outcome(swapped[-1]["verdict"], swapped=True)
         details |= {"swapped_outcome": other, "swapped_points": earned[other], "swapped": swapped}
-    score = LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * earned[result]
-    return Response.scored(score, earned[result], reason=items[-1]["reason"], details=details)
+    return Response.of_share(earned[result], reason=items[-1]["reason"], details=details)
 
 
 def _compare(
@@ -80,10 +69,3 @@ def _compare(
         {"id": v.question.id, "question": v.question.text, "verdict": v.answer, "reason": v.reason}
         for v in judge.ask([*video, Text(pair)], rules.text, rules.questions())
     ]
-
-
-def _read(shape: type[Fields], fields: dict[str, Any]) -> Fields:
-    try:
-        return shape.model_validate(fields)
-    except ValidationError as error:
-        raise Unscored(Code.BAD_REQUEST, explain(error)) from None

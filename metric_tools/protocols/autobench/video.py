@@ -1,7 +1,6 @@
 """Shows a long video as VideoAutoBench does: frames, with subtitles between them."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -30,17 +29,11 @@ class LongVideo(BaseModel):
     whole_video: bool = False
 
 
-@dataclass(frozen=True)
-class _Frames:
-    times: list[float]
-    pictures: list[Picture]
-
-
 def shown(video: LongVideo) -> list[Part]:
     cues = _cues(video)
-    frames = _decoded(video)
-    sequence = interleave(frames.times, cues, video.duration, whole=video.whole_video)
-    return [Text(part) if isinstance(part, str) else frames.pictures[part] for part in sequence]
+    times, pictures = zip(*_timed_frames(video), strict=True)
+    sequence = interleave(times, cues, video.duration, whole=video.whole_video)
+    return [Text(part) if isinstance(part, str) else pictures[part] for part in sequence]
 
 
 def _cues(video: LongVideo) -> list[Cue]:
@@ -57,10 +50,10 @@ def _cues(video: LongVideo) -> list[Cue]:
 
 @memoised(
     128 * 2**20,
-    weigh=lambda frames: sum(len(picture.jpeg) for picture in frames.pictures),
+    weigh=lambda frames: sum(len(picture.jpeg) for _, picture in frames),
     key=lambda video: (video.model_dump_json(), file_state(video.video_path)),
 )
-def _decoded(video: LongVideo) -> _Frames:
+def _timed_frames(video: LongVideo) -> list[tuple[float, Picture]]:
     with DECODING:
         file = Video(video.video_path, MAX_SECONDS)
         fps = round(file.fps, 6)  # 29.999999999 would move the floored step
@@ -69,4 +62,4 @@ def _decoded(video: LongVideo) -> _Frames:
             cause = f"it lasts {file.duration:.1f} s, but its record says {video.duration:g} s"
             raise bad_media(video.video_path, cause)
         jpegs = (encode_jpeg(frame, FRAME_SIDE, FRAME_QUALITY) for frame in file.frames(indices))
-        return _Frames([index / fps for index in indices], [Picture(jpeg) for jpeg in jpegs])
+        return [(index / fps, Picture(jpeg)) for index, jpeg in zip(indices, jpegs, strict=True)]

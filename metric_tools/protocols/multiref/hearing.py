@@ -172,9 +172,8 @@ def source_correctness(judge: Judge, request: Request) -> Response:
     items = [item(why.get(v.question.id, v), question=v.question.text) for v in verdicts]
     total = rule.plain_mean(i["score"] for i in items)
     if total:
-        return scored(
-            total, items, protocol_score=rule.mean(rule.points(v.answer) for v in verdicts)
-        )
+        protocols = rule.mean(rule.points(v.answer) for v in verdicts)
+        return scored(total, items, protocol_score=protocols)
     if all(verdict.answer == "NARRATION" for verdict in why.values()):
         return unrated(Code.NOT_APPLICABLE, "the prompt gives no line to someone on screen", items)
     return unrated(Code.OUTPUT_MISSING, "no line is spoken by someone on screen", items)

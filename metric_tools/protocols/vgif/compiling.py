@@ -9,19 +9,8 @@ from metric_tools.contract import Code, NonBlank, Request, Response, Unscored
 from metric_tools.judging.judge import Judge
 from metric_tools.judging.provider import Text
 from metric_tools.judging.rubric import rubric
-from metric_tools.protocols.vgif.entry import (
-    DIMENSIONS,
-    RATINGS,
-    AutoRubric,
-    Dimension,
-    Domains,
-    Edge,
-    Entry,
-    Graph,
-    Node,
-    NodeType,
-    Question,
-)
+from metric_tools.protocols.vgif import entry
+from metric_tools.protocols.vgif.entry import DIMENSIONS, RATINGS, NodeType
 
 RUBRICS = Path(__file__).with_name("rubrics")
 UNNAMED = "unnamed"  # the caller gives the entry its id, since no id may key the cache
@@ -72,24 +61,24 @@ def vgif_compile(judge: Judge, request: Request) -> Response:
     if not prompt.strip():
         raise Unscored(Code.BAD_REQUEST, "the prompt is empty")
 
-    def valid_entry(written: _Written) -> Entry:
-        entry = _entry(written, prompt, judge.provider.name)
-        if problems := entry.problems():
+    def valid_entry(written: _Written) -> entry.Entry:
+        made = _entry(written, prompt, judge.provider.name)
+        if problems := made.problems():
             raise ValueError(f"the entry was not valid ({problems[0]})")
-        return entry
+        return made
 
     shown = [Text(f"The prompt:\n{prompt}")]
     written = judge.write(shown, rubric(RUBRICS, "vgif_compile").text, _Written, valid_entry)
     return Response.done(valid_entry(written))
 
 
-def _entry(written: _Written, prompt: str, model: str) -> Entry:
+def _entry(written: _Written, prompt: str, model: str) -> entry.Entry:
     nodes = [
-        Node(node_id=n.node_id, type=n.type, label=n.label, parent_nodes=n.parents)
+        entry.Node(node_id=n.node_id, type=n.type, label=n.label, parent_nodes=n.parents)
         for n in written.nodes
     ]
     edges = [
-        Edge(
+        entry.Edge(
             source=parent,
             target=n.node_id,
             relation="causal_dependency" if parent in n.caused_by else "solid_dependency",
@@ -98,39 +87,39 @@ def _entry(written: _Written, prompt: str, model: str) -> Entry:
         for parent in n.parents
     ]
     dimensions = {name: _dimension(getattr(written, name)) for name in DIMENSIONS}
-    return Entry(
+    domains = entry.Domains(macro_domain=written.macro_domain, micro_domain=written.micro_domain)
+    return entry.Entry(
         sample_id=UNNAMED,
         prompt=prompt,
         model_written=True,
         written_by=model,
-        domain_info=Domains(macro_domain=written.macro_domain, micro_domain=written.micro_domain),
-        st_dag=Graph(nodes=nodes, edges=edges),
+        domain_info=domains,
+        st_dag=entry.Graph(nodes=nodes, edges=edges),
         original_qa_pairs=_questions(written.nodes),
-        autorubric=AutoRubric(dimensions=dimensions),
+        autorubric=entry.AutoRubric(dimensions=dimensions),
     )
 
 
-def _questions(nodes: list[_Node]) -> list[Question]:
+def _questions(nodes: list[_Node]) -> list[entry.Question]:
     ids = {node.node_id: f"q{number}" for number, node in enumerate(nodes, 1)}
     questions = []
     for node in nodes:
         # An unknown parent keeps its name, for validation to report.
         parents = [ids.get(parent, parent) for parent in node.parents]
         dependency = (" OR " if node.needs == "any" else " AND ").join(parents)
-        questions.append(
-            Question(
-                id=ids[node.node_id],
-                node_id=node.node_id,
-                type=node.type,
-                question=node.question,
-                dependency=dependency or "None",
-            )
+        question = entry.Question(
+            id=ids[node.node_id],
+            node_id=node.node_id,
+            type=node.type,
+            question=node.question,
+            dependency=dependency or "None",
         )
+        questions.append(question)
     return questions
 
 
-def _dimension(written: _Dimension) -> Dimension:
-    return Dimension(
+def _dimension(written: _Dimension) -> entry.Dimension:
+    return entry.Dimension(
         dimension_goal=written.goal,
         prompt_specific_criteria=written.criteria,
         focus_points=written.focus_points,

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Response
+from metric_tools.contract import Response
 from metric_tools.protocols.vgif.dependency import obstacles
 from metric_tools.protocols.vgif.entry import DIMENSIONS, Question, depths
 
@@ -53,21 +53,22 @@ def scored(
 ) -> Response:
     """`answers` are by question id and `ratings` by dimension; none may be missing."""
     objective, subjective = objective_half(questions, answers), subjective_half(ratings)
-    vgif = (objective.details["objective"] + subjective.details["subjective"]) / 2
-    return _response(vgif, objective.reason, objective.details | subjective.details)
+    details = objective.details | subjective.details
+    vgif = (details["objective"] + details["subjective"]) / 2
+    return Response.of_share(vgif, reason=objective.reason, details=details)
 
 
 def objective_half(questions: Sequence[Question], answers: Mapping[str, Answer]) -> Response:
     matched = {q.id for q in questions if answers[q.id].answer == q.expected_answer}
     outcomes, depth = propagate(questions, matched), depths(questions)
-    statuses = [outcome.status for outcome in outcomes.values()]
-    objective = statuses.count("passed") / len(questions)
+    passed = sum(outcome.status == "passed" for outcome in outcomes.values())
+    objective = passed / len(questions)
 
     first = next((q for q in questions if outcomes[q.id].status == "missed"), None)
     blocked = [
         id for id, o in outcomes.items() if first and id != first.id and first.id in o.causes
     ]
-    reason = f"{statuses.count('passed')} of {len(questions)} questions passed."
+    reason = f"{passed} of {len(questions)} questions passed."
     if first:
         reason += f" First miss, {first.id}: {first.question} {answers[first.id].reason}".rstrip()
     details = {
@@ -77,7 +78,7 @@ def objective_half(questions: Sequence[Question], answers: Mapping[str, Answer])
         "blocked_by_first_failure": blocked,
         "items": [_item(q, depth[q.id], answers[q.id], outcomes[q.id]) for q in questions],
     }
-    return _response(objective, reason, details)
+    return Response.of_share(objective, reason=reason, details=details)
 
 
 def subjective_half(ratings: Mapping[str, Rating]) -> Response:
@@ -91,12 +92,8 @@ def subjective_half(ratings: Mapping[str, Rating]) -> Response:
             for name, score in rated.items()
         ],
     }
-    return _response(points / most, f"The ratings add up to {points} of {most}.", details)
-
-
-def _response(share: float, reason: str, details: dict[str, Any]) -> Response:
-    score = LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * share
-    return Response.scored(score, share, reason=reason, details=details)
+    reason = f"The ratings add up to {points} of {most}."
+    return Response.of_share(points / most, reason=reason, details=details)
 
 
 def _item(

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from metric_tools.contract import Code, NonBlank, Request, Response, Unscored, explain
+from metric_tools.contract import Code, NonBlank, Request, Response, Unscored, validated
 from metric_tools.judging import material
 from metric_tools.judging.judge import Judge
 from metric_tools.judging.provider import Clip, Question, Text
@@ -35,12 +35,9 @@ class _Sample(BaseModel):
 def vgif(judge: Judge, request: Request) -> Response:
     """A half makes the very calls that it makes in the whole, so each reuses the other's."""
     fields = request.sample.model_dump()
-    try:
-        only = _Sample.model_validate(fields).only
-        asked = None if only == "rubric" else _Asked.model_validate(fields)
-        rated = None if only == "questions" else _Rated.model_validate(fields)
-    except ValidationError as error:
-        raise Unscored(Code.BAD_REQUEST, explain(error)) from None
+    only = validated(_Sample, fields).only
+    asked = None if only == "rubric" else validated(_Asked, fields)
+    rated = None if only == "questions" else validated(_Rated, fields)
     if asked and (problems := entry.question_problems(asked.questions)):
         raise Unscored(Code.BAD_REQUEST, "; ".join(problems))
     clip = replace(material.generated_clip(request.sample), sound=False)

@@ -9,17 +9,6 @@ from metric_tools.protocols.multiref.dialogue.labels import kind_of
 from metric_tools.protocols.multiref.dialogue.passages import passages
 from metric_tools.protocols.multiref.dialogue.vocabulary import is_sentence, language
 
-__all__ = [
-    "has_quotation",
-    "may_have_lines",
-    "only_quotes",
-    "spoken_lines",
-    "stated_lines",
-    "texts",
-    "wanted_lines",
-    "without_lines",
-]
-
 _NEW_SENTENCE = re.compile(r"\s*(?:[A-Z\u4e00-\u9fff]|$)")
 
 

@@ -124,8 +124,6 @@ def holds_words(value: str) -> bool:
         return False
     if vocabulary.sounds_spoken(value):
         return True
-    if _ABOUT_SPEECH.search(value):
-        return False
-    if _ONLY_A_MANNER.fullmatch(value):
+    if _ABOUT_SPEECH.search(value) or _ONLY_A_MANNER.fullmatch(value):
         return False
     return len(_ABOUT_A_VOICE.findall(value)) < (2 if vocabulary.is_sentence(value) else 1)

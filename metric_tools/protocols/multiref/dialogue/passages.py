@@ -10,8 +10,7 @@ from metric_tools.protocols.multiref.dialogue.found import Found, without_direct
 from metric_tools.protocols.multiref.dialogue.quotations import QUOTE, quoted_lines
 from metric_tools.protocols.multiref.dialogue.speakers import speaker_named
 from metric_tools.protocols.multiref.dialogue.structure import Node, parts
-from metric_tools.protocols.multiref.dialogue.tags import tagged_lines
-from metric_tools.protocols.multiref.dialogue.unquoted import unquoted_lines
+from metric_tools.protocols.multiref.dialogue.unquoted import tagged_lines, unquoted_lines
 
 _WORDS = {"text", "content", "words", "script", "value", "message", "sentence", "quote", "内容"}
 _SPEAKER = ("speaker", "who", "by", "character", "name", "role", "id", "说话人", "角色")
@@ -60,15 +59,12 @@ def _fields(parent: Node, inherited: labels.Kind = "unknown") -> Iterator[Passag
         kinds = _within_speech(parent.children, kinds, by_name=inherited == "speech")
     among_settings = "setting" in kinds
     for node, kind in zip(parent.children, kinds, strict=True):
-        kind = "unspoken" if inherited == "unspoken" and not _is_sung(node) else kind
+        if inherited == "unspoken" and labels.plain(node.key) != "lyrics":
+            kind = "unspoken"
         named = speaker_named(node.key) or speaker or speaker_named(parent.key)
         if node.text:
             yield _field(node, kind, named, among_settings=among_settings)
         yield from _fields(node, kind)
-
-
-def _is_sung(node: Node) -> bool:
-    return labels.plain(node.key) == "lyrics"
 
 
 def _within_speech(nodes: list[Node], kinds: list[labels.Kind], by_name: bool) -> list[labels.Kind]:
@@ -86,8 +82,8 @@ def _within_speech(nodes: list[Node], kinds: list[labels.Kind], by_name: bool) -
 def _field(node: Node, kind: labels.Kind, speaker: str, *, among_settings: bool) -> Passage:
     key, text = node.key, node.text
     if kind == "speech":
-        lines = [replace(line, speaker=line.speaker or speaker) for line in _said(text)]
-        return Passage(text, [replace(line, quoted=False) for line in lines], key)
+        lines = [replace(n, speaker=n.speaker or speaker, quoted=False) for n in _said(text)]
+        return Passage(text, lines, key)
     prose = _prose(text, key)
     if kind == "unspoken":  # but prose may go on after it: Music: piano. She says, "Hi."
         stop = None if node.quoted else re.search(r"[.!?] |。", text)

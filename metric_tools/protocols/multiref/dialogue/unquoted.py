@@ -1,4 +1,7 @@
-"""Lines that only a colon marks, as in Veo's prompts: A baker says: The bread is ready."""
+"""Lines without quotation marks: after a colon or a dash, or between tags.
+
+Veo's prompts have "A baker says: The bread is ready." Those of Ovi and MiniMax H3 have tags.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +11,11 @@ from metric_tools.protocols.multiref.dialogue.found import (
     FULL_STOP,
     Found,
     open_sentence,
+    rest_of_sentence,
     without_directions,
 )
 from metric_tools.protocols.multiref.dialogue.quotations import QUOTE, introduces_writing
-from metric_tools.protocols.multiref.dialogue.speakers import speaker_before
+from metric_tools.protocols.multiref.dialogue.speakers import speaker_after, speaker_before
 from metric_tools.protocols.multiref.dialogue.vocabulary import (
     CONTEXT,
     PERSON,
@@ -67,6 +71,10 @@ _TALKS_ON = pattern(
     + r"\b"
 )
 _DASHED = pattern(r"(?m)^[—―] ?([^—―\n]{1,300}?),? ?[—―] ?([^—―\n]{1,80})")
+
+_TAG_NAME = r"(?:d|dialog(?:ue)?|speech|say|speak|line)"
+_OPENS, _CLOSES = rf"<(?:S|{_TAG_NAME}(?: [^<>]{{0,80}})?)>", rf"<(?:E|/(?-i:S)|/{_TAG_NAME})>"
+_TAGGED = pattern(rf"{_OPENS}((?>(?:(?!{_OPENS}|{_CLOSES})[\s\S])*)){_CLOSES}")
 
 
 def unquoted_lines(prose: str) -> list[Found]:
@@ -163,3 +171,18 @@ def _dashed(prose: str) -> Iterator[Found]:
     for turn in _DASHED.finditer(prose):
         if SPEECH_CUE.search(turn[2]) and re.search(r"\w", turn[1]):
             yield Found(turn.start(), turn.end(1), turn[1].strip())
+
+
+def tagged_lines(text: str) -> list[Found]:
+    lines: list[Found] = []
+    for tag in _TAGGED.finditer(text):
+        words = without_directions(re.sub(r"<[^<>]*>", " ", tag[1]))
+        words = re.sub(r'^["“]([^"“”]*)["”]$', r"\1", words).strip()
+        if not re.search(r"\w", words):
+            continue
+        lead = open_sentence(text, lines[-1].end if lines else 0, tag.start())
+        tail = rest_of_sentence(text, tag.end(), len(text))
+        follows = not lead and "<" not in tail and SPEECH_CUE.search(tail)
+        speaker = speaker_after(tail) if follows else speaker_before(lead)
+        lines.append(Found(*tag.span(), words, speaker))
+    return lines
