@@ -96,11 +96,8 @@ class Batched(Remote, BatchService):
             self._leave_in_queue(journal, key, prompt, attempts)
         reply = self.send(prompt)
         was_answered = reply.input_tokens or reply.text
-        if (
-            was_answered
-            and not reply.misconfigured
-            and (reply.flaw or attempts.flaw_in(reply.text))
-        ):
+        may_be_kept = was_answered and not reply.misconfigured
+        if may_be_kept and (reply.flaw or attempts.flaw_in(reply.text)):
             with suppress(OSError):
                 journal.keep_reply(key, reply, is_reported=True)
         return reply
@@ -116,20 +113,17 @@ class Batched(Remote, BatchService):
             queue = _queue(journal, self)
         except OSError as error:
             raise Unscored(Code.CANNOT_START, _NO_ROOM.format(error.strerror)) from None
-        queue.leave(
-            Call(
-                key,
-                self,
-                prompt,
-                estimate(prompt, self.connection),
-                [runner],
-                may_be_sent=self.connection.tier == "batch",
-                flaw_in=lambda got: (
-                    self.substitution(got.model_version) or attempts.flaw_in(got.text)
-                ),
-                is_anothers=attempts.is_anothers,
-            )
+        call = Call(
+            key,
+            self,
+            prompt,
+            estimate(prompt, self.connection),
+            [runner],
+            may_be_sent=self.connection.tier == "batch",
+            flaw_in=lambda got: self.substitution(got.model_version) or attempts.flaw_in(got.text),
+            is_anothers=attempts.is_anothers,
         )
+        queue.leave(call)
 
 
 @memoised(1024, key=lambda journal, provider: (journal.folder, provider.account))

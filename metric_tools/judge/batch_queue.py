@@ -34,6 +34,7 @@ QUIET_SECONDS = 0.3  # with no request at work; then all that is ready has come
 GATHER_SECONDS = 300  # then a job goes though more calls are coming
 LONGEST_POLL = 60  # seconds; a young job is looked at more often
 PREPARED_AT_ONCE = 8
+FREE = Usage()  # the charge for a call that was never sent, or that another run counts
 
 
 @dataclass
@@ -127,7 +128,7 @@ class BatchQueue:
         if keys:
             self._adopt()
         for key in filter(self._unsent.__contains__, keys):
-            self._settle(key, None, Usage())
+            self._settle(key)
 
     def _ready(self) -> Iterator[list[Call]]:
         """At most one job's calls for each model."""
@@ -141,9 +142,8 @@ class BatchQueue:
                 self._recall(unsent)
             if not calls or now < model.resume or len(self._watched) >= MOST_JOBS:
                 continue
-            if (model.is_full and self._queue_is_used()) or (
-                not model.is_proven and self._awaits(name)
-            ):
+            has_no_room = model.is_full and self._queue_is_used()
+            if has_no_room or (not model.is_proven and self._awaits(name)):
                 continue
             taken = _fitting(calls, model.most_tokens)
             if len(taken) < len(unsent) or is_quiet or now - calls[0].since > GATHER_SECONDS:
@@ -156,7 +156,7 @@ class BatchQueue:
             if size > MOST_BYTES:
                 return
             size += call.picture_bytes
-            self._settle(call.key, None, Usage())
+            self._settle(call.key)
 
     def _queue_is_used(self) -> bool:
         return any(watched.job.keys for watched in self._watched.values())
@@ -213,7 +213,7 @@ class BatchQueue:
             with self._guard:
                 unsent = list(self._unsent.values())  # that run is likely to have more of them
             for call in filter(self._is_anothers, unsent):
-                self._settle(call.key, None, Usage())
+                self._settle(call.key)
             return self._claimed(calls, job)
         return calls
 
@@ -239,7 +239,7 @@ class BatchQueue:
                 some = calls[start : start + PREPARED_AT_ONCE]
                 for call, made in zip(some, list(threads.map(line, some)), strict=True):
                     if isinstance(made, Unscored):
-                        self._settle(call.key, made, Usage())
+                        self._settle(call.key, made)
                     elif (size := size + len(made)) > MOST_BYTES and lines:
                         return lines
                     else:
@@ -261,12 +261,10 @@ class BatchQueue:
             model.most_tokens = sum(call.estimate.input_tokens for call in calls) / 2
         if gives_up:
             reason = f"{name} took no batch job in {model.failures} attempts: {fault}"
-            self._halt(
-                Unscored(Code.QUOTA_EXHAUSTED if is_full else Code.CANNOT_START, reason), name
-            )
+            code = Code.QUOTA_EXHAUSTED if is_full else Code.CANNOT_START
+            self._halt(Unscored(code, reason), name)
             return
-        pause = getattr(fault, "wait", None) or min(2 ** (model.failures - 1), LONGEST_BACKOFF)
-        pause = min(pause, LONGEST_BACKOFF)
+        pause = min(getattr(fault, "wait", None) or 2 ** (model.failures - 1), LONGEST_BACKOFF)
         model.resume = time.monotonic() + pause
         tell(Notice(notice="pause", seconds=pause, text=f"{name} took no batch job: {fault}"))
 
@@ -278,7 +276,7 @@ class BatchQueue:
                 if self._job_of.get(key) == job.name:
                     del self._job_of[key]
                     if key in self._wanted:
-                        self._settle(key, None, Usage())
+                        self._settle(key)
             watched.job = job
             for key in job.keys:
                 self._job_of[key] = job.name
@@ -365,7 +363,7 @@ class BatchQueue:
     def _give_up(self, job: Job, error: Unscored) -> None:
         with self._guard:
             for call in self._unwatch(job):
-                self._settle(call.key, error, Usage())
+                self._settle(call.key, error)
 
     def _end(self, job: Job, ended: Ended | None) -> None:
         """Without `ended`, a call that has no reply was never sent, or another run has read it."""
@@ -377,9 +375,9 @@ class BatchQueue:
                 if isinstance(outcome, Reply):
                     self._learn(job, call, outcome)
                     is_ours = self._journal.report(call.key)
-                    self._settle(call.key, None, meter.usage_of(outcome) if is_ours else Usage())
+                    self._settle(call.key, usage=meter.usage_of(outcome) if is_ours else FREE)
                 elif ended is None or ended.was_full or not call.may_be_sent:
-                    self._settle(call.key, None, Usage())
+                    self._settle(call.key)
                 else:
                     fault = call.service.meaning(call.prompt, outcome) if outcome else ended.rest
                     self._learn(job, call, fault)
@@ -421,7 +419,7 @@ class BatchQueue:
         del self._sendings[call.key]
         return Unscored(Code.JUDGE_FAILED, f"{call.service.name} failed {SENDINGS} times: {fault}")
 
-    def _settle(self, key: str, failure: Exception | None, usage: Usage) -> None:
+    def _settle(self, key: str, failure: Exception | None = None, usage: Usage = FREE) -> None:
         with self._guard, notices.activity.changed(1):  # its request may bring another call
             call = self._wanted.pop(key)
             self._unsent.pop(key, None)
@@ -439,7 +437,7 @@ class BatchQueue:
                     model.halt = error
             for key, call in list((self._unsent if name else self._wanted).items()):
                 if name in ("", call.service.name):
-                    self._settle(key, None, Usage())
+                    self._settle(key)
 
     def _say_what_is_awaited(self) -> None:
         with self._guard:

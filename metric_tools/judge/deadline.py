@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import closing
 from typing import Any
 
 import httpx2
@@ -38,33 +39,25 @@ class DeadlineClient(httpx2.Client):
         settings["stream"] = True
         if _is_download(request):  # it may be served from another path
             settings["follow_redirects"] = True
+        most = MAX_FILE_BYTES if _is_download(request) else MAX_REPLY_BYTES
         outcome: Future[httpx2.Response] = Future()
-        arguments = (request, settings, time.monotonic() + self._seconds, outcome)
-        threading.Thread(target=self._exchange, args=arguments, daemon=True).start()
+        send, deadline = super().send, time.monotonic() + self._seconds
+
+        def exchange() -> None:
+            try:
+                with closing(send(request, **settings)) as response:
+                    response.stream = _Bounded(response.stream, deadline, most)
+                    response.read()
+            except Exception as error:  # the caller's to handle
+                outcome.set_exception(error)
+            else:
+                outcome.set_result(response)
+
+        threading.Thread(target=exchange, daemon=True).start()
         try:
             return outcome.result(self._seconds)
         except TimeoutError:
             raise httpx2.ReadTimeout(_OVERDUE, request=request) from None
-
-    def _exchange(
-        self,
-        request: httpx2.Request,
-        settings: dict[str, Any],
-        deadline: float,
-        outcome: Future[httpx2.Response],
-    ) -> None:
-        try:
-            response = super().send(request, **settings)
-            try:
-                most = MAX_FILE_BYTES if _is_download(request) else MAX_REPLY_BYTES
-                response.stream = _Bounded(response.stream, deadline, most)
-                response.read()
-            finally:
-                response.close()
-        except Exception as error:  # the caller's to handle
-            outcome.set_exception(error)
-        else:
-            outcome.set_result(response)
 
 
 def _origin(url: httpx2.URL) -> tuple[object, ...]:

@@ -23,13 +23,12 @@ from metric_tools.judge.deadline import UNREACHABLE, SplicingClient
 from metric_tools.judge.mp4 import anonymous_mp4
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judging.meter import announce_call
-from metric_tools.judging.provider import Clip, Picture, Prompt, Reply, Text, Transient
+from metric_tools.judging.provider import Clip, Picture, Prompt, Reply, Text, Transient, words_of
 from metric_tools.serving.notices import tell
 from metric_tools.storage.memo import memoised
 
 UPLOAD_ABOVE = 8 * 2**20  # bytes of base64; two such clips still fit a gateway's 20 MB
 UPLOADS_KEPT = 256  # older ones are deleted, since a project may store only 20 GB
-MAX_OUTPUT_TOKENS = 32_768  # thinking counts too
 VERTEX_FLEX_BYTES = 20 * 10**6  # a request
 # Vertex takes the tier in headers alone. The second keeps a call off provisioned throughput.
 VERTEX_FLEX = {
@@ -45,6 +44,8 @@ _NO_STORE_FIELD = re.compile(r'Unknown name \\?"store\\?"')
 
 
 class Gemini(Remote):
+    most_output_tokens = 32_768  # thinking counts too
+
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
         # Left to itself, a model may browse the clip and ignore the frame rate.
@@ -68,7 +69,7 @@ class Gemini(Remote):
         try:
             parts = list(self._parts(prompt, account.video))
             contents = types.Content(role="user", parts=parts)
-            announce_call(tokens.estimate(prompt, c), MAX_OUTPUT_TOKENS)
+            announce_call(tokens.estimate(prompt, c), self.most_output_tokens)
             response = account.client.models.generate_content(
                 model=c.model, contents=contents, config=config
             )
@@ -113,7 +114,7 @@ class Gemini(Remote):
         # No temperature: Gemini 3 can loop below its default, and later models ignore it.
         return types.GenerateContentConfig(
             seed=prompt.seed,
-            max_output_tokens=MAX_OUTPUT_TOKENS,
+            max_output_tokens=self.most_output_tokens,
             response_mime_type="application/json" if prompt.schema else None,
             response_json_schema=prompt.schema,
         )
@@ -122,7 +123,7 @@ class Gemini(Remote):
         self, prompt: Prompt, video_of: Callable[[Clip, bool], types.Part]
     ) -> Iterator[types.Part]:
         for part in (*prompt.material, Text(prompt.task)):
-            if text := part.text if isinstance(part, Text) else part.label:
+            if text := words_of(part):
                 yield types.Part(text=text)
             if isinstance(part, Picture):
                 yield types.Part.from_bytes(data=part.jpeg, mime_type="image/jpeg")
@@ -137,12 +138,10 @@ class Gemini(Remote):
         for part in prompt.material:
             if isinstance(part, Clip):
                 size += len(_in_base64(part, part.sound and self.hears))
+            elif isinstance(part, Picture):
+                size += len(part.jpeg) * 4 // 3
             else:
-                size += (
-                    len(json.dumps(part.text))
-                    if isinstance(part, Text)
-                    else len(part.jpeg) * 4 // 3
-                )
+                size += len(json.dumps(part.text))
         if size > VERTEX_FLEX_BYTES:
             reason = (
                 f"the request is {size / 1e6:.1f} MB, and Vertex's flex takes "
@@ -152,10 +151,7 @@ class Gemini(Remote):
 
     def _refused_processing(self, prompt: Prompt, status: int, body: object) -> Transient | None:
         message = str(error_bodies.message(body))
-        texts = [
-            prompt.task,
-            *(p.text if isinstance(p, Text) else p.label for p in prompt.material),
-        ]
+        texts = [prompt.task, *map(words_of, prompt.material)]
         if status != 400 or not _PROCESSING.search(message) or any(map(_PROCESSING.search, texts)):
             return None
         self._processing = None  # an older API, which has no other mode

@@ -18,13 +18,7 @@ from metric_tools.judge import error_bodies
 from metric_tools.judge.batch import Batched
 from metric_tools.judge.batch_service import Ended, Rejection, objects_in
 from metric_tools.judge.deadline import UNREACHABLE
-from metric_tools.judge.gemini import (
-    MAX_OUTPUT_TOKENS,
-    UNREADABLE,
-    Gemini,
-    names_a_lost_file,
-    reply_of,
-)
+from metric_tools.judge.gemini import UNREADABLE, Gemini, names_a_lost_file, reply_of
 from metric_tools.judge.journal import Job
 from metric_tools.judging.provider import Clip, Prompt, Reply, Transient
 from metric_tools.judging.schema import response_schema, with_schema
@@ -40,8 +34,6 @@ _guard, _turns = threading.Lock(), Turns()
 
 
 class GeminiBatch(Batched, Gemini):
-    most_output_tokens = MAX_OUTPUT_TOKENS
-
     @property
     def _client(self) -> genai.Client:
         return self.session.client

@@ -3,7 +3,6 @@
 import contextlib
 import io
 import math
-from collections.abc import Iterator
 from fractions import Fraction
 
 import av
@@ -38,10 +37,8 @@ def anonymous_mp4(clip: Clip, *, sound: bool) -> bytes:
         return _encoded(Video(clip.path), samples)
 
 
-@contextlib.contextmanager
-def _writing(buffer: io.BytesIO) -> Iterator[OutputContainer]:
-    with av.open(buffer, "w", format="mp4", container_options={"fflags": "+bitexact"}) as target:
-        yield target
+def _writing(buffer: io.BytesIO) -> OutputContainer:
+    return av.open(buffer, "w", format="mp4", container_options={"fflags": "+bitexact"})
 
 
 def _copied(source: InputContainer, picture: Stream, track: Stream | None) -> bytes:

@@ -13,13 +13,7 @@ from metric_tools.contract import Code, Unscored
 from metric_tools.judge.batch import Batched
 from metric_tools.judge.batch_service import Ended, Rejection, objects_in
 from metric_tools.judge.journal import Job
-from metric_tools.judge.openai_compatible import (
-    MAX_OUTPUT_TOKENS,
-    UNREADABLE,
-    Completion,
-    OpenAICompatible,
-    reply_of,
-)
+from metric_tools.judge.openai_compatible import UNREADABLE, Completion, OpenAICompatible, reply_of
 from metric_tools.judging.provider import Prompt, Reply, Transient
 
 ENDPOINT: Final = "/v1/chat/completions"
@@ -28,8 +22,6 @@ CLOCK_SLACK = 86_400  # seconds; the lists are newest first, and an older entry 
 
 
 class OpenAIBatch(Batched, OpenAICompatible):
-    most_output_tokens = MAX_OUTPUT_TOKENS
-
     def line(self, key: str, prompt: Prompt, job: Job) -> dict[str, Any]:
         return {"custom_id": key, "method": "POST", "url": ENDPOINT, "body": self._body(prompt)}
 
@@ -85,9 +77,8 @@ class OpenAIBatch(Batched, OpenAICompatible):
     def meaning(self, prompt: Prompt, rejection: Rejection) -> Exception:
         error = rejection.body.get("error") if isinstance(rejection.body, dict) else None
         parameter = error.get("param") if isinstance(error, dict) else None
-        return self._refused_temperature(rejection.status, parameter) or self.failure(
-            *rejection, {}
-        )
+        refusal = self._refused_temperature(rejection.status, parameter)
+        return refusal or self.failure(*rejection, {})
 
     @contextmanager
     def _translated(self) -> Iterator[None]:

@@ -20,7 +20,6 @@ from metric_tools.judging.registry import OPENAI
 from metric_tools.judging.schema import with_schema
 from metric_tools.judging.stills import as_stills
 
-MAX_OUTPUT_TOKENS = 8192  # thinking counts too
 UNREADABLE = "the server's reply was not a chat completion"
 CLEAN_ENDINGS = ("stop", "eos", "eos_token")  # the others are Together's and older TGI's
 BAD_ENDINGS = ("length", "content_filter")
@@ -29,6 +28,8 @@ _BREAKPOINTS_SINCE = (5, 6)  # the version of GPT
 
 
 class OpenAICompatible(Remote):
+    most_output_tokens = 8192  # thinking counts too
+
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
         c, address = connection, connection.base_url or connection.provider.address
@@ -46,17 +47,14 @@ class OpenAICompatible(Remote):
     def send(self, prompt: Prompt) -> Reply:
         self.require_key()
         body = self._body(prompt)
-        announce_call(tokens.estimate(prompt, self.connection), MAX_OUTPUT_TOKENS)
+        announce_call(tokens.estimate(prompt, self.connection), self.most_output_tokens)
         try:
             # `chat.completions.create` would spend longer on walking the frames than on sending.
             response = self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
         except openai.APIStatusError as error:
-            refusal = "temperature" in body and self._refused_temperature(
-                error.status_code, error.param
-            )
-            raise refusal or self.failure(
-                error.status_code, error.body, error.response.headers
-            ) from None
+            status = error.status_code
+            refusal = "temperature" in body and self._refused_temperature(status, error.param)
+            raise refusal or self.failure(status, error.body, error.response.headers) from None
         except openai.APIConnectionError as error:
             fault = self._undelivered(error)
             if isinstance(error, openai.APITimeoutError) and not fault.unreachable:
@@ -85,9 +83,9 @@ class OpenAICompatible(Remote):
 
     def _body(self, prompt: Prompt) -> dict[str, Any]:
         c, task = self.connection, prompt.task
-        body: dict[str, Any] = {"model": c.model, "max_completion_tokens": MAX_OUTPUT_TOKENS}
+        body: dict[str, Any] = {"model": c.model, "max_completion_tokens": self.most_output_tokens}
         if self._is_ollama:  # OpenAI's reasoning models refuse the one name that it reads
-            body["max_tokens"] = MAX_OUTPUT_TOKENS
+            body["max_tokens"] = self.most_output_tokens
         if self._takes_temperature:
             body["temperature"] = 0
         if c.tier == "flex":

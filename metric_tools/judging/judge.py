@@ -120,9 +120,6 @@ class Judge:
         if not questions:
             return []
 
-        def call(seed: int) -> Reply:
-            return self.provider.answer(material, rubric, questions, seed)
-
         def read(text: str) -> list[AnsweredQuestion]:
             given = _parsed(text)
             if isinstance(given, dict) and not self.provider.measures_probability:
@@ -130,6 +127,7 @@ class Judge:
             answers = ANSWERS.validate_python(given)
             return [_verdict(question, answers.get(question.id)) for question in questions]
 
+        call = partial(self.provider.answer, material, rubric, questions)
         asked = [[q.id, q.text, list(q.choices.items())] for q in questions]
         return self._reply(material, {"rubric": rubric, "questions": asked}, call, read)
 
@@ -163,8 +161,11 @@ class Judge:
         return read(kept.text)
 
     def _reusable(self, store: Store, key: str, read: Callable[[str], object]) -> "_Kept | None":
-        kept = _kept(store, key)
-        if kept is None or flaw_in(kept.text, read):
+        try:
+            kept = _Kept.model_validate_json(store.get(key) or b"")
+        except ValidationError:  # there is none, or it is damaged
+            return None
+        if flaw_in(kept.text, read):
             return None
         served = kept.model_version
         is_outdated = served and self.model_version not in ("", served)
@@ -174,14 +175,6 @@ class Judge:
 class _Kept(BaseModel):
     text: str
     model_version: str
-
-
-def _kept(store: Store, key: str) -> _Kept | None:
-    stored = store.get(key)
-    try:
-        return None if stored is None else _Kept.model_validate_json(stored)
-    except ValidationError:
-        return None
 
 
 def _keep(store: Store, key: str, kept: _Kept) -> None:

@@ -9,7 +9,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,10 @@ class Clip:
 
 
 Part = Text | Picture | Clip
+
+
+def words_of(part: Part) -> str:
+    return part.text if isinstance(part, Text) else part.label
 
 
 @dataclass(frozen=True)
@@ -95,27 +99,21 @@ class Reply:
     misconfigured: str = ""  # why neither this reply nor any other of this server can be trusted
 
 
+@dataclass(eq=False)
 class Transient(Exception):
     """An attempt failed and another may succeed."""
 
-    def __init__(
-        self,
-        cause: str,
-        wait: float | None = None,
-        *,
-        unreachable: bool = False,
-        maybe_billed: bool = False,
-        patience: float = 0,
-        holds_account: bool = False,
-        overloaded: bool = False,
-    ) -> None:
-        super().__init__(cause)
-        self.wait = wait  # seconds, as the server asked
-        self.unreachable = unreachable  # no server answered
-        self.maybe_billed = maybe_billed  # the model may have done the work
-        self.patience = patience  # seconds to go on trying, in place of a count of attempts
-        self.holds_account = holds_account  # the account's other calls must wait too
-        self.overloaded = overloaded  # the model sheds load, so its other calls wait too
+    cause: str
+    wait: float | None = None  # seconds, as the server asked
+    _: KW_ONLY
+    unreachable: bool = False  # no server answered
+    maybe_billed: bool = False  # the model may have done the work
+    patience: float = 0  # seconds to go on trying, in place of a count of attempts
+    holds_account: bool = False  # the account's other calls must wait too
+    overloaded: bool = False  # the model sheds load, so its other calls wait too
+
+    def __str__(self) -> str:
+        return self.cause
 
 
 class Refused(Unscored):

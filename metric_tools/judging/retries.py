@@ -144,9 +144,8 @@ class _Failures:
             gives_up = time.monotonic() - self._start > fault.patience
             if fault.overloaded and gives_up:
                 reason = f"{self._model} has been overloaded for {fault.patience / 3600:g} hours"
-                raise ModelSpent(
-                    Code.CANNOT_START, f"{reason}; run again later ({fault})"
-                ) from None
+                reason += f"; run again later ({fault})"
+                raise ModelSpent(Code.CANNOT_START, reason) from None
             # A model that keeps answering the other calls has something against this one.
             gives_up |= fault.overloaded and self._passed_over >= PACED_ATTEMPTS
             # Advice that has not helped so many times is too short.

@@ -12,7 +12,6 @@ Sense = Literal["seen", "heard", "spoken"]
 Order = Literal["later", "earlier"] | None
 
 _LINE = "\ue000"  # stands where a spoken line was
-_SOUND_TAG, _END_TAG = re.compile("<AUDCAP>"), re.compile("<ENDAUDCAP>")  # Ovi's
 _SHOT = re.compile(
     r"(?:\b(?:scene|shot)|镜头|场景)\s*(?:\d+|[一二三四五])\s*(?:\([^)]*\)\s*)?[:：]", re.I
 )
@@ -43,8 +42,8 @@ class Clause:
 
 def shots_of(prompt: str) -> list[list[Clause]]:
     """A prompt that numbers no shots is one shot. What precedes the first goes to its end."""
-    prompt = _SOUND_TAG.sub(". Sound: ", without_lines(prompt, _LINE))
-    prompt = _END_TAG.sub(". ", prompt)
+    prompt = without_lines(prompt, _LINE)
+    prompt = prompt.replace("<AUDCAP>", ". Sound: ").replace("<ENDAUDCAP>", ". ")  # Ovi's tags
     preamble, *shots = (list(_clauses(text)) for text in _SHOT.split(prompt))
     return [shots[0] + preamble, *shots[1:]] if shots else [preamble]
 

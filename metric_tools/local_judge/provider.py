@@ -10,16 +10,7 @@ import torch
 import transformers
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judging.provider import (
-    ANSWERS,
-    Answer,
-    Clip,
-    Part,
-    Picture,
-    Provider,
-    Question,
-    Reply,
-)
+from metric_tools.judging.provider import ANSWERS, Answer, Part, Provider, Question, Reply, Text
 from metric_tools.local_judge import rule, viewing
 from metric_tools.local_judge.chat_model import ChatModel
 from metric_tools.models.device import INFERENCE
@@ -114,12 +105,8 @@ class LocalProvider(Provider):
         return tuple(part for part in material if not _is_reference(part))
 
     def _content(self, material: Sequence[Part]) -> viewing.Content:
-        if not any(isinstance(part, Clip) for part in material):  # its pictures are frames
-            material = viewing.thinned(material, self._max_images)
-        if self._sheets:
-            return viewing.as_sheets(material)
-        return viewing.as_frames(material, self._fps, self._max_images)
+        return viewing.as_content(material, self._fps, self._max_images, sheets=self._sheets)
 
 
 def _is_reference(part: Part) -> bool:
-    return isinstance(part, Picture | Clip) and bool(_NAMES_A_REFERENCE.search(part.label))
+    return not isinstance(part, Text) and bool(_NAMES_A_REFERENCE.search(part.label))

@@ -1,6 +1,6 @@
 """Turns a judge's material into the text and pictures that a local model is shown."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image
@@ -16,23 +16,13 @@ SHEET_GRID = 2  # frames along each side of a contact sheet
 Content = list[str | Picture]
 
 
-def as_sheets(material: Sequence[Part]) -> Content:
-    """Each clip is one contact sheet."""
-
-    def parts() -> Iterator[Text | Picture]:
-        for part in material:
-            if isinstance(part, Clip):
-                name = part.label or "The generated clip"
-                yield Picture(_sheet(part).jpeg, f"{name}, as frames in reading order")
-            else:
-                yield part
-
-    return _content(parts())
-
-
-def as_frames(material: Sequence[Part], fps: float, max_images: int) -> Content:
-    """Each clip is a run of frames with their times, as an OpenAI-compatible judge sees it."""
-    return _content(as_stills(material, fps, max_images, hears=False))
+def as_content(material: Sequence[Part], fps: float, max_images: int, *, sheets: bool) -> Content:
+    """Each clip is one contact sheet, or timed frames as an OpenAI-compatible judge sees them."""
+    if not any(isinstance(part, Clip) for part in material):  # its pictures are frames
+        material = thinned(material, max_images)
+    if sheets:
+        return _laid_out(_as_sheet(part) if isinstance(part, Clip) else part for part in material)
+    return _laid_out(as_stills(material, fps, max_images, hears=False))
 
 
 def thinned(material: Sequence[Part], max_images: int) -> list[Part]:
@@ -43,7 +33,7 @@ def thinned(material: Sequence[Part], max_images: int) -> list[Part]:
     return [part for n, part in enumerate(material) if n not in dropped]
 
 
-def _content(parts: Iterable[object]) -> Content:
+def _laid_out(parts: Iterable[object]) -> Content:
     content: Content = []
     for part in parts:
         if isinstance(part, Picture):
@@ -53,8 +43,13 @@ def _content(parts: Iterable[object]) -> Content:
     return content
 
 
+def _as_sheet(clip: Clip) -> Picture:
+    name = clip.label or "The generated clip"
+    return Picture(_sheet(clip), f"{name}, as frames in reading order")
+
+
 @memoised(256, key=lambda clip: clip.digest)
-def _sheet(clip: Clip) -> Picture:
+def _sheet(clip: Clip) -> bytes:
     with reading(clip):
         video, count = Video(clip.path), SHEET_GRID**2
         frames = video.frames_at((n + 0.5) * video.duration / count for n in range(count))
@@ -64,4 +59,4 @@ def _sheet(clip: Clip) -> Picture:
     for n, tile in enumerate(tiles):
         row, column = divmod(n, SHEET_GRID)
         sheet.paste(tile.resize((width, height)), (column * width, row * height))
-    return Picture(encode_jpeg(np.asarray(sheet), FRAME_SIDE * SHEET_GRID))
+    return encode_jpeg(np.asarray(sheet), FRAME_SIDE * SHEET_GRID)

@@ -1,6 +1,6 @@
 """The words by which the checklist rules know an action, an outfit, a setting or a sound."""
 
-import re
+from metric_tools.protocols.multiref.dialogue.vocabulary import pattern
 
 _ACTIONS = """
     adjust approach arrive bend blow bounce bow break brush carry catch chase chop clap climb close
@@ -26,12 +26,8 @@ def _forms(verb: str) -> str:
     return f"{singular}|{stem}{stem[-1]}?ing|{plural}"
 
 
-def _pattern(expression: str) -> re.Pattern[str]:
-    return re.compile(expression, re.IGNORECASE)
-
-
 # After an article or a possessive, "hands" and "steps" are nouns.
-ACTION = _pattern(
+ACTION = pattern(
     r"(?<!\bthe )(?<!\bhis )(?<!\bher )(?<!\btheir )(?<!\ba )"
     rf"\b(?:{'|'.join(map(_forms, _ACTIONS.split()))})\b"
     r"|[走跑跳拿递坐站推拉举抱喝吃]|挥手|转身|打开|放下"
@@ -40,23 +36,23 @@ ACTION = _pattern(
 _WORD = rf"(?!(?:{ACTION.pattern})|(?:at|in|on|with|to|by|while|as|who|says)\b)[\w@'’-]+"
 _GARMENT = rf"(?:{_WORD},? ){{0,5}}?(?:\w+-)?(?:{'|'.join(_GARMENTS.split())})\b"
 _OUTFIT = rf"{_GARMENT}(?:(?:,|,? and) {_GARMENT})*(?: (?:of|from) @\w+)?"
-OUTFIT = _pattern(
+OUTFIT = pattern(
     r",?\s*\b(?:(?:who |and )?(?:is |are )?(?:wear(?:s|ing)|dressed in|clad in)"
     rf" ({_OUTFIT}|{_WORD}(?: {_WORD})*)|in ({_OUTFIT})),?"
     r"|(?:穿着|身穿|戴着)([^，,的]+(?:的[^，,的]{1,3}(?=[，,]|$))?)"
 )
-NOTHING_LEFT = _pattern(r"(?:s?he|they|他|她)?\W*")
+NOTHING_LEFT = pattern(r"(?:s?he|they|他|她)?\W*")
 
-STAGING = _pattern(r"^(?!in )(?:the |an? )?(?:\S+ ){0,2}(?:camera|shot|close-up)\b|^镜头")
-SETTING = _pattern(
+STAGING = pattern(r"^(?!in )(?:the |an? )?(?:\S+ ){0,2}(?:camera|shot|close-up)\b|^镜头")
+SETTING = pattern(
     r"^(?:in|at|on|inside|under)\b|\b(?:background|foreground|setting|scene|atmosphere|mood|style"
     r"|lighting|sunlight|weather|beside|behind|next to|left of|right of)\b|背景|场景"
 )
-SPEECH = _pattern(
+SPEECH = pattern(
     r"\b(?:speak(?:s|ing)?|talk(?:s|ing)?|speech|dialogue|narrat(?:or|es|ion)|voice(?:-?over)?)\b"
     r"|@Audio\d+|说话|旁白"
 )
-SOUND = _pattern(
+SOUND = pattern(
     r"\b(?:sounds?|soundtrack|audio|audible|heard|music|melody|songs?|noises?|ambien[ct]e|silen(?:t"
     r"|ce)|laughter|applause|footsteps|thunder|ringing|(?:bell|phone|alarm)s? rings?|humming"
     r"|(?:beep|click|chirp|bark|buzz|creak|honk|hiss|roar|echo|squeak|hum|meow|thud|whistl|rumbl"
