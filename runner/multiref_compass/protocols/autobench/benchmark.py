@@ -64,10 +64,9 @@ def read_answers(path: Path, questions: Mapping[str, Question]) -> dict[str, str
         raise InputError(f"{path} answers none of the questions in the question file")
     quoted = {qid: text.split() for qid in responses if (text := known[qid].question)}
     astray = [qid for qid, words in quoted.items() if words != questions[qid].question.split()]
+    cause = "answers another question than the question file's"
     cure = "answer it again, or use the question file that it was made from"
-    refuse(
-        path, [f"{qid} answers another question than the question file's; {cure}" for qid in astray]
-    )
+    refuse(path, [f"{qid} {cause}; {cure}" for qid in astray])
     findings = {
         "qids that are not in the question file, and are left out": given.keys() - known.keys(),
         "questions without an answer": questions.keys() - responses.keys(),

@@ -1,6 +1,6 @@
 """`autobench judge`: a run of the metric `autobench`, and the original's result files from it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -75,10 +75,8 @@ def judge_job(contest: Contest, settings: Settings, *, whole_video: bool) -> Job
         return Response(status="done", output={"response": text}) if text else _UNANSWERED
 
     viewing = FrameLimit.of(settings, whole_video=whole_video)
-    samples = [
-        _with_opponent(sample, contest)
-        for sample in question_samples(contest.questions, settings.input.stem, viewing)
-    ]
+    asked = question_samples(contest.questions, settings.input.stem, viewing)
+    samples = [_with_opponent(sample, contest) for sample in asked]
     supplied = {answering.TASK: answer}
     return Job(samples, [NAME], backends, settings, supplied, NAME, viewing.caveat)
 
@@ -106,7 +104,9 @@ def judge_answers(prepared: PreparedJob, contest: Contest, folder: Path) -> Judg
             )
         run = run_job(prepared)
         verdicts, failures = {}, {}
-        for record in _answered(run, contest):
+        for record in open_run(run.folder).records():
+            if record.metric != NAME or record.sample_id not in contest.responses:
+                continue
             if record.status == "scored":
                 verdicts[record.sample_id] = _result(run, record, contest)
             else:
@@ -125,11 +125,6 @@ def _refuse_to_lose(earlier: int, made: int, run: Finished, folder: Path) -> Non
         raise KeyboardInterrupt
     if earlier and not made:
         raise InputError(f"no answer could be judged, so {kept}; {run.folder} has the reasons")
-
-
-def _answered(run: Finished, contest: Contest) -> Iterator[Record]:
-    records = open_run(run.folder).records()
-    return (r for r in records if r.metric == NAME and r.sample_id in contest.responses)
 
 
 def _result(run: Finished, record: Record, contest: Contest) -> dict[str, object]:

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
+from typing import IO
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -71,15 +72,12 @@ def as_reply(items: Sequence[Mapping[str, str]]) -> str:
 def read_results(source: Path) -> Iterator[tuple[str, Result | str]]:
     """The name of each file in a folder or zip, and its result or what is wrong with it."""
     if source.is_dir():
-        return read_folder(source / READY if (source / READY).is_dir() else source)
-    return ((name, _parsed(name, content)) for name, content in _zip_files(source))
+        return _read_folder(source / READY if (source / READY).is_dir() else source)
+    return _read_zip(source)
 
 
-def read_folder(folder: Path) -> Iterator[tuple[str, Result | str]]:
-    return ((name, _parsed(name, content)) for name, content in _folder_files(folder))
-
-
-def _parsed(name: str, content: bytes) -> Result | str:
+def _parsed(name: str, file: IO[bytes]) -> Result | str:
+    content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         return f"it is larger than the limit of {MAX_BYTES >> 20} MB"
     try:
@@ -92,21 +90,21 @@ def _parsed(name: str, content: bytes) -> Result | str:
         return "it is not one JSON object"
 
 
-def _folder_files(folder: Path) -> Iterator[tuple[str, bytes]]:
+def _read_folder(folder: Path) -> Iterator[tuple[str, Result | str]]:
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
         if path.is_file() and not _is_debris(name):
             with path.open("rb") as file:
-                yield name, file.read(MAX_BYTES + 1)
+                yield name, _parsed(name, file)
 
 
-def _zip_files(path: Path) -> Iterator[tuple[str, bytes]]:
+def _read_zip(path: Path) -> Iterator[tuple[str, Result | str]]:
     try:
         with zipfile.ZipFile(path) as archive:
             for member in archive.infolist():
                 if not member.is_dir() and not _is_debris(member.filename):
                     with archive.open(member) as file:
-                        yield member.filename, file.read(MAX_BYTES + 1)
+                        yield member.filename, _parsed(member.filename, file)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{path} is neither a folder nor a sound zip file ({error})") from None
 
@@ -120,7 +118,7 @@ def earlier_verdicts(folder: Path, qids: Container[str]) -> set[str]:
     """Their qids. Only our own results may be replaced, and anyone's failed ones."""
     judged = {path.stem for path in (folder / READY).glob("*.jsonl")}
     foreign = []
-    for name, result in read_folder(folder):
+    for name, result in _read_folder(folder):
         if isinstance(result, Result):
             has_verdict = _has_verdict(result)
             removable = bool(result.judge and result.mode) or not has_verdict
@@ -150,7 +148,7 @@ def replace_verdicts(folder: Path, verdicts: Mapping[str, Mapping[str, object]])
 def _complete_switch(folder: Path) -> None:
     shutil.rmtree(folder / DRAFT, ignore_errors=True)
     if (folder / READY).is_dir():
-        for name in dict(read_folder(folder)):
+        for name in dict(_read_folder(folder)):
             (folder / name).unlink()
         for path in (folder / READY).iterdir():
             shutil.copyfile(path, folder / path.name)

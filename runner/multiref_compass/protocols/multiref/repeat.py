@@ -8,7 +8,6 @@ from typing import Any
 from multiref_compass.catalogue.programs import tool, tool_names
 from multiref_compass.console import warn
 from multiref_compass.engine import recording
-from multiref_compass.engine.job import Job
 from multiref_compass.engine.preparation import PreparedJob, prepare
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.checks import check_samples
@@ -26,7 +25,12 @@ from multiref_compass.settings import OPERATIONAL, Settings
 
 def prepare_again(run: Run, options: Mapping[str, Any], *, rescore: bool, dry: bool) -> PreparedJob:
     """A repeat must use the earlier run's files and methods. A rescoring uses today's."""
-    prepared = prepare(_job(run, dict(options), "--rescore" if rescore else "--repeat"), dry=dry)
+    settings = settings_like(run, dict(options), "--rescore" if rescore else "--repeat")
+    samples = list(run.samples())
+    for warning in check_samples(samples, run.folder):
+        warn(warning)
+    paste = paste_penalties_of(run) if settings.paste_per_sample else None
+    prepared = prepare(job_for(samples, settings, paste), dry=dry)
     if not rescore:
         _check_unchanged(run, prepared)
     return prepared
@@ -56,15 +60,6 @@ def settings_like(run: Run, options: dict[str, Any], flag: str, **own: Any) -> S
     if settings.output.resolve() == run.folder.resolve():
         raise InputError(f"{flag} needs an --output of its own, so that the earlier run is kept")
     return settings
-
-
-def _job(run: Run, options: dict[str, Any], flag: str) -> Job:
-    """With the earlier run's paste penalties too."""
-    settings, samples = settings_like(run, options, flag), list(run.samples())
-    for warning in check_samples(samples, run.folder):
-        warn(warning)
-    paste = paste_penalties_of(run) if settings.paste_per_sample else None
-    return job_for(samples, settings, paste)
 
 
 def _older_checklists(run: Run) -> bool:

@@ -19,11 +19,7 @@ from multiref_compass.protocols.vgif.metric import METRIC, judged
 TASK = "vgif_compile"
 
 
-def compile_job(
-    prompts: Path,
-    output: Path,
-    flags: Mapping[str, Any],
-) -> Job:
+def compile_job(prompts: Path, output: Path, flags: Mapping[str, Any]) -> Job:
     """`flags` are fields of Settings. The workers' logs go to OUTPUT.run/logs."""
     if is_local(flags.get("judge") or ""):
         raise InputError(
@@ -33,9 +29,8 @@ def compile_job(
     metric = Metric(fields=["prompt"], judge=METRIC.judge)
     places = {"input": prompts, "output": f"{output}.run"}
     settings, backends = judged(TASK, metric, "judge", {**flags, **places})
-    return Job(
-        _read_prompts(prompts, settings.encoding), [TASK], backends, settings, protocol="vgif"
-    )
+    samples = _read_prompts(prompts, settings.encoding)
+    return Job(samples, [TASK], backends, settings, protocol="vgif")
 
 
 def compile_entries(prepared: PreparedJob, output: Path) -> Outputs:

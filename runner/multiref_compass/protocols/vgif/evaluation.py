@@ -56,9 +56,8 @@ def vgif_job(
     source = videos.manifest or entries
     pairs = videos.paired_with(read_entries(entries), flags.get("encoding") or "")
     only = half_of({pair.entry.sample_id: pair.entry for pair in pairs}.values(), only, entries)
-    label, mode = (
-        ("judge", {}) if only == "rubric" else (question_mode, {"question_mode": question_mode})
-    )
+    label = "judge" if only == "rubric" else question_mode
+    mode = {} if only == "rubric" else {"question_mode": question_mode}
     settings, backends = judged(NAME, METRICS[only], label, {**flags, "input": source})
     samples = [sample_of(p.entry, p.model, p.seed, p.video, p.row, only, **mode) for p in pairs]
     for warning in check_samples(samples, source):

@@ -29,8 +29,8 @@ class Pair:
     row: int
 
 
-class NoEntry(LookupError):
-    """Nothing matches. A match that contradicts itself is a ValueError instead."""
+class NoEntry(ValueError):
+    """Nothing matches. A match that contradicts itself is a plain ValueError instead."""
 
 
 class Matcher:
@@ -52,7 +52,7 @@ class Matcher:
         name, seed = split_seed(video.stem, self._entries) or (video.stem, "")
         try:
             entry = self._entry(sample_id or name, self._noted_prompt(video))
-        except (NoEntry, ValueError) as error:
+        except ValueError as error:
             raise InputError(f"{video}: {error}; give its entry's --sample-id") from None
         return [Pair(entry, video.resolve().parent.name or "model", seed, str(video.resolve()), 1)]
 
@@ -90,7 +90,7 @@ class Matcher:
                 if first := pairs.get(identity):
                     raise ValueError(f"{describe(identity)} is already in row {first.row}")
                 pairs[identity] = Pair(entry, model, seed, video, row.number)
-            except (NoEntry, ValueError) as error:
+            except ValueError as error:
                 problems.append(f"row {row.number}: {error}")
         refuse(path, problems)
         return list(pairs.values())
