@@ -66,10 +66,7 @@ def evaluate(
 
 
 def rank(
-    run: str | PathLike[str],
-    *,
-    board: str | None = None,
-    test: Literal["bounded", "t"] = "bounded",
+    run: str | PathLike[str], *, board: str | None = None, test: Literal["bounded", "t"] = "bounded"
 ) -> "DataFrame":
     """The ranking of a run folder: a row for each metric or group and model, best first.
 

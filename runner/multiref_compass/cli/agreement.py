@@ -1,26 +1,21 @@
-"""`multiref-compass agreement`"""
-
 import math
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from multiref_compass.cli import options
 from multiref_compass.errors import ExitStatus
 
-if TYPE_CHECKING:
-    from multiref_compass.stats.intervals import Test
-
 
 @click.command("agreement", short_help="Hold each metric against people's labels.")
-@click.argument("run", type=click.Path(path_type=Path))
-@click.argument("more_labels", metavar="", nargs=-1, type=click.Path(path_type=Path))
+@click.argument("run", type=options.PATH)
+@click.argument("more_labels", metavar="", nargs=-1, type=options.PATH)
 @click.option(
     "--labels",
     metavar="FILE...",
-    type=click.Path(path_type=Path),
+    type=options.PATH,
     required=True,
     multiple=True,
     help="Files from a page of `rate`; tables of ratings (sample_id, model_name, rating) or of "
@@ -36,7 +31,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--test",
-    type=click.Choice(["bounded", "t"]),
+    type=options.TESTS,
     default="bounded",
     help="The corrected means' interval. t is narrower, but misses rare extreme ratings.",
 )
@@ -46,8 +41,7 @@ def command(
     more_labels: tuple[Path, ...],
     labels: tuple[Path, ...],
     scale: tuple[float, float] | None,
-    test: "Test",
-    encoding: str,
+    **flags: Any,
 ) -> None:
     """Print how well each metric of RUN agrees with people, or with another judge's run.
 
@@ -59,7 +53,7 @@ def command(
 
     if scale and not -math.inf < scale[0] < scale[1] < math.inf:
         raise click.BadParameter("give the lowest rating, then the highest", param_hint="--scale")
-    found = agreement(run, *labels, *more_labels, scale=scale, test=test, encoding=encoding)
+    found = agreement(run, *labels, *more_labels, scale=scale, **flags)
     click.echo(agreement_markdown(found), nl=False)
     if scale and not found.corrects:
         sys.exit(ExitStatus.TOO_LITTLE_EVIDENCE)

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from multiref_compass.cli import options
-from multiref_compass.cli.printing import print_causes, print_ending, print_preview
+from multiref_compass.cli.options import PATH
+from multiref_compass.cli.printing import prepare_or_preview, print_causes, print_ending
 from multiref_compass.errors import ExitStatus, InputError
 
 if TYPE_CHECKING:
     from metric_tools.protocols.autobench.rule import Mode
 
-_PATH = click.Path(path_type=Path)
 _PROVIDERS = "gemini[:MODEL], openai:MODEL or local[:MODEL]"
 
 _questions_option = click.option(
-    "--vab_path", metavar="FILE", required=True, type=_PATH, help="The question file."
+    "--vab_path", metavar="FILE", required=True, type=PATH, help="The question file."
 )
 _mode_option = click.option(
     "--mode",
@@ -40,7 +40,7 @@ def command() -> None:
 
 @command.command()
 @_questions_option
-@click.option("--ans_path", metavar="FILE", required=True, type=_PATH, help="The file to write.")
+@click.option("--ans_path", metavar="FILE", required=True, type=PATH, help="The file to write.")
 @click.option("--model", metavar="PROVIDER:MODEL", help="The tested model; the same as --judge.")
 @_workers_option
 @_whole_option
@@ -57,7 +57,6 @@ def answer(
     **flags: Any,
 ) -> None:
     """Have a model answer the questions. The --judge-* flags apply to that model."""
-    from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.autobench.answering import answer_job, answer_questions
     from multiref_compass.protocols.autobench.benchmark import read_questions
     from multiref_compass.settings import Settings
@@ -68,10 +67,7 @@ def answer(
     flags["judge_concurrency"] = worker_num or flags["judge_concurrency"]
     settings = Settings.parse(**flags, input=vab_path, output=f"{ans_path}.run")
     questions = read_questions(vab_path)
-    prepared = prepare(answer_job(questions, settings, whole_video=whole_video), dry=dry_run)
-    if dry_run:
-        print_preview(prepared)
-        return
+    prepared = prepare_or_preview(answer_job(questions, settings, whole_video=whole_video), dry_run)
     outputs = answer_questions(prepared, questions, ans_path)
     if outputs.made:
         click.echo(f"{ans_path}: {len(outputs.made)} answers to {len(questions)} questions")
@@ -80,8 +76,8 @@ def answer(
 
 @command.command()
 @_questions_option
-@click.option("--ans_path", metavar="FILE", required=True, type=_PATH, help="The answer file.")
-@click.option("--output_dir", metavar="DIR", required=True, type=_PATH, help="For QID.jsonl files.")
+@click.option("--ans_path", metavar="FILE", required=True, type=PATH, help="The answer file.")
+@click.option("--output_dir", metavar="DIR", required=True, type=PATH, help="For QID.jsonl files.")
 @click.option("--run_dir", metavar="DIR", help="The run folder. Default: OUTPUT_DIR.run.")
 @_mode_option
 @click.option("--swap", is_flag=True, help="Judge both orders, and measure position bias.")
@@ -104,7 +100,6 @@ def judge(
     **flags: Any,
 ) -> None:
     """Have a judge compare each answer with its reference."""
-    from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.autobench.benchmark import read_answers, read_questions
     from multiref_compass.protocols.autobench.judging import Contest, judge_answers, judge_job
     from multiref_compass.protocols.autobench.scoring import score_results, summary
@@ -117,10 +112,7 @@ def judge(
     settings = Settings.parse(**flags, **places, profile="autobench")
     questions = read_questions(vab_path)
     contest = Contest(questions, read_answers(ans_path, questions), mode, swap)
-    prepared = prepare(judge_job(contest, settings, whole_video=whole_video), dry=dry_run)
-    if dry_run:
-        print_preview(prepared)
-        return
+    prepared = prepare_or_preview(judge_job(contest, settings, whole_video=whole_video), dry_run)
     judged = judge_answers(prepared, contest, output_dir)
     if len(judged.failures) < len(contest.responses):
         click.echo(f"{summary(score_results(output_dir, questions, mode))}\n")
@@ -131,7 +123,7 @@ def judge(
 
 @command.command()
 @_questions_option
-@click.option("--input_dir", metavar="DIR", required=True, type=_PATH, help="A folder or a zip.")
+@click.option("--input_dir", metavar="DIR", required=True, type=PATH, help="A folder or a zip.")
 @_mode_option
 def score(vab_path: Path, input_dir: Path, mode: "Mode") -> None:
     """Print the win rate of a set of result files, ours or the original's."""
@@ -141,7 +133,6 @@ def score(vab_path: Path, input_dir: Path, mode: "Mode") -> None:
     sheet = score_results(input_dir, read_questions(vab_path), mode)
     click.echo(summary(sheet))
     if sheet.errors:
-        print_causes(
-            f"\nFiles that do not count, to judge again: {len(sheet.errors)}", sheet.errors
-        )
+        heading = f"\nFiles that do not count, to judge again: {len(sheet.errors)}"
+        print_causes(heading, sheet.errors)
         sys.exit(ExitStatus.ERROR_ROWS)

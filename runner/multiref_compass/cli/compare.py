@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from multiref_compass.cli.options import PATH, TESTS
+
 
 def _names(_context: click.Context, _option: click.Parameter, text: str) -> list[str]:
     from multiref_compass.gate.comparison import metric_names
@@ -46,7 +48,7 @@ metrics_option = click.option(
 )
 test_option = click.option(
     "--test",
-    type=click.Choice(["bounded", "t"]),
+    type=TESTS,
     default="bounded",
     help="t needs fewer prompts, but can miss rare failures. Default: bounded.",
 )
@@ -67,8 +69,8 @@ json_option = click.option(
 
 
 @click.command("compare", short_help="Gate a candidate's run against a baseline's.")
-@click.argument("baseline", type=click.Path(path_type=Path))
-@click.argument("candidate", type=click.Path(path_type=Path))
+@click.argument("baseline", type=PATH)
+@click.argument("candidate", type=PATH)
 @margin_option()
 @baseline_model_option
 @candidate_model_option

@@ -1,14 +1,11 @@
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from multiref_compass.cli import options
 from multiref_compass.cli.printing import print_columns
 from multiref_compass.errors import ExitStatus
-
-if TYPE_CHECKING:
-    from multiref_compass.setup.doctor import Finding
 
 
 @click.command("doctor")
@@ -26,16 +23,14 @@ def command(live: bool, **flags: Any) -> None:
     from multiref_compass.setup.doctor import examine
 
     settings = Settings.without_run(**flags)
-    findings = _printed(list(examine(settings)))
+    findings = list(examine(settings))
+    print_columns(findings)
     if live:
-        from multiref_compass.setup.live_check import check_live, remote_judges
+        from multiref_compass.setup.live_check import check_live
 
         click.echo()
-        findings += _printed(list(check_live(remote_judges(settings), settings)))
+        of_judges = list(check_live(settings))
+        print_columns(of_judges)
+        findings += of_judges
     has_problem = any(finding.level == "problem" for finding in findings)
     sys.exit(ExitStatus.ERROR_ROWS if has_problem else ExitStatus.DONE)
-
-
-def _printed(findings: list["Finding"]) -> list["Finding"]:
-    print_columns([(finding.level, finding.subject, finding.text) for finding in findings])
-    return findings

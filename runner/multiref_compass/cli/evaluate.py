@@ -3,7 +3,6 @@ from typing import Any
 import click
 
 from multiref_compass.cli import options
-from multiref_compass.cli.options import switch
 from multiref_compass.cli.printing import print_preview, print_run
 
 
@@ -19,11 +18,11 @@ from multiref_compass.cli.printing import print_preview, print_run
 @options.dry_run_option
 @click.option("--repeat", metavar="RUN", help="Use an earlier run's rows and options, not --input.")
 @click.option("--rescore", metavar="RUN", help="As --repeat, but by this release's methods.")
-@click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
-@click.option("--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]))
-@switch("--disable-stable-face-filter", "Score lip sync with no judge's check of the face first.")
+@options.speech_option
+@options.device_option
+@options.face_filter_option
 @click.option("--paste-per-sample", metavar="FILE", help="Paste penalties to use, not the judge's.")
-@switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
+@options.auto_paste_option
 @click.option("--checklists", metavar="FILE", help="A run's checklists.json, edited or not.")
 @options.judge_options
 @options.second_opinion_options

@@ -1,12 +1,10 @@
-"""`multiref-compass gate`"""
-
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from multiref_compass.cli import compare, options, score
+from multiref_compass.cli import compare, options
 from multiref_compass.cli.printing import describe_usage
 
 if TYPE_CHECKING:
@@ -14,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @click.command("gate", short_help="Score a candidate only until its verdict is certain.")
-@click.argument("baseline", type=click.Path(path_type=Path))
+@click.argument("baseline", type=options.PATH)
 @click.option("--input", metavar="FILE", required=True, help="The candidate's manifest.")
 @click.option("--output", metavar="DIR", required=True, help="The candidate's run folder.")
 @options.encoding_option
@@ -26,13 +24,13 @@ if TYPE_CHECKING:
 @compare.allow_errors_option
 @compare.json_option
 @click.option("--order-seed", type=int, default=0, help="Shuffles the prompts. Default: 0.")
-@click.option("--test", type=click.Choice(["bounded", "t"]), default="bounded", hidden=True)
+@click.option("--test", type=options.TESTS, default="bounded", hidden=True)
 @click.option("--paste-per-sample", metavar="FILE", help="The candidate's, if BASELINE used any.")
 @options.profile_option
 @click.option("--checklists", metavar="FILE", help="Those that BASELINE, a table, was scored with.")
-@score.speech_option
-@score.face_filter_option
-@score.auto_paste_option
+@options.speech_option
+@options.face_filter_option
+@options.auto_paste_option
 @options.judge_options
 @options.second_opinion_options
 @options.machine_options
@@ -45,7 +43,7 @@ def command(
     allow_errors: int,
     json_file: Path | None,
     order_seed: int,
-    test: Literal["bounded", "t"],
+    test: options.Test,
     **flags: Any,
 ) -> None:
     """Score a candidate's clips as BASELINE was scored, and stop once the verdict is certain.

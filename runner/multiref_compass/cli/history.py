@@ -1,16 +1,16 @@
-"""`multiref-compass history`"""
-
 from pathlib import Path
 
 import click
 
+from multiref_compass.cli.options import PATH, comma_list
+
 
 @click.command("history", short_help="Follow each metric over checkpoints.")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
 @click.option(
     "--output",
     metavar="DIR",
-    type=click.Path(path_type=Path),
+    type=PATH,
     default="history",
     help="For history.html and history.csv. Default: history.",
 )
@@ -38,11 +38,7 @@ def command(
     from multiref_compass.history.page import PAGE, TABLE, write_history
     from multiref_compass.history.tables import history_text
 
-    chosen = [] if metrics == "all" else _names(metrics)
-    found = history(runs, margin, chosen, _names(models), _names(order))
+    chosen = [] if metrics == "all" else comma_list(metrics)
+    found = history(runs, margin, chosen, comma_list(models), comma_list(order))
     write_history(output, found)
     click.echo(f"{history_text(found)}\n\nPage: {output / PAGE}\nTable: {output / TABLE}")
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]

@@ -3,14 +3,17 @@ from pathlib import Path
 import click
 
 from multiref_compass.cli import options
+from multiref_compass.cli.options import PATH
 from multiref_compass.errors import InputError
-
-_PATH = click.Path(path_type=Path)
 
 
 @click.command("manifest")
 @click.option(
-    "--samples", metavar="FILE", required=True, type=_PATH, help="samples.jsonl or samples.csv."
+    "--samples",
+    metavar="FILE",
+    required=True,
+    type=PATH,
+    help="samples.jsonl or samples.csv.",
 )
 @click.option(
     "--videos",
@@ -20,8 +23,8 @@ _PATH = click.Path(path_type=Path)
     help="A model's folder of SAMPLE_ID.mp4, or of SAMPLE_ID-SEED.mp4; once for each model. "
     "MODEL defaults to its name.",
 )
-@click.option("--root", metavar="DIR", type=_PATH, help="Where the records' paths start.")
-@click.option("--output", metavar="FILE", required=True, type=_PATH, help="The CSV to write.")
+@click.option("--root", metavar="DIR", type=PATH, help="Where the records' paths start.")
+@click.option("--output", metavar="FILE", required=True, type=PATH, help="The CSV to write.")
 @options.encoding_option
 def command(
     samples: Path, videos: tuple[str, ...], root: Path | None, output: Path, encoding: str

@@ -7,8 +7,8 @@ from multiref_compass.cli.printing import print_run
 
 
 @click.command("merge")
-@click.argument("shards", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--output", metavar="DIR", required=True, type=click.Path(path_type=Path))
+@click.argument("shards", nargs=-1, required=True, type=options.PATH)
+@click.option("--output", metavar="DIR", required=True, type=options.PATH)
 @options.overwrite_option
 def command(shards: tuple[Path, ...], output: Path, overwrite: bool | None) -> None:
     """Join the run folders of --shard into one."""

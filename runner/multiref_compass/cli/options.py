@@ -4,16 +4,24 @@ A flag that is left out is None, so that the defaults stand in one place: Settin
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Test = Literal["bounded", "t"]
+TESTS = click.Choice(get_args(Test))
+PATH = click.Path(path_type=Path)
 RUNTIMES = click.Choice(["auto", "docker", "apptainer", "venv"])
 
 
 def switch(name: str, help: str) -> Callable[[Command], Command]:
     return click.option(name, is_flag=True, default=None, help=help)
+
+
+def comma_list(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -112,6 +120,12 @@ machine_options = _together(
     click.option("--ray-address", metavar="ADDRESS", help="Of a running cluster. Default: auto."),
 )
 
+speech_option = click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
+device_option = click.option("--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]))
+face_filter_option = switch(
+    "--disable-stable-face-filter", "Score lip sync with no judge's check of the face first."
+)
+auto_paste_option = switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
 shard_option = click.option(
     "--shard", metavar="I/N", help="Score the Ith of N parts, counted from 1; see `merge`."
 )

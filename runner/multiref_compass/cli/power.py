@@ -1,15 +1,14 @@
-"""`multiref-compass power`"""
-
 from pathlib import Path
 from typing import Any
 
 import click
 
 from multiref_compass.cli import compare
+from multiref_compass.cli.options import PATH
 
 
 @click.command("power", short_help="Say what a run of some size can resolve.")
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("run", type=PATH)
 @click.option(
     "--prompts", type=click.IntRange(2, 10**6), metavar="N", help="The size. Default: that of RUN."
 )

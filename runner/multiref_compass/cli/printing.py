@@ -11,6 +11,7 @@ from multiref_compass.errors import ExitStatus
 
 if TYPE_CHECKING:
     from metric_tools.contract import Usage
+    from multiref_compass.engine.job import Job
     from multiref_compass.engine.preparation import PreparedJob
     from multiref_compass.evaluation.finishing import Finished
     from multiref_compass.runs.record import Work
@@ -20,6 +21,17 @@ _CAUSES_SHOWN = 20
 
 def print_columns(rows: Sequence[Sequence[object]]) -> None:
     click.echo(aligned(rows), nl=bool(rows))
+
+
+def prepare_or_preview(job: "Job", dry_run: bool) -> "PreparedJob":
+    """A dry run ends here, with its preview."""
+    from multiref_compass.engine.preparation import prepare
+
+    prepared = prepare(job, dry=dry_run)
+    if dry_run:
+        print_preview(prepared)
+        sys.exit(ExitStatus.DONE)
+    return prepared
 
 
 def print_preview(prepared: "PreparedJob") -> None:

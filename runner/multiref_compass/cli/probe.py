@@ -4,7 +4,6 @@ from typing import Any
 import click
 
 from multiref_compass.cli import options
-from multiref_compass.cli.options import switch
 from multiref_compass.cli.printing import print_preview, print_work
 
 
@@ -27,10 +26,10 @@ from multiref_compass.cli.printing import print_preview, print_work
 @click.option("--boards", metavar="LIST", help="Draw clips only from these boards.")
 @options.profile_option
 @options.dry_run_option
-@click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
-@click.option("--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]))
-@switch("--disable-stable-face-filter", "Score lip sync with no judge's check of the face first.")
-@switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
+@options.speech_option
+@options.device_option
+@options.face_filter_option
+@options.auto_paste_option
 @options.judge_options
 @options.second_opinion_options
 @options.machine_options
@@ -47,11 +46,9 @@ def command(clips: int, changes: str, dry_run: bool, **flags: Any) -> None:
     from multiref_compass.probe.tables import terminal_table
     from multiref_compass.settings import Settings
 
-    names = [name.strip() for name in changes.split(",") if name.strip()]
     settings = Settings.parse(**flags)
-    design = design_probe(
-        with_folders_judges(settings, settings.output / RUN), clips, names, dry=dry_run
-    )
+    settings = with_folders_judges(settings, settings.output / RUN)
+    design = design_probe(settings, clips, options.comma_list(changes), dry=dry_run)
     if dry_run:
         lacking = sum(not copy.path.is_file() for copy in design.copies)
         click.echo(

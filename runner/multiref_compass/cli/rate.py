@@ -1,22 +1,15 @@
-"""`multiref-compass rate`"""
-
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from multiref_compass.runs.rating_keys import Mode
+from multiref_compass.cli.options import PATH
 
 
 @click.command("rate", short_help="Make a blind page on which people rate clips.")
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("run", type=PATH)
 @click.option(
-    "--output",
-    metavar="DIR",
-    type=click.Path(path_type=Path),
-    required=True,
-    help="A new folder, to send to the raters.",
+    "--output", metavar="DIR", type=PATH, required=True, help="A new folder, to send to the raters."
 )
 @click.option(
     "--mode",
@@ -33,15 +26,7 @@ if TYPE_CHECKING:
     help="Draw at most so many, as whole prompts. Default: every model's clip of 50 prompts.",
 )
 @click.option("--seed", type=int, default=0, help="Of the draw. Default: 0.")
-def command(
-    run: Path,
-    output: Path,
-    mode: "Mode",
-    metric: str | None,
-    question: str | None,
-    clips: int | None,
-    seed: int,
-) -> None:
+def command(run: Path, output: Path, **flags: Any) -> None:
     """Write a folder in which people rate clips of RUN, in a browser and with no server.
 
     Nothing in it names a generator or a score: the key stays in RUN. Each rater downloads one
@@ -53,8 +38,8 @@ def command(
     from multiref_compass.rating.study import plan_study
     from multiref_compass.stats.correction import ADVISED_PROMPTS, FEWEST_PROMPTS
 
-    study = plan_study(run, mode, metric, question, clips, seed)
-    if mode == "rate" and len(study.prompts) < FEWEST_PROMPTS:
+    study = plan_study(run, **flags)
+    if flags["mode"] == "rate" and len(study.prompts) < FEWEST_PROMPTS:
         warn(
             f"correcting a mean takes {FEWEST_PROMPTS} rated prompts, and better {ADVISED_PROMPTS}"
         )

@@ -1,5 +1,3 @@
-"""`multiref-compass score`"""
-
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,17 +5,10 @@ from typing import Any
 import click
 
 from multiref_compass.cli import options
-from multiref_compass.cli.options import switch
 from multiref_compass.cli.printing import describe_usage
 from multiref_compass.errors import ExitStatus
 
 _PATH = click.Path(path_type=Path, readable=False)
-
-speech_option = click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
-face_filter_option = switch(
-    "--disable-stable-face-filter", "Score lip sync with no judge's check of the face first."
-)
-auto_paste_option = switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
 
 
 @click.command("score", short_help="Score a few clips, with no manifest.")
@@ -32,9 +23,9 @@ auto_paste_option = switch("--disable-auto-paste", "Give entity fidelity with no
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each score's details.")
 @options.metrics_option
 @options.profile_option
-@speech_option
-@face_filter_option
-@auto_paste_option
+@options.speech_option
+@options.face_filter_option
+@options.auto_paste_option
 @options.judge_options
 @options.machine_options
 def command(
@@ -54,9 +45,8 @@ def command(
     from multiref_compass.service.clip_text import clips_json, clips_text
     from multiref_compass.service.scorer import score_once
 
-    scores, usage = score_once(
-        rows_of_clips(clips, prompt, reference_image, reference_audio), flags
-    )
+    rows = rows_of_clips(clips, prompt, reference_image, reference_audio)
+    scores, usage = score_once(rows, flags)
     click.echo(clips_json(scores) if as_json else clips_text(scores))
     if usage.calls:
         click.echo(f"Judge: {describe_usage(usage)}.", err=True)

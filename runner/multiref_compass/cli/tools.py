@@ -81,7 +81,6 @@ def call(name: str, **flags: Any) -> None:
     from metric_tools.serving.framing import Malformed, messages
     from multiref_compass.settings import Settings
     from multiref_compass.setup import calling
-    from multiref_compass.workers.machine import Machine
 
     settings = Settings.without_run(**flags)
     requests = list(messages(sys.stdin.buffer))
@@ -89,7 +88,7 @@ def call(name: str, **flags: Any) -> None:
         if isinstance(request, Malformed):
             raise InputError(f"request {number} is {request.cause}")
     status = ExitStatus.DONE
-    for response in calling.call(name, requests, Machine(settings), settings.model_cache):
+    for response in calling.call(name, requests, settings):
         click.echo(response.model_dump_json(exclude_none=True))
         status = ExitStatus.ERROR_ROWS if response.status == "error" else status
     sys.exit(status)
@@ -108,10 +107,9 @@ def call(name: str, **flags: Any) -> None:
 def export(folder: Path, stack: "Stack", **flags: Any) -> None:
     """Write a profile's images and weights to a folder, for a machine with no network."""
     from multiref_compass.settings import Settings
-    from multiref_compass.setup.installing import DOCKER_ARCHIVE
-    from multiref_compass.setup.installing import export as export_profile
+    from multiref_compass.setup import installing
 
-    export_profile(Settings.without_run(**flags), folder, stack)
+    installing.export(Settings.without_run(**flags), folder, stack)
     click.echo("Copy the folder over, and set MULTIREF_COMPASS_CACHE_ROOT to it.")
     if flags["runtime"] == "docker":
-        click.echo(f"Then run: docker load --input {DOCKER_ARCHIVE}")
+        click.echo(f"Then run: docker load --input {installing.DOCKER_ARCHIVE}")

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from multiref_compass.cli import options
-from multiref_compass.cli.printing import print_columns, print_ending, print_preview, print_run
+from multiref_compass.cli.options import PATH
+from multiref_compass.cli.printing import prepare_or_preview, print_columns, print_ending, print_run
 
 if TYPE_CHECKING:
     from metric_tools.protocols.vgif.entry import Half, QuestionMode
     from multiref_compass.evaluation.finishing import Finished
 
-_PATH = click.Path(path_type=Path)
 _entries_option = click.option(
     "--entries",
     metavar="FILE",
@@ -54,13 +54,13 @@ def validate(entries: str) -> None:
 
 @command.command()
 @_entries_option
-@click.option("--video", metavar="FILE", type=_PATH, help="One clip.")
+@click.option("--video", metavar="FILE", type=PATH, help="One clip.")
 @click.option("--sample-id", metavar="ID", help="The entry of --video, if its name does not say.")
 @click.option(
     "--videos-dir", metavar="[MODEL=]DIR", multiple=True, help="A model's clips. May be repeated."
 )
-@click.option("--metadata-root", metavar="DIR", type=_PATH, help="Where clips' NAME.json lie.")
-@click.option("--input", "manifest", metavar="FILE", type=_PATH, help="A manifest of many models.")
+@click.option("--metadata-root", metavar="DIR", type=PATH, help="Where clips' NAME.json lie.")
+@click.option("--input", "manifest", metavar="FILE", type=PATH, help="A manifest of many models.")
 @click.option("--output", metavar="DIR", required=True, help="The run folder.")
 @click.option(
     "--question-mode",
@@ -87,23 +87,18 @@ def evaluate(
     **flags: Any,
 ) -> None:
     """Have a judge answer and rate the clips, and rank the models."""
-    from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.vgif.entries import entries_file
     from multiref_compass.protocols.vgif.evaluation import Videos, run_vgif, vgif_job
 
     videos = Videos(video, sample_id, videos_dir, manifest, metadata_root)
     job = vgif_job(entries_file(entries), videos, question_mode, flags, only)
-    prepared = prepare(job, dry=dry_run)
-    if dry_run:
-        print_preview(prepared)
-    else:
-        _close(run_vgif(prepared))
+    _close(run_vgif(prepare_or_preview(job, dry_run)))
 
 
 @command.command()
 @_entries_option
-@click.option("--answers", metavar="FILE", required=True, type=_PATH, help="A line for each clip.")
-@click.option("--output", metavar="DIR", required=True, type=_PATH, help="The run folder.")
+@click.option("--answers", metavar="FILE", required=True, type=PATH, help="A line for each clip.")
+@click.option("--output", metavar="DIR", required=True, type=PATH, help="The run folder.")
 @_only_option
 @options.overwrite_option
 def score(
@@ -121,23 +116,19 @@ def score(
     "--prompts",
     metavar="FILE",
     required=True,
-    type=_PATH,
+    type=PATH,
     help="A .txt file with one on each line, or a table with a column `prompt`.",
 )
-@click.option("--output", metavar="FILE", required=True, type=_PATH, help="The JSONL to write.")
+@click.option("--output", metavar="FILE", required=True, type=PATH, help="The JSONL to write.")
 @options.encoding_option
 @options.dry_run_option
 @options.text_judge_options
 @options.worker_options
 def compile_prompts(prompts: Path, output: Path, dry_run: bool, **flags: Any) -> None:
     """Have a model write entries for prompts of your own."""
-    from multiref_compass.engine.preparation import prepare
     from multiref_compass.protocols.vgif.compiling import compile_entries, compile_job
 
-    prepared = prepare(compile_job(prompts, output, flags), dry=dry_run)
-    if dry_run:
-        print_preview(prepared)
-        return
+    prepared = prepare_or_preview(compile_job(prompts, output, flags), dry_run)
     outputs = compile_entries(prepared, output)
     if outputs.made:
         click.echo(f"{output}: {len(outputs.made)} model-written entries; read them before use.")

@@ -11,14 +11,15 @@ from multiref_compass.errors import InputError
 from multiref_compass.locations import cache_root, expanded
 from multiref_compass.manifest.sample import as_list, names_files
 from multiref_compass.runtimes import Launch, Runtime, StartError
+from multiref_compass.settings import Settings
 from multiref_compass.setup.installing import fetch
 from multiref_compass.workers.machine import Machine
 from multiref_compass.workers.worker import Worker, WorkerLost
 
 
-def call(name: str, requests: Sequence[Any], machine: Machine, cache: Path) -> Iterator[Response]:
+def call(name: str, requests: Sequence[Any], settings: Settings) -> Iterator[Response]:
     """Answer raw requests whose paths are the host's, with one worker."""
-    program = tool(name)
+    machine, program, cache = Machine(settings), tool(name), settings.model_cache
     runtime = machine.runtime_of(program)
     folders = {path.parent for request in requests for path in _localise(request, runtime)}
     for request in requests:

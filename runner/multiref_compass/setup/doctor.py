@@ -3,10 +3,9 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import av
 
@@ -33,8 +32,7 @@ next(Video(sys.argv[1]).frames([0])), read_sound(sys.argv[1])
 _USE_THE_GPU = "import torch; torch.ones(2, device='cuda').sum().item()"
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     level: Literal["ok", "note", "problem"]  # a problem would give error rows or stop a run
     subject: str
     text: str
@@ -49,7 +47,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
     size = f"{capacity.cores} cores, {capacity.memory_gb:.0f} GB of free memory"
     yield Finding("ok", "machine", f"{size}, {gpus or 'no GPU'}")
     has_gpu = any(not gpu.unfit for gpu in capacity.gpus)
-    yield _folder("cache", cache_root(), DISK_GB["cuda" if has_gpu else "cpu"])
+    yield _cache(DISK_GB["cuda" if has_gpu else "cpu"])
     yield _decoder()
     try:
         yield from _runtime(Machine(settings, builds=False), backends.values())
@@ -103,16 +101,17 @@ def _failure_inside(tool: Tool, runtime: Runtime, gpu: str) -> str:
         return log.read_text(errors="replace").strip().rpartition("\n")[2] or f"it {ending}"
 
 
-def _folder(subject: str, folder: Path, needed_gb: float) -> Finding:
+def _cache(needed_gb: float) -> Finding:
+    folder = cache_root()
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         cure = "set MULTIREF_COMPASS_CACHE_ROOT to a folder that is"
-        return Finding("problem", subject, f"{existing} is not writable; {cure}")
+        return Finding("problem", "cache", f"{existing} is not writable; {cure}")
     free = shutil.disk_usage(existing).free / 1e9
     if free < needed_gb:
         need = f"building the tools takes about {needed_gb}"
-        return Finding("note", subject, f"{folder} has {free:.0f} GB free; {need}")
-    return Finding("ok", subject, f"{folder}, {free:.0f} GB free")
+        return Finding("note", "cache", f"{folder} has {free:.0f} GB free; {need}")
+    return Finding("ok", "cache", f"{folder}, {free:.0f} GB free")
 
 
 def _backend(

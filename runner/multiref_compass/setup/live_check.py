@@ -34,7 +34,7 @@ TOLERATED_EXCESS = 1.25  # of billed tokens over the estimate
 _OF_THE_SERVICE = ("judge", "base_url", "location", "hears", "max_images", "timeout", TIER_OPTION)
 
 
-def remote_judges(settings: Settings) -> list[Backend]:
+def _remote_judges(settings: Settings) -> list[Backend]:
     """One back end of the check's task for each model, as the profile's metrics would reach it."""
     found: list[Backend] = []
     for backend in profile_backends(settings).values():
@@ -55,9 +55,9 @@ def _differ(options: dict[str, object], others: dict[str, object]) -> bool:
     return options | {"timeout": None} != others | {"timeout": None}
 
 
-def check_live(judges: list[Backend], settings: Settings) -> Iterator[Finding]:
+def check_live(settings: Settings) -> Iterator[Finding]:
     spent = []
-    for backend in judges:
+    for backend in _remote_judges(settings):
         usage, findings = _checked(backend, settings)
         spent.append(usage)
         yield from findings
@@ -108,12 +108,9 @@ def _sight(backend: Backend, colours: list[str]) -> Finding:
     seen = list(dict.fromkeys(colours))
     if seen == shown:
         return Finding("ok", backend.judge, "saw the clip")
-    return Finding(
-        "problem",
-        backend.judge,
-        f"did not see the clip: it shows {', '.join(shown)}, and the reply has "
-        f"{', '.join(seen) or 'no colour'}; check that the model and the server take pictures",
-    )
+    cause = f"it shows {', '.join(shown)}, and the reply has {', '.join(seen) or 'no colour'}"
+    cure = "check that the model and the server take pictures"
+    return Finding("problem", backend.judge, f"did not see the clip: {cause}; {cure}")
 
 
 def _hearing(backend: Backend, words: str) -> Finding:
@@ -122,12 +119,9 @@ def _hearing(backend: Backend, words: str) -> Finding:
     spoken, written = (set(re.findall(r"\w+", t.lower())) for t in (WORDS, words))
     if len(spoken & written) >= HEARD_SHARE * len(spoken | written):
         return Finding("ok", backend.judge, "heard the clip")
-    return Finding(
-        "problem",
-        backend.judge,
-        f"did not hear the clip: the reply has {_quoted(words) or 'no words'}; "
-        "--judge-deaf skips the metrics that need hearing",
-    )
+    cause = f"the reply has {_quoted(words) or 'no words'}"
+    cure = "--judge-deaf skips the metrics that need hearing"
+    return Finding("problem", backend.judge, f"did not hear the clip: {cause}; {cure}")
 
 
 def _bill(backend: Backend, usage: Usage, expected: Usage) -> Finding:
@@ -147,9 +141,7 @@ def _bill(backend: Backend, usage: Usage, expected: Usage) -> Finding:
 
 
 def _cost(usage: Usage) -> str:
-    if usage.cost_usd is None:
-        return "cost unknown, add --judge-price"
-    return f"${usage.cost_usd:.4f}"
+    return "cost unknown, add --judge-price" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
 
 
 def _quoted(text: str) -> str:
