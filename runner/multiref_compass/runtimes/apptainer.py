@@ -53,10 +53,9 @@ class ApptainerRuntime:
             variables["CUDA_VISIBLE_DEVICES"] = ",".join(launch.gpus)
         image = str(self._images[program])
         command = ["apptainer", "--quiet", "run", *options, image]
-        if launch.python_arguments:
-            command = ["apptainer", "--quiet", "exec", *options, image, "python"]
+        if arguments := launch.python_arguments:
+            command = ["apptainer", "--quiet", "exec", *options, image, "python", *arguments]
         passed = {f"APPTAINERENV_{name}": value for name, value in variables.items()}
-        command += launch.python_arguments
         # Killed outright, Apptainer would leave its FUSE helper, or the image that it unpacked.
         return ProcessChannel(
             command, os.environ | passed, launch.log, Path(image).name, clears_up=True

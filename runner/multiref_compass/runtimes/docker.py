@@ -72,10 +72,8 @@ class DockerRuntime:
     def start(self, launch: Launch) -> Channel:
         name = watched_name()
         try:
-            settings = self._settings(launch)
-            container = self.client.containers.create(
-                self._images[launch.program], name=name, **settings
-            )
+            image, settings = self._images[launch.program], self._settings(launch)
+            container = self.client.containers.create(image, name=name, **settings)
             return _ContainerChannel(container, launch)
         except ENGINE_ERRORS as error:
             with contextlib.suppress(*ENGINE_ERRORS):

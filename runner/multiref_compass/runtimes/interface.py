@@ -28,9 +28,6 @@ class Launch:
     gpus: tuple[str, ...] = ()  # indices or UUIDs
     python_arguments: tuple[str, ...] = ()  # run these in one of our tools' environments instead
 
-    def arguments(self, tool: Tool) -> list[str]:
-        return list(self.python_arguments or ("-m", "metric_tools", tool.name))
-
     def variables(self, runtime: "Runtime") -> dict[str, str]:
         variables = {"MULTIREF_COMPASS_MODEL_CACHE": runtime.visible(str(self.model_cache))}
         variables[NOTICES_VARIABLE] = "1"

@@ -36,22 +36,22 @@ class ProcessChannel:
                 )
         except OSError as error:
             raise StartError(f"cannot run {command[0]}: {error.strerror}") from None
+        assert self._process.stdin and self._process.stdout
+        self._stdin, self._stdout = self._process.stdin, self._process.stdout
         reaper.watch("group", self._process.pid)
         self._ending: str | None = None
         self._stopping = threading.Lock()
         self._output_ended = False
 
     def write(self, data: bytes) -> None:
-        assert self._process.stdin is not None
         try:
-            self._process.stdin.write(data)
-            self._process.stdin.flush()
+            self._stdin.write(data)
+            self._stdin.flush()
         except ValueError:  # closed by stop()
             raise BrokenPipeError from None
 
     def lines(self) -> Iterator[bytes]:
-        assert self._process.stdout is not None
-        with self._process.stdout as stdout:
+        with self._stdout as stdout:
             yield from iter(lambda: stdout.readline(MAX_LINE_BYTES), b"")
         self._output_ended = True
 
@@ -69,7 +69,6 @@ class ProcessChannel:
                     os.killpg(self._process.pid, signal.SIGKILL)
                 self._process.wait()
                 reaper.forget("group", self._process.pid)
-                assert self._process.stdin is not None
                 with contextlib.suppress(OSError):
-                    self._process.stdin.close()
+                    self._stdin.close()
             return self._ending

@@ -10,8 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from multiref_compass.catalogue.programs import Program, Tool
-from multiref_compass.runtimes.interface import Channel, Launch, Runtime
+from multiref_compass.runtimes.interface import Runtime
 
 
 class Stage:
@@ -44,17 +43,9 @@ class StagedRuntime:
     """Its workers are sent the copies in place of the files."""
 
     def __init__(self, runtime: Runtime, stage: Stage) -> None:
-        self.name = runtime.name
         self._runtime, self._stage = runtime, stage
-
-    def is_built(self, tool: Tool) -> bool:
-        return self._runtime.is_built(tool)
-
-    def prepare(self, program: Program) -> str:
-        return self._runtime.prepare(program)
-
-    def start(self, launch: Launch) -> Channel:
-        return self._runtime.start(launch)
+        self.name, self.is_built = runtime.name, runtime.is_built
+        self.prepare, self.start = runtime.prepare, runtime.start
 
     def visible(self, path: str) -> str:
         return self._runtime.visible(self._stage.place_of(path))

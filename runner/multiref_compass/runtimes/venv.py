@@ -56,7 +56,8 @@ class VenvRuntime:
         environment = _environment(program, stack)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
         variables |= {"PYTHONPATH": str(_sources(program)), "PYTHONNOUSERSITE": "1"}
-        command = [str(environment / "bin/python"), "-P", *launch.arguments(program)]
+        arguments = launch.python_arguments or ("-m", "metric_tools", program.name)
+        command = [str(environment / "bin/python"), "-P", *arguments]
         return ProcessChannel(command, inherited | variables, launch.log, environment.name)
 
     def visible(self, path: str) -> str:

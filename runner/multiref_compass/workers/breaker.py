@@ -48,9 +48,9 @@ class Breaker:
         self._streaks: dict[Scope, _Streak] = defaultdict(_Streak)
         self._probe: QueuedTask | None = None
 
-    def stopped(self, queued: QueuedTask) -> Response | None:
-        """The answer to a task that is not to be sent."""
-        return self._stopped(queued.task.backend)
+    def stopped(self, backend: ReadyBackend) -> Response | None:
+        """The answer to its tasks, if they are not to be sent."""
+        return next((s.stopped for s in self._streaks_of(backend) if s.stopped), None)
 
     def stop(self, backend: ReadyBackend, response: Response) -> None:
         """Its model, for all tasks, with no probe."""
@@ -59,13 +59,18 @@ class Breaker:
             streak.stopped = response.model_copy(update={"usage": None})
             say(f"error: {response.reason}")
 
-    def doubts(self, queue: TaskQueue) -> bool:
-        return bool(self._doubted(queue))
+    def doubted(self, queue: TaskQueue) -> set[ReadyBackend]:
+        return {
+            backend
+            for backend, count in queue.waiting.items()
+            if count and not self.stopped(backend)
+            if any(streak.in_doubt for streak in self._streaks_of(backend))
+        }
 
     def take_probe(self, queue: TaskQueue) -> QueuedTask:
         """The task least like those that failed. Later probes are drawn by lot, so that no two
         bad rows can stop every rerun."""
-        doubted = self._doubted(queue)
+        doubted = self.doubted(queue)
         streaks = [streak for b in doubted for streak in self._streaks_of(b) if streak.in_doubt]
         prompts = {prompt for streak in streaks for prompt in streak.prompts | streak.excused}
         backends = {queued.task.backend for streak in streaks for queued, _ in streak.failures}
@@ -106,7 +111,7 @@ class Breaker:
     def _failed(self, queued: QueuedTask, response: Response) -> None:
         backend, is_probe = queued.task.backend, queued is self._probe
         for (judge, task), streak in zip(_scopes(backend), self._streaks_of(backend), strict=True):
-            if self._stopped(backend) or (_prompt(queued) in streak.excused and not is_probe):
+            if self.stopped(backend) or (_prompt(queued) in streak.excused and not is_probe):
                 continue
             streak.failed_probes += is_probe and streak.in_doubt
             streak.failures.append((queued, response))
@@ -115,17 +120,6 @@ class Breaker:
                 reason = f"{judge} failed on {rows}, so no more were sent: {response.reason}"
                 streak.stopped = Response.unscored(queued.refusal or Code.CANNOT_START, reason)
                 say(f"error: {reason}")
-
-    def _doubted(self, queue: TaskQueue) -> set[ReadyBackend]:
-        return {
-            backend
-            for backend, count in queue.waiting.items()
-            if count and not self._stopped(backend)
-            if any(streak.in_doubt for streak in self._streaks_of(backend))
-        }
-
-    def _stopped(self, backend: ReadyBackend) -> Response | None:
-        return next((s.stopped for s in self._streaks_of(backend) if s.stopped), None)
 
     def _streaks_of(self, backend: ReadyBackend) -> list[_Streak]:
         return [self._streaks[scope] for scope in _scopes(backend)]

@@ -54,20 +54,14 @@ class ClusterRuntime:
     """Every node uses the kind of runtime that `local` is, and builds what it lacks."""
 
     def __init__(self, local: Runtime) -> None:
-        self.name = local.name
         self._local = local
-
-    def is_built(self, tool: Tool) -> bool:
-        return self._local.is_built(tool)
+        self.name, self.is_built, self.visible = local.name, local.is_built, local.visible
 
     def prepare(self, program: Program) -> str:
         return program.image if isinstance(program, Tool) else self._local.prepare(program)
 
     def start(self, launch: Launch) -> Channel:
         return _ActorChannel(self.name, launch, self.prepare(launch.program))
-
-    def visible(self, path: str) -> str:
-        return self._local.visible(path)
 
 
 class _Relay:

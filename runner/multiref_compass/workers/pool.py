@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -33,21 +34,19 @@ MAX_FAILED_STARTS = 3  # in a row, of a kind of worker that has started before
 MEMORY_PER_WEIGHT_GB = 1.5  # for a model that is larger than the one a tool declared its needs for
 
 
+@dataclass(eq=False)
 class Pool:
-    def __init__(
-        self,
-        runtime_for: Callable[[ReadyBackend], Runtime],
-        capacity: Capacity,
-        settings: Settings,
-        folders: Sequence[Path],
-        budget: Budget,
-    ) -> None:
+    runtime_for: Callable[[ReadyBackend], Runtime]
+    capacity: Capacity
+    settings: Settings
+    folders: Sequence[Path]
+    budget: Budget
+
+    def __post_init__(self) -> None:
         self.logs: list[Path] = []  # one for each worker that was started
         self.remarks = Remarks()
-        self.budget, self._spare = budget, SpareReplies(settings)
+        self._spare = SpareReplies(self.settings)
         self._breaker = Breaker()
-        self._runtime_for, self._capacity, self._settings = runtime_for, capacity, settings
-        self._folders = tuple(folders)
         self._queues: dict[object, TaskQueue] = {}
         self._queue_of = cache(self._find_queue)
         self._supervisors: list[Supervisor] = []
@@ -118,9 +117,7 @@ class Pool:
     def abandoned(self) -> tuple[list[Usage], int]:
         """What the unanswered tasks took, and how many of them have a call in flight."""
         held = [queued for supervisor in self._supervisors for queued in supervisor.held.values()]
-        paying = [
-            queued for queued in held if queued.usage or self.budget.is_in_flight(queued.task)
-        ]
+        paying = [q for q in held if q.usage or self.budget.is_in_flight(q.task)]
         deferred = (queued for s in self._supervisors for queued in s.deferred.values())
         unanswered = itertools.chain(held, deferred, *self._queues.values())
         bills = (self.budget.bill(queued.task, queued.usage) for queued in unanswered)
@@ -136,12 +133,12 @@ class Pool:
         """The answer to a task that is not to be sent, though its queue goes on."""
         if not (queued.task.backend.is_remote_judge and queued.is_new):
             return None
-        if self.budget.limit == 0:  # such a run is for the cached replies, and gets no permit
-            return self._breaker.stopped(queued)
-        return self._breaker.stopped(queued) or self.budget.refusal()
+        stopped = self._breaker.stopped(queued.task.backend)
+        # A run with a limit of 0 is for the cached replies, and gets no permit.
+        return stopped if self.budget.limit == 0 else stopped or self.budget.refusal()
 
     def _feed(self, supervisor: Supervisor) -> None:
-        if not self._breaker.doubts(supervisor.queue):
+        if not self._breaker.doubted(supervisor.queue):
             supervisor.feed(lambda queued: not self._refusal(queued))
             if len(supervisor.queue) and self._refusal(supervisor.queue.peek()):
                 self._wake.set()  # it is answered at once, and others may wait behind it
@@ -221,36 +218,28 @@ class Pool:
     def _add_workers(self) -> None:
         """Queues that have no worker come first, and may take the place of an idle one."""
         waiting = [queue for queue in self._queues.values() if len(queue) and not queue.stopped]
-        for queue in sorted(
-            waiting, key=lambda queue: (len(self._supervisors_of(queue)), queue.peek())
-        ):
-            supervisors = self._supervisors_of(queue)
+        waiting.sort(key=lambda queue: (len(self._supervisors_of(queue)), queue.peek()))
+        for queue in waiting:
+            workers = len(self._supervisors_of(queue))
             # The first worker builds the image, and shows that it starts.
-            has_room = queue.has_started and len(supervisors) < queue.most_workers
-            if supervisors and not (
-                has_room and len(queue) > TASKS_WORTH_A_WORKER * len(supervisors)
-            ):
-                continue
-            if place := self._find_place(queue.need):
+            has_room = queue.has_started and workers < queue.most_workers
+            is_wanted = not workers or (has_room and len(queue) > TASKS_WORTH_A_WORKER * workers)
+            if is_wanted and (place := self._find_place(queue.need)):
                 self._start_worker(queue, place)
                 self._wake.set()
 
     def _find_place(self, need: Need) -> Place | None:
         idle = [s for s in self._supervisors if s.place.need.threads and s.idle_seconds]
         for count in range(len(idle) + 1):
-            staying = [
-                supervisor.place
-                for supervisor in self._supervisors
-                if supervisor not in idle[:count]
-            ]
-            if place := self._capacity.place(need, staying):
+            staying = [s.place for s in self._supervisors if s not in idle[:count]]
+            if place := self.capacity.place(need, staying):
                 for supervisor in idle[:count]:
                     self._remove(supervisor)
                 return place
         return None
 
     def _start_worker(self, queue: TaskQueue, place: Place) -> None:
-        settings = self._settings
+        settings = self.settings
         names = (f"{log_stem(queue.program.name)}-{number}.log" for number in self._numbers)
         log = next(p for name in names if not (p := settings.output / "logs" / name).exists())
         log.parent.mkdir(parents=True, exist_ok=True)
@@ -260,20 +249,14 @@ class Pool:
             queue.program,
             log,
             settings.model_cache.resolve(),
-            self._folders,
+            tuple(self.folders),
             reply_cache=reply_folder(settings.result_cache) if queue.backend.judge else None,
             threads=queue.need.threads or None,
             gpus=(place.gpu.uuid,) if place.gpu else (),
         )
+        runtime = self.runtime_for(queue.backend)
         supervisor = Supervisor(
-            queue,
-            place,
-            self._runtime_for(queue.backend),
-            launch,
-            self._wake.set,
-            self.remarks,
-            self.budget,
-            self._spare,
+            queue, place, runtime, launch, self._wake.set, self.remarks, self.budget, self._spare
         )
         self._supervisors.append(supervisor)
         self.logs.append(log)
@@ -288,7 +271,7 @@ class Pool:
 
     def _timeout(self, queue: TaskQueue) -> float:
         """A remote judge's own limits, with its retries and pauses, must be able to pass first."""
-        options, seconds = queue.backend.options, self._settings.timeout
+        options, seconds = queue.backend.options, self.settings.timeout
         if queue.backend.is_remote_judge:
             seconds += JUDGE_ATTEMPTS * options.get("timeout", 300) * options.get("repeats", 1)
         return float(seconds)
@@ -302,11 +285,11 @@ class Pool:
             spec, loaded = backend.program.spec, MEMORY_PER_WEIGHT_GB * backend.weights_gb
             uses_gpu = spec.gpu_memory_gb and device != "cpu"
             # Always the same number of threads, since it moves the last digits of a score.
-            threads = min(spec.threads, self._capacity.node_cores or self._capacity.cores)
+            threads = min(spec.threads, self.capacity.node_cores or self.capacity.cores)
             gpu_memory = max(spec.gpu_memory_gb, loaded) if uses_gpu else 0
-            most_workers = self._capacity.cores if threads else 1  # one can wait for many
+            most_workers = self.capacity.cores if threads else 1  # one can wait for many
             is_ours = isinstance(backend.program, Tool)
             need = Need(threads, max(spec.memory_gb, loaded), gpu_memory, is_ours)
-            at_once = self._settings.calls_in_flight() if backend.is_remote_judge else None
+            at_once = self.settings.calls_in_flight() if backend.is_remote_judge else None
             self._queues[key] = TaskQueue(backend, need, at_once, most_workers)
         return self._queues[key]

@@ -70,10 +70,9 @@ class Supervisor:
         while len(self.queue) and len(self.held) < limit:
             if self.held and (self.queue.peek().suspect or next(iter(self.held.values())).suspect):
                 return
-            if may_send(self.queue.peek()):
-                self.send(self.queue.pop())
-            else:
+            if not may_send(self.queue.peek()):
                 return
+            self.send(self.queue.pop())
 
     def send(self, queued: QueuedTask) -> None:
         assert self._worker is not None

@@ -1,19 +1,15 @@
 """A pool that serves one job after another, and keeps its models loaded between them."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.console import warn
-from multiref_compass.cost.budget import Budget
 from multiref_compass.planning.cache import Result
-from multiref_compass.runtimes import Runtime
-from multiref_compass.settings import Settings
 from multiref_compass.workers.breaker import Breaker
-from multiref_compass.workers.capacity import Capacity, Need, Place
+from multiref_compass.workers.capacity import Need, Place
 from multiref_compass.workers.pool import Pool
 from multiref_compass.workers.supervisor import Supervisor
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
@@ -22,20 +18,12 @@ from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
 class WarmPool(Pool):
     """An idle worker holds its memory but no cores: workers take turns at those."""
 
-    def __init__(
-        self,
-        runtime_for: Callable[[ReadyBackend], Runtime],
-        capacity: Capacity,
-        settings: Settings,
-        folders: Sequence[Path],
-        budget: Budget,
-    ) -> None:
-        self._at_once, self._has_warned = capacity, False
-        if capacity.node_cores is None:  # a cluster reserves the cores of an idle worker too
-            capacity = replace(
-                capacity, cores=sys.maxsize, node_cores=capacity.cores, workers_a_gpu=sys.maxsize
-            )
-        super().__init__(runtime_for, capacity, settings, folders, budget)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._at_once, self._has_warned = self.capacity, False
+        if self.capacity.node_cores is None:  # a cluster reserves the cores of an idle worker too
+            unlimited = replace(self.capacity, cores=sys.maxsize, workers_a_gpu=sys.maxsize)
+            self.capacity = replace(unlimited, node_cores=self._at_once.cores)
 
     def renew(self, backends: Iterable[ReadyBackend]) -> None:
         """Before a job, with the back ends that have work in it. What failed gets a new chance."""

@@ -13,12 +13,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from metric_tools import contract
-from metric_tools.contract import (
-    MAX_USAGE,
-    Code,
-    Notice,
-    Response,
-)
+from metric_tools.contract import MAX_USAGE, Code, Notice, Response
 from metric_tools.serving import strict_json
 from multiref_compass.runtimes import Channel
 
