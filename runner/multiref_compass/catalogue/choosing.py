@@ -69,12 +69,13 @@ def _check_tier(backends: Iterable[Backend], judge: str, settings: Settings) -> 
 def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     metric = profile.metric(name)
     steps = [step for step in metric.steps if step not in _steps_turned_off(settings)]
-    unjudged = [step for step in steps if _lacks_its_judge(step, profile, settings)]
+    unjudged = [step for step in steps if _judge_of(step, profile, settings) == NO_JUDGE]
     metric = metric.model_copy(update={"steps": [step for step in steps if step not in unjudged]})
     choice = profile.backends.get(name, Choice())
-    if choice is not None and _goes_to_judge(choice, metric):
-        if (named := _judge_of(name, choice, profile, settings)) == NO_JUDGE:
-            return _not_covered(name, metric, f"it needs a judge, and the judge is {NO_JUDGE}")
+    named = _judge_of(name, profile, settings)
+    if named == NO_JUDGE:
+        return _not_covered(name, metric, f"it needs a judge, and the judge is {NO_JUDGE}")
+    if choice is not None and named is not None:
         for_entry = _for_entry(name, choice, named, settings)
         if named in REMOTE and settings.earlier_judges.get(name, "").startswith(f"{named}:"):
             named = settings.earlier_judges[name]
@@ -91,17 +92,6 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     return _not_covered(name, metric, reason)
 
 
-def _lacks_its_judge(name: str, profile: Profile, settings: Settings) -> bool:
-    choice = profile.backends.get(name, Choice())
-    if choice is None or not _goes_to_judge(choice, profile.metric(name)):
-        return False
-    return _judge_of(name, choice, profile, settings) == NO_JUDGE
-
-
-def _goes_to_judge(choice: Choice, metric: Metric) -> bool:
-    return bool(metric.judge) and (choice.tool in JUDGE_TOOLS or not _program(choice))
-
-
 def _check_options(name: str, choice: Choice, shape: type[Options], settings: Settings) -> None:
     """Those that the runner reads too. The tool checks the rest."""
     keys = (shape.model_fields.keys() - {"judge"}) & choice.options.keys()
@@ -113,8 +103,16 @@ def _check_options(name: str, choice: Choice, shape: type[Options], settings: Se
         raise InputError(f"{settings.profile}: {name}: options.{explain(error)}") from None
 
 
-def _judge_of(name: str, choice: Choice, profile: Profile, settings: Settings) -> str:
-    """An entry's own judge comes before the run's, but `--judge none` means none at all."""
+def _judge_of(name: str, profile: Profile, settings: Settings) -> str | None:
+    """An entry's own judge comes before the run's, but `--judge none` means none at all.
+
+    None for an entry that does not go to a judge.
+    """
+    choice = profile.backends.get(name, Choice())
+    if choice is None or not profile.metric(name).judge:
+        return None
+    if choice.tool not in JUDGE_TOOLS and _program(choice):
+        return None
     if TIER_OPTION in choice.options:
         raise InputError(f"{settings.profile}: {name}: a tier is the run's; use --judge-tier")
     _check_options(name, choice, RemoteOptions, settings)

@@ -81,9 +81,8 @@ def tier_options(provider: ProviderSpec, settings: Settings) -> dict[str, Any]:
     tier = settings.judge_tier
     if tier == "standard" or not provider.is_remote:
         return {}
-    if (
-        variable := provider.secret_variable(settings.judge_base_url)
-    ) in provider.account_variables:
+    variable = provider.secret_variable(settings.judge_base_url)
+    if variable in provider.account_variables:
         if tier == "batch":
             raise InputError(
                 "Vertex takes batches only from Cloud Storage or BigQuery; use --judge-tier flex, "

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -88,10 +88,7 @@ class UserImage:
     """An image that a user's profile names."""
 
     name: str
-    spec: ToolSpec
-
-    def __hash__(self) -> int:
-        return hash(self.name)
+    spec: ToolSpec = field(hash=False)
 
 
 @dataclass(frozen=True)
@@ -99,10 +96,7 @@ class UserCommand:
     """A program on the host that a user's profile names. It runs as it is under any runtime."""
 
     words: tuple[str, ...]
-    spec: ToolSpec
-
-    def __hash__(self) -> int:
-        return hash(self.words)
+    spec: ToolSpec = field(hash=False)
 
     @property
     def name(self) -> str:

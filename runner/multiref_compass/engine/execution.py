@@ -86,7 +86,7 @@ class Execution:
 
     def consult_cache(self) -> None:
         for task in self._plan.tasks:
-            waits_for = [step for step in task.steps if self._outcomes[step.order] is None]
+            waits_for = [step for step in task.steps if not self.is_answered(step)]
             for step in waits_for:
                 self._fed_by[step].append(task)
             if not waits_for:
@@ -248,7 +248,7 @@ class Execution:
         self._outcomes[task.order] = outcome
         self._on_answer(task)
         for fed in self._fed_by.pop(task, ()):
-            if all(self._outcomes[step.order] is not None for step in fed.steps):
+            if all(map(self.is_answered, fed.steps)):
                 self._ready.append(fed)
 
     def _step_answer(self, step: Task) -> _StepAnswer:
@@ -269,8 +269,7 @@ class Execution:
             response = self._step_answer(step).response
             if response.output is None:
                 reason = f"the step {step.backend.task}: {response.reason}"
-                code = response.code or Code.TOOL_FAILED
-                return Response.unscored(code, reason)
+                return Response.unscored(response.code or Code.TOOL_FAILED, reason)
         return None
 
     def _submit(self, pool: Pool) -> None:

@@ -40,7 +40,9 @@ class JoinedClips:
 
     def provide(self, tasks: Iterable[Task], *, dry: bool) -> None:
         """Makes the clips that the tasks need, and decides the tasks whose clip cannot be made."""
-        waiting = list(self._waiting(tasks))
+        if not (self._sources or self.faults):
+            return
+        waiting = [t for t in tasks if not t.decided and "video_path" in t.backend.metric.fields]
         if not dry:
             self.make(task.sample.video_path for task in waiting)
         for task in waiting:
@@ -67,11 +69,6 @@ class JoinedClips:
         self.make([path])
         if fault := self.faults.get(path):
             raise Unscored(fault.code or Code.BAD_MEDIA, fault.reason)
-
-    def _waiting(self, tasks: Iterable[Task]) -> Iterable[Task]:
-        if not (self._sources or self.faults):
-            return ()
-        return (t for t in tasks if t.decided is None and "video_path" in t.backend.metric.fields)
 
     def _find(self, sample: Sample) -> ClipParts | Unscored | None:
         path = sample.video_path

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from tqdm import tqdm
@@ -26,12 +27,13 @@ class Progress:
         name = task.backend.task
         self._bars[name].update()
         self._answered[name] += 1
-        if (self._is_due() or self._answered[name] == self._totals[name]) and not _on_terminal():
+        is_last = self._answered[name] == self._totals[name]
+        if (self._is_due() or is_last) and not sys.stderr.isatty():
             self._say(f"{name}: {self._answered[name]} of {self._totals[name]} ({self._in_all()})")
 
     def tick(self, pause: str) -> None:
         """Speaks even if no task ends. `pause` is the cause of one that is under way, if any."""
-        if self._is_due() and (pause or not _on_terminal()):
+        if self._is_due() and (pause or not sys.stderr.isatty()):
             state = f"still waiting on {pause}" if pause else "still working"
             self._say(f"{state} ({self._in_all()})")
 
@@ -46,27 +48,15 @@ class Progress:
         say(line)
 
 
-def _on_terminal() -> bool:
-    return sys.stderr.isatty()
-
-
 @contextmanager
 def progress(plan: Plan, answered: Counter[str]) -> Iterator[Progress]:
     totals = Counter(task.backend.task for task in plan.tasks)
     width = max(map(len, totals), default=0)
+    new_bar = partial(tqdm, unit="row", leave=False, disable=None)
     with ExitStack() as stack:
-        bars = {
-            name: stack.enter_context(
-                tqdm(
-                    desc=name.ljust(width),
-                    total=totals[name],
-                    initial=answered[name],
-                    unit="row",
-                    leave=False,
-                    disable=None,
-                )
-            )
-            for name in plan.backends
-            if totals[name]
-        }
+        bars = {}
+        for name in plan.backends:
+            if totals[name]:
+                bar = new_bar(desc=name.ljust(width), total=totals[name], initial=answered[name])
+                bars[name] = stack.enter_context(bar)
         yield Progress(bars, totals, answered)

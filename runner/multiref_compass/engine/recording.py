@@ -42,6 +42,7 @@ def records(
             result = _NOT_REACHED if task in not_reached else execution.result(task)
             _note_origin(info, result)
             response, origin = result.response, execution.origin(task)
+            was_supplied = task.decided is not None and task.decided.status == "done"
             yield Record(
                 metric=name,
                 sample_id=sample.sample_id,
@@ -54,8 +55,8 @@ def records(
                 raw_score=response.raw_score,
                 reason=response.reason,
                 code=response.code,
-                backend="given" if _was_supplied(task) else info.backend,
-                judge="" if _was_supplied(task) else info.judge,
+                backend="given" if was_supplied else info.backend,
+                judge="" if was_supplied else info.judge,
                 details=response.details,
                 output=response.output,
                 usage=None if origin in charged else response.usage,
@@ -63,10 +64,6 @@ def records(
             )
             if response.usage:
                 charged.add(origin)
-
-
-def _was_supplied(task: Task) -> bool:
-    return task.decided is not None and task.decided.status == "done"
 
 
 def _note_origin(info: MetricInfo, result: Result) -> None:

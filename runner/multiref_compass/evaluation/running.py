@@ -138,9 +138,8 @@ def _checklists(prepared: PreparedJob, execution: Execution) -> Checklists:
 
 
 def _row_digest(sample: Sample) -> str:
-    return digest(
-        sample.model_dump(exclude={"file_sha256", *filter(sample.lacks, OPTIONAL_COLUMNS)})
-    )
+    left_out = {"file_sha256", *filter(sample.lacks, OPTIONAL_COLUMNS)}
+    return digest(sample.model_dump(exclude=left_out))
 
 
 def _config(prepared: PreparedJob) -> RunConfig:
@@ -148,12 +147,9 @@ def _config(prepared: PreparedJob) -> RunConfig:
     paste = settings.paste_per_sample
     speaker = job.backends.get("voice_timbre_similarity")
     timbre = speaker.options if speaker else {}
-    flags = {
-        "voice_timbre_min_speech_sec": timbre.get(
-            "min_speech_sec", settings.voice_timbre_min_speech_sec
-        ),
-        "voice_timbre_device": timbre.get("device", settings.voice_timbre_device),
-    }
+    seconds = timbre.get("min_speech_sec", settings.voice_timbre_min_speech_sec)
+    device = timbre.get("device", settings.voice_timbre_device)
+    flags = {"voice_timbre_min_speech_sec": seconds, "voice_timbre_device": device}
     return RunConfig(
         input=str(settings.input),
         output=str(settings.output),

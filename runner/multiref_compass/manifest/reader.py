@@ -149,10 +149,9 @@ def read_cell(name: str, cell: str, locate: Locate) -> Any:
 
 
 def _frame_rate(cell: str) -> float:
+    found = re.fullmatch(r"(\d+(?:[.,/]\d+)?(?:e[+-]?\d\d?)?)\s*(?:fps)?", cell, re.IGNORECASE)
     with suppress(ValueError, ZeroDivisionError):
-        if found := re.fullmatch(
-            r"(\d+(?:[.,/]\d+)?(?:e[+-]?\d\d?)?)\s*(?:fps)?", cell, re.IGNORECASE
-        ):
+        if found:
             rate = Fraction(found[1].replace(",", "."))
             if 0 < rate <= MAX_FPS:
                 return float(rate)
