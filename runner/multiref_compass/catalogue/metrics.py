@@ -19,6 +19,7 @@ SkipRule = Literal[
 ]
 
 PaperScale = Literal["score", "raw_score", "protocol_score"]  # the column that papers print
+LEFT_OUT = "It was left out, since its weights could not be had."  # in place of a caveat
 
 
 class Entry(BaseModel):
@@ -115,6 +116,10 @@ class MetricInfo(BaseModel):
     stacks: list[str] = []  # Python, FFmpeg, torch and the base image, as the workers found them
     devices: list[str] = []
     model_versions: list[str] = []  # as the judge's server named them
+
+    @property
+    def is_left_out(self) -> bool:
+        return self.caveat == LEFT_OUT
 
     @property
     def shows_raw(self) -> bool:

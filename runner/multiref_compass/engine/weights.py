@@ -7,6 +7,7 @@ from metric_tools.contract import Code, Response, Unscored
 from metric_tools.models import weights
 from metric_tools.serving.spec import Weights
 from multiref_compass.catalogue.backend import ReadyBackend, with_weights, without_weights
+from multiref_compass.catalogue.metrics import LEFT_OUT
 from multiref_compass.console import say
 from multiref_compass.engine.job import Job
 from multiref_compass.files.digests import FileDigests
@@ -74,4 +75,4 @@ def _unavailable(backend: ReadyBackend, obstacle: Response, is_optional: bool) -
         return replace(backend, unavailable=obstacle)
     reason = f"left out, since its weights cannot be had: {obstacle.reason}"
     left_out = Response.unscored(Code.NOT_COVERED, reason)
-    return replace(backend, program=None, label="", judge="", unavailable=left_out)
+    return replace(backend, program=None, label="", judge="", caveat=LEFT_OUT, unavailable=left_out)

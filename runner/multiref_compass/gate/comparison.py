@@ -46,6 +46,10 @@ class Terms:
                 "many false verdicts; run evaluate, and then compare --test t"
             )
 
+    def insists_on(self, name: str, baseline: Side) -> bool:
+        """Whether a metric that cannot be in the gate forbids a pass, and does not drop out."""
+        return bool(self.metrics) or name in self.margins.by_metric or is_left_out(name, baseline)
+
     def rules(self, baseline: Side, gated: Sequence[str]) -> dict[str, Rule]:
         self.margins.check(baseline.scores.metrics, gated)
         shared = len(gated), self.test, self.allowed_errors
@@ -96,7 +100,7 @@ def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
     names, seed = old.scores.chosen(terms.metrics), terms.order_seed
     common = [name for name in names if name in new.scores.metrics]
     checked = [name for name in common if not _indicative(old, name) or not _indicative(new, name)]
-    check_comparable(old, new, checked)
+    check_comparable(old, new, [name for name in checked if not is_left_out(name, old)])
 
     # In order, the metrics were fixed before the candidate had any result.
     others = [new] if seed is None else []
@@ -109,12 +113,12 @@ def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
             continue
         pairs = Pairs.of(old.rows(name, prompts), new.rows(name, prompts))
         verdicts[name] = judge(pairs, rule) if seed is None else judge_in_order(pairs, rule)
-    if terms.metrics:  # one that was asked for by name must not drop out of the gate
-        verdicts |= {name: _barred(terms.margins.get(name), why) for name, why in unfit.items()}
-        left_out = {}
-    else:
+    barred = {name: why for name, why in unfit.items() if terms.insists_on(name, old)}
+    verdicts |= {name: _barred(terms.margins.get(name), why) for name, why in barred.items()}
+    left_out = {name: why for name, why in unfit.items() if name not in barred}
+    if not terms.metrics:
         added = [name for name in new.scores.metrics if name not in old.scores.metrics]
-        left_out = unfit | dict.fromkeys(added, "the baseline's run lacks it")
+        left_out |= dict.fromkeys(added, "the baseline's run lacks it")
     infos = {name: old.scores.metrics[name].info for name in verdicts}
     notes = tuple(dict.fromkeys(_notes(old, new, list(verdicts))))
     test: Test | Literal["sequential"] = terms.test if seed is None else "sequential"
@@ -130,12 +134,18 @@ def metric_names(given: str | Sequence[str]) -> list[str]:
 def why_unfit(name: str, baseline: Side, *others: Side) -> str:
     """Empty if the metric belongs in the gate. One with errors stays in it, and cannot pass."""
     sides = [side for side in (baseline, *others) if name in side.scores.metrics]
+    if is_left_out(name, baseline):
+        return "the baseline lacked its weights; score that again, or name the rest in --metrics"
     if any(_indicative(side, name) for side in sides):
         return "its scores are indicative only"
     outcomes = [side.rows(name, side.prompts)[0] for side in sides]
     has_errors = any(np.isin(outcome, ERRORS).any() for outcome in outcomes)
     has_scores = (outcomes[0] == Outcome.SCORED).any()
     return "" if has_errors or has_scores else "the baseline has no score"
+
+
+def is_left_out(name: str, side: Side) -> bool:
+    return side.scores.metrics[name].info.is_left_out
 
 
 def _barred(margin: float | None, obstacle: str) -> MetricVerdict:

@@ -9,7 +9,7 @@ from multiref_compass.console import warn
 from multiref_compass.engine import recording
 from multiref_compass.engine.preparation import PreparedJob, prepare
 from multiref_compass.errors import InputError
-from multiref_compass.gate.comparison import Terms, why_unfit
+from multiref_compass.gate.comparison import Terms, is_left_out, why_unfit
 from multiref_compass.gate.side import Side, one_model
 from multiref_compass.gate.verdict import Rule
 from multiref_compass.manifest.reader import read_manifest
@@ -50,15 +50,17 @@ def prepare_gate(
             f"{baseline.path} was not scored by evaluate or a Scorer, so gate cannot score a "
             "candidate in its way; score the candidate as the baseline was, and then run compare"
         )
-    settings = _settings(baseline, names, dict(options))
+    scored = [name for name in names if not is_left_out(name, baseline)]
+    settings = _settings(baseline, scored or names, dict(options))
     prepared = prepare(multiref_job(settings, _rows(settings, model, baseline)))
     found = differences(old, _conditions(prepared, rules))
     if not baseline.run:
         found = [one._replace(cures=[*one.cures, _BY_FLAGS]) if one.task else one for one in found]
     refuse_differences(f"the comparison of {baseline.path} with {settings.input}", found, infos)
 
-    for name, reason in unfit.items() if terms.metrics else ():
-        warn(f"{name} cannot pass: {reason}")
+    for name, reason in unfit.items():
+        if terms.insists_on(name, baseline):
+            warn(f"{name} cannot pass: {reason}")
     for name, rule in rules.items():
         errors = count(baseline.rows(name, baseline.prompts)[0], *ERRORS).sum()
         if errors > rule.allowed_errors:

@@ -116,13 +116,13 @@ def check_alike(checkpoints: Sequence[Checkpoint], metrics: Mapping[str, MetricI
     found = differences(
         *(p.conditions(list(metrics), c.name) for c in checkpoints for p in c.parts)
     )
-    held = Counter(prompt for checkpoint in checkpoints for prompt in checkpoint.ids)
-    alone = [c.name for c in checkpoints if all(held[prompt] == 1 for prompt in c.ids)]
-    if alone and len(checkpoints) > 1:
-        cure = "Give a prompt's clips the same sample_id, or file name, at every checkpoint."
-        found.append(
-            Difference("", f"no other checkpoint has a sample_id of {some(alone)}", [cure])
-        )
+    pairs = combinations(checkpoints, 2)
+    if apart := [f"{a.name} and {b.name}" for a, b in pairs if a.ids.isdisjoint(b.ids)]:
+        cures = [
+            "Give a prompt's clips the same sample_id, or file name, at every checkpoint.",
+            "If several processes scored one checkpoint, give all its rows one model_name.",
+        ]
+        found.append(Difference("", f"no sample_id is shared by {some(apart)}", cures))
     refuse_differences("the history", found, metrics)
 
 

@@ -13,7 +13,9 @@ _NUMBER = re.compile(r"(\d+(?:\.\d+)?(?:e[+-]?\d{1,2}(?!\d))?)([kmb](?![a-z]))?"
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
 # Each is matched at the end of the text before a number.
 _COUNTS_TRAINING = re.compile(r"(?:epoch|ep|step|iter|iteration|ckpt|checkpoint|\bv)s?[\W_]*$")
-_COUNTS_SOMETHING_ELSE = re.compile(r"(?<![a-z])(?:loss|lr|seed|rank|shard|gpu)[\W_]*$")
+_COUNTS_SOMETHING_ELSE = re.compile(
+    r"(?<![a-z])(?:loss|lr|seed|rank|shard|gpu|fid|fvd|fad|acc|score|reward|val|cfg)[\W_]*$"
+)
 _YEAR = re.compile(r"20\d\d(?:\d{4})?")
 
 
@@ -58,7 +60,7 @@ def _pattern(names: Sequence[_Name]) -> tuple[str, ...]:
     """The words that all share. A bare number may stand beside step-500."""
     model = max(names, key=lambda name: sum(map(len, name.words)))
     for name in names:
-        is_bare = name.words == ("", "") and len(model.values) == 1
+        is_bare = name.words == ("", "") and model.words[1:] == ("",)
         if name.words != model.words and not is_bare:
             raise UnknownOrderError(f"'{name.text}' and '{model.text}' share no pattern")
     return model.words

@@ -20,7 +20,7 @@ _LINK = re.compile(r"[0-9a-f]{32}(\.\w+)?")
 class Redactor:
     """Cuts absolute paths down to their last name.
 
-    A path is known by the folder that it starts with, so "and/or" and "/s/" stay as they are.
+    A path starts with a known folder or has two folders, so "and/or" and "/s/" stay as they are.
     Only the folders that are given may have spaces in their names.
     """
 
@@ -50,8 +50,8 @@ class Redactor:
         known, slash = None, text.find("/", start + 1)
         while slash > 0 and text[start:slash] in self._known:
             known, slash = slash, text.find("/", slash + 1)
-        rest = _FOLDERS.match(text, known) if known else None
-        return rest.end() if rest else None
+        rest = _FOLDERS.match(text, known or start)
+        return rest.end() if rest and (known or rest[0].count("/") >= 3) else None
 
 
 class Routes:

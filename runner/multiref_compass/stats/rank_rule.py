@@ -65,10 +65,11 @@ def rank_scores(
 def _void(outcome: Outcomes, values: Floats) -> Mask:
     """Where nobody has a score, a skip or a broken file may be the prompt's doing.
 
-    That is believed only if most models are known there, since the rest might have had a score.
+    That takes two known models, where there are two, since an unknown one might have had a score.
+    It takes no more, or a third model's errors would decide what counts for those two.
     """
-    mostly_known = 2 * np.isfinite(values).sum(axis=0) > len(values)
-    doubtful = count(outcome, Outcome.NOT_APPLICABLE, Outcome.BAD_MEDIA).any(axis=0) & mostly_known
+    confirmed = np.isfinite(values).sum(axis=0) >= min(2, len(values))
+    doubtful = count(outcome, Outcome.NOT_APPLICABLE, Outcome.BAD_MEDIA).any(axis=0) & confirmed
     uncovered = count(outcome, Outcome.NOT_COVERED).any(axis=0)
     return np.asarray(~count(outcome, Outcome.SCORED).any(axis=0) & (doubtful | uncovered))
 

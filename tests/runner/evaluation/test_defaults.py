@@ -117,3 +117,17 @@ def test_no_model_is_downloaded_for_a_metric_whose_step_lacks_its_key(with_hub):
     offered = tool("entity").spec.models.values()
     _, codes = with_hub("--metrics", "entity_fidelity", offered=offered, status=1)
     assert codes == {"entity_fidelity": "credentials"}
+
+
+def test_metric_that_the_baseline_left_out_forbids_a_pass_and_stays_out_of_a_repeat(
+    with_hub, tmp_path
+):
+    with_hub("--judge", "none", status=0)
+    folder, again = tmp_path / "run", ("--result-cache", tmp_path / "cache", "--output")
+    said = run("compare", folder, folder, "--margin", 0.5, status=4).output
+    assert "the baseline lacked its weights" in said
+    with served(tmp_path / "hub") as hub:
+        variables = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "home")}
+        repeat = start("evaluate", "--repeat", folder, *again, tmp_path / "2", variables=variables)
+        said = repeat.communicate()[0]
+    assert repeat.returncode == 0, said

@@ -318,3 +318,10 @@ def test_csv_only_tables_on_different_scales_are_refused(tmp_path):
         path.parent.mkdir(parents=True)
         path.write_text(f"sample_id,model_name,score,status\np0,a,{score},scored\n")
     assert "scale of the scores differs" in gate([tmp_path / "old", tmp_path / "new"]).stderr
+
+
+def test_a_metric_with_a_margin_of_its_own_does_not_drop_out(runs):
+    cells = {METRIC: SCORES, "audio_quality": ["not_covered"] * len(SCORES)}
+    folders = runs(cells, cells)
+    assert gate(folders).exit_code == 0
+    assert gate(folders, "--margin=audio_quality=0.1").exit_code == 4

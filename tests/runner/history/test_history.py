@@ -109,7 +109,7 @@ def test_indicative_and_lacking_metrics_get_no_marks(tmp_path, history):
             {"sample": lambda n, _: {"prompt": "New."} if n == 2 else {}},
             "prompt differs for 'p2' at 2",
         ),
-        ({"sample": lambda n, _: {"sample_id": f"q{n}"}}, "no other checkpoint has a sample_id"),
+        ({"sample": lambda n, _: {"sample_id": f"q{n}"}}, "no sample_id is shared by"),
     ],
 )
 def test_runs_that_were_scored_unalike_are_refused(tmp_path, history, change, cause):

@@ -37,6 +37,8 @@ def test_names_are_put_in_the_order_of_training(names):
         ("step-1 final last", "may be the last"),
         ("loss=0.3-step=100 loss=0.2-step=200", "surely counts"),
         ("30-12-2026 02-01-2027", "surely counts"),
+        ("500k 1M 2Mtok", "share no pattern"),
+        ("fid-30 fid-20", "surely counts"),
         ("rank0 rank1", "surely counts"),
         ("ckpt-1.9 ckpt-1.10", "1.10 may come before"),
     ],

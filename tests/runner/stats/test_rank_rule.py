@@ -61,6 +61,12 @@ def test_a_mostly_unknown_model_has_no_rank_and_changes_nobodys(tmp_path):
     assert (metric.rank_prompts, metric.shared_prompts) == (100, 100)
 
 
+def test_models_with_only_errors_do_not_decide_which_prompts_count(tmp_path):
+    models = {"A": [4.5] * 10 + [NA] * 40, "B": [3] * 10 + [NA] * 40}
+    _, rows = figures(tmp_path, models | dict.fromkeys("CD", ["error"] * 50))
+    assert rows[:2] == [("A", 4.5, 4.5), ("B", 3, 3)]
+
+
 def test_ranks_are_withheld_when_few_prompts_remain(tmp_path):
     metric, _ = figures(tmp_path, {"a": [4] * 4 + ["error"] * 6, "b": [3] * 4 + ["error"] * 6})
     assert metric.ranked == []

@@ -1,6 +1,7 @@
 """`evaluate --repeat` and `--rescore`: an earlier run's rows and options, on this machine."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,8 @@ def prepare_again(run: Run, options: Mapping[str, Any], *, rescore: bool, dry: b
     for warning in check_samples(samples, run.folder):
         warn(warning)
     paste = paste_penalties_of(run) if settings.paste_per_sample else None
-    prepared = prepare(job_for(samples, settings, paste), dry=dry)
+    left_out = {name for name, info in run.config.provenance.items() if info.is_left_out}
+    prepared = prepare(replace(job_for(samples, settings, paste), optional=left_out), dry=dry)
     if not rescore:
         _check_unchanged(run, prepared)
     return prepared

@@ -44,3 +44,9 @@ def test_files_in_a_far_home_are_reached_by_links(tmp_path, monkeypatch, inline)
     (folder / "report_links/mine.txt").touch()
     write_report(write_run(folder, scores))
     assert [path.name for path in (folder / "report_links").iterdir()] == ["mine.txt"]
+
+
+def test_a_path_of_another_machine_is_cut_too(tmp_path):
+    cell = {"score": 3, "reason": "and/or /s/ in /lustre/alice/model.pt"}
+    page = write_report(write_run(tmp_path, {"visual_quality": {"a": [cell]}})).read_text()
+    assert "alice" not in page and "and/or /s/ in …/model.pt" in page
