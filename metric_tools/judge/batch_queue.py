@@ -28,6 +28,7 @@ from metric_tools.serving.notices import Deferred, Listener, tell
 MOST_CALLS, MOST_TOKENS, MOST_BYTES = 1000, 2_000_000, 100 * 10**6
 MOST_JOBS = 90  # at once; Gemini allows a project 100
 SENDINGS = 3  # of a call that fails or expires in its job
+OVERLOADED_SENDINGS = 30  # of one that the model had no room for, which is not billed
 TRIALS = 3  # jobs of one call that bring no reply; then the model is stopped
 REFUSED_POLLS = 3  # in a row; then the job is taken to be out of this key's reach
 QUIET_SECONDS = 0.3  # with no request at work; then all that is ready has come
@@ -395,7 +396,7 @@ class BatchQueue:
         """A sound reply proves its model. A trial that brings none may stop it."""
         name = call.service.name
         model = self._models[name]
-        if model.is_proven:
+        if model.is_proven or (isinstance(outcome, Transient) and outcome.overloaded):
             return
         is_whole = isinstance(outcome, Reply) and not outcome.flaw
         flaw = (outcome.flaw or call.flaw_in(outcome)) if isinstance(outcome, Reply) else outcome
@@ -414,10 +415,10 @@ class BatchQueue:
         if not isinstance(fault, Transient):
             return fault
         self._sendings[call.key] += 1
-        if self._sendings[call.key] < SENDINGS:
+        if self._sendings[call.key] < (OVERLOADED_SENDINGS if fault.overloaded else SENDINGS):
             return None
-        del self._sendings[call.key]
-        return Unscored(Code.JUDGE_FAILED, f"{call.service.name} failed {SENDINGS} times: {fault}")
+        times = self._sendings.pop(call.key)
+        return Unscored(Code.JUDGE_FAILED, f"{call.service.name} failed {times} times: {fault}")
 
     def _settle(self, key: str, failure: Exception | None = None, usage: Usage = FREE) -> None:
         with self._guard, notices.activity.changed(1):  # its request may bring another call

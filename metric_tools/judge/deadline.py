@@ -14,7 +14,7 @@ from typing import Any
 
 import httpx2
 
-from metric_tools.judging.registry import GEMINI
+from metric_tools.judging.registry import GEMINI, LOOPBACK
 
 CONNECT_SECONDS = 20
 MAX_REPLY_BYTES = 32 * 2**20
@@ -27,7 +27,10 @@ class DeadlineClient(httpx2.Client):
     def __init__(self, seconds: float, *, follow_redirects: bool = False) -> None:
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
         hooks = {"request": [_keep_key_at_home]}
-        super().__init__(limits=limits, follow_redirects=follow_redirects, event_hooks=hooks)
+        direct = {f"all://[{host}]" if ":" in host else f"all://{host}": None for host in LOOPBACK}
+        super().__init__(
+            limits=limits, follow_redirects=follow_redirects, event_hooks=hooks, mounts=direct
+        )
         self._seconds = seconds
 
     def send(self, request: httpx2.Request, **settings: Any) -> httpx2.Response:

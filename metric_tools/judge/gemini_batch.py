@@ -26,7 +26,7 @@ from metric_tools.storage.memo import Turns
 
 FRESH_SECONDS = 6 * 3600  # an upload lasts 48 hours, and so may a job that refers to it
 # A failed line holds a gRPC status. Any other code passes, as a 500 does.
-HTTP_STATUS = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 11: 400, 16: 401}
+HTTP_STATUS = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 11: 400, 14: 503, 16: 401}
 
 # By account and content: the file, and when it was made. The models share them.
 _uploads: dict[tuple[object, ...], tuple[types.File, float]] = {}

@@ -155,7 +155,11 @@ class Judge:
                     # Another run may have paid for it while this one waited.
                     if (kept := self._reusable(store, key, read)) is None:
                         reply = valid_reply(self.provider, attempt, read, self.usage)
-                        kept = _Kept(text=reply.text, model_version=reply.model_version)
+                        kept = _Kept(
+                            text=reply.text,
+                            model_version=reply.model_version,
+                            wanted_version=self.model_version,
+                        )
                         _keep(store, key, kept)
         note_version(self.usage, kept.model_version)
         return read(kept.text)
@@ -168,13 +172,14 @@ class Judge:
         if flaw_in(kept.text, read):
             return None
         served = kept.model_version
-        is_outdated = served and self.model_version not in ("", served)
+        is_outdated = served and self.model_version not in ("", served, kept.wanted_version)
         return None if is_outdated or self.provider.substitution(served) else kept
 
 
 class _Kept(BaseModel):
     text: str
     model_version: str
+    wanted_version: str = ""  # when it was bought; asking again for that one would bring the same
 
 
 def _keep(store: Store, key: str, kept: _Kept) -> None:

@@ -3,7 +3,6 @@
 The runner reads this too, so it imports nothing but the contract.
 """
 
-import ipaddress
 import json
 import os
 import re
@@ -20,6 +19,7 @@ from metric_tools.contract import Code, Options, Unscored
 OWN_KEY = "MULTIREF_COMPASS_JUDGE_API_KEY"  # for any address but a vendor's
 MAX_ACCOUNT_BYTES = 2**20
 OLLAMAS_PORT = 11434
+LOOPBACK = ("localhost", "127.0.0.1", "::1")  # may get a vendor's key, so no proxy is used
 
 _VERSION = r"([-@]\d[\d-]{2,})?"  # such as -002 or -2026-05-13
 
@@ -73,7 +73,7 @@ class ProviderSpec:
         """Whether Ollama runs it on a machine of the user's, as its port or a name's tag shows."""
         if not (self.may_be_self_hosted and base_url) or is_in_ollamas_cloud(model):
             return False
-        is_tagged = re.fullmatch(r"[\w.-]+:(latest|[\d.]+[bm](-[\w-]+)?)", model)
+        is_tagged = re.fullmatch(r"[\w.-]+:[\d.]*[a-z][\w.-]*", model)
         return urlsplit(base_url).port == OLLAMAS_PORT or bool(is_tagged)
 
 
@@ -153,11 +153,7 @@ def _bare(name: str) -> str:
 def _is_loopback(base_url: str) -> bool:
     if "\\" in base_url:  # parsers disagree on which host such an address names
         return False
-    host = urlsplit(base_url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return urlsplit(base_url).hostname in LOOPBACK
 
 
 def _service_account(variable: str) -> str:

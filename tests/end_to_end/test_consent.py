@@ -1,6 +1,7 @@
 """A large paid run sends nothing until it has a cap, and a cap lasts as long as its scorer."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ import multiref_compass
 from multiref_compass import InputError, Scorer
 from multiref_compass.engine.progress import Progress
 from tests import commands
+from tests.commands import wait_until
 from tests.end_to_end.test_paid_calls import ALONE, KEYS, Judged
 from tests.judge_server import JudgeServer
 
@@ -49,6 +51,37 @@ def test_a_run_estimated_above_ten_dollars_needs_a_cap(judged):
 
 
 @pytest.mark.sweep
+def test_shards_do_not_escape_it(judged):
+    judged.rows([0, 1, 2, 3])
+    assert "one shard of 2" in judged.run("--judge-price", DEAR, "--shard", "1/2", status=2)
+    assert judged.calls == 0
+
+
+def test_a_scorer_takes_back_the_replies_that_the_cache_could_not_take(judged):
+    judged.rows([0, 1])
+    gate, obstacles = judged.hold(), [judged.cache / "tasks/v1", judged.cache / "replies/v1"]
+    with ThreadPoolExecutor() as threads, Scorer(**options(judged)) as scorer:
+        scoring = threads.submit(scorer.score, rows(judged))
+        wait_until(lambda: judged.calls == 2)
+        for folder in obstacles:
+            shutil.rmtree(folder)
+            folder.write_text("a plain file")
+        gate.set()
+        assert scoring.exception()
+    for folder in obstacles:
+        folder.unlink()
+    with Scorer(**options(judged)) as scorer:
+        assert scorer.score(rows(judged)).detail_binding.notna().all()
+    assert judged.calls == 2
+
+
+def test_a_key_for_loopback_goes_through_no_proxy(judged):
+    judged.rows([0])
+    with JudgeServer() as proxy:
+        judged.run(env={"http_proxy": proxy.url, "ALL_PROXY": proxy.url, "no_proxy": ""})
+    assert (judged.calls, proxy.requests) == (1, [])
+
+
 def test_cached_replies_do_not_count_towards_it(judged):
     judged.rows([0, 1])
     judged.run("--judge-price", DEAR)

@@ -58,20 +58,33 @@ def test_a_cached_result_or_reply_of_another_model_is_not_reused(judged):
     assert judged.calls == 2
 
 
-def test_versions_are_never_mixed_on_a_prompt_and_a_rerun_asks_only_for_the_older(judged):
+@pytest.mark.parametrize("first", ["009", "011"], ids=["upgrade", "rollback"])
+def test_versions_are_never_mixed_on_a_prompt_and_a_rerun_asks_only_for_the_older(judged, first):
     judged.rows([0, 1])
-    judged.server.model_version = f"{PRO}-009"
+    judged.server.model_version = f"{PRO}-{first}"
     judged.run()
     judged.rows([0, 1, 1])
     judged.server.model_version = f"{PRO}-010"
     judged.run(status=1)
     found = commands.records(judged.output)
     assert [record["code"] for record in found] == [None, "judge_failed", None]
-    assert f"{PRO}-009 judged this row" in found[1]["reason"]
+    assert f"{PRO}-{first} judged this row" in found[1]["reason"]
     assert "about 1 calls" in judged.run("--dry-run")
     judged.run()
     versions = [r["usage"]["model_versions"][0][-3:] for r in commands.records(judged.output)]
-    assert (versions, judged.calls) == (["009", "010", "010"], 4)
+    assert (versions, judged.calls) == ([first, "010", "010"], 4)
+
+
+@pytest.mark.sweep
+def test_a_batch_that_a_third_version_answers_pays_once_for_each_repeat(judged):
+    flags = ("--judge-repeats", 3)
+    for rows, version, status in (([0], "001", 0), ([0, 0], "002", 1)):
+        judged.rows(rows)
+        judged.server.model_version = f"{PRO}-{version}"
+        judged.run(*flags, status=status)
+    judged.server.model_version = f"{PRO}-003"
+    judged.run(*flags, "--judge-tier", "batch", status=1)  # now the other row is the older
+    assert len(judged.server.bills) == 9
 
 
 @pytest.mark.sweep
@@ -93,6 +106,7 @@ def test_a_folder_keeps_its_judge_until_another_is_typed(judged):
     [
         ("openai:llava", "http://localhost:11434/v1", True),
         ("openai:qwen3-vl:8b", "http://localhost:8080/v1", True),
+        ("openai:llava:v1.6", "http://localhost:8080/v1", True),
         ("openai:qwen3-vl:235b-cloud", "http://localhost:11434/v1", False),
         ("openai:Qwen/Qwen3-VL-8B-Instruct", "http://localhost:8000/v1", False),
         ("openai:vendor.model-v2:0", "http://localhost:8000/v1", False),

@@ -51,7 +51,8 @@ class _Seen:
 class Budget:
     def __init__(self, settings: Settings) -> None:
         self.limit, self._prices = settings.max_cost, settings.judge_price
-        self._stop = UNCAPPED_STOP if self.limit is None else self.limit
+        self.shards = settings.shard_numbers()[1]  # they share what a run with no cap may spend
+        self._stop = UNCAPPED_STOP / self.shards if self.limit is None else self.limit
         self._uncollected = 0  # batch calls whose tasks ended without them
         self.spent, self.unpriced_calls = 0.0, 0
         self._bills: dict[Task, Usage] = {}  # of unanswered tasks, over all their attempts

@@ -25,6 +25,7 @@ from multiref_compass.engine.signals import ECHO_SECONDS
 from multiref_compass.errors import InputError
 from multiref_compass.planning.cache import (
     Result,
+    ServedVersions,
     TaskKeys,
     as_step,
     input_digest,
@@ -69,6 +70,7 @@ class Execution:
         self.logs: list[str] = []
         self._plan, self._settings, self._digests, self._spool = plan, settings, digests, spool
         self._store = result_store(settings.result_cache)
+        self._served = ServedVersions(settings.result_cache)
         self._outcomes: list[Outcome | None] = [None] * len(plan.tasks)
         self._fed_by: dict[Task, list[Task]] = defaultdict(list)
         self._ready: list[Task] = []  # their steps are answered
@@ -119,7 +121,7 @@ class Execution:
     def _outdated_tasks(self) -> dict[Task, str]:
         mixed = {name for name, versions in self._versions.items() if len(versions) > 1}
         tasks = (task for task in self._plan.tasks if task.backend.task in mixed) if mixed else ()
-        return outdated_rows(tasks, lambda task: self.result(task).response)
+        return outdated_rows(tasks, lambda task: self.result(task).response, self._served)
 
     def run(self, pool: Pool, progress: Progress, only: Container[Task] | None = None) -> None:
         """Whatever ends it early, the calls that are paid for get time to finish.
@@ -306,10 +308,12 @@ class Execution:
     def _take(self, task: Task, result: Result, pool: Pool) -> None:
         key = self._keys.pop(task)
         self.work.tasks_run += result.response.code not in STOP_CODES
-        if result.response.usage:
-            self.work.usage = total([self.work.usage, result.response.usage])
+        if usage := result.response.usage:
+            self.work.usage = total([self.work.usage, usage])
             if task.backend.is_remote_judge:
-                self._versions[task.backend.task].update(result.response.usage.model_versions)
+                self._versions[task.backend.task].update(usage.model_versions)
+                if usage.calls and len(usage.model_versions) == 1:
+                    self._served.note(task.backend.judge, *usage.model_versions)
         response = self._checks.checked(task, result.response)
         response = rightly_blamed(response, task, self._digests)
         if response.status != "error":

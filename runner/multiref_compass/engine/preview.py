@@ -99,7 +99,8 @@ def _if_large(quotes: Mapping[Task, TaskQuote], budget: Budget) -> dict[str, Usa
     outlay = by_judge({task: quote.usage for task, quote in quotes.items()})
     dollars = budget.spent + sum(usage.cost_usd or 0 for usage in outlay.values())
     calls = budget.unpriced_calls + sum(u.calls for u in outlay.values() if u.cost_usd is None)
-    return outlay if dollars > UNCAPPED_DOLLARS or calls > UNCAPPED_CALLS else {}
+    is_large = dollars * budget.shards > UNCAPPED_DOLLARS or calls * budget.shards > UNCAPPED_CALLS
+    return outlay if is_large else {}
 
 
 def _refusal(outlay: Mapping[str, Usage], budget: Budget) -> str:
@@ -115,6 +116,8 @@ def _refusal(outlay: Mapping[str, Usage], budget: Budget) -> str:
     cost_usd = total(outlay.values()).cost_usd
     if cost_usd is not None and len(outlay) > 1:
         lines.append(f"  in all: about ${cost_usd:.2f}")
+    if budget.shards > 1:
+        lines.append(f"  this is one shard of {budget.shards}, and a cap holds for each by itself")
     if budget.spent or budget.unpriced_calls:
         unpriced = f" and {budget.unpriced_calls} unpriced calls" * bool(budget.unpriced_calls)
         lines.append(f"  this scorer's earlier calls: ${budget.spent:.2f}{unpriced}")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from natsort import natsorted
 from pydantic import ValidationError
 
 from metric_tools.contract import Code, Response, explain
@@ -11,6 +10,7 @@ from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.catalogue.programs import Tool
 from multiref_compass.console import warn
+from multiref_compass.planning.cache import ServedVersions
 from multiref_compass.planning.planner import Plan, Task
 from multiref_compass.runs.grid import JUDGE_SD
 
@@ -69,10 +69,10 @@ def _explained(response: Response) -> Response:
 
 
 def outdated_rows(
-    tasks: Iterable[Task], response_of: Callable[[Task], Response]
+    tasks: Iterable[Task], response_of: Callable[[Task], Response], served: ServedVersions
 ) -> dict[Task, str]:
     """Those that an older version of a judge scored than their rivals, each with the version that
-    should judge it: the last by its number or date."""
+    should judge it: the one that was served last."""
     rivals: dict[tuple[str, str], dict[Task, set[str]]] = defaultdict(dict)
     for task in tasks:
         response = response_of(task)
@@ -81,8 +81,9 @@ def outdated_rows(
             rivals[task.backend.task, task.sample.sample_id][task] = versions
     found: dict[Task, str] = {}
     for of_a_prompt in rivals.values():
-        newest = natsorted(set().union(*of_a_prompt.values()))[-1]
-        found |= {task: newest for task, versions in of_a_prompt.items() if versions != {newest}}
+        if len(mixed := set().union(*of_a_prompt.values())) > 1:
+            newest = served.latest(mixed)
+            found |= {task: newest for task, own in of_a_prompt.items() if own != {newest}}
     return found
 
 

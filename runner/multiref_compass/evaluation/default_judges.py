@@ -10,6 +10,7 @@ from multiref_compass.errors import InputError
 from multiref_compass.runs.switching import stored_config
 from multiref_compass.settings import Settings
 
+JUDGE_OPTIONS = {"judge", "judge_hears", "judge_max_images", "judge_fps"}  # a folder keeps these
 _CHOICES = {"profile", "judge", "judge_base_url", "judge_tier"}
 
 
@@ -32,7 +33,7 @@ def with_folders_judges(settings: Settings, folder: Path) -> Settings:
         say(f"{folder} keeps its judge, {typed}; --judge chooses another")
     kept = {
         name: earlier.settings[name]
-        for name in ("judge", "judge_hears", "judge_max_images", "judge_fps")
+        for name in JUDGE_OPTIONS
         if getattr(settings, name) in (None, "") and earlier.settings.get(name) not in (None, "")
     }
     given = {name: getattr(settings, name) for name in settings.model_fields_set}

@@ -1,9 +1,11 @@
 """The result cache. Its keys cover content alone: never a path, an id or a model's name."""
 
 import hashlib
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from natsort import natsorted
 from pydantic import BaseModel
 
 from metric_tools.contract import Response
@@ -25,6 +27,24 @@ class Result(BaseModel):
 
 def result_store(folder: Path) -> Store:
     return Store(folder / "tasks")
+
+
+class ServedVersions:
+    """When a judge last answered as each version. Names do not tell which is the current one."""
+
+    def __init__(self, folder: Path) -> None:
+        self._store = Store(folder / "versions")
+        self._noted: dict[str, str] = {}  # by judge
+
+    def note(self, judge: str, version: str) -> None:
+        if self._noted.get(judge) != version:
+            self._noted[judge] = version
+            self._store.put(digest(version), str(time.time()).encode())
+
+    def latest(self, versions: Iterable[str]) -> str:
+        """Among those that no run has noted, it is the last by its number or date."""
+        by_name = natsorted(versions, reverse=True)
+        return max(by_name, key=lambda version: float(self._store.get(digest(version)) or 0))
 
 
 def require_writable(folder: Path, *, for_replies: bool) -> None:

@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Literal
 
@@ -87,11 +88,11 @@ def _reap() -> None:
         sign, kind, name = line.split()
         (alive[kind].add if sign == "+" else alive[kind].discard)(name)
     groups = _signalled(map(int, alive["group"]), signal.SIGTERM)
+    deadline = time.monotonic() + SECONDS_TO_CLEAR_UP
     try:
         if alive["container"]:
             _remove_containers(alive["container"])
     finally:  # even if the engine is gone
-        deadline = time.monotonic() + SECONDS_TO_CLEAR_UP
         while (groups := _signalled(groups, 0)) and time.monotonic() < deadline:
             time.sleep(0.1)
         _signalled(groups, signal.SIGKILL)
@@ -101,11 +102,17 @@ def _remove_containers(names: set[str]) -> None:
     import docker
 
     api = docker.from_env().api
-    for pause in (0, 3):  # twice: the engine may still be creating a container
-        time.sleep(pause)
-        for name in names:
-            with contextlib.suppress(docker.errors.APIError):
-                api.remove_container(name, force=True)
+
+    def remove(name: str) -> None:
+        with contextlib.suppress(docker.errors.APIError):
+            api.stop(name, timeout=SECONDS_TO_CLEAR_UP)  # a judge first keeps its paid replies
+        with contextlib.suppress(docker.errors.APIError):
+            api.remove_container(name, force=True)
+
+    with ThreadPoolExecutor(len(names)) as threads:
+        for pause in (0, 3):  # twice: the engine may still be creating a container
+            time.sleep(pause)
+            list(threads.map(remove, names))
 
 
 def _signalled(groups: Iterable[int], number: int) -> list[int]:

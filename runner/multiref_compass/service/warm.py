@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from metric_tools.contract import Code, Usage
+from metric_tools.storage.store import digest
 from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.catalogue.programs import UserCommand
@@ -28,7 +29,7 @@ from multiref_compass.runtimes import Runtime, reaper
 from multiref_compass.runtimes.staging import Stage, StagedRuntime, needs_stage
 from multiref_compass.settings import Settings
 from multiref_compass.workers.machine import Machine
-from multiref_compass.workers.spare_replies import SpareReplies
+from multiref_compass.workers.spare_replies import SPARE_FOLDER, SpareReplies
 from multiref_compass.workers.warm_pool import WarmPool
 
 _EXPLAINED_IN_A_LOG = (Code.CANNOT_START, Code.TOOL_FAILED, Code.WORKER_CRASHED)
@@ -60,7 +61,8 @@ class WarmRunner:
         # Containers and a cluster's nodes can reach the cache, but maybe not the system's /tmp.
         parent = cache_root() / "scorers"
         parent.mkdir(parents=True, exist_ok=True)
-        self._scratch = Path(tempfile.mkdtemp(dir=parent))
+        self._prefix = f"{digest(str(settings.result_cache.resolve()))[:12]}-"
+        self._scratch = Path(tempfile.mkdtemp(prefix=self._prefix, dir=parent))
         self._settings = settings.model_copy(update={"output": self._scratch})
         self._stage = Stage(self._scratch / "media")
         self._stage.mounted.mkdir()
@@ -71,7 +73,7 @@ class WarmRunner:
     def run(self, job: Job) -> Answers:
         prepared = prepare(_with_commands_as_they_are(job), machine=self._machine, warn=self._warn)
         infos = recording.provenance(prepared.plan)
-        SpareReplies(self._settings).restore()
+        self._restore_replies()
         try:
             with ending_deferred(), consulted(prepared) as execution:
                 require_cap(execution, self._budget)
@@ -89,9 +91,14 @@ class WarmRunner:
     def close(self) -> None:
         self._stop_workers()
         reaper.dismiss()
-        SpareReplies(self._settings).restore()
-        removed = self._stage.mounted if self._keeps_logs else self._scratch
-        shutil.rmtree(removed, ignore_errors=True)
+        self._restore_replies()
+        is_needed = self._keeps_logs or (self._scratch / SPARE_FOLDER).exists()
+        shutil.rmtree(self._stage.mounted if is_needed else self._scratch, ignore_errors=True)
+
+    def _restore_replies(self) -> None:
+        """Those that the cache could not take, from this scorer or from an earlier one."""
+        for spare in list(self._scratch.parent.glob(f"{self._prefix}*/{SPARE_FOLDER}")):
+            SpareReplies(self._settings.model_copy(update={"output": spare.parent})).restore()
 
     def _execute(self, prepared: PreparedJob, execution: Execution) -> None:
         waiting = [task for task in execution.unanswered() if task.decided is None]

@@ -11,13 +11,16 @@ from multiref_compass.console import warn
 from multiref_compass.planning.cache import reply_folder
 from multiref_compass.settings import Settings
 
-FOLDER = ".multiref-replies"  # in the output folder
+SPARE_FOLDER = ".multiref-replies"  # in the output folder
 RESERVED_BYTES = 4 * 2**20  # enough for 256 calls in flight
 
 
 class SpareReplies:
     def __init__(self, settings: Settings) -> None:
-        self._folder, self._cache = settings.output / FOLDER, reply_folder(settings.result_cache)
+        self._folder, self._cache = (
+            settings.output / SPARE_FOLDER,
+            reply_folder(settings.result_cache),
+        )
         self._reserve: IO[bytes] | None = None
         self._has_warned = False
 

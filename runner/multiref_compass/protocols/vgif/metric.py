@@ -12,6 +12,7 @@ from multiref_compass.catalogue.choosing import choose_backends
 from multiref_compass.catalogue.judges import require_judge
 from multiref_compass.catalogue.metrics import Judging, Metric
 from multiref_compass.catalogue.profiles import Choice, Profile
+from multiref_compass.evaluation.default_judges import JUDGE_OPTIONS, with_folders_judges
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.settings import Settings
 
@@ -97,6 +98,9 @@ def judged(
     if not is_gemini or (asked and address and asked.rstrip("/") != address.rstrip("/")):
         address = key = ""
     settings = Settings.parse(**{**flags, "judge_base_url": asked or address}, profile="vgif")
+    kept = with_folders_judges(settings, settings.output)
+    if kept.judge != settings.judge:  # it may be one that the gateway does not serve
+        return judged(name, metric, label, {**flags, **kept.model_dump(include=JUDGE_OPTIONS)})
     require_judge(settings)
     profile = Profile(metrics={name: metric}, backends={name: Choice(label=label)})
     backend = choose_backends([name], profile, settings)[name]

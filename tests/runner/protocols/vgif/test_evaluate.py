@@ -31,6 +31,12 @@ def evaluate(tmp_path, server):
     return evaluate
 
 
+def test_a_folder_keeps_its_judge(evaluate, server):
+    evaluate("--judge", "gemini:gemini-3.8-flash")
+    assert "keeps its judge" in evaluate()
+    assert [call.model for call in server.requests] == ["gemini-3.8-flash"] * 2
+
+
 def test_each_half_is_one_call_which_the_whole_reuses(evaluate, server, tmp_path):
     for calls, (half, metric, raw) in enumerate(
         [("rubric", "vgif_subjective", 0.7), ("questions", "vgif_objective", 0.5)], 1
