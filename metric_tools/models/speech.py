@@ -1,6 +1,6 @@
 """Finds speech with Silero VAD, whose weights ship in its wheel. Needs torch and silero-vad."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,8 +15,7 @@ MIN_SILENCE_MS = 200
 PADDING_MS = 30
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     start: float  # seconds
     end: float
 

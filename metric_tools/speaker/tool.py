@@ -34,33 +34,42 @@ def load(options: SpeakerOptions) -> Voices:
 
 
 def voice_timbre_similarity(voices: Voices, request: Request, options: SpeakerOptions) -> Response:
-    encoder, paths = str(options.models["encoder"]), request.sample.reference_voices
+    encoder, paths = str(options.models["encoder"]), _distinct(request.sample.reference_voices)
     if not paths:
         raise Unscored(Code.NOT_APPLICABLE, "there is no reference voice")
-    if len(named := _distinct(paths)) > 1:
-        return _several_voices(voices, request.sample.video_path, named, options)
-    path = paths[0]
-    reference = voices.of_reference(path)
-    _require_speech(reference, options.min_speech_sec, "the reference", Code.NOT_APPLICABLE)
+    references = {name: voices.of_reference(path) for name, path in paths.items()}
+    for name, reference in references.items():
+        source = name if len(references) > 1 else "the reference"
+        _require_speech(reference, options.min_speech_sec, source, Code.NOT_APPLICABLE)
     sound = read_sound(request.sample.video_path)
-    generated = voices.of(sound)
-    _require_speech(generated, options.min_speech_sec, "the clip", Code.OUTPUT_MISSING)
+    speech = voices.of(sound)
+    _require_speech(speech, options.min_speech_sec, "the clip", Code.OUTPUT_MISSING)
 
-    copies = replay.copies(sound, read_sound(path, generated=False))
-    own = voices.of(sound, outside=copies) if copies else generated
-    replayed = round(generated.seconds - own.seconds, 3)
-    if replayed < rule.MIN_REPLAY_SEC:
-        return _compared(reference, generated, encoder)
+    recordings = (read_sound(path, generated=False) for path in paths.values())
+    copies = [copy for recording in recordings for copy in replay.copies(sound, recording)]
+    own = voices.of(sound, outside=copies) if copies else speech
+    replayed = round(speech.seconds - own.seconds, 3)
+    is_replayed = replayed >= rule.MIN_REPLAY_SEC
+    remarks = {"flags": ["replayed_reference"], "replayed_sec": replayed} if is_replayed else {}
+    leaves_out = is_replayed and encoder != rule.ECAPA  # with ECAPA, the protocol's score stands
+    speech = own if leaves_out else speech
 
+    if len(references) > 1:
+        least = min(rule.MIN_TURN_SEC, options.min_speech_sec)
+        heard = [v for v in voices.apart(sound, speech, len(references)) if v.seconds >= least]
+        return _several_voices(references, speech, heard, encoder, remarks)
+
+    [reference] = references.values()
+    details = _details(reference, speech) | remarks
     reason = f"{replayed:g} s of the clip's speech replay the reference recording"
-    remarks = {"flags": ["replayed_reference"], "replayed_sec": replayed}
-    if encoder == rule.ECAPA:  # the protocol's score stands
-        return _compared(reference, generated, encoder, reason, **remarks)
-    if own.spans and own.seconds >= options.min_speech_sec:
-        return _compared(reference, own, encoder, f"{reason}, and are left out", **remarks)
-    details = _details(reference, own) | remarks
-    reason += f"; {own.seconds:g} s are its own, which is too little to compare"
-    return Response.scored(LOWEST_SCORE, rule.NO_LIKENESS, reason=reason, details=details)
+    if leaves_out:
+        if not own.spans or own.seconds < options.min_speech_sec:
+            reason += f"; {own.seconds:g} s are its own, which is too little to compare"
+            return Response.scored(LOWEST_SCORE, rule.NO_LIKENESS, reason=reason, details=details)
+        reason += ", and are left out"
+    cosine = round(float(reference.embedding @ speech.embedding), 6)
+    score = rule.score(cosine, encoder)
+    return Response.scored(score, cosine, reason=reason if is_replayed else "", details=details)
 
 
 def _distinct(paths: list[str]) -> dict[str, str]:
@@ -73,67 +82,41 @@ def _distinct(paths: list[str]) -> dict[str, str]:
 
 
 def _several_voices(
-    voices: Voices, clip: str, paths: dict[str, str], options: SpeakerOptions
+    references: dict[str, Voice],
+    speech: Voice,
+    heard: list[Voice],
+    encoder: str,
+    remarks: dict[str, Any],
 ) -> Response:
-    """The mean over the references, each compared with its own share of the speech."""
-    encoder = str(options.models["encoder"])
-    references = {name: voices.of_reference(path) for name, path in paths.items()}
-    for name, reference in references.items():
-        _require_speech(reference, options.min_speech_sec, name, Code.NOT_APPLICABLE)
-    sound = read_sound(clip)
-    speech = voices.of(sound)
-    _require_speech(speech, options.min_speech_sec, "the clip", Code.OUTPUT_MISSING)
-
-    recordings = (read_sound(path, generated=False) for path in paths.values())
-    copies = [copy for recording in recordings for copy in replay.copies(sound, recording)]
-    own = voices.of(sound, outside=copies) if copies else speech
-    replayed = round(speech.seconds - own.seconds, 3)
-    details: dict[str, Any] = {}
-    if replayed >= rule.MIN_REPLAY_SEC:
-        details = {"flags": ["replayed_reference"], "replayed_sec": replayed}
-        speech = speech if encoder == rule.ECAPA else own
-
-    least = min(rule.MIN_TURN_SEC, options.min_speech_sec)
-    heard = [v for v in voices.apart(sound, speech, len(references)) if v.seconds >= least]
+    """The mean over the references, each compared with its own among the voices that are heard."""
     cosines = np.array([[r.embedding @ v.embedding for v in heard] for r in references.values()])
-    matched, items = turns.matches(cosines), []
+    matched = turns.matches(cosines)
+    items: list[dict[str, Any]] = []
     for number, (name, reference) in enumerate(references.items()):
         if number in matched:
             voice = heard[matched[number]]
             cosine = round(float(cosines[number, matched[number]]), 6)
-            found = {
-                "score": rule.score(cosine, encoder),
-                "reason": f"{voice.seconds:g} s match it",
-            }
+            score, reason = rule.score(cosine, encoder), f"{voice.seconds:g} s match it"
         else:
             voice, cosine = Voice([], np.empty(0)), rule.NO_LIKENESS
-            found = {"score": LOWEST_SCORE, "reason": "no speech is its own"}
-        found["cosine_similarity"] = cosine
-        items.append({"question": name, **found, **_details(reference, voice)})
+            score, reason = LOWEST_SCORE, "no speech is its own"
+        found = {"question": name, "score": score, "reason": reason, "cosine_similarity": cosine}
+        items.append(found | _details(reference, voice))
 
-    score, cosine = (
-        round(fmean(i[key] for i in items), 6) for key in ("score", "cosine_similarity")
-    )
+    score = round(fmean(item["score"] for item in items), 6)
+    cosine = round(fmean(item["cosine_similarity"] for item in items), 6)
     reasons = [f"{item['question']}: {item['reason']}" for item in items]
-    if details:
+    if replayed := remarks.get("replayed_sec"):
         reasons.append(f"{replayed:g} s of the clip's speech replay a reference recording")
     if len(matched) < len(references):
-        details["flags"] = [*details.get("flags", []), "missing_voice"]
-    details |= {
+        remarks = remarks | {"flags": [*remarks.get("flags", []), "missing_voice"]}
+    details = remarks | {
         "ref_speech_sec": round(sum(reference.seconds for reference in references.values()), 3),
         "gen_speech_sec": speech.seconds,
         "gen_segments": speech.segments,
         "items": items,
     }
     return Response.scored(score, cosine, reason="; ".join(reasons), details=details)
-
-
-def _compared(
-    reference: Voice, generated: Voice, encoder: str, reason: str = "", **remarks: Any
-) -> Response:
-    cosine = round(float(reference.embedding @ generated.embedding), 6)
-    details = _details(reference, generated) | remarks
-    return Response.scored(rule.score(cosine, encoder), cosine, reason=reason, details=details)
 
 
 def _details(reference: Voice, generated: Voice) -> dict[str, Any]:
@@ -149,9 +132,8 @@ def _require_speech(voice: Voice, seconds: float, source: str, code: Code) -> No
     if not voice.spans:
         raise Unscored(code, f"{source} has no speech")
     if voice.seconds < seconds:
-        raise Unscored(
-            code, f"{source} has {voice.seconds:g} s of speech; {seconds:g} s are needed"
-        )
+        reason = f"{source} has {voice.seconds:g} s of speech; {seconds:g} s are needed"
+        raise Unscored(code, reason)
 
 
 service = Service(

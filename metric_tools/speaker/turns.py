@@ -29,9 +29,8 @@ def by_voice(
     if len(parts) <= count:
         return [[part] for part in parts]
     groups: list[list[Times]] = [[] for _ in range(count)]
-    for (start, end), [label] in zip(
-        parts, cut_tree(linkage(embeddings, "ward"), count), strict=True
-    ):
+    labels = cut_tree(linkage(embeddings, "ward"), count)
+    for (start, end), [label] in zip(parts, labels, strict=True):
         group = groups[label]
         group.append((group.pop()[0] if group and group[-1][1] == start else start, end))
     return groups

@@ -43,11 +43,8 @@ class Voices:
         self._level = level
         self._encoder = encoder.to(device).eval()
         self._detector = SpeechDetector()
-        self._reference = memoised_by_content(CACHED_REFERENCES, self._read_reference)
-
-    def of_reference(self, path: str) -> Voice:
-        """Every generator's clip is compared with the same reference, so it is embedded once."""
-        return self._reference(path)
+        # Every generator's clip is compared with the same reference, so it is embedded once.
+        self.of_reference = memoised_by_content(CACHED_REFERENCES, self._read_reference)
 
     def _read_reference(self, path: str) -> Voice:
         return self.of(read_sound(path, generated=False))
@@ -56,20 +53,19 @@ class Voices:
         if self._level:
             samples = levelled(samples)
         with INFERENCE, torch.inference_mode():
-            found = [(span.start, span.end) for span in self._detector.find(samples)]
-            spans = [Span(*times) for times in without(found, outside)]
-        return self._voice(samples, spans)
+            found = self._detector.find(samples)
+        return self._voice(samples, without(found, outside))
 
     def apart(self, samples: NDArray[np.float32], speech: Voice, count: int) -> list[Voice]:
         """The speech of that sound, as at most `count` voices."""
         if self._level:
             samples = levelled(samples)
-        pieces = turns.pieces([(span.start, span.end) for span in speech.spans])
-        embeddings = np.array([self._voice(samples, [Span(*p)]).embedding for p in pieces])
-        groups = turns.by_voice(pieces, embeddings, count)
-        return [self._voice(samples, [Span(*times) for times in group]) for group in groups]
+        pieces = turns.pieces(speech.spans)
+        embeddings = np.array([self._voice(samples, [p]).embedding for p in pieces])
+        return [self._voice(samples, group) for group in turns.by_voice(pieces, embeddings, count)]
 
-    def _voice(self, samples: NDArray[np.float32], spans: list[Span]) -> Voice:
+    def _voice(self, samples: NDArray[np.float32], times: Sequence[Times]) -> Voice:
+        spans = [Span(start, end) for start, end in times]
         if not spans:
             return Voice([], np.empty(0))
         with INFERENCE, torch.inference_mode():

@@ -43,7 +43,7 @@ class Recogniser:
     def transcribe(self, samples: NDArray[np.float32]) -> list[Utterance]:
         """Only detected speech is given to Whisper, which finds words in any noise."""
         samples = levelled(samples)
-        spans = [(span.start, span.end) for span in self._detector.find(samples)]
+        spans = self._detector.find(samples)
         return [self._utterance(Span(*times).of(samples)) for times in utterances(spans)]
 
     def _utterance(self, speech: NDArray[np.float32]) -> Utterance:

@@ -25,9 +25,8 @@ _WORD = re.compile(r"[1-9]0*|\d|[^\W\d_]+")
 _INDIC = r"\u0900-\u0963\u0971-\u0dff"
 _UNSPACED = r"\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3041-\u30fa\u30fc"  # Thai to Khmer, and kana
 _MARKED = re.compile(rf"([{_INDIC}{_UNSPACED}][{_INDIC}{_UNSPACED}\u200c\u200d]*)")
-_MARKED_WORD = re.compile(
-    rf"[{_INDIC}]+|\w[^\w{_INDIC}]*"
-)  # without spaces, a letter and its marks
+# In a script without spaces, a word is a letter and its marks.
+_MARKED_WORD = re.compile(rf"[{_INDIC}]+|\w[^\w{_INDIC}]*")
 # Hindi is written with or without the nukta, and with either sign for a nasal.
 _ONE_SPELLING = {0x093C: None, 0x0901: 0x0902, 0x200C: None, 0x200D: None}
 LETTERS_PER_SYLLABLE = 2  # at the least
