@@ -28,7 +28,7 @@ class Sync:
 
     lse_c: float
     lse_d: float
-    offset: int  # frames; positive when the sound comes early
+    offset_frames: int  # positive when the sound comes early
 
 
 def distances_by_shift(lips: NDArray[np.float32], sound: NDArray[np.float32]) -> list[float]:
@@ -49,8 +49,8 @@ def speaker(faces: Sequence[Sync]) -> int:
     """Which face speaks. One that is far out of sync is taken only if all are."""
 
     def rank(n: int) -> tuple[bool, float, int, float]:
-        face = faces[n]
-        return abs(face.offset) >= WORST_OFFSET, face.lse_d, abs(face.offset), -face.lse_c
+        face, offset = faces[n], abs(faces[n].offset_frames)
+        return offset >= WORST_OFFSET, face.lse_d, offset, -face.lse_c
 
     return min(range(len(faces)), key=rank)
 
@@ -58,7 +58,7 @@ def speaker(faces: Sequence[Sync]) -> int:
 def window_score(sync: Sync, weight_c: float = WEIGHT_C, weight_d: float = WEIGHT_D) -> float:
     confidence = _ramp(sync.lse_c, WORST_C, BEST_C)
     closeness = _ramp(sync.lse_d, WORST_D, BEST_D)
-    timing = _ramp(abs(sync.offset), WORST_OFFSET, FREE_OFFSET)
+    timing = _ramp(abs(sync.offset_frames), WORST_OFFSET, FREE_OFFSET)
     return 1 + 4 * timing * (weight_c * confidence + weight_d * closeness)
 
 

@@ -75,10 +75,8 @@ def lip_sync(models: Models, request: Request, options: SyncNetOptions) -> Respo
     # Speech comes first: the judge also rejects a silent clip, which would hide missing output.
     stretches = find_speech(models, video, sound)
     if judged and not judged.keep:
-        reason = ": ".join(
-            filter(None, ["the judge saw no stable, frontal speaker", judged.reason])
-        )
-        raise Unscored(Code.NOT_APPLICABLE, reason)
+        cause = "the judge saw no stable, frontal speaker"
+        raise Unscored(Code.NOT_APPLICABLE, f"{cause}: {judged.reason}" if judged.reason else cause)
 
     tracks = track_faces(models, video, stretches, options.detect_every)
     windows = compare(models, video, sound, list(chain(*stretches)), tracks)

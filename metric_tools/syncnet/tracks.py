@@ -96,9 +96,8 @@ def _match(overlaps: NDArray[np.float64]) -> dict[int, int]:
 def _filled(sightings: list[tuple[int, Boxes]]) -> FaceTrack:
     seen, boxes = zip(*sightings, strict=True)
     frames = range(seen[0], seen[-1] + 1)
-    return FaceTrack(
-        frames, np.column_stack([np.interp(frames, seen, c) for c in np.array(boxes).T])
-    )
+    corners = [np.interp(frames, seen, corner) for corner in np.array(boxes).T]
+    return FaceTrack(frames, np.column_stack(corners))
 
 
 def speech_windows(start: float, end: float, frame_count: int) -> list[range]:

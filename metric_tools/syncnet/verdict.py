@@ -62,7 +62,7 @@ def verdict(windows: Sequence[Window], *, filtered: bool, detect_every: int) -> 
     details |= {
         "lse_c": lse_c,
         "lse_d": fmean(sync.lse_d for sync in syncs),
-        "offset_frames": typical_offset([sync.offset for sync in syncs]),
+        "offset_frames": typical_offset([sync.offset_frames for sync in syncs]),
         "frontal_check": "passed" if frontal else "failed",
     }
     remarks = [f"scored {len(kept)} of {len(windows)} windows of speech"]
@@ -99,26 +99,16 @@ def _entry(window: Window, outcome: WindowStatus) -> dict[str, Any]:
         "faces": window.faces,
     }
     if speaker := window.speaker:
-        entry |= {
-            "box": [round(corner) for corner in speaker.track.boxes.mean(axis=0)],
-            "lse_c": speaker.sync.lse_c,
-            "lse_d": speaker.sync.lse_d,
-            "offset_frames": speaker.sync.offset,
-        }
+        entry["box"] = [round(corner) for corner in speaker.track.boxes.mean(axis=0)]
+        entry |= vars(speaker.sync)
         if outcome is WindowStatus.SCORED:
             entry["score"] = window_score(speaker.sync)
     return entry
 
 
-class ScoredWindow(BaseModel):
-    lse_c: float
-    lse_d: float
-    offset_frames: int
-
-
 class Synced(BaseModel):
     speech_share_scored: float
-    windows: list[ScoredWindow]
+    windows: list[Sync]
 
     @field_validator("windows", mode="before")
     @classmethod
@@ -132,9 +122,9 @@ class Synced(BaseModel):
 
 def one_figure(figure: Figure, synced: Synced) -> Response:
     """The figure is blind to a constant delay. Its score is not."""
-    syncs = [Sync(w.lse_c, w.lse_d, w.offset_frames) for w in synced.windows]
+    syncs = synced.windows
     details = {
-        "offset_frames": typical_offset([sync.offset for sync in syncs]),
+        "offset_frames": typical_offset([sync.offset_frames for sync in syncs]),
         "speech_share_scored": synced.speech_share_scored,
     }
     score = fmean(window_score(sync, *_WEIGHTS[figure]) for sync in syncs)

@@ -37,7 +37,7 @@ def assert_close(values, golden, tolerance):
 
 
 def assert_same_sync(ours, golden, tolerance):
-    assert ours["offset"] == golden["offset"]
+    assert ours["offset_frames"] == golden["offset"]
     for key in ("mean_distance_by_shift", "lse_d", "lse_c"):
         assert_close(ours[key], golden[key], tolerance["distances"])
 
