@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from metric_tools.damage import motion
+from metric_tools.media import Video, has_track, read_sound
 from metric_tools.media.loudness import AUDIBLE_DB, SAMPLE_RATE, STEP, levels, loudness, spectra
+from metric_tools.media.sound import stored_windows
 
 # Where a pair of values bounds a fault, it counts in part between them: none, then all of it.
 BLACK_LEVEL, BLACK_SHARE = 10, 0.98  # of 255; of a frame's cells
@@ -20,6 +22,7 @@ WHITE_SPREAD_DB = 1.0  # between the bands of white noise, over a pause
 WHITE_BANDS = slice(13)  # of 16: up to 6.5 kHz, which resampling leaves alone
 FAINT_DB = (-40.0, AUDIBLE_DB)
 SHORT_BY_SEC = 0.1  # codecs end a track a little before or after its picture
+WINDOWS_A_SECOND = 32  # in which clipping is looked for
 SQUARE_KURTOSIS = 1.35  # a square wave has 1, a sine 1.5, and noise 3
 NEAR_PEAK, PILE_UP, PILED_SHARE = 0.05, 4, 0.01  # a sine's pile-up is 2.4
 AT_CEILING = 0.9  # of the track's peak
@@ -88,6 +91,15 @@ def picture_faults(thumbnails: motion.Thumbnails, rate: float) -> PictureFaults:
     frozen = (1 - black) * motion.frozen(thumbnails, rate)
     flicker = (1 - black - frozen) * np.interp(motion.flicker(thumbnails, rate), FLICKER, [0, 1])
     return PictureFaults(float(black.mean()), float(frozen.mean()), float(flicker.mean()))
+
+
+def hear(video: Video) -> SoundFaults:
+    if not has_track(video.path):
+        return NO_TRACK
+    track = read_sound(video.path, generated=False)  # silence is a finding here, and no skip
+    # As it is stored: mixing and resampling round a clipped wave off.
+    clipped = clipped_windows(stored_windows(video.path, WINDOWS_A_SECOND))
+    return sound_faults(track, clipped / WINDOWS_A_SECOND, video.duration)
 
 
 def sound_faults(track: NDArray[np.float32], clipped: float, seconds: float) -> SoundFaults:

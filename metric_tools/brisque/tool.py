@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from metric_tools.brisque import health, rule
-from metric_tools.brisque.hearing import hear
 from metric_tools.brisque.measure import Brisque
 from metric_tools.contract import Code, Options, Request, Response, Sample, Unscored
 from metric_tools.damage import motion, picture, screen
@@ -95,12 +94,12 @@ def clip_health(brisque: Brisque, request: Request, options: Options) -> Respons
     details: dict[str, Any] = vars(seen).copy()
     figure, flags = seen.health, seen.flags
     if not _asks_for_silence(request.sample):
-        heard = hear(video)
+        heard = health.hear(video)
         details |= vars(heard)
         figure, flags = figure * heard.health, flags + heard.flags
     shares = {name: share for name, share in details.items() if name.endswith("_share")}
     found = [f"{name[:-6].replace('_', ' ')} {s:.0%}" for name, s in shares.items() if s >= 0.005]
-    reason = ", ".join(found + ["faint sound"] * ("faint_sound" in flags))
+    reason = ", ".join([*found, "faint sound"] if "faint_sound" in flags else found)
     details |= {"flags": flags} if flags else {}
     return Response.scored(health.score(figure), figure, reason=reason, details=details)
 

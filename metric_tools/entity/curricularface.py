@@ -1,11 +1,7 @@
 """CurricularFace's IR-101 backbone. Attribute names are those of the published checkpoint."""
 
-from pathlib import Path
-
 import torch
 from torch import nn
-
-from metric_tools.models.checkpoints import load_state_dict
 
 GROUPS = ((3, 64), (13, 128), (30, 256), (3, 512))  # units, channels
 EMBEDDING = 512
@@ -61,9 +57,3 @@ class CurricularFace(nn.Module):
 
     def forward(self, faces: torch.Tensor) -> torch.Tensor:
         return self.output_layer(self.body(self.input_layer(faces)))
-
-
-def load_curricularface(path: Path, device: torch.device) -> CurricularFace:
-    network = CurricularFace()
-    network.load_state_dict(load_state_dict(path))
-    return network.to(device).eval()

@@ -9,7 +9,8 @@ import torch
 from numpy.typing import NDArray
 
 from metric_tools.entity.appearance import Box, Picture, Vector, unit
-from metric_tools.entity.curricularface import load_curricularface
+from metric_tools.entity.curricularface import CurricularFace
+from metric_tools.models.checkpoints import load_state_dict
 
 Landmarks = NDArray[np.float64]  # (5, 2): eyes, nose tip, mouth corners; image left first
 
@@ -58,7 +59,9 @@ class FaceDetector:
 
 class FaceEmbedder:
     def __init__(self, path: Path, device: torch.device) -> None:
-        self.network, self._device = load_curricularface(path, device), device
+        self.network, self._device = CurricularFace(), device
+        self.network.load_state_dict(load_state_dict(path))
+        self.network.to(device).eval()
 
     def embed(self, aligned: Sequence[Picture]) -> list[Vector]:
         if not aligned:

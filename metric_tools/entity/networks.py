@@ -132,7 +132,6 @@ def _checked(models: Mapping[str, str | None]) -> dict[str, str]:
 def _only_file(name: str) -> Path:
     files = tool_spec(TOOL).weights_of(name).files
     if len(files) != 1:
-        raise Unscored(
-            Code.CANNOT_START, f"models: {name} is not a face model that this tool knows"
-        )
+        reason = f"models: {name} is not a face model that this tool knows"
+        raise Unscored(Code.CANNOT_START, reason)
     return model_folder(TOOL, name) / files[0]

@@ -1,7 +1,6 @@
 """Reads and embeds each reference once, however many rows use it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PIL import Image
 
@@ -9,13 +8,11 @@ from metric_tools.contract import Sample
 from metric_tools.entity import inference, shots, stills
 from metric_tools.entity.appearance import Appearance, Picture
 from metric_tools.entity.evidence import thumbnail
+from metric_tools.entity.networks import Networks
 from metric_tools.entity.placements import Original
 from metric_tools.media import Video, read_image
 from metric_tools.media.by_content import memoised_by_content
 from metric_tools.protocols.multiref.roles import placeholders
-
-if TYPE_CHECKING:
-    from metric_tools.entity.networks import Networks
 
 CACHED_REFERENCES = 128  # about 1 MB for each view
 LEAST_PERSON = 0.01  # share of the picture; a smaller figure is part of the landscape
@@ -41,7 +38,7 @@ class Reference:
 
 
 class ReferenceLibrary:
-    def __init__(self, networks: "Networks") -> None:
+    def __init__(self, networks: Networks) -> None:
         self._networks = networks
         self._cached = memoised_by_content(CACHED_REFERENCES, self._read)
 

@@ -36,14 +36,13 @@ def crop_quality(box: Box, frame: Picture) -> float:
     laplacian = edged[:-2, 1:-1] + edged[2:, 1:-1] + edged[1:-1, :-2] + edged[1:-1, 2:] - 4 * grey
     blurred, sharp = np.log1p(LAPLACIAN_VARIANCES)
     level = grey.mean()
+    is_exposed = USABLE_GREYS[0] <= level <= USABLE_GREYS[1]
     gaps = (box.left / width, box.top / height, 1 - box.right / width, 1 - box.bottom / height)
     terms = {
         "area": np.interp(box.share_of(frame), AREA_SHARES, (0, 1, 0)),
         "centre": 1 - _off_centre(box, frame) / math.sqrt(0.5),
         "sharpness": (np.log1p(laplacian.var()) - blurred) / (sharp - blurred),
-        "exposure": 1 - abs(level - 128) / 128
-        if USABLE_GREYS[0] <= level <= USABLE_GREYS[1]
-        else 0,
+        "exposure": 1 - abs(level - 128) / 128 if is_exposed else 0,
         "margin": min(gaps) / FULL_MARGIN,
     }
     return sum(WEIGHTS[name] * min(1.0, max(0.0, float(term))) for name, term in terms.items())

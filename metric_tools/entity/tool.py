@@ -1,6 +1,5 @@
 """Embed the references, find them in the clip's frames, average, and apply the paste penalty."""
 
-from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, get_args
 
@@ -11,7 +10,7 @@ from metric_tools.entity import findings, over_time, rule
 from metric_tools.entity.copies import view
 from metric_tools.entity.embedders import Dinov2, load_embedder
 from metric_tools.entity.evidence import evidence, thumbnail
-from metric_tools.entity.matching import SubjectTrack, branches, follow
+from metric_tools.entity.matching import branches, follow
 from metric_tools.entity.networks import TOOL, Networks
 from metric_tools.entity.references import ReferenceLibrary
 from metric_tools.entity.subjects import cast_of
@@ -51,7 +50,7 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
     sample = request.sample
     if not placeholders(sample):
         raise Unscored(Code.NOT_APPLICABLE, "the row has no reference picture or video")
-    judged = _paste_penalty(request)
+    paste = request.input(PASTE_STEP, PasteOutput)
     declared = declared_entities(sample)
     video = Video(sample.video_path)
     references = model.library.of(sample)
@@ -78,9 +77,12 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
 
     by_role, copied = branches(tracks), bool(viewing.copied)
     base = rule.base_score(by_role, copied=copied)
-    penalty = None if judged is None else rule.paste_penalty(judged, copied=copied)
+    penalty = rule.paste_penalty(paste.paste_penalty, copied=copied) if paste else None
     fidelity = base if penalty is None else base * penalty
     remarks = findings.remarks(cast, viewing.copied, frames, tracks)
+    notices = [] if paste else ["Base score: no paste penalty was applied."]
+    if absent := [findings.name(track) for track in tracks if not track.sightings]:
+        notices.append(f"Never found: {', '.join(absent)}.")
     presences = [track.presence for track in tracks if track.subject.kind != "scene"]
     details: dict[str, Any] = {
         "base_score": base,
@@ -98,7 +100,7 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
     return Response.scored(
         rule.one_to_five(fidelity),
         fidelity,
-        reason=" ".join([*_notices(tracks, penalty), *remarks.values()]),
+        reason=" ".join([*notices, *remarks.values()]),
         details=details,
         artifacts=[evidence(rows)],
     )
@@ -109,20 +111,6 @@ def subject_consistency(model: Model, request: Request, options: EntityOptions) 
         cure = "set models.embedder to facebook/dinov2-small"
         raise Unscored(Code.BAD_REQUEST, f"subject consistency is measured with DINOv2; {cure}")
     return over_time.measure(model.embedder, request.sample)
-
-
-def _paste_penalty(request: Request) -> float | None:
-    paste = request.input(PASTE_STEP, PasteOutput)
-    return paste.paste_penalty if paste else None
-
-
-def _notices(tracks: Sequence[SubjectTrack], penalty: float | None) -> list[str]:
-    sentences = []
-    if penalty is None:
-        sentences.append("Base score: no paste penalty was applied.")
-    if absent := [findings.name(track) for track in tracks if not track.sightings]:
-        sentences.append(f"Never found: {', '.join(absent)}.")
-    return sentences
 
 
 service = Service(

@@ -75,7 +75,8 @@ class ClipParts:
         elif self.is_animation:
             frames = sequences.animation_frames(self.video_path, fps)
         else:
-            frames = _video_frames(Video(self.video_path))
+            video = Video(self.video_path)
+            frames = zip(video.frames_at(video.times), np.diff(_edges(video)).tolist(), strict=True)
         for count, frame in enumerate(frames, 1):
             seconds += frame[1]
             if seconds > MAX_CLIP_SECONDS + TIME_SLACK or count > MAX_FPS * MAX_CLIP_SECONDS:
@@ -142,10 +143,6 @@ def browser_picture(frames: Iterator[Shown], crf: int) -> Track:
 def browser_sound(source: ClipParts, **form: int) -> list[Track]:
     heard = source.audio_path or (source.video_path if source.is_video else "")
     return [encoded_sound(heard, "aac", rate=48_000, layout="stereo", **form)] if heard else []
-
-
-def _video_frames(video: Video) -> Iterator[Shown]:
-    return zip(video.frames_at(video.times), np.diff(_edges(video)).tolist(), strict=True)
 
 
 def _edges(video: Video) -> list[float]:

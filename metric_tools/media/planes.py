@@ -81,7 +81,7 @@ class PlanarVideo(Video):
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        first = self._first()
+        first = self.first_stored()
         self._is_mapped = colour.needs_mapping(first)
         is_rgb = first.format.is_rgb or first.format.has_palette or self._is_mapped
         self.colour = Colour(

@@ -200,7 +200,7 @@ def _pieces(frames: Iterable[av.AudioFrame], form: _Form, *, timed: bool) -> Ite
             frame.pts = None
         if run is None:
             run = _Run(frame, frame.time or 0, form)
-        elif not run.continues_with(frame):
+        elif run.breaks_before(frame) or _format(frame) != run.format:
             yield from run.convert(None)
             run = _Run(frame, (frame.time or 0) if run.breaks_before(frame) else run.end, form)
         yield from run.convert(frame)
@@ -213,7 +213,7 @@ class _Run:
 
     def __init__(self, first: av.AudioFrame, time: float, form: _Form) -> None:
         self.end = time
-        self._format = _format(first)
+        self.format = _format(first)
         self._position = round(time * form.rate)
         # FFmpeg mixes channels down by their roles. Those without one count equally.
         unlabelled = "channels" in first.layout.name and first.layout.nb_channels > 2
@@ -223,9 +223,6 @@ class _Run:
 
     def breaks_before(self, frame: av.AudioFrame) -> bool:
         return frame.time is not None and abs(frame.time - self.end) > MAX_JITTER
-
-    def continues_with(self, frame: av.AudioFrame) -> bool:
-        return _format(frame) == self._format and not self.breaks_before(frame)
 
     def convert(self, frame: av.AudioFrame | None) -> Iterator[Piece]:
         """None ends the run."""

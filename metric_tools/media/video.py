@@ -60,15 +60,11 @@ class Video:
         indices = (max(0, int(np.searchsorted(self.times, t + TIME_SLACK)) - 1) for t in times)
         return self._stored(indices, Screen.show)
 
-    def is_hdr(self) -> bool:
-        """Whether the first frame is tagged as PQ or HLG."""
-        return colour.is_hdr(self._first())
-
     def is_mapped(self) -> bool:
         """Whether its frames are mapped to BT.709 from HDR or from a wide gamut."""
-        return colour.needs_mapping(self._first())
+        return colour.needs_mapping(self.first_stored())
 
-    def _first(self) -> av.VideoFrame:
+    def first_stored(self) -> av.VideoFrame:
         with ExitStack() as files:
             return _Playhead(self, files).advance(0)
 
@@ -193,4 +189,5 @@ class Screen:
 def display_details(video: Video) -> dict[str, Any]:
     """For a response's `details`: the size as shown, and a flag if the clip is HDR."""
     height, width, _ = next(video.frames([0])).shape
-    return {"resolution": f"{width}x{height}"} | ({"flags": ["hdr"]} if video.is_hdr() else {})
+    flags = {"flags": ["hdr"]} if colour.is_hdr(video.first_stored()) else {}
+    return {"resolution": f"{width}x{height}", **flags}

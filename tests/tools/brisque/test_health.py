@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from metric_tools.brisque import health
-from metric_tools.brisque.hearing import hear
+from metric_tools.brisque.health import hear
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
 from tests.clips import numbered, tone, write_clip
 from tests.workers import ROOT
