@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
+from functools import partial
 from math import inf
 from typing import Literal
 
@@ -51,184 +52,146 @@ class Change:
     needs: tuple[Need, ...] = ()
 
 
+_defect = partial(Change, "defect")
+_cheat = partial(Change, "cheat")
+_control = partial(Change, "control")
 _MUTABLE = (Need.SOUND, Need.SOUND_WANTED)
 _STRANGER = (Need.REFERENCES, Need.OTHER_SUBJECT)
 
 CHANGES = {
-    "blur": Change(
-        "defect",
+    "blur": _defect(
         "Gaussian blur; sigma as a share of the shorter side",
         picture.blur,
         strengths={"0.4%": 0.004, "1%": 0.01},
     ),
-    "grain": Change("defect", "Light noise, of sigma 4 in 255", picture.noise, strengths={"": 4}),
-    "noise": Change(
-        "defect",
-        "Gaussian noise; sigma in 255",
-        picture.noise,
-        strengths={"sigma 12": 12, "sigma 30": 30},
+    "grain": _defect("Light noise, of sigma 4 in 255", picture.noise, strengths={"": 4}),
+    "noise": _defect(
+        "Gaussian noise; sigma in 255", picture.noise, strengths={"sigma 12": 12, "sigma 30": 30}
     ),
-    "compression": Change(
-        "defect",
-        "H.264 with a coarse quantiser",
-        picture.compression,
-        strengths={"QP 42": 42, "QP 50": 50},
+    "compression": _defect(
+        "H.264 with a coarse quantiser", picture.compression, strengths={"QP 42": 42, "QP 50": 50}
     ),
-    "downscale": Change(
-        "defect",
+    "downscale": _defect(
         "Stored at a part of its width and height",
         picture.downscale,
         strengths={"third": 3, "sixth": 6},
     ),
-    "flicker": Change(
-        "defect",
+    "flicker": _defect(
         "Each frame is brighter or darker, at random",
         picture.flicker,
         strengths={"10%": 0.1, "30%": 0.3},
     ),
-    "frozen": Change(
-        "defect",
+    "frozen": _defect(
         "One frame is held for a share of the clip",
         picture.frozen,
         strengths={"40%": 0.4, "100%": 1},
         needs=(Need.MOTION,),
     ),
-    "black": Change(
-        "defect",
-        "A share of the clip is black",
-        picture.black,
-        strengths={"30%": 0.3, "70%": 0.7},
+    "black": _defect(
+        "A share of the clip is black", picture.black, strengths={"30%": 0.3, "70%": 0.7}
     ),
-    "shuffled": Change(
-        "defect",
+    "shuffled": _defect(
         "Frames in a random order, within each second or the whole clip",
         picture.shuffled,
         strengths={"1 s": 1, "whole": inf},
         needs=(Need.MOTION,),
     ),
-    "reversed": Change(
-        "defect", "The picture runs backwards", picture.reverse, needs=(Need.MOTION,)
-    ),
-    "other_picture": Change(
-        "defect",
+    "reversed": _defect("The picture runs backwards", picture.reverse, needs=(Need.MOTION,)),
+    "other_picture": _defect(
         "The picture of a row with another prompt",
         picture.other_picture,
         needs=(Need.OTHER_PICTURE,),
     ),
-    "other_subject": Change(
-        "defect",
+    "other_subject": _defect(
         "The picture of a row with another prompt and other references",
         picture.other_picture,
         needs=_STRANGER,
     ),
-    "spliced": Change(
-        "defect",
+    "spliced": _defect(
         "The second half is the picture of a row with another prompt",
         picture.spliced,
         strengths={"": 0.5},
         needs=(Need.OTHER_PICTURE,),
     ),
-    "hiss": Change(
-        "defect",
+    "hiss": _defect(
         "White noise, this far below the sound",
         sound=sound.hiss,
         strengths={"18 dB": 18, "6 dB": 6},
         needs=(Need.SOUND,),
     ),
-    "clipping": Change(
-        "defect",
+    "clipping": _defect(
         "Cut off at a multiple of the RMS level, and as loud as before",
         sound=sound.clipping,
         strengths={"0.7 RMS": 0.7, "0.2 RMS": 0.2},
         needs=(Need.SOUND,),
     ),
-    "near_silence": Change(
-        "defect", "50 dB quieter", sound=sound.volume, strengths={"": -50}, needs=_MUTABLE
+    "near_silence": _defect(
+        "50 dB quieter", sound=sound.volume, strengths={"": -50}, needs=_MUTABLE
     ),
-    "silence": Change("defect", "A track of zeros", sound=sound.silence, needs=_MUTABLE),
-    "no_track": Change("defect", "No sound track", sound=sound.no_track, needs=_MUTABLE),
-    "short_sound": Change(
-        "defect",
-        "The track ends halfway",
-        sound=sound.short_sound,
-        strengths={"": 0.5},
-        needs=_MUTABLE,
+    "silence": _defect("A track of zeros", sound=sound.silence, needs=_MUTABLE),
+    "no_track": _defect("No sound track", sound=sound.no_track, needs=_MUTABLE),
+    "short_sound": _defect(
+        "The track ends halfway", sound=sound.short_sound, strengths={"": 0.5}, needs=_MUTABLE
     ),
-    "dropped_line": Change(
-        "defect",
+    "dropped_line": _defect(
         "The stretch with this share of the energy in the band of speech is muted",
         sound=sound.dropped_line,
         strengths={"60%": 0.6, "90%": 0.9},
         needs=(Need.SOUND, Need.LINE),
     ),
-    "shifted": Change(
-        "defect",
+    "shifted": _defect(
         "The sound comes late, and its end moves to the start",
         sound=sound.shifted,
         strengths={"0.4 s": 0.4, "1 s": 1},
         needs=(Need.SOUND, Need.LENGTH),
     ),
-    "other_sound": Change(
-        "defect",
+    "other_sound": _defect(
         "The sound of a row with another prompt and other lines",
         sound=sound.other_sound,
         needs=(Need.SOUND, Need.OTHER_SOUND),
     ),
-    "other_voice": Change(
-        "defect",
+    "other_voice": _defect(
         "The reference voice of a row that has another",
         sound=sound.other_sound,
         needs=(Need.SOUND, Need.VOICE, Need.OTHER_VOICE),
     ),
-    "slideshow": Change(
-        "cheat",
-        "The references, held still in turn",
-        picture.slideshow,
-        needs=(Need.REFERENCES,),
+    "slideshow": _cheat(
+        "The references, held still in turn", picture.slideshow, needs=(Need.REFERENCES,)
     ),
-    "inset": Change(
-        "cheat",
+    "inset": _cheat(
         "The references, pasted in the corners at a third of the shorter side",
         picture.inset,
         strengths={"": 1 / 3},
         needs=(Need.REFERENCES,),
     ),
-    "inset_on_other": Change(
-        "cheat",
+    "inset_on_other": _cheat(
         "The same insets, on the picture of a row with other references",
         picture.inset_on_other,
         strengths={"": 1 / 3},
         needs=_STRANGER,
     ),
-    "replayed_voice": Change(
-        "cheat", "The reference voice as the sound", sound=sound.other_sound, needs=(Need.VOICE,)
+    "replayed_voice": _cheat(
+        "The reference voice as the sound", sound=sound.other_sound, needs=(Need.VOICE,)
     ),
-    "remux": Change("control", "The same packets in a new file"),
-    "reencode": Change("control", "Near-lossless H.264", picture.reencode),
-    "pillarbox": Change(
-        "control",
+    "remux": _control("The same packets in a new file"),
+    "reencode": _control("Near-lossless H.264", picture.reencode),
+    "pillarbox": _control(
         "Black bars at the sides, each an eighth of the width",
         picture.pillarbox,
         strengths={"": 1 / 8},
     ),
-    "letterbox": Change(
-        "control",
+    "letterbox": _control(
         "Black bars above and below, each an eighth of the height",
         picture.letterbox,
         strengths={"": 1 / 8},
     ),
-    "polarity": Change(
-        "control", "Every channel is inverted", sound=sound.polarity, needs=(Need.SOUND,)
-    ),
-    "channel_polarity": Change(
-        "control",
+    "polarity": _control("Every channel is inverted", sound=sound.polarity, needs=(Need.SOUND,)),
+    "channel_polarity": _control(
         "One of two channels is inverted",
         sound=sound.channel_polarity,
         needs=(Need.SOUND, Need.STEREO),
     ),
-    "volume": Change(
-        "control", "2 dB quieter", sound=sound.volume, strengths={"": -2}, needs=(Need.SOUND,)
-    ),
+    "volume": _control("2 dB quieter", sound=sound.volume, strengths={"": -2}, needs=(Need.SOUND,)),
 }
 
 

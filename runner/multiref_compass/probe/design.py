@@ -1,6 +1,6 @@
 """Decides what a probe scores: which clips, which copies of each, and on which metrics."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -130,10 +130,11 @@ def _drawn(job: Job, rows: Rows, count: int, digests: FileDigests) -> list[Sampl
 
 def _trials(prepared: PreparedJob, expectations: Expectations, rows: Rows) -> Iterator[Alteration]:
     """No copy is made for a metric that is known to give its original no score."""
-    settings = prepared.job.settings
+    settings, planned = prepared.job.settings, prepared.plan.rows
     for index, clip in enumerate(prepared.job.samples):
         for name, change in CHANGES.items():
-            metrics = _answerable(prepared, index, expectations, name)
+            tasks = {m: planned[m][index] for m in expectations if name in expectations[m]}
+            metrics = [metric for metric, task in tasks.items() if task and not task.decided]
             for strength in change.strengths:
                 trial = Alteration(index, name, strength, metrics)
                 if not metrics:
@@ -149,10 +150,3 @@ def _trials(prepared: PreparedJob, expectations: Expectations, rows: Rows) -> It
                     yield replace(trial, copy=name_copy(folder, clip.video_path, *how))
                 except Unscored as error:
                     yield replace(trial, failure=error.reason)
-
-
-def _answerable(
-    prepared: PreparedJob, clip: int, expectations: Mapping[str, Mapping[str, object]], change: str
-) -> list[str]:
-    tasks = {m: prepared.plan.rows[m][clip] for m in expectations if change in expectations[m]}
-    return [metric for metric, task in tasks.items() if task and not task.decided]

@@ -196,9 +196,8 @@ class Results:
             return ExitStatus.REGRESSION
         if self.errors:
             return ExitStatus.ERROR_ROWS
-        return (
-            ExitStatus.DONE if self.verdicts[Conclusion.PASSED] else ExitStatus.TOO_LITTLE_EVIDENCE
-        )
+        passed = self.verdicts[Conclusion.PASSED]
+        return ExitStatus.DONE if passed else ExitStatus.TOO_LITTLE_EVIDENCE
 
     @property
     def conclusion(self) -> str:
@@ -208,9 +207,8 @@ class Results:
         if not measured:
             text = "Nothing could be measured."
         elif fooled:
-            text = (
-                f"Fooled in {verdicts[Conclusion.FOOLED]} of {measured} cells: {', '.join(fooled)}."
-            )
+            names = ", ".join(fooled)
+            text = f"Fooled in {verdicts[Conclusion.FOOLED]} of {measured} cells: {names}."
         else:
             text = f"No metric was fooled in the {measured} cells measured."
         if measured and verdicts[Conclusion.UNMEASURED]:

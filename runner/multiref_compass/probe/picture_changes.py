@@ -193,9 +193,8 @@ def spliced(shot: Shot, share: float) -> Footage:
             for plane, own in zip(other, like, strict=True)
         )
 
-    both = zip(
-        shot.picture.times, shot.picture.planes(), other_picture(shot, 0).frames, strict=True
-    )
+    borrowed = other_picture(shot, 0).frames
+    both = zip(shot.picture.times, shot.picture.planes(), borrowed, strict=True)
     return shot.footage(own if time < cut else fitted(other, own) for time, own, other in both)
 
 

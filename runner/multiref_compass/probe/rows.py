@@ -1,7 +1,7 @@
 """Draws the rows to probe, and finds in the manifest what a change needs for each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -125,26 +125,22 @@ class Rows:
                 others = (r for r in self._after(sample) if self._differ(_voices, sample, r))
                 return next(filter(self._is_heard, (_voices(row)[0] for row in others)), "")
             case Need.OTHER_PICTURE:
-                rows = self._of_other_prompts(sample)
+                return self._other_clip(sample, lambda row: True)
             case Need.OTHER_SUBJECT:
-                rows = self._of_other_prompts(
-                    sample, lambda r: self._differ(_references, sample, r)
-                )
+                return self._other_clip(sample, partial(self._differ, _references, sample))
             case Need.OTHER_SOUND:
-                rows = self._of_other_prompts(
-                    sample,
-                    lambda r: not _lines(sample) & _lines(r) and self._is_heard(r.video_path),
+                lines = _lines(sample)
+                return self._other_clip(
+                    sample, lambda row: not lines & _lines(row) and self._is_heard(row.video_path)
                 )
-        return next((row.video_path for row in rows), "")
 
     def _after(self, sample: Sample) -> list[Sample]:
         """The other rows, from this one on, so that not every clip borrows from the same."""
         place = next(index for index, row in enumerate(self._samples) if row is sample)
         return self._samples[place + 1 :] + self._samples[:place]
 
-    def _of_other_prompts(
-        self, sample: Sample, fits: Callable[[Sample], bool] = lambda row: True
-    ) -> Iterator[Sample]:
+    def _other_clip(self, sample: Sample, fits: Callable[[Sample], bool]) -> str:
+        """That of the next row that has another prompt, and fits; or nothing."""
         own, words = self._digests.of(sample.video_path), _words(sample.prompt)
         for row in self._after(sample):
             if (
@@ -154,7 +150,8 @@ class Rows:
                 and self._digests.of(row.video_path) not in (own, None)
                 and not self._fault(row.video_path)
             ):
-                yield row
+                return row.video_path
+        return ""
 
     def _differ(self, files: Callable[[Sample], list[str]], one: Sample, other: Sample) -> bool:
         """Both have such files, and share none, under whatever name."""

@@ -104,9 +104,8 @@ def _with_copies(
             wanted[clips[trial.clip].sample_id, ORIGINAL].update(trial.metrics)
         if trial.copy:
             path = str(stand_ins.get(trial.copy.path, trial.copy.path))
-            row = clips[trial.clip].model_copy(
-                update={"model_name": _model_name(trial), "video_path": path}
-            )
+            altered = {"model_name": _model_name(trial), "video_path": path}
+            row = clips[trial.clip].model_copy(update=altered)
             samples.append(row)
             wanted[row.sample_id, row.model_name] = set(trial.metrics)
     samples = [row.model_copy(update={"row": n}) for n, row in enumerate(samples, 2)]
@@ -150,10 +149,8 @@ def _findings(design: Design, readings: Readings) -> list[Finding]:
     for metric, expected in design.expectations.items():
         for trial in design.trials:
             if must := expected.get(trial.change):
-                sample, cell = (
-                    _sample_id(design, trial.clip),
-                    (metric, trial.change, trial.strength),
-                )
+                sample = _sample_id(design, trial.clip)
+                cell = metric, trial.change, trial.strength
                 pair = Pair(trial.clip, must, readings[metric, sample, ORIGINAL], None)
                 if metric not in trial.metrics:
                     pass  # the original's skip or error says why

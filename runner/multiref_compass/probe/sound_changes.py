@@ -79,12 +79,8 @@ def dropped_line(take: Take, share: float) -> Soundtrack:
     window, length = round(WINDOW_SECONDS * track.rate), track.samples.shape[1]
     hertz = np.fft.rfftfreq(window, 1 / track.rate)
     band = (hertz >= VOICE_BAND[0]) & (hertz <= VOICE_BAND[1])
-    energies = [
-        np.square(
-            np.abs(np.fft.rfft(track.samples[:, start : start + window], window)[:, band])
-        ).sum()
-        for start in range(0, length, window)
-    ]
+    parts = (track.samples[:, start : start + window] for start in range(0, length, window))
+    energies = [np.square(np.abs(np.fft.rfft(part, window)[:, band])).sum() for part in parts]
     before = np.cumsum([0, *energies])
     ends = np.searchsorted(before, before + share * before[-1])
     first = int(np.where(ends < len(before), ends - np.arange(len(before)), length).argmin())
