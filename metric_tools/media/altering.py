@@ -76,7 +76,7 @@ def write_copy(
     stop: Event,
 ) -> None:
     """Equal arguments give equal bytes. Setting `stop` raises Stopped."""
-    kept = partial(copied, source, restamp_avi=True)
+    kept = partial(copied, source)
     tracks = [kept(picture_stream) if picture is Keep.PACKETS else _new_picture(source, picture)]
     if sound is Keep.PACKETS:
         tracks.append(kept(sound_stream))

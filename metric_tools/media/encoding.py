@@ -45,13 +45,8 @@ def write_tracks(
     file.flush()
 
 
-def copied(
-    path: str, choose: Callable[[InputContainer], Stream | None], *, restamp_avi: bool
-) -> Track:
-    """A stream's own packets, moved in time so that the clip's first frame is shown at 0.
-
-    AVI stamps frames in stored order. Without `restamp_avi`, FFmpeg's guess at their times is kept.
-    """
+def copied(path: str, choose: Callable[[InputContainer], Stream | None]) -> Track:
+    """A stream's own packets, moved in time so that the clip's first frame is shown at 0."""
 
     def packets(target: OutputContainer) -> Packets:
         with opened(path) as container:
@@ -62,7 +57,7 @@ def copied(
             shift = round(read_timeline(path).start / (stream.time_base or 1))
             for packet in container.demux(stream):
                 if packet.size:
-                    if restamp_avi and container.format.name == "avi":
+                    if container.format.name == "avi":  # it stamps frames in stored order
                         packet.pts = packet.dts
                     packet.pts = None if packet.pts is None else packet.pts - shift
                     packet.dts = None if packet.dts is None else packet.dts - shift
@@ -149,7 +144,7 @@ def _file_frames(path: str) -> Iterator[av.AudioFrame]:
             own = packed if packed in _PCM else "flt", frame.layout.name, frame.sample_rate
             form = sample_format, layout, rate = form or own
             lag = 0
-            if start is not None and frame.time:
+            if start is not None and frame.time is not None:
                 lag = round((frame.time - start) * rate) - written
             if written and abs(lag) <= MAX_JITTER * rate:
                 lag = 0

@@ -19,7 +19,7 @@ from metric_tools.media.timeline import MAX_FPS
 from metric_tools.media.video import TIME_SLACK, Video
 
 # In the cache key of every joined clip. Raise it when a change alters what is seen or heard.
-VERSION = 1
+VERSION = 2
 COMPARED_FRAMES = 4  # of a copy with its original, since containers differ in the tags they keep
 # Frames are converted by BT.601, and a browser takes an untagged large clip for BT.709.
 _FOR_BROWSERS = {"preset": "veryfast", "x264-params": "colormatrix=smpte170m"}
@@ -119,7 +119,7 @@ def copy_picture(source: ClipParts, file: BinaryIO, kind: str, sound: Iterable[T
     if not original.timeline.stamps_identify_frames:
         return False
     compared = original.even_indices(COMPARED_FRAMES)
-    picture = copied(source.video_path, picture_stream, restamp_avi=False)  # as in VERSION 1
+    picture = copied(source.video_path, picture_stream)
     try:
         write_tracks(file, kind, [picture, *sound])
         copy = Video(file.name)

@@ -238,3 +238,17 @@ def test_frames_with_no_rate_last_as_long_as_their_sound(joined, tmp_path):
         with pytest.raises(Unscored, match="fit no usual frame rate") as caught:
             joined(frames, write_sound(tmp_path / "b.wav", tone(1.8)))
         assert caught.value.code == Code.BAD_REQUEST
+
+
+def test_an_avi_starts_with_the_sound_that_is_joined_to_it(joined, tmp_path):
+    video = write_clip(tmp_path / "a.avi", numbered(10), options={"bf": "0"})
+    sound = write_sound(tmp_path / "a.wav", tone(0.4))
+    assert np.array_equal(read_sound(joined(video, sound)), read_sound(sound, generated=False))
+
+
+def test_sound_from_a_clip_whose_picture_starts_late_is_cut_to_that_picture(joined, tmp_path):
+    times, sound = [0.03 + n / 25 for n in range(10)], tone(0.4)
+    late = write_clip(
+        tmp_path / "a.mkv", numbered(10), times=times, sound=sound, sound_codec="pcm_s16le"
+    )
+    assert np.array_equal(read_sound(joined(late, late)), read_sound(late))
