@@ -123,7 +123,8 @@ def test_metric_that_the_baseline_left_out_forbids_a_pass_and_stays_out_of_a_rep
     with_hub, tmp_path
 ):
     with_hub("--judge", "none", status=0)
-    folder, again = tmp_path / "run", ("--result-cache", tmp_path / "cache", "--output")
+    folder = tmp_path / "run"
+    again = ("--result-cache", tmp_path / "cache", "--model-cache", tmp_path / "models", "--output")
     said = run("compare", folder, folder, "--margin", 0.5, status=4).output
     assert "the baseline lacked its weights" in said
     with served(tmp_path / "hub") as hub:
