@@ -71,7 +71,7 @@ class Budget:
         if self._refusal is None and self.spent >= self._stop:
             reason = f"--max-cost {self._stop:g} was reached; run again to go on"
             if self.limit is None:
-                reason = f"${self._stop} is spent with no --max-cost; run again with one to go on"
+                reason = f"${self._stop:g} is spent with no --max-cost; run again with one to go on"
             self._refusal = Response.unscored(Code.COST_LIMIT, reason)
             say(f"error: {reason}")
         return self._refusal
