@@ -31,6 +31,7 @@ def test_a_cached_reply_is_left_out_only_when_that_is_asked(quote, gemini, serve
     assert len(server.requests) == 1
 
 
+@pytest.mark.tools
 def test_a_tool_that_cannot_quote_refuses_and_does_not_score(venv, folder):
     request = {"task": "visual_quality", "sample": {"video_path": str(folder / "mute.mp4")}}
     with serving(venv, "brisque", [folder]) as ask:
