@@ -71,7 +71,7 @@ def _result(name: str, cells: Cells) -> tuple[Record, Provenance]:
     record = _record(
         name,
         cells | {"status": cells[f"{name}.status"], "score": cells[name]},
-        raw_score=_number(cells.get(f"{name}.raw_score", "")),
+        raw_score=cells.get(f"{name}.raw_score", "").replace(",", ".") or None,
         code=cells[f"{name}.code"] or None,
         reason=cells.get(f"{name}.reason", ""),
         details=json.loads(cells.get(f"{name}.details") or "{}"),

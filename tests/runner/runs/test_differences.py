@@ -43,6 +43,12 @@ def like_the_table(folder, dover=VERSION_2, item="a dog", cell=4, **more):
     return write_run(folder, scores, steps=steps, info={DOVER: dover}, **more)
 
 
+@pytest.mark.parametrize(("raw", "status"), [("0,75", 4), ("high", 2)])
+def test_a_tables_raw_score_may_have_a_decimal_comma_but_must_be_a_number(table, raw, status):
+    pd.read_csv(table).assign(**{f"{DOVER}.raw_score": raw}).to_csv(table, index=False)
+    run("compare", table, table, "--margin", 0.1, status=status)
+
+
 def test_a_released_table_matches_a_run_that_was_scored_alike(table, tmp_path):
     assert list(compare(table, like_the_table(tmp_path / "run"), 0.1)["pairs"]) == [1, 1]
 
