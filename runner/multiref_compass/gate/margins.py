@@ -7,7 +7,7 @@ from typing import Self
 
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.reading import did_you_mean
-from multiref_compass.stats.intervals import SPAN
+from multiref_compass.stats.intervals import check_margin
 
 # A number; texts such as "0.2" and "visual_quality=0.1"; or numbers by metric, None being the rest.
 GivenMargins = (
@@ -60,6 +60,5 @@ def _number(value: object) -> float:
         raise InputError(
             f"--margin: {value!r} is not a number; write 0.2, or METRIC=0.2 for one metric"
         ) from None
-    if not 0 <= margin < SPAN:
-        raise InputError(f"--margin is on the 1-5 scale: give at least 0 and less than {SPAN:g}")
+    check_margin(margin)
     return margin

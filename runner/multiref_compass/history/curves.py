@@ -18,7 +18,14 @@ from multiref_compass.history.checkpoints import (
 from multiref_compass.runs.grid import comparable_rows, raw_mean
 from multiref_compass.runs.judge_versions import other_versions
 from multiref_compass.runs.remarks import Noticed, remarks, version_remarks
-from multiref_compass.stats.intervals import ALPHA, SPAN, Floats, Interval, mean, mean_interval
+from multiref_compass.stats.intervals import (
+    ALPHA,
+    Floats,
+    Interval,
+    check_margin,
+    mean,
+    mean_interval,
+)
 from multiref_compass.stats.rank_rule import rank_scores
 from multiref_compass.stats.trend import fewest_prompts, trend
 from multiref_compass.stats.values import owed_rows, seed_means
@@ -79,8 +86,7 @@ def history(
     models: Sequence[str] = (),
     order: Sequence[str] = (),
 ) -> History:
-    if not 0 <= margin < SPAN:
-        raise InputError("--margin is on the 1-5 scale: give at least 0 and less than 4")
+    check_margin(margin)
     checkpoints = read_checkpoints(paths, models, order)
     sources = [part.scores for checkpoint in checkpoints for part in checkpoint.parts]
     known = {name: metric.info for source in sources for name, metric in source.metrics.items()}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv, ndtr, stdtrit
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+from multiref_compass.errors import InputError
 
 Floats = NDArray[np.float64]
 # "bounded" allows for rare extreme prompts that the sample lacks; "t" assumes that there are none.
@@ -169,3 +170,8 @@ def _spearman(x: Floats, y: Floats) -> float:
     from scipy.stats import spearmanr  # slow to import, and `compare` loads this module
 
     return float(spearmanr(x, y).statistic) if np.ptp(x) and np.ptp(y) else 0.0
+
+
+def check_margin(margin: float) -> None:
+    if not 0 <= margin < SPAN:
+        raise InputError(f"--margin is on the 1-5 scale: give at least 0 and less than {SPAN:g}")
