@@ -7,28 +7,30 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 
 import numpy as np
 import psutil
 import pytest
 
+from multiref_compass.catalogue.programs import tool
 from tests.clips import write_picture
 from tests.commands import config, records, tables, wait_until
-from tests.end_to_end.test_paid_calls import KEYS, Judged, read_until
-from tests.end_to_end.test_tiers import BATCH, OPENAI, VENDORS, WAVES, afresh, billed, by_prompt
-from tests.judge_server import JudgeServer
+from tests.end_to_end.test_paid_calls import KEYS, read_until
+from tests.end_to_end.test_tiers import (
+    BATCH,
+    OPENAI,
+    VENDORS,
+    WAVES,
+    afresh,
+    billed,
+    judged,
+)
+
+__all__ = ["judged"]  # the fixture
 
 NO_KEY = {"GEMINI_API_KEY": ""}
-
-
-@pytest.fixture
-def judged(tmp_path):
-    with JudgeServer() as server:
-        server.answers = by_prompt
-        judged = Judged(tmp_path, server)
-        judged.pictures_differ = True
-        yield judged
 
 
 def signal_all(process, number):
@@ -163,6 +165,20 @@ def test_a_worker_whose_runner_is_killed_keeps_its_replies_and_sends_no_more(jud
     assert judged.calls == 3
     judged.run()
     assert judged.calls == 5
+
+
+@pytest.mark.tools
+def test_a_container_whose_runner_is_killed_keeps_its_replies(judged, docker):
+    docker.prepare(tool("judge"))
+    judged.rows([0, 1, 2])
+    gate, process = judged.hold(), judged.start("--runtime", "docker")
+    wait_until(lambda: judged.calls == 3)
+    process.kill()
+    process.wait()
+    time.sleep(4)  # by now the container would have been removed, had it no time to drain
+    gate.set()
+    judged.run()
+    assert judged.calls == 3
 
 
 PROGRAM = """

@@ -137,6 +137,13 @@ def test_only_failed_and_unusable_items_are_sent_again_and_a_lost_answer_is_no_s
     assert judged.codes() == {None: 4, "judge_failed": 1} and judged.usage["calls"] == 7
 
 
+def test_overloaded_lines_of_a_batch_end_neither_its_trial_nor_their_row(judged):
+    judged.rows([0])
+    judged.server.faults = ["overloaded"] * 4
+    judged.run(*BATCH)
+    assert (len(judged.server.batches.jobs), len(judged.server.bills)) == (5, 1)
+
+
 def test_a_batch_sends_the_schema_that_gemini_obeys_and_stops_if_its_one_trial_is_malformed(judged):
     judged.rows([0, 1, 2])
     judged.server.answers = lambda _: '{"verdict": "Fine."}'
