@@ -3,6 +3,7 @@
 The layout is `CACHE/OWNER/REPO/FILE` with no links, so a file placed there by hand works too.
 """
 
+import bz2
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -20,6 +22,7 @@ from metric_tools.storage.store import file_digest, write_text
 MODEL_CACHE_VARIABLE = "MULTIREF_COMPASS_MODEL_CACHE"
 DOWNLOADS = ".downloads.json"  # file -> the revision and SHA-256 it had when it was downloaded
 REPOSITORY_PATTERNS = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+_PATIENTLY: dict[str, Any] = {"follow_redirects": True, "timeout": 30}
 
 
 def model_folder(tool: str, name: str) -> Path:
@@ -43,7 +46,7 @@ def fetch(weights: Weights, cache: Path) -> Path:
 
 
 def require_obtainable(weights: Weights, cache: Path) -> None:
-    """Raises as `fetch` would if the hub does not offer an absent model. Downloads nothing."""
+    """Raises as `fetch` would if an absent model is not on offer. Downloads nothing."""
     if is_present(weights, cache):
         return
     import huggingface_hub as hub
@@ -51,7 +54,11 @@ def require_obtainable(weights: Weights, cache: Path) -> None:
     folder = folder_of(weights, cache)
     with _with_its_cure(weights, folder):
         for name in weights.files or list(weights.sha256) or ["config.json"]:
-            if not (folder / name).is_file():
+            if (folder / name).is_file():
+                continue
+            if weights.urls:
+                hub.get_session().head(weights.urls[name], **_PATIENTLY).raise_for_status()
+            else:
                 url = hub.hf_hub_url(weights.repo, name, revision=weights.revision or None)
                 hub.get_hf_file_metadata(url, retry_on_errors=True)
 
@@ -61,16 +68,24 @@ def _with_its_cure(weights: Weights, folder: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub's client raises many kinds, and the cure is the same
-        wanted = ", ".join(weights.files) or "its configuration and safetensors files"
         root = error.__cause__ or error  # the client words a refusal as a lost connection
         cause = str(root).strip().partition("\n")[0]
         raise Unscored(
             Code.WEIGHTS_MISSING,
             f"cannot download {weights.repo} ({type(root).__name__}: {cause}); "
-            f"get {wanted} from https://huggingface.co/{weights.repo} "
-            f"{f'at the revision {weights.revision} ' if weights.revision else ''}"
-            f"and put them in {folder}{original_of(weights)}",
+            f"get {_source_of(weights)} and put them in {folder}{original_of(weights)}",
         ) from None
+
+
+def _source_of(weights: Weights) -> str:
+    if weights.urls:
+        return ", ".join(
+            f"{name} {'by unpacking' if url.endswith('.bz2') else 'from'} {url}"
+            for name, url in weights.urls.items()
+        )
+    wanted = ", ".join(weights.files) or "its configuration and safetensors files"
+    revision = f" at the revision {weights.revision}" if weights.revision else ""
+    return f"{wanted} from https://huggingface.co/{weights.repo}{revision}"
 
 
 def original_of(weights: Weights) -> str:
@@ -107,7 +122,7 @@ def _download(weights: Weights, folder: Path) -> None:
     """Download beside the folder and move in afterwards, so that no half file is ever loaded."""
     staging = folder.with_name(f".{folder.name}.partial")
     absent = [name for name in weights.files if not (folder / name).is_file()]
-    _from_hub(weights, absent, staging)
+    (_from_makers if weights.urls else _from_hub)(weights, absent, staging)
     names = absent or files_of(weights, staging)
     if not absent and not any(staging.glob("*.safetensors")):
         raise FileNotFoundError("the repository has no safetensors file")
@@ -126,6 +141,16 @@ def _download(weights: Weights, folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).replace(folder / name)
     shutil.rmtree(staging)
+
+
+def _from_makers(weights: Weights, names: list[str], folder: Path) -> None:
+    import huggingface_hub as hub  # its session follows the user's proxy, and HF_HUB_OFFLINE
+
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        url = weights.urls[name]
+        content = hub.get_session().get(url, **_PATIENTLY).raise_for_status().content
+        (folder / name).write_bytes(bz2.decompress(content) if url.endswith(".bz2") else content)
 
 
 def _from_hub(weights: Weights, names: list[str], folder: Path) -> None:

@@ -16,9 +16,10 @@ class Weights(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str
-    repo: str = ""  # on Hugging Face
+    repo: str = ""  # on Hugging Face, unless it has `urls`; its folder in the model cache
     revision: str = ""  # the commit to download; empty: the newest
     files: list[str] = []  # empty: the repository's configuration and safetensors files
+    urls: dict[str, str] = {}  # by file, at its makers'; one that ends in .bz2 is unpacked
     package: str = ""  # instead of a repository: the wheel in the lock that carries the weights
     # By file. Computed from the published file, or as public projects record it.
     sha256: dict[str, str] = {}
