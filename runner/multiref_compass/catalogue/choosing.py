@@ -43,6 +43,7 @@ def choose_backends(
     names: Iterable[str], profile: Profile, settings: Settings
 ) -> dict[str, Backend]:
     """The back ends of these metrics, and then of their steps."""
+    profile = _with_judges_tasks(profile, settings)
     backends = {name: _backend(name, profile, settings) for name in names}
     steps = [step for b in backends.values() if b.program for step in b.metric.steps]
     backends |= {step: _backend(step, profile, settings) for step in dict.fromkeys(steps)}
@@ -53,6 +54,20 @@ def choose_backends(
                 backends[name] = replace(backend, program=None, label="", unavailable=reason)
     _check_tier(backends.values(), settings.judge or profile.judge, settings)
     return backends
+
+
+def _with_judges_tasks(profile: Profile, settings: Settings) -> Profile:
+    """Without the entries that are `unless_judged`, where the run's judge can do their task."""
+    named = settings.judge or profile.judge
+
+    def gives_way(name: str, choice: Choice | None) -> bool:
+        needs = profile.metric(name).judge
+        if not (choice and choice.unless_judged and needs and named != NO_JUDGE):
+            return False
+        return not needs.hears or choose_judge(named, needs.tier, settings).hears
+
+    kept = {name: c for name, c in profile.backends.items() if not gives_way(name, c)}
+    return profile.model_copy(update={"backends": kept})
 
 
 def _check_tier(backends: Iterable[Backend], judge: str, settings: Settings) -> None:

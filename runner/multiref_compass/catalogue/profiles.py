@@ -38,6 +38,7 @@ class Choice(Entry):
     skip_when: list[SkipRule] | None = None
     steps: list[str] | None = None
     comparable: bool = True  # false: no column is on the paper's scale
+    unless_judged: bool = False  # a judge that can do the task does it instead, if the run has one
     # What an image or command needs; our tools declare theirs in tool.toml.
     memory_gb: float = Field(1, ge=0)
     threads: int = Field(1, ge=0)
