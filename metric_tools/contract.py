@@ -75,6 +75,17 @@ class Unscored(Exception):
         self.reason = reason
 
 
+class Effect(StrEnum):
+    """What is a fault in a clip unless its row asks for it."""
+
+    FLICKER = "flicker"
+    STILLNESS = "stillness"
+    CUTS = "cuts"
+    ANIMATION = "animation"
+    TEXT = "text"
+    SILENCE = "silence"
+
+
 class StatedLine(BaseModel):
     """An entry of `spoken_lines`: a text, or an object that may name its speaker too."""
 
@@ -114,6 +125,8 @@ class Sample(BaseModel):
     reference_audio_path: str | list[str] = ""
     reference_json_path: str = ""
     spoken_lines: list[StatedLine] | None = None  # None: read the prompt; empty: nobody speaks
+    intended: list[Effect] = []  # beside those that the prompt asks for
+    sound_given: bool = False  # the reference audio is the sound track that the clip must keep
 
     @property
     def reference_videos(self) -> list[str]:
@@ -194,6 +207,21 @@ class Artifact(BaseModel):
     def _is_base64(cls, data: str) -> str:
         base64.b64decode(data, validate=True)
         return data
+
+
+class Finding(BaseModel):
+    """An entry of `details.findings`: something that lowered the score, and when."""
+
+    model_config = ConfigDict(allow_inf_nan=False, frozen=True)
+
+    start: float = Field(ge=0)  # seconds from the first frame
+    end: float = Field(ge=0)
+    what: NonBlank  # a clause, such as "the picture is frozen"
+    cost: float = Field(0, ge=0)  # points of the score
+    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom; from 0 to 1
+
+    def __str__(self) -> str:
+        return f"From {self.start:.1f} to {self.end:.1f} s, {self.what}."
 
 
 class Response(BaseModel):

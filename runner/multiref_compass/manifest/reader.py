@@ -9,6 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from metric_tools.contract import Effect
 from metric_tools.media.timeline import MAX_FPS
 from multiref_compass.console import warn
 from multiref_compass.errors import refuse
@@ -24,6 +25,7 @@ from multiref_compass.manifest.sample import (
     Identity,
     OwnColumns,
     Sample,
+    as_list,
     describe,
 )
 from multiref_compass.manifest.spoken_lines import read_spoken_lines
@@ -79,7 +81,9 @@ def _samples(sheet: Sheet, path: Path, own: OwnColumns) -> list[Sample]:
 def _check_unknown_columns(sheet: Sheet, path: Path, own: OwnColumns) -> None:
     """A slip in a column's name would score every row without what that column holds."""
     absent = [column for column in COLUMNS if column not in sheet.columns]
-    decisive = [column for column in absent if column not in ("seed", "rewritten_prompt")]
+    decisive = [
+        column for column in absent if column not in ("seed", "rewritten_prompt", "duration")
+    ]
     slips = []
     for column in (column for column in sheet.columns if column not in (*COLUMNS, *own)):
         if hint := did_you_mean(column, decisive, cutoff=0.85):
@@ -113,6 +117,8 @@ def _fields(row: Row, locate: Locate, own: list[str]) -> tuple[dict[str, Any], l
             # A video states its own rate, so there the column may hold a user's own notes.
             if name != "fps" or not fields.get("video_path", "").lower().endswith(VIDEO_SUFFIXES):
                 faults.append(f"{name} {error}")
+    if fields.get("sound_given") and len(as_list(fields.get("reference_audio_path"))) != 1:
+        faults.append("sound_given is true, so reference_audio_path must name that one sound")
     fields["board"] = fields.get("board") or infer_board(fields["sample_id"])
     return fields, faults
 
@@ -127,9 +133,13 @@ def read_cell(name: str, cell: str, locate: Locate) -> Any:
         return cell
     cell = cell.strip()
     if name.startswith("has_") and name in COLUMNS:
-        if cell and cell.lower() not in (*TRUE, *FALSE):
-            raise ValueError(f"is '{cell}'; write true or false, or leave it blank")
-        return cell.lower() in TRUE if cell else None
+        return _truth(cell) if cell else None
+    if name == "sound_given":
+        return bool(cell) and _truth(cell)
+    if name == "intended":
+        return _effects(cell)
+    if name == "duration":
+        return _seconds(cell) if cell else None
     if name == "spoken_lines":
         return read_spoken_lines(cell) if cell else None
     if name.endswith("_paths") or name == "reference_video_path":
@@ -146,6 +156,28 @@ def read_cell(name: str, cell: str, locate: Locate) -> Any:
     if not cell and name in REQUIRED:
         raise ValueError("is empty")
     return cell
+
+
+def _truth(cell: str) -> bool:
+    if cell.lower() not in (*TRUE, *FALSE):
+        raise ValueError(f"is '{cell}'; write true or false, or leave it blank")
+    return cell.lower() in TRUE
+
+
+def _effects(cell: str) -> tuple[str, ...]:
+    """Words that are parted in any way, so a list as JSON or Python prints it is read too."""
+    words, known = set(re.findall(r"\w+", cell.lower())), list(map(str, Effect))
+    if unknown := sorted(words.difference(known)):
+        hint = did_you_mean(unknown[0], known)
+        raise ValueError(f"has '{unknown[0]}'{hint}; name any of {', '.join(known)}")
+    return tuple(sorted(words))
+
+
+def _seconds(cell: str) -> float:
+    found = re.fullmatch(r"(?:(\d{1,2}):)?(\d{1,3}(?:[.,]\d+)?)\s*(?:s|secs?|seconds?|秒)?", cell)
+    if found and (seconds := 60 * int(found[1] or 0) + float(found[2].replace(",", "."))):
+        return seconds
+    raise ValueError(f"is '{cell}'; write the seconds that were asked for, such as 5 or 7.5")
 
 
 def _frame_rate(cell: str) -> float:

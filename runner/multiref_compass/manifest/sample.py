@@ -1,6 +1,7 @@
 """One row of a manifest, as the rest of the runner sees it."""
 
 from collections.abc import Mapping, Sequence
+from operator import not_
 from typing import Any
 
 from natsort import natsort_keygen
@@ -22,7 +23,16 @@ ORIGINAL_COLUMNS = (
     "reference_json_path",
 )
 # A row that leaves one of these empty has the keys and the requests that it had without it.
-OPTIONAL_COLUMNS = ("spoken_lines", "audio_path", "fps", "seed", "rewritten_prompt")
+OPTIONAL_COLUMNS = (
+    "spoken_lines",
+    "audio_path",
+    "fps",
+    "seed",
+    "rewritten_prompt",
+    "intended",
+    "sound_given",
+    "duration",
+)
 COLUMNS = (*ORIGINAL_COLUMNS, *OPTIONAL_COLUMNS)
 IDENTITY = ("sample_id", "model_name", "seed")
 
@@ -57,11 +67,14 @@ class Sample(BaseModel):
     fps: float | None = None  # of frames that state no time
     seed: str = ""  # the generator's; no tool and no cache key sees it
     rewritten_prompt: str = ""  # what this generator was given instead; it is only shown
+    intended: tuple[str, ...] = Field((), exclude_if=not_)  # values of the contract's `Effect`
+    sound_given: bool = Field(False, exclude_if=not_)
+    duration: float | None = Field(None, exclude_if=not_)  # the seconds that were asked for
     row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
     file_sha256: dict[str, list[str | None]] = {}  # in a run folder: by field, as the run saw them
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions
     # The cells of the user's own columns. A row with none is stored and hashed without the key.
-    own: dict[str, str | list[str]] = Field({}, exclude_if=lambda cells: not cells)
+    own: dict[str, str | list[str]] = Field({}, exclude_if=not_)
 
     @property
     def identity(self) -> Identity:
@@ -74,7 +87,7 @@ class Sample(BaseModel):
 
     def lacks(self, name: str) -> bool:
         """Whether this is an optional column that the row leaves empty."""
-        return name in OPTIONAL_COLUMNS and self.field(name) in (None, "")
+        return name in OPTIONAL_COLUMNS and self.field(name) in (None, "", (), False)
 
     def files_by_field(self) -> dict[str, list[str]]:
         names = (*_PATH_COLUMNS, *filter(names_files, [*self.extra, *self.own]))

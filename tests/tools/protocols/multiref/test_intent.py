@@ -1,0 +1,31 @@
+import pytest
+
+from metric_tools.contract import Sample
+from metric_tools.protocols.multiref.intent import intended
+
+
+@pytest.mark.parametrize(
+    ("prompt", "effects"),
+    [
+        ("A cave, lit by a flickering torch.", "flicker"),
+        ("Flashing red and blue lights fill the street.", "flicker"),
+        ("Broadcast anime. Shot 1: a girl runs. Shot 2: she stops.", "animation cuts"),
+        ("He jumps, and it ends on a freeze frame.", "stillness"),
+        ('The words "The End" fade in.', "text"),
+        ("She waves. No sound.", "silence"),
+        ("With no music, the camera cuts to a close-up.", "cuts"),
+        ("烛光闪烁，镜头切换到窗外，没有字幕。", "flicker cuts"),
+        ("No subtitles, captions or watermarks. Flicker-free.", ""),
+        ("A cat.\nNegative prompt: still image, subtitles, cartoon", ""),
+        ('She says, "Cut to the cartoon!"', ""),
+        ("A static camera. The man behind her remains still, listening silently.", ""),
+        ("An animated discussion. He cuts bread with lightning-fast hands.", ""),
+        ("There is no sound of traffic.", ""),
+    ],
+)
+def test_a_prompt_asks_for_an_effect_only_in_so_many_words(prompt, effects):
+    assert intended(Sample(prompt=prompt)) == set(effects.split())
+
+
+def test_the_column_adds_to_the_prompt():
+    assert intended(Sample(prompt="A strobe.", intended=["text"])) == {"flicker", "text"}
