@@ -1,3 +1,4 @@
+import bz2
 import hashlib
 import os
 import subprocess
@@ -7,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from metric_tools.contract import Unscored
+from metric_tools.models.weights import fetch, require_obtainable
 from metric_tools.serving.spec import Weights
 from multiref_compass.catalogue.backend import with_weights
 from multiref_compass.catalogue.choosing import choose_backends
@@ -14,6 +17,7 @@ from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.catalogue.programs import tool
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.settings import Settings
+from tests.servers import served
 
 PINNED, NEWEST = "1" * 40, "2" * 40
 LIPS = "speech_lip_synchronization"
@@ -93,3 +97,18 @@ def test_new_upload_does_not_break_a_pinned_revision(tmp_path):
         hub.shutdown()
     assert process.returncode == 0, process.stderr
     assert (tmp_path / "models/owner/m/w.bin").read_text() == PINNED
+
+
+def test_a_file_at_its_makers_is_unpacked_and_held_to_its_pin(tmp_path):
+    packed, cache = tmp_path / "w.dat.bz2", tmp_path / "models"
+    with served(tmp_path) as makers:
+        urls, pin = {"w.dat": f"{makers.url}/w.dat.bz2"}, {"w.dat": sha256(b"right")}
+        weights = Weights(name="m", repo="owner/m", files=["w.dat"], urls=urls, sha256=pin)
+        with pytest.raises(Unscored, match=f"404.*get w.dat by unpacking {urls['w.dat']} and put"):
+            require_obtainable(weights, cache)
+        packed.write_bytes(bz2.compress(b"wrong"))
+        with pytest.raises(Unscored, match="does not have the pinned SHA-256"):
+            fetch(weights, cache)
+        assert not (cache / "owner/m/w.dat").exists()
+        packed.write_bytes(bz2.compress(b"right"))
+        assert (fetch(weights, cache) / "w.dat").read_bytes() == b"right"

@@ -274,3 +274,40 @@ def test_validate_opens_every_file(tmp_path):
     (tmp_path / "a.mp4").write_text("not a clip")
     (tmp_path / "m.csv").write_text("sample_id,model_name,prompt,video_path\np,m,Hi,a.mp4\n")
     assert "error: row 2: a.mp4" in run("validate", "--input", tmp_path / "m.csv", status=1).output
+
+
+def with_cell(column, cell):
+    header = ["sample_id", "model_name", "prompt", "reference_audio_path", column]
+    return as_csv([header, ["p", "m", "A.", "a.wav", cell]])
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "value"),
+    [
+        ("intended", "Text; flicker", ("flicker", "text")),
+        ("intended", "['cuts']", ("cuts",)),
+        ("sound_given", "Yes", True),
+        ("sound_given", "", False),
+        ("duration", "7,5 s", 7.5),
+        ("duration", "1:05", 65),
+    ],
+)
+def test_what_a_row_asks_for_is_read_as_typed_and_written_back(read, tmp_path, column, cell, value):
+    samples = read(with_cell(column, cell))
+    assert getattr(samples[0], column) == value
+    write_manifest(tmp_path / "again.csv", samples)
+    assert read_manifest(tmp_path / "again.csv") == samples
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (with_cell("intended", "flickr"), "did you mean 'flicker'"),
+        (with_cell("duration", "5000"), "write the seconds"),
+        (with_cell("duration", "0"), "write the seconds"),
+        (with_cell("sound_given", "1").replace("a.wav", ""), "must name that one sound"),
+    ],
+)
+def test_what_a_row_asks_for_is_refused_where_it_is_unclear(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
