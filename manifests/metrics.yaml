@@ -4,6 +4,7 @@
 metrics:
   visual_quality:
     group: basic_quality
+    owes_length: true
     summary: Technical picture quality
     fields: [video_path]
     paper_scale: raw_score
@@ -12,6 +13,7 @@ metrics:
 
   audio_quality:
     group: basic_quality
+    owes_length: true
     summary: Production quality of the sound
     fields: [video_path]
     skip_when: [no_sound_wanted]
@@ -22,6 +24,7 @@ metrics:
 
   anatomical_consistency:
     group: basic_quality
+    owes_length: true
     summary: Bodies and objects stay physically sound
     fields: [video_path]
     judge: {tier: pro}
@@ -29,6 +32,7 @@ metrics:
 
   entity_fidelity:
     group: entity_fidelity
+    owes_length: true
     summary: People, objects and scene resemble their references
     fields: [video_path, reference_image_paths, reference_video_path, reference_json_path]
     skip_when: [no_visual_reference]
@@ -45,6 +49,7 @@ metrics:
 
   detail_preservation:
     group: entity_fidelity
+    owes_length: true
     summary: Fine details of the references survive
     fields: [video_path, prompt, chinese_prompt, reference_image_paths, reference_video_path, reference_json_path]
     skip_when: [no_visual_reference]
@@ -53,6 +58,7 @@ metrics:
 
   detail_binding:
     group: entity_fidelity
+    owes_length: true
     summary: Identities, attributes and actions stay with the right subject
     fields: [video_path, prompt, chinese_prompt, reference_image_paths, reference_video_path, reference_json_path]
     skip_when: [no_visual_reference]
@@ -61,6 +67,7 @@ metrics:
 
   speech_lip_synchronization:
     group: audio_video_consistency
+    owes_length: true
     summary: Lips move with the speech
     fields: [video_path]
     skip_when: [no_speech_wanted]
@@ -70,6 +77,7 @@ metrics:
 
   visual_event_sound_alignment:
     group: audio_video_consistency
+    owes_length: true
     summary: Sounds fit their visible causes, and come on time
     fields: [video_path, prompt, has_sound]
     judge: {tier: flash, hears: true}
@@ -146,6 +154,7 @@ companions:
     reuses: word_error_rate
 
   content_enjoyment: &audiobox_axis
+    owes_length: true
     summary: How enjoyable the sound is (Audiobox's CE)
     skip_when: [no_sound_wanted]
     reuses: audio_quality
@@ -165,6 +174,7 @@ companions:
     raw_better: null
 
   lse_c: &lip_sync_error
+    owes_length: true
     summary: SyncNet's confidence that lips and speech belong together (LSE-C)
     skip_when: [no_speech_wanted]
     reuses: speech_lip_synchronization
@@ -178,6 +188,7 @@ companions:
     raw_better: lower
 
   subject_consistency:
+    owes_length: true
     summary: The picture keeps its subject over time, and moves
     fields: [video_path, reference_image_paths]
     default:
@@ -200,6 +211,7 @@ companions:
       copied_reference: paste in an unmoving copy of a reference, which raises the raw figure
 
   clip_health:
+    owes_length: true
     summary: No frozen, black or flickering frames, and no silent, clipped, faint or short sound
     fields: [video_path, prompt, has_speech, has_sound, has_music, spoken_lines]
     default: {tool: brisque, label: Signal checks}

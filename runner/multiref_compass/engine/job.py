@@ -21,3 +21,4 @@ class Job:
     protocol: str = "multiref"
     caveat: str = ""
     optional: Collection[str] = ()  # metrics that only `all` asks for: they may be left out
+    are_rivals: bool = False  # the clips of a prompt; a scorer's rows only happen to come together

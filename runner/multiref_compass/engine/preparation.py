@@ -12,6 +12,7 @@ from multiref_compass.catalogue.programs import Tool, UserImage
 from multiref_compass.console import warn
 from multiref_compass.engine.job import Job
 from multiref_compass.engine.joined_clips import JoinedClips
+from multiref_compass.engine.lengths import mark_shortfalls
 from multiref_compass.engine.weights import ready_backends
 from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests
@@ -63,6 +64,8 @@ def prepare(
         backends[name] = replace(backends[name], unavailable=None, blocked=None)
     plan = plan_tasks(clips.samples, job.metrics, backends, digests, job.supplied)
     clips.provide(plan.tasks, dry=dry)
+    if not dry:
+        mark_shortfalls(plan.tasks, digests, are_rivals=job.are_rivals)
     # The tasks name what the tools open; the record names the user's own files.
     return PreparedJob(job, replace(plan, samples=samples), machine, digests)
 

@@ -41,7 +41,7 @@ def records(
                 continue
             result = _NOT_REACHED if task in not_reached else execution.result(task)
             _note_origin(info, result)
-            response, origin = result.response, execution.origin(task)
+            response, origin = task.charged(result.response), execution.origin(task)
             was_supplied = task.decided is not None and task.decided.status == "done"
             yield Record(
                 metric=name,

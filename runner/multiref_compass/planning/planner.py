@@ -10,6 +10,7 @@ from multiref_compass.catalogue.backend import Backend, ReadyBackend
 from multiref_compass.catalogue.metrics import SkipRule
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample, as_list, names_files
+from multiref_compass.planning.shortfall import Shortfall
 
 # A step's results that the user supplies, by step: None leaves the sample to the back end.
 SuppliedSteps = Mapping[str, Callable[[Sample], Response | None]]
@@ -61,6 +62,11 @@ class Task:
     order: int  # lower goes first
     steps: tuple["Task", ...] = ()
     decided: Response | None = None  # the answer, where no tool is needed for it
+    shortfall: Shortfall | None = None
+
+    def charged(self, response: Response) -> Response:
+        """Its row's result, from the tool's."""
+        return self.shortfall.charged(response) if self.shortfall else response
 
     def fields(self) -> list[str]:
         return [name for name in self.backend.fields if not self.sample.lacks(name)]

@@ -11,6 +11,8 @@ from multiref_compass.runs.record import Record, RunConfig
 
 FLAGS = "flags"  # in `details`: codes that the metric's entry in the catalogue explains
 RESOLUTION = "resolution"  # in `details`, where a clip's size bears on its score
+SHORT_CLIP = "short_clip"  # the flag that the runner gives
+_SHORT = {SHORT_CLIP: "are far shorter than their rivals or their duration, and owe the rest"}
 _SIZES_SHOWN = 4
 _MODELS_SHOWN = 30  # every model's row of a table repeats the sentence
 
@@ -60,7 +62,7 @@ def version_remarks(name: str, rows: int) -> list[str]:
 
 def _flagged(info: MetricInfo, by_model: Mapping[str, Noticed]) -> list[str]:
     sentences, models = [], sorted(by_model, key=by_name)
-    for code, phrase in info.flags.items():
+    for code, phrase in (info.flags | _SHORT).items():
         flagged = [(n, model) for model in models if (n := by_model[model].flags[code])]
         counts = [f"{n} of {model}" for n, model in flagged[:_MODELS_SHOWN]]
         if rest := flagged[_MODELS_SHOWN:]:

@@ -29,7 +29,7 @@ def multiref_job(settings: Settings, samples: list[Sample] | None = None) -> Job
     for warning in check_samples(samples, settings.input):
         warn(warning)
     paste = read_paste_penalties(settings.paste_per_sample) if settings.paste_per_sample else None
-    return job_for(samples, settings, paste)
+    return replace(job_for(samples, settings, paste), are_rivals=True)
 
 
 def job_for(samples: list[Sample], settings: Settings, paste: PastePenalties | None = None) -> Job:

@@ -32,7 +32,8 @@ def prepare_again(run: Run, options: Mapping[str, Any], *, rescore: bool, dry: b
         warn(warning)
     paste = paste_penalties_of(run) if settings.paste_per_sample else None
     left_out = {name for name, info in run.config.provenance.items() if info.is_left_out}
-    prepared = prepare(replace(job_for(samples, settings, paste), optional=left_out), dry=dry)
+    job = replace(job_for(samples, settings, paste), optional=left_out, are_rivals=True)
+    prepared = prepare(job, dry=dry)
     if not rescore:
         _check_unchanged(run, prepared)
     return prepared
