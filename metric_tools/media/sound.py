@@ -19,6 +19,7 @@ from metric_tools.media.container import (
     sound_stream,
     too_long,
 )
+from metric_tools.media.headroom import amplified, fitting_gain
 from metric_tools.media.loudness import SAMPLE_RATE, is_audible
 from metric_tools.media.mixing import mix_without_cancelling
 from metric_tools.media.timeline import picture_start, read_timeline
@@ -138,6 +139,19 @@ def _mixed(path: str, *, generated: bool) -> tuple[NDArray[np.int16], bool]:
 
 def _decode(path: str, form: _Form, *, generated: bool) -> tuple[NDArray[np.int16], av.AudioLayout]:
     """(samples, channels) in that form, and the track's widest layout."""
+    samples, widest = _converted(path, form, 1, generated=generated)
+    if max(int(samples.max()), -int(samples.min())) < INT16_SCALE - 1:
+        return samples, widest
+    with opened(path) as container:
+        stream = sound_stream(container)
+        assert stream is not None
+        gain = fitting_gain(container.decode(stream), stream.codec_context.name)
+    return (samples, widest) if gain == 1 else _converted(path, form, gain, generated=generated)
+
+
+def _converted(
+    path: str, form: _Form, gain: float, *, generated: bool
+) -> tuple[NDArray[np.int16], av.AudioLayout]:
     widest = av.AudioLayout("mono")
 
     def noted(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
@@ -154,7 +168,8 @@ def _decode(path: str, form: _Form, *, generated: bool) -> tuple[NDArray[np.int1
             if generated:
                 raise Unscored(Code.OUTPUT_MISSING, "the clip has no sound track")
             raise bad_media(path, "it has no sound")
-        samples = _lay_out(path, noted(container.decode(stream)), form, start)
+        frames = noted(container.decode(stream))
+        samples = _lay_out(path, frames if gain == 1 else amplified(frames, gain), form, start)
         if container.format.name == "flac":  # only its stated length tells that it is cut short
             stated = (container.duration or 0) / av.time_base
             if len(samples) / SAMPLE_RATE < stated - MAX_JITTER:
