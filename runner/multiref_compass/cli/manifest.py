@@ -13,23 +13,34 @@ from multiref_compass.errors import InputError
     metavar="FILE",
     required=True,
     type=PATH,
-    help="samples.jsonl or samples.csv.",
+    help="The prompts: a table, a JSON object of ids and texts, or a .txt file with one a line.",
 )
 @click.option(
     "--videos",
     metavar="[MODEL=]DIR",
     required=True,
     multiple=True,
-    help="A model's folder of SAMPLE_ID.mp4, or of SAMPLE_ID-SEED.mp4; once for each model. "
-    "MODEL defaults to its name.",
+    help="A model's folder of SAMPLE_ID.mp4, or a pattern such as 'clips/{id}/{model}.mp4'. "
+    "Repeat it for each model. MODEL defaults to the folder's name.",
+)
+@click.option(
+    "--references",
+    metavar="PATTERN",
+    type=PATH,
+    help="Each prompt's reference pictures and voices, such as 'clips/{id}/*'.",
 )
 @click.option("--root", metavar="DIR", type=PATH, help="Where the records' paths start.")
 @click.option("--output", metavar="FILE", required=True, type=PATH, help="The CSV to write.")
 @options.encoding_option
 def command(
-    samples: Path, videos: tuple[str, ...], root: Path | None, output: Path, encoding: str
+    samples: Path,
+    videos: tuple[str, ...],
+    references: Path | None,
+    root: Path | None,
+    output: Path,
+    encoding: str,
 ) -> None:
-    """Build a manifest from the public data set and folders of videos."""
+    """Build a manifest from a list of prompts and folders of videos."""
     from multiref_compass.console import warn
     from multiref_compass.manifest.builder import build_samples, model_folders
     from multiref_compass.manifest.checks import check_samples
@@ -37,7 +48,7 @@ def command(
 
     if output.exists():
         raise InputError(f"{output} exists; remove it, or choose another --output")
-    rows = build_samples(samples, root, model_folders(videos), encoding)
+    rows = build_samples(samples, root, model_folders(videos), encoding, references)
     for warning in check_samples(rows, output):
         warn(warning)
     write_manifest(output, rows)

@@ -1,4 +1,4 @@
-"""Builds a manifest from the public data set's index and each model's folder of videos."""
+"""Builds a manifest from a list of prompts, such as the public data set's, and folders of clips."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from metric_tools.media.sequences import FRAME_SUFFIXES
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets import read_sheet
 from multiref_compass.files.sheets.records import cell_of
 from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES as VIDEO_SUFFIXES
-from multiref_compass.manifest.outputs import find_outputs
+from multiref_compass.manifest.outputs import SOUND_SUFFIXES, find_outputs
 from multiref_compass.manifest.paths import Locate, resolve_path
+from multiref_compass.manifest.patterns import is_pattern, matches
+from multiref_compass.manifest.prompt_lists import read_prompts
 from multiref_compass.manifest.reader import infer_board, read_cell
 from multiref_compass.manifest.sample import COLUMNS, Sample, as_list
 
@@ -27,17 +29,23 @@ _NUMBERED = {
 
 
 def build_samples(
-    index: Path, root: Path | None, folders: Mapping[str, Path], encoding: str = ""
+    index: Path,
+    root: Path | None,
+    folders: Mapping[str, Path],
+    encoding: str = "",
+    references: Path | None = None,
 ) -> list[Sample]:
-    """One row for each record, model and seed. A video is found by name: ID.EXT or ID-SEED.EXT.
+    """One row for each record, model and seed. docs/manifest.md says how a clip is found.
 
     A model's missing video keeps its row, so that it counts against that model's coverage.
     """
     index = index.absolute()
     if root is None:  # the data set keeps its index in data/, and its paths start above that
         root = index.parent.parent if index.parent.name == "data" else index.parent
-    prompts = _prompts(index, root.absolute(), encoding)
-    videos = {model: find_outputs(folder, prompts, model) for model, folder in folders.items()}
+    prompts, texts = _prompts(index, root.absolute(), encoding)
+    if references:
+        prompts = _with_references(prompts, texts, references)
+    videos = find_outputs(folders, texts)
     samples: list[Sample] = []
     for sample_id, prompt in prompts.items():
         for model, found in videos.items():
@@ -53,17 +61,29 @@ def model_folders(given: Sequence[str]) -> dict[str, Path]:
     for text in given:
         name, equals, folder = text.partition("=")
         if not equals or Path(text).is_dir():
-            name, folder = Path(text).absolute().name, text
+            name, folder = _model_of(Path(text)), text
         if name in folders:
             raise InputError(f"two folders are for the model '{name}'; name each as MODEL=DIR")
         folders[name] = Path(folder)
     return folders
 
 
-def _prompts(index: Path, root: Path, encoding: str) -> dict[str, Sample]:
+def _model_of(place: Path) -> str:
+    """For a pattern, that is the last folder before its fields, unless it names its models."""
+    if "{model}" in str(place):
+        return str(place)
+    while is_pattern(place):
+        place = place.parent
+    return place.absolute().name
+
+
+def _prompts(index: Path, root: Path, encoding: str) -> tuple[dict[str, Sample], dict[str, str]]:
+    """The usable records, and the texts of all, since a clip's number counts every one."""
     prompts: dict[str, Sample] = {}
+    texts: dict[str, str] = {}
     problems = []
-    for row in read_sheet(index, ("sample_id", "prompt"), encoding).rows:
+    for row in read_prompts(index, encoding):
+        texts[row.cells["sample_id"].strip()] = row.cells["prompt"]
         try:
             prompt = _prompt(row.cells, partial(resolve_path, root))
             if prompts.setdefault(prompt.sample_id, prompt) is not prompt:
@@ -73,7 +93,27 @@ def _prompts(index: Path, root: Path, encoding: str) -> dict[str, Sample]:
         except ValueError as error:
             problems.append(f"row {row.number}: {error}")
     refuse(index, problems or ([] if prompts else ["it has no usable records"]))
-    return prompts
+    return prompts, texts
+
+
+def _with_references(
+    prompts: dict[str, Sample], texts: Mapping[str, str], pattern: Path
+) -> dict[str, Sample]:
+    """Pictures and sounds, in the order of their names. A record's own come before them."""
+    found = [match for match in matches(pattern, texts) if match.sample_id in prompts]
+    updated = dict(prompts)
+    for path, sample_id, *_ in found:
+        prompt, file = updated[sample_id], str(path.resolve())
+        pictures, voices = prompt.reference_image_paths, as_list(prompt.reference_audio_path)
+        change: dict[str, object] = {}
+        if path.suffix.lower() in FRAME_SUFFIXES and file not in pictures:
+            change["reference_image_paths"] = (*pictures, file)
+        elif path.suffix.lower() in SOUND_SUFFIXES and file not in voices:
+            change["reference_audio_path"] = (*voices, file) if voices else file
+        updated[sample_id] = prompt.model_copy(update=change)
+    if updated == prompts:
+        raise InputError(f"--references {pattern} matches no further picture or sound")
+    return updated
 
 
 class _Unnumbered(Exception):

@@ -1,7 +1,7 @@
 """Finds a generator's clips: by sample_id in its folder, or as the command line names them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,28 +14,69 @@ from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse, require_utf8
 from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES
 from multiref_compass.manifest.paths import composed
+from multiref_compass.manifest.patterns import WITH_SOUND, is_pattern, matches, names_of
 from multiref_compass.manifest.seeds import expected_seeds, split_seed
 
 SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aiff")
-WITH_SOUND = "-audio"  # ComfyUI's video node writes NAME.mp4, silent, and NAME-audio.mp4
+_BY_PATTERN = "--videos also takes a pattern, such as 'DIR/{id}_*.mp4' or 'DIR/{id}/{model}.mp4'"
 
 Fields = dict[str, str]  # of a row of the manifest
+Named = dict[str, list[Path]]  # by name, without the extension
 
 
-def find_outputs(folder: Path, ids: Collection[str], model: str) -> dict[str, list[Fields]]:
-    """Each id's rows: a `seed`, and the `video_path` and `audio_path` found at any depth."""
+def find_outputs(
+    given: Mapping[str, Path], prompts: Mapping[str, str]
+) -> dict[str, dict[str, list[Fields]]]:
+    """By model and id, the rows: a `seed`, and the `video_path` and `audio_path` found.
+
+    `given` has a folder or a pattern for each model, and `prompts` the text of each id.
+    """
+    outputs = {}
+    for name, place in given.items():
+        by_model = _by_pattern(place, prompts) if is_pattern(place) else {"": _in_folder(place)}
+        for found, named in by_model.items():
+            if (model := found or name) in outputs:
+                raise InputError(f"two places are for the model '{model}'")
+            outputs[model] = _rows(named, prompts, model, place)
+    return outputs
+
+
+def _in_folder(folder: Path) -> Named:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    named: dict[str, list[Path]] = defaultdict(list)
+    named: Named = defaultdict(list)
     for path in sorted(folder.rglob("*")):
         if not path.name.startswith("."):
             named[composed(path.name if path.is_dir() else path.stem)].append(path)
-    names = {composed(sample_id): sample_id for sample_id in ids}
-    found: dict[str, dict[str, Fields]] = {sample_id: {} for sample_id in ids}
+    return named
+
+
+def _by_pattern(pattern: Path, prompts: Mapping[str, str]) -> dict[str, Named]:
+    """By model: each file under the name that it would have in that model's own folder."""
+    models: dict[str, Named] = defaultdict(lambda: defaultdict(list))
+    for path, sample_id, model, seed in matches(pattern, prompts):
+        name = composed(sample_id) + f"_seed{seed}" * bool(seed)
+        models[model][name + WITH_SOUND * path.stem.endswith(WITH_SOUND)].append(path)
+    with_clips = {
+        model: named
+        for model, named in models.items()
+        if any(_videos(paths) or _sequences(paths) for paths in named.values())
+    }
+    if not with_clips:
+        raise InputError(f"no clip matches {pattern}")
+    return with_clips
+
+
+def _rows(
+    named: Named, prompts: Mapping[str, str], model: str, folder: Path
+) -> dict[str, list[Fields]]:
+    names = names_of(prompts)
+    found: dict[str, dict[str, Fields]] = {sample_id: {} for sample_id in prompts}
     problems: list[str] = []
     for name, sample_id in names.items():
-        if files := _take(named, name, names, problems):
-            found[sample_id][""] = files
+        files = _take(named, name, names, problems)
+        if files and (first := found[sample_id].setdefault("", files)) is not files:
+            problems.append(f"{first['video_path']} and {files['video_path']} have one prompt")
     for name in dict.fromkeys(name.removesuffix(WITH_SOUND) for name in named):
         prompt, seed = split_seed(name, names) or ("", "")
         if not seed or "" in (seeds := found[names[prompt]]):
@@ -45,7 +86,9 @@ def find_outputs(folder: Path, ids: Collection[str], model: str) -> dict[str, li
             problems.append(f"{first['video_path']} and {files['video_path']} have one seed")
     refuse(folder, [f"{problem}; keep one" for problem in problems])
     if strays := [video for paths in named.values() for video in _videos(paths)]:
-        warn(f"{model}: {len(strays)} videos match no sample_id, such as {strays[0]}")
+        warn(
+            f"{model}: {len(strays)} videos match no sample_id, such as {strays[0]}; {_BY_PATTERN}"
+        )
     clips = [files for seeds in found.values() for files in seeds.values()]
     if beside := [files["audio_path"] for files in clips if "audio_path" in files]:
         warn(f"{model}: {len(beside)} silent clips get the sound beside them, such as {beside[0]}")
@@ -55,9 +98,7 @@ def find_outputs(folder: Path, ids: Collection[str], model: str) -> dict[str, li
     }
 
 
-def _take(
-    named: dict[str, list[Path]], name: str, ids: Collection[str], problems: list[str]
-) -> Fields:
+def _take(named: Named, name: str, ids: Collection[str], problems: list[str]) -> Fields:
     """Removes the files of this name from `named`. Empty if none of them is a clip."""
     own = named.pop(name, [])
     twins = [] if name + WITH_SOUND in ids else named.pop(name + WITH_SOUND, [])

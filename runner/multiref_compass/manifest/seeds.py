@@ -9,11 +9,11 @@ from natsort import natsorted
 from multiref_compass.manifest.asking import prompt_key
 from multiref_compass.manifest.sample import Sample
 
-_SEEDED = (r"(.+)-([0-9]+)", r"(.+)[-_]seed[-_]?([0-9]+)")
+_SEEDED = (r"(.+)-([0-9]+)", r"(.+)[-_]seed[-_]?([0-9]+)", r"(.+)_([0-9]{5})_?")
 
 
 def split_seed(name: str, ids: Collection[str]) -> tuple[str, str] | None:
-    """The id and seed in ID-0 or ID_seed0. A name that is an id itself has no seed."""
+    """The id and seed in ID-0, ID_seed0 or ComfyUI's ID_00001_. An id itself has no seed."""
     for pattern in () if name in ids else _SEEDED:
         if (found := re.fullmatch(pattern, name)) and found[1] in ids:
             return found[1], found[2]
