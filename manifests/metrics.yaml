@@ -14,6 +14,7 @@ metrics:
   audio_quality:
     group: basic_quality
     owes_length: true
+    needs_sound: true
     summary: Production quality of the sound
     fields: [video_path]
     skip_when: [no_sound_wanted]
@@ -68,6 +69,7 @@ metrics:
   speech_lip_synchronization:
     group: audio_video_consistency
     owes_length: true
+    needs_sound: true
     summary: Lips move with the speech
     fields: [video_path]
     skip_when: [no_speech_wanted]
@@ -78,6 +80,7 @@ metrics:
   visual_event_sound_alignment:
     group: audio_video_consistency
     owes_length: true
+    needs_sound: true
     summary: Sounds fit their visible causes, and come on time
     fields: [video_path, prompt, has_sound]
     judge: {tier: flash, hears: true}
@@ -86,6 +89,7 @@ metrics:
 
   source_correctness:
     group: audio_video_consistency
+    needs_sound: true
     summary: The intended person speaks each line
     fields: [video_path, prompt, reference_image_paths, reference_video_path, spoken_lines]
     skip_when: [no_speech_wanted, no_spoken_line]
@@ -95,6 +99,7 @@ metrics:
 
   voice_timbre_similarity:
     group: audio_video_consistency
+    needs_sound: true
     summary: The voice resembles the reference voice
     fields: [video_path, reference_audio_path]
     skip_when: [no_reference_audio]
@@ -114,6 +119,7 @@ metrics:
 
   audio_task_following:
     group: instruction_following
+    needs_sound: true
     summary: The music, ambience and effects that the prompt asks for are heard
     fields: [video_path, prompt]
     steps: [checklist]
@@ -128,6 +134,7 @@ metrics:
 
   speech_content_accuracy:
     group: instruction_following
+    needs_sound: true
     summary: The quoted lines are spoken
     fields: [video_path, prompt, chinese_prompt, reference_image_paths, spoken_lines]
     skip_when: [no_speech_wanted, no_quotation]
@@ -137,6 +144,7 @@ metrics:
 # Scored only when asked for, and in no group.
 companions:
   word_error_rate: &error_rate
+    needs_sound: true
     summary: Words changed, lost or added in the spoken lines (WER)
     fields: [video_path, prompt, spoken_lines]
     skip_when: [no_speech_wanted, no_spoken_line]
@@ -155,6 +163,7 @@ companions:
 
   content_enjoyment: &audiobox_axis
     owes_length: true
+    needs_sound: true
     summary: How enjoyable the sound is (Audiobox's CE)
     skip_when: [no_sound_wanted]
     reuses: audio_quality
@@ -175,6 +184,7 @@ companions:
 
   lse_c: &lip_sync_error
     owes_length: true
+    needs_sound: true
     summary: SyncNet's confidence that lips and speech belong together (LSE-C)
     skip_when: [no_speech_wanted]
     reuses: speech_lip_synchronization

@@ -36,6 +36,7 @@ class Code(StrEnum):
     NOT_COVERED = "not_covered"  # the profile or the judge does
     OUTPUT_MISSING = "output_missing"  # the generator's own video, sound or speech is absent
     NOT_REACHED = "not_reached"  # `gate` had its verdict before this row; no tool gives it
+    NOT_ENTERED = "not_entered"  # the manifest says that the model does not compete here; nor this
     # Errors that cost one row.
     BAD_REQUEST = "bad_request"
     BAD_MEDIA = "bad_media"
@@ -52,7 +53,7 @@ class Code(StrEnum):
 
 
 SKIP_CODES = frozenset(
-    {Code.NOT_APPLICABLE, Code.NOT_COVERED, Code.OUTPUT_MISSING, Code.NOT_REACHED}
+    {Code.NOT_APPLICABLE, Code.NOT_COVERED, Code.OUTPUT_MISSING, Code.NOT_REACHED, Code.NOT_ENTERED}
 )
 STOP_CODES = frozenset(
     {

@@ -42,6 +42,7 @@ class Metric(Entry):
     skip_when: list[SkipRule] = []
     steps: list[str] = []
     judge: Judging | None = None
+    needs_sound: bool = False  # a model that is entered as making none is left out of it
     owes_length: bool = False  # a clip that is far too short loses part of its score
     paper_scale: PaperScale | None = "score"
     columns: list[str] = []  # numbers in a response's details: shown for each row, and averaged

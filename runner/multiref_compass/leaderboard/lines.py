@@ -12,10 +12,10 @@ _DIFFERS = "The models' means are over different prompts."
 
 WHY = (
     "Ranks follow the rank score: unlike the mean, it counts a withheld row as 1, "
-    "and is not given to a model whose errors hide too much."
+    "and is not given to a model whose errors hide too much, or that is not entered."
 )
 PROVISIONAL = "Ranks are provisional: rows with an error, or not reached, are left out of them."
-NO_RANKS = "No model has a rank, since too many results are unknown."
+NO_RANKS = "No model has a rank, since too many results are unknown or not entered."
 
 
 @dataclass(frozen=True)

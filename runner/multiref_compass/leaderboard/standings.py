@@ -113,7 +113,7 @@ class Standings:
 def standings(scores: Scores, test: Test = "bounded") -> Standings:
     boards = np.array(scores.boards, dtype=object)
     names = sorted(set(boards) - {""}, key=by_name)
-    said = scores.caveats
+    said = (*scores.caveats, *_not_entered(scores))
     return Standings(
         models=scores.models,
         overall=_board(scores, np.ones(len(boards), bool), test),
@@ -122,6 +122,12 @@ def standings(scores: Scores, test: Test = "bounded") -> Standings:
         remarks={name: _remarks(name, metric) for name, metric in scores.metrics.items()},
         test=test,
     )
+
+
+def _not_entered(scores: Scores) -> list[str]:
+    left = np.any([m.not_entered.any(axis=1) for m in scores.metrics.values()], axis=0)
+    names = ", ".join(scores.models[place] for place in np.flatnonzero(left))
+    return [f"A model has no rank where it is not entered on every prompt: {names}."] * bool(names)
 
 
 def _remarks(name: str, metric: MetricScores) -> list[str]:
@@ -156,7 +162,8 @@ def _metric(
     rows = comparable_rows(outcome, metric.row_score[:, chosen], metric.row_version[:, chosen])
     rule, paired = rank_scores(*rows, owed), seed_means(rows[1])
     has_score, is_ranked = np.asarray(scored.any(axis=1)), not metric.info.indicative
-    figures = [rule.scores[m] if has_score[m] and is_ranked else None for m in range(len(models))]
+    competes = ~metric.not_entered[:, chosen].any(axis=1) & is_ranked
+    figures = [rule.scores[m] if has_score[m] and competes[m] else None for m in range(len(models))]
     rank = ranks(figures)
     # A model that lost its rank to unknown rows must not take the shared prompts from the others.
     has_rank = np.array([place is not None for place in rank], bool)
@@ -173,7 +180,7 @@ def _metric(
             coverage=float((scored_rows[m] / owed[m]).sum()) / applicable if applicable else None,
             rank=rank[m],
             rank_score=figures[m],
-            withheld=rule.withheld[m] * is_ranked,
+            withheld=rule.withheld[m] * bool(competes[m]),
             rank_prompts=rule.prompts[m] if rank[m] else 0,
             raw_mean=raw_mean([(metric, m)], chosen),
             scored=int(scored_rows[m].sum()),

@@ -9,7 +9,15 @@ from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import COLUMNS, IDENTITY, Sample, as_list, names_files
 
 # The rest say whose clip a row is, or how it was made.
-_OF_ONE_CLIP = ("board", "video_path", "audio_path", "fps", "rewritten_prompt", "duration")
+_OF_ONE_CLIP = (
+    "board",
+    "video_path",
+    "audio_path",
+    "fps",
+    "rewritten_prompt",
+    "duration",
+    "not_entered",
+)
 ASKED = tuple(name for name in COLUMNS if name not in (*IDENTITY, *_OF_ONE_CLIP))
 _REFERENCES = ("reference_image_paths", "reference_video_path", "reference_audio_path")
 _KEY_LENGTH = 16

@@ -10,6 +10,7 @@ from metric_tools.media.sequences import FRAME_SUFFIXES
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.records import cell_of
+from multiref_compass.manifest.checks import select
 from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from multiref_compass.manifest.outputs import SOUND_SUFFIXES, find_outputs
 from multiref_compass.manifest.paths import Locate, resolve_path
@@ -18,7 +19,7 @@ from multiref_compass.manifest.prompt_lists import read_prompts
 from multiref_compass.manifest.reader import infer_board, read_cell
 from multiref_compass.manifest.sample import COLUMNS, Sample, as_list
 
-_OF_A_MODEL = ("model_name", "seed", "video_path", "audio_path")
+_OF_A_MODEL = ("model_name", "seed", "video_path", "audio_path", "not_entered")
 # A record may spread a list over fields that end in _1, _2 and so on.
 # These are their prefixes, and what a prompt calls them.
 _NUMBERED = {
@@ -53,6 +54,28 @@ def build_samples(
                 row = {"model_name": model, "row": len(samples) + 2, **files}
                 samples.append(prompt.model_copy(update=row))
     return samples
+
+
+def on_boards(samples: list[Sample], boards: Sequence[str]) -> list[Sample]:
+    """Each board takes the ids that start with its name. The longest name that fits wins."""
+    by_length, placed = sorted(boards, key=len, reverse=True), []
+    for sample in samples:
+        board = next(filter(sample.sample_id.startswith, by_length), sample.board)
+        placed.append(sample.model_copy(update={"board": board}))
+    if empty := set(boards) - {sample.board for sample in placed}:
+        raise InputError(f"--board {min(empty)}: no sample_id starts with that")
+    return placed
+
+
+def with_entries(samples: list[Sample], absent: Sequence[str], mute: Sequence[str]) -> list[Sample]:
+    """`absent` has MODEL=BOARD for each board that a model is not entered on."""
+    marks = {s.identity: "sound" for name in mute for s in select(samples, "model_name", [name])}
+    for model, equals, board in (text.rpartition("=") for text in absent):
+        if not equals:
+            raise InputError(f"--not-entered {board}: write MODEL=BOARD")
+        rows = select(select(samples, "model_name", [model]), "board", [board])
+        marks |= {sample.identity: "all" for sample in rows}
+    return [s.model_copy(update={"not_entered": marks.get(s.identity, "")}) for s in samples]
 
 
 def model_folders(given: Sequence[str]) -> dict[str, Path]:

@@ -37,10 +37,13 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
     prompts = {sample.sample_id for sample in samples}
     covered: dict[str, set[str]] = defaultdict(set)
     for sample in samples:
-        covered[sample.model_name].update([sample.sample_id] * (sample.video_path in present))
+        is_there = sample.video_path in present or sample.not_entered == "all"
+        covered[sample.model_name].update([sample.sample_id] * is_there)
     findings = {
         "no video, so skipped": [
-            f"row {s.row} ({s.video_path or describe(s.identity)})" for s in no_video
+            f"row {s.row} ({s.video_path or describe(s.identity)})"
+            for s in no_video
+            if s.not_entered != "all"
         ],
         "the file in audio_path is missing, which is an error in every metric of the clip": [
             f"row {s.row} ({s.audio_path})"

@@ -138,6 +138,8 @@ def read_cell(name: str, cell: str, locate: Locate) -> Any:
         return bool(cell) and _truth(cell)
     if name == "intended":
         return _effects(cell)
+    if name == "not_entered":
+        return _not_entered(cell.lower())
     if name == "duration":
         return _seconds(cell) if cell else None
     if name == "spoken_lines":
@@ -162,6 +164,13 @@ def _truth(cell: str) -> bool:
     if cell.lower() not in (*TRUE, *FALSE):
         raise ValueError(f"is '{cell}'; write true or false, or leave it blank")
     return cell.lower() in TRUE
+
+
+def _not_entered(cell: str) -> str:
+    meanings = dict.fromkeys(("", *FALSE), "") | dict.fromkeys(("all", *TRUE), "all")
+    if cell not in (*meanings, "sound"):
+        raise ValueError(f"is '{cell}'; write all or sound, or leave it blank")
+    return meanings.get(cell, cell)
 
 
 def _effects(cell: str) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from operator import not_
-from typing import Any
+from typing import Any, Literal
 
 from natsort import natsort_keygen
 from pydantic import BaseModel, ConfigDict, Field
@@ -32,6 +32,7 @@ OPTIONAL_COLUMNS = (
     "intended",
     "sound_given",
     "duration",
+    "not_entered",
 )
 COLUMNS = (*ORIGINAL_COLUMNS, *OPTIONAL_COLUMNS)
 IDENTITY = ("sample_id", "model_name", "seed")
@@ -70,6 +71,7 @@ class Sample(BaseModel):
     intended: tuple[str, ...] = Field((), exclude_if=not_)  # values of the contract's `Effect`
     sound_given: bool = Field(False, exclude_if=not_)
     duration: float | None = Field(None, exclude_if=not_)  # the seconds that were asked for
+    not_entered: Literal["", "all", "sound"] = Field("", exclude_if=not_)  # which of its metrics
     row: int = 0  # its place in the whole manifest, which orders the rows of merged shards
     file_sha256: dict[str, list[str | None]] = {}  # in a run folder: by field, as the run saw them
     extra: dict[str, Any] = {}  # the fields of another protocol, such as VGIF's questions

@@ -183,6 +183,10 @@ def _skip(
         applies, reason = _SKIP_RULES[rule]
         if applies(sample):
             return _unscored(Code.NOT_APPLICABLE, reason)
+    if sample.not_entered == "all":
+        return _unscored(Code.NOT_ENTERED, "the model is not entered on this prompt")
+    if sample.not_entered == "sound" and metric.needs_sound:
+        return _unscored(Code.NOT_ENTERED, "the model is entered as making no sound")
     if "video_path" in metric.fields and not digests.exists(sample.video_path):
         return _unscored(Code.OUTPUT_MISSING, "there is no video")
     return None

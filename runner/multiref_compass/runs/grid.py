@@ -30,6 +30,7 @@ Place = tuple[int, int, int]  # model, prompt, seed
 
 _SKIPS = {
     Code.OUTPUT_MISSING: Outcome.OUTPUT_MISSING,
+    Code.NOT_ENTERED: Outcome.OUTPUT_MISSING,  # so that it dodges no gate; only ranks differ
     Code.NOT_COVERED: Outcome.NOT_COVERED,
     Code.NOT_REACHED: Outcome.NOT_REACHED,
 }
@@ -64,6 +65,7 @@ class MetricScores:
     columns: dict[str, Floats]  # `info.columns`, then judge_sd if any row has it
     noticed: dict[str, Noticed]  # by model
     row_version: Versions  # of the judge
+    not_entered: Mask  # models by prompts
 
     @cached_property
     def score(self) -> Floats:
@@ -164,6 +166,7 @@ class Grid:
         score, raw_score = np.full(shape, np.nan), np.full(shape, np.nan)
         columns = {key: np.full(shape, np.nan) for key in [*info.columns, JUDGE_SD]}
         noticed = {model: Noticed() for model in self.models}
+        not_entered = np.zeros(shape[:2], bool)
         for record in records:
             noticed[record.model_name].add(record)
             place = self.places[record.identity]
@@ -173,11 +176,14 @@ class Grid:
                 raw_score[place] = _number(record.raw_score)
                 for key, column in columns.items():
                     column[place] = _number(record.details.get(key))
+            elif record.code == Code.NOT_ENTERED:
+                not_entered[place[:2]] = True
         if JUDGE_SD not in info.columns and np.isnan(columns[JUDGE_SD]).all():
             del columns[JUDGE_SD]
         means = {key: seed_means(column) for key, column in columns.items()}
         versions = np.full(shape, "", object)
-        return MetricScores(info, outcome, score, seed_means(raw_score), means, noticed, versions)
+        raw = seed_means(raw_score)
+        return MetricScores(info, outcome, score, raw, means, noticed, versions, not_entered)
 
     def with_versions(
         self, metric: MetricScores, of_row: Callable[[Identity], Iterable[str]]

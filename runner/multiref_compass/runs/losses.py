@@ -10,7 +10,7 @@ from multiref_compass.manifest.sample import Sample, describe
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.record import Record, RunConfig
 
-_NEVER_ASKED = STOP_CODES | {Code.NOT_COVERED, Code.NOT_REACHED}
+_NEVER_ASKED = STOP_CODES | {Code.NOT_COVERED, Code.NOT_REACHED, Code.NOT_ENTERED}
 
 
 def scores_of(run: Run) -> Iterator[Record]:

@@ -5,6 +5,7 @@ const CAUSE_MEANINGS = new Map([
     "skipped:not_applicable",
     "The prompt or its references ask for nothing that the metric measures.",
   ],
+  ["skipped:not_entered", "The manifest says that the model does not compete here."],
   ["skipped:not_covered", "The profile or the judge cannot measure this."],
   [
     "skipped:output_missing",

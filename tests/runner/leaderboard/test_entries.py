@@ -1,0 +1,39 @@
+"""Models that are declared as not entered on a board, or as making no sound."""
+
+from multiref_compass.leaderboard import write_tables
+from tests import commands
+from tests.run_folders import write_run
+
+METRIC = "audio_quality"
+
+
+def ranks(board):
+    return {name: model.rank for name, model in board.metrics[METRIC].models.items()}
+
+
+def test_no_rank_rests_on_a_board_that_was_not_entered(tmp_path):
+    models = {"all": [2, 2], "some": [5, "not_entered"], "shy": [4, "output_missing"]}
+    standings = write_tables(write_run(tmp_path, {METRIC: models}, boards=("x", "y")))
+    assert ranks(standings.boards["x"]) == {"some": 1, "shy": 2, "all": 3}
+    assert ranks(standings.overall) == {"shy": 1, "all": 2, "some": None}
+    assert standings.overall.groups["basic_quality"].models["some"].rank is None
+    assert standings.boards["y"].metrics[METRIC].models["some"].mean is None
+    assert "not entered on every prompt: some." in (tmp_path / "leaderboard.md").read_text()
+
+
+def test_declarations_go_from_the_flags_to_the_rows_and_dodge_no_gate(toy):
+    toy.clips(a=["4", "4"], b=["5", None], c=["3", "3"])
+    toy.manifest.unlink()
+    (toy.folder / "prompts.csv").write_text("sample_id,prompt\np0,One.\np1,Two.")
+    said = commands.run(
+        *("manifest", "--samples", toy.folder / "prompts.csv", "--output", toy.manifest),
+        *("--videos", toy.folder / "clips/{model}/{id}.mp4", "--board", "p", "--board", "p1"),
+        *("--not-entered", "b=p1", "--no-sound", "c"),
+    )
+    assert "warning" not in said.output
+    profile = toy.folder / "toy.yaml"
+    profile.write_text(profile.read_text().replace("summary: Toy", "needs_sound: true"))
+    toy.run()
+    assert toy.outcomes() == [4, 5, "not_entered", 4, "not_entered", "not_entered"]
+    models = ("--baseline-model", "a", "--candidate-model", "c", "--margin", "0.1")
+    commands.run("compare", toy.output, toy.output, *models, status=4)
