@@ -19,7 +19,7 @@ from multiref_compass.errors import ExitStatus, InputError, require_posix
 COMMANDS = (
     *("evaluate", "score", "validate", "doctor", "manifest", "tools"),
     *("report", "compare", "gate", "power", "history", "rate", "agreement", "probe"),
-    *("merge", "vgif", "autobench"),
+    *("table", "figure", "merge", "vgif", "autobench"),
 )
 
 

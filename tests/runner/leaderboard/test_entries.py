@@ -22,7 +22,7 @@ def test_no_rank_rests_on_a_board_that_was_not_entered(tmp_path):
 
 
 def test_declarations_go_from_the_flags_to_the_rows_and_dodge_no_gate(toy):
-    toy.clips(a=["4", "4"], b=["5", None], c=["3", "3"])
+    toy.clips(a=["one", "two"], b=["one", None], c=["one", "two"])
     toy.manifest.unlink()
     (toy.folder / "prompts.csv").write_text("sample_id,prompt\np0,One.\np1,Two.")
     said = commands.run(
@@ -34,6 +34,6 @@ def test_declarations_go_from_the_flags_to_the_rows_and_dodge_no_gate(toy):
     profile = toy.folder / "toy.yaml"
     profile.write_text(profile.read_text().replace("summary: Toy", "needs_sound: true"))
     toy.run()
-    assert toy.outcomes() == [4, 5, "not_entered", 4, "not_entered", "not_entered"]
+    assert toy.outcomes() == [3, 3, "not_entered", 3, "not_entered", "not_entered"]
     models = ("--baseline-model", "a", "--candidate-model", "c", "--margin", "0.1")
     commands.run("compare", toy.output, toy.output, *models, status=4)

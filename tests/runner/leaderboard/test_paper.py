@@ -4,9 +4,11 @@ import subprocess
 
 import pytest
 
+from metric_tools.media import read_image
 from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.leaderboard import write_tables
 from multiref_compass.runs.contents import BIBLIOGRAPHY, METHODS, PAIRS
+from tests.clips import flat, write_clip, write_picture
 from tests.commands import run as command
 from tests.conftest import unavailable
 from tests.run_folders import write_large_run, write_run
@@ -72,11 +74,53 @@ def test_groups_head_their_metrics_and_arrows_give_the_direction(tmp_path):
     text = written(tmp_path, metrics, info={"word_error_rate": rate})[TABLE]
     groups = re.findall(r"\\multicolumn\{(\d)\}\{c\}\{(.*?)\}", text)
     assert groups == [
-        ("3", "Basic Quality"),
-        ("2", "Audio-Video Consistency"),
+        ("2", "Basic Quality"),
+        ("1", "Audio-Video Consistency"),
         ("2", "Other Metrics"),
     ]
-    assert re.findall(r"\\(up|down)arrow", text) == ["up"] * 6 + ["down"]
+    assert re.findall(r"\\(up|down)arrow", text) == ["up"] * 4 + ["down"]
+
+
+def test_the_default_table_has_plain_means_and_no_empty_column_in_one_float(tmp_path):
+    metrics = {METRIC: {"a": [4, 5]}, "detail_binding": {"a": ["not_covered"] * 2}}
+    text = written(tmp_path / "small", metrics)[TABLE]
+    assert "a & $4.50$ " in text and "Binding" not in text
+    write_tables(write_large_run(tmp_path / "large", models=8, prompts=12))
+    assert (tmp_path / "large" / TABLE).read_text().count(r"\begin{table*}") == 1
+
+
+def test_a_user_chooses_the_columns_the_rows_and_the_board(tmp_path):
+    scores = {"a": [1, 2], "b": [3, 4], "c": [5, 5]}
+    metrics = {METRIC: scores, "detail_binding": scores | {"a": [2, 3]}, "visual_quality": scores}
+    run, table = write_run(tmp_path / "run", metrics, boards=("x", "y")), tmp_path / "t.tex"
+    words = ("table", run, "--output", table, "--metrics", f"{METRIC},detail_binding")
+    command(*words, "--models", "b=B & co,a", "--board", "y")
+    rows = re.findall(r"^(.*?) & \$(.*?)\$ & \$(.*?)\$ \\", table.read_text(), re.MULTILINE)
+    assert rows == [(r"B \& co", "4.00", "4.00"), ("a", "2.00", "3.00")]
+    assert "add --overwrite" in command(*words, status=2).output
+    assert "no board 'z'" in command(*words, "--overwrite", "--board", "z", status=2).output
+    command(*words, "--overwrite", "--intervals")
+    assert "$1.50_{" in table.read_text()
+
+
+def test_the_figure_has_the_references_and_then_each_models_frames(tmp_path):
+    colours = {"a": (200, 0, 0), "猫": (0, 0, 200)}
+    write_picture(tmp_path / "r.png", flat((0, 200, 0)))
+    for model, colour in colours.items():
+        write_clip(tmp_path / f"{model}.mp4", [flat(colour)] * 6)
+
+    def sample(_, model):
+        reference = [str(tmp_path / "r.png")]
+        return {"video_path": str(tmp_path / f"{model}.mp4"), "reference_image_paths": reference}
+
+    run = write_run(tmp_path / "run", {METRIC: {model: [3] for model in colours}}, sample=sample)
+    words = ("figure", run, "p0", "--output", tmp_path / "wan2.6")
+    assert "cannot set '猫'" in command(*words, status=2).output
+    command(*words, "--models", "猫=Cat,a")
+    sheet = read_image(str(tmp_path / "wan2.6.png"))
+    middles = [len(sheet) * (2 * row + 1) // 6 for row in range(3)]
+    assert [sheet[y, 400].argmax() for y in middles] == [1, 2, 0]
+    assert (tmp_path / "wan2.6.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_methods_come_from_the_record(tmp_path):

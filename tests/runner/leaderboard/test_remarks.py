@@ -30,7 +30,8 @@ def test_remark_is_wherever_the_metric_is_ranked_and_nowhere_else(folder, remark
     standings = write_tables(folder)
     write_report(folder, standings)
     own = [f"metrics/{METRIC}/{name}" for name in ("ranking.md", "model_summary.csv")]
-    for name in [*own, "leaderboard.md", "leaderboard.csv", "leaderboard.tex", "report.html"]:
+    paper = "leaderboard.tex" if remark in INFO[METRIC]["caveat"] else "leaderboard_methods.tex"
+    for name in [*own, "leaderboard.md", "leaderboard.csv", paper, "report.html"]:
         assert remark in (folder / name).read_text().replace("\\", ""), name
     assert remark in " ".join(closing_table(standings).split())
     assert remark not in (folder / "metrics/audio_quality/ranking.md").read_text()

@@ -1,4 +1,4 @@
-"""What goes into a paper: two LaTeX tables, a methods paragraph, and its BibTeX entries."""
+"""What goes into a paper: LaTeX tables, a methods paragraph with its BibTeX, and a figure."""
 
 from pathlib import Path
 

@@ -1,7 +1,4 @@
-"""A paper's paragraph on how the scores were made, and its BibTeX entries.
-
-Each fact is from the run's record, so no entry has authors, a full title or a year.
-"""
+"""A paper's paragraph on how the scores were made, and its BibTeX entries."""
 
 import re
 from collections import Counter, defaultdict
@@ -23,11 +20,31 @@ _JUDGE_OPTIONS = {
 }
 
 TOOLKIT = "multiref-compass"
-# By a run's `protocol`: its name, and where it is published.
+# By a run's `protocol`: its name, and its paper.
 PROTOCOLS = {
-    "multiref": ("MultiRef-Compass", "Data set zxhhhhhh/MultiRef-Compass on Hugging Face"),
-    "vgif": ("VGIF-Score", "arXiv:2607.13527"),
-    "autobench": ("VideoAutoBench", "arXiv:2411.13281"),
+    "multiref": ("MultiRef-Compass", {"year": "2026", "howpublished": "arXiv:2607.14189"}),
+    "vgif": (
+        "VGIF-Score",
+        {
+            "title": "{VGIF-Score}: Interpretable and Diagnostic Evaluation of Spatio-Temporal "
+            "Instruction Following in Video Generation",
+            "author": "Songyu Xu and Xin Wang and Qiang Chen and Xinran Wang and Muxi Diao and "
+            "Yuxuan Zhang and Kongming Liang and Rui Lin and Zhanyu Ma",
+            "year": "2026",
+            "howpublished": "arXiv:2607.13527",
+        },
+    ),
+    "autobench": (
+        "VideoAutoBench",
+        {
+            "title": "{VideoAutoArena}: An Automated Arena for Evaluating Large Multimodal Models "
+            "in Video Analysis through User Simulation",
+            "author": "Ziyang Luo and Haoning Wu and Dongxu Li and Jing Ma and "
+            "Mohan Kankanhalli and Junnan Li",
+            "year": "2024",
+            "howpublished": "arXiv:2411.13281",
+        },
+    ),
 }
 
 
@@ -156,15 +173,17 @@ def _listed(items: Iterable[str]) -> str:
 
 
 def bibliography(config: RunConfig) -> str:
-    entries = {TOOLKIT: f"Software, release {config.release}"}
+    software = {"howpublished": _plain(f"Software, release {config.release}")}
+    entries = {TOOLKIT: software | {"year": _plain(config.started[:4])}}
     if config.protocol in PROTOCOLS:
         entries.update([PROTOCOLS[config.protocol]])
     for info in config.provenance.values():
         for path, file in info.weights.items():
             revision = f", revision {file.revision[:12]}" * bool(file.revision)
-            entries.setdefault(repository(path), f"Model weights{revision}")
-    written = {key_of(name): _entry(name, where) for name, where in entries.items()}
-    note = "% Add the authors, full titles and years from each source: the run does not hold them."
+            weights = {"howpublished": _plain(f"Model weights{revision}")}
+            entries.setdefault(repository(path), weights)
+    written = {key_of(name): _entry(name, fields) for name, fields in entries.items()}
+    note = "% Where an entry has no authors, they are not known here: add them from its source."
     return "".join([note, "\n", *written.values()])
 
 
@@ -180,9 +199,9 @@ def key_of(name: str) -> str:
     )
 
 
-def _entry(name: str, where: str) -> str:
-    fields = {"key": key_of(name), "title": f"{{{_plain(name)}}}", "howpublished": _plain(where)}
-    lines = "".join(f"  {field} = {{{value}}},\n" for field, value in fields.items())
+def _entry(name: str, known: dict[str, str]) -> str:
+    fields = {"key": key_of(name), "title": f"{{{_plain(name)}}}"} | known
+    lines = "".join(f"  {field} = {{{value}}},\n" for field, value in fields.items() if value)
     return f"\n@misc{{{key_of(name)},\n{lines}}}\n"
 
 

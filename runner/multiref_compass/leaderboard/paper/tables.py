@@ -1,10 +1,11 @@
 """A paper's two tables: every model, and every pair of models, on every metric."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 
 from multiref_compass.leaderboard.lines import WHY, Line, footnotes, lines, metrics_by_source
 from multiref_compass.leaderboard.markup import percent, title
+from multiref_compass.leaderboard.paper.choice import EVERYTHING, Choice
 from multiref_compass.leaderboard.paper.tex import (
     NO_FIGURE,
     Column,
@@ -13,8 +14,9 @@ from multiref_compass.leaderboard.paper.tex import (
     latex,
     sentences,
     with_interval,
+    with_scripts,
 )
-from multiref_compass.leaderboard.standings import Estimate, MetricStanding, Standings
+from multiref_compass.leaderboard.standings import Board, Estimate, MetricStanding, Standings
 from multiref_compass.stats.intervals import Interval
 from multiref_compass.stats.paired_tests import ALL_PAIRS_UP_TO, PairVerdict
 
@@ -23,35 +25,51 @@ DAGGER, DOUBLE_DAGGER, SECTION = r"\dag{}", r"\ddag{}", r"\S{}"
 _LEADS = (PairVerdict.BETTER, PairVerdict.WORSE)
 
 
-def means_table(standings: Standings) -> str:
-    shown = lines(standings.overall)
-    columns = [column for line in shown for column in _columns(line, standings)]
+def means_table(standings: Standings, choice: Choice = EVERYTHING) -> str:
+    board, models = choice.board_of(standings), choice.models_of(standings)
+    shown = [line for line in lines(board) if _is_worth_a_column(line, board, models)]
+    columns = [c for line in shown for c in _columns(line, board, models, choice.intervals)]
     caption = (
-        rf"Mean scores (1--5) on {standings.overall.prompts} prompts, with the ends of their 95\% "
-        "intervals. Bold marks a model that paired tests show to be better than every other."
+        f"Mean scores (1--5) on {board.prompts} prompts"
+        + f" of the board {latex(choice.board)}" * bool(choice.board)
+        + r", with the ends of their 95\% intervals" * choice.intervals
+        + ". Bold marks a model that paired tests show to be better than every other."
     )
-    metrics = standings.overall.metrics.values()
-    is_partial = any(e.coverage not in (None, 1) for line in shown for e in line.models.values())
+    metrics = {line.name: board.metrics[line.name] for line in shown if not line.is_group}
+    is_partial = any(_is_partial(line.models[model]) for line in shown for model in models)
     notes = [
         "A group's mean is that of its metrics, and is not tested."
         * any(line.is_group for line in shown),
         "Raw figures are on the back end's own scale, and are not tested."
-        * any(m.has_raw for m in metrics),
+        * any(m.has_raw for m in metrics.values()),
         "Error rates are pooled over all clips."
-        * any(m.info.raw_pooled for m in metrics if m.has_raw),
+        * any(m.info.raw_pooled for m in metrics.values() if m.has_raw),
         "A percentage is the share of clips with a score." * is_partial,
         f"In brackets: the rank score, and the rows withheld. {WHY}"
         * any(line.rank_score_differs for line in shown),
         *_common_notes(shown, standings),
     ]
-    return floats("Model", list(map(latex, standings.models)), columns, caption, sentences(notes))
+    return floats("Model", list(map(latex, models.values())), columns, caption, sentences(notes))
+
+
+def _is_worth_a_column(line: Line, board: Board, models: Iterable[str]) -> bool:
+    repeats = line.is_group and len(board.groups[line.name].metrics) == 1
+    return not repeats and any(line.models[model].mean is not None for model in models)
+
+
+def _is_partial(estimate: Estimate) -> bool:
+    return estimate.mean is not None and estimate.coverage not in (None, 1)
 
 
 def _common_notes(shown: list[Line], standings: Standings) -> Iterator[str]:
+    """The flagged rows are left to the methods paragraph, so that a table fits its page."""
     yield from footnotes(shown, DAGGER, DOUBLE_DAGGER, SECTION)
     for source, names in metrics_by_source(shown).items():
         yield latex(f"{', '.join(map(title, names))}: {source}.")
-    yield from map(latex, standings.notices)
+    yield from map(latex, standings.caveats)
+    for line in shown:
+        if not line.is_group and (caveat := standings.overall.metrics[line.name].info.caveat):
+            yield latex(f"{title(line.name)}: {caveat}")
 
 
 def shown_best(metric: MetricStanding) -> str | None:
@@ -63,30 +81,38 @@ def shown_best(metric: MetricStanding) -> str | None:
     return first if beaten else None
 
 
-def _columns(line: Line, standings: Standings) -> Iterator[Column]:
-    metric = None if line.is_group else standings.overall.metrics[line.name]
+def _columns(
+    line: Line, board: Board, models: Collection[str], intervals: bool
+) -> Iterator[Column]:
+    metric = None if line.is_group else board.metrics[line.name]
     group, best = (metric.info.group, shown_best(metric)) if metric else (line.name, None)
     marks = DAGGER * line.indicative + DOUBLE_DAGGER * line.coverage_differs
     marks += SECTION * line.provisional
-    estimates = [line.models[model] for model in standings.models]
-    cells = [
-        NO_FIGURE if e.mean is None else with_interval(f"{e.mean:.2f}", e.interval, bold=m == best)
-        for m, e in zip(standings.models, estimates, strict=True)
-    ]
-    below = [_qualifiers(estimate, line) for estimate in estimates]
+    cells, below = [], []
+    for model in models:
+        estimate, is_best = line.models[model], model == best
+        share, ranked = _qualifiers(estimate, line)
+        if estimate.mean is None:
+            cells.append(NO_FIGURE)
+        elif intervals:
+            cells.append(with_interval(f"{estimate.mean:.2f}", estimate.interval, bold=is_best))
+        else:
+            cells.append(with_scripts(f"{estimate.mean:.2f}", ranked, share, bold=is_best))
+        below.append(f"{share} {ranked}".strip() * intervals)
     better = None if metric and metric.info.raw_disputed else "higher"
     yield Column(group, heading(line.name if metric else "mean", marks, better), cells, below)
     if metric and metric.has_raw:
-        raw = [metric.models[model].raw_mean for model in standings.models]
+        raw = [metric.models[model].raw_mean for model in models]
         label = heading(f"{line.name}_raw", better=metric.info.raw_better or better)
         yield Column(group, label, [NO_FIGURE if r is None else f"${r:z.4f}$" for r in raw])
 
 
-def _qualifiers(estimate: Estimate, line: Line) -> str:
-    said = [latex(percent(estimate.coverage))] if estimate.coverage not in (None, 1) else []
+def _qualifiers(estimate: Estimate, line: Line) -> tuple[str, str]:
+    """Its coverage and its rank score, each where it says something."""
+    share = latex(percent(estimate.coverage)) * _is_partial(estimate)
     if line.rank_score_differs and estimate.rank_score is not None:
-        said.append(f"({estimate.rank_score:.2f}, {estimate.withheld})")
-    return " ".join(said)
+        return share, f"({estimate.rank_score:.2f}, {estimate.withheld})"
+    return share, ""
 
 
 def pairs_table(standings: Standings) -> str:

@@ -67,9 +67,14 @@ def heading(name: str, marks: str = "", better: str | None = "higher") -> str:
 
 
 def with_interval(figure: str, ends: Interval | None, *, bold: bool = False) -> str:
-    """Both figures are in math mode."""
+    low, high = (f"{ends.low:z.2f}", f"{ends.high:z.2f}") if ends else ("", "")
+    return with_scripts(figure, low, high, bold=bold)
+
+
+def with_scripts(figure: str, lower: str, upper: str, *, bold: bool = False) -> str:
+    """All three are in math mode."""
     shown = rf"\mathbf{{{figure}}}" if bold else figure
-    return f"${shown}_{{{ends.low:z.2f}}}^{{{ends.high:z.2f}}}$" if ends else f"${shown}$"
+    return f"${shown}_{{{lower}}}^{{{upper}}}$" if lower or upper else f"${shown}$"
 
 
 def floats(
