@@ -25,10 +25,23 @@ from multiref_compass.cli.options import PATH, comma_list
     default="",
     help="The checkpoints' names, from first to last. Default: by the number in their names.",
 )
+@click.option(
+    "--trained-on",
+    metavar="LIST",
+    default="",
+    help="The rewards: metrics, or columns of the tables. Marks where one is being hacked.",
+)
 def command(
-    runs: tuple[Path, ...], output: Path, metrics: str, models: str, margin: float, order: str
+    runs: tuple[Path, ...],
+    output: Path,
+    metrics: str,
+    models: str,
+    margin: float,
+    order: str,
+    trained_on: str,
 ) -> None:
     """Mark the best checkpoint, those that cannot be told from it, and where a drop began.
+    With --trained-on, also mark from where a reward still rises while another metric falls.
 
     A RUN is a run folder, or a Scorer's table that was saved to a file. Give one for each
     checkpoint, or one in which each checkpoint is a model. Tables that hold different
@@ -39,6 +52,6 @@ def command(
     from multiref_compass.history.tables import history_text
 
     chosen = [] if metrics == "all" else comma_list(metrics)
-    found = history(runs, margin, chosen, comma_list(models), comma_list(order))
+    found = history(runs, margin, chosen, *map(comma_list, (models, order, trained_on)))
     write_history(output, found)
     click.echo(f"{history_text(found)}\n\nPage: {output / PAGE}\nTable: {output / TABLE}")

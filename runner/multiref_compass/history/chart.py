@@ -1,13 +1,12 @@
 """Where a curve's parts lie, in percent of the plot, so that it fits a page of any width."""
 
 import math
-import os
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from multiref_compass.history.curves import Curve, Point
 
-_STEPS = (0.02, 0.05, 0.1, 0.25, 0.5, 1)  # between two lines of the grid
+_STEPS = (1, 2, 2.5, 5, 10)  # between two lines of the grid, times a power of ten
 _MOST_STEPS = 5
 _MOST_LABELS = 5  # as many as a phone has room for
 _LABEL_LENGTH = 8
@@ -28,14 +27,15 @@ class Chart:
     grid: list[tuple[float, str]]
     labels: list[tuple[float, str]]
     drop_from: float | None
+    alarm_from: float | None
 
 
-def chart(curve: Curve) -> Chart | None:
+def chart(curve: Curve, alarm_from: int | None) -> Chart | None:
     bands = [point.interval for point in curve.points if point.interval]
     if not bands:
         return None
     low, high = min(band.low for band in bands), max(band.high for band in bands)
-    step = next(step for step in _STEPS if high - low <= step * (_MOST_STEPS - 1))
+    step = _step(high - low or abs(high) or 1)
     bottom = math.floor(low / step)
     top = max(bottom + 1, math.ceil(high / step))
     count = len(curve.points)
@@ -56,15 +56,23 @@ def chart(curve: Curve) -> Chart | None:
     names = _short([point.checkpoint.name for point in curve.points])
     return Chart(
         stretches=[list(filter(None, same)) for is_drawn, same in groupby(dots, bool) if is_drawn],
-        grid=[(y(line * step), f"{line * step:.2f}") for line in range(bottom, top + 1)],
+        grid=[(y(line * step), f"{line * step:z.8g}") for line in range(bottom, top + 1)],
         labels=[(x(place), names[place]) for place in range(every // 2, count, every)],
         drop_from=x(curve.points.index(curve.drop) - 0.5) if curve.drop else None,
+        alarm_from=None if alarm_from is None else x(alarm_from - 0.5),
     )
+
+
+def _step(height: float) -> float:
+    least = height / (_MOST_STEPS - 1)
+    unit = 10.0 ** math.floor(math.log10(least))
+    return next(step * unit for step in _STEPS if step * unit >= least)
 
 
 def _short(names: list[str]) -> list[str]:
     """A checkpoint's number usually stands last, after words that all share."""
     if max(map(len, names)) > _LABEL_LENGTH:
-        shared = os.path.commonprefix([name[:-1] for name in names])  # noqa: RUF071 - not paths
+        columns = zip(*(name[:-1] for name in names), strict=False)
+        shared = "".join(same[0] for same in takewhile(lambda c: len(set(c)) == 1, columns))
         names = [name.removeprefix(shared.rstrip("0123456789.")) for name in names]
     return [n if len(n) <= _LABEL_LENGTH else f"…{n[1 - _LABEL_LENGTH :]}" for n in names]

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -70,7 +70,7 @@ class SideBySide:
         self.column = {row[0]: place[1] for row, place in grid.places.items()}  # by sample id
         self._moves = [
             (
-                part.scores.metrics,
+                part,
                 tuple(np.transpose([part.scores.places[row] for row in part.rows])),
                 tuple(np.transpose([grid.places[p, number, seed] for p, _, seed in part.rows])),
             )
@@ -84,11 +84,18 @@ class SideBySide:
         """Checkpoints by prompts by seeds. A row whose table lacks the metric is not covered."""
         outcome = np.where(self.has_row, Outcome.NOT_COVERED, Outcome.ABSENT).astype(np.int8)
         score, versions = np.full(self._shape, np.nan), np.full(self._shape, "", object)
-        for metrics, here, there in self._moves:
-            if metric := metrics.get(name):
+        for part, here, there in self._moves:
+            if metric := part.scores.metrics.get(name):
                 outcome[there], score[there] = metric.row_outcome[here], metric.row_score[here]
                 versions[there] = metric.row_version[here]
         return outcome, score, versions
+
+    def numbers(self, of_row: Callable[[Part, Identity], float]) -> Floats:
+        """Checkpoints by prompts by seeds, with NaN where there is no row."""
+        found = np.full(self._shape, np.nan)
+        for part, _, there in self._moves:
+            found[there] = [of_row(part, row) for row in part.rows]
+        return found
 
 
 def read_checkpoints(

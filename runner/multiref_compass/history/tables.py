@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from multiref_compass.history.curves import Curve, History, Point, Standing
 from multiref_compass.leaderboard.markup import figure, one_line, source, stored
 from multiref_compass.runs.grid import INDICATIVE
+from multiref_compass.stats.hacking import Alarm
 
 HEADER = (
     *("metric", "checkpoint", "order", "score", "ci_low", "ci_high"),
     *("standing", "difference", "p_value", "drop", "scored_mean", "raw_mean"),
     *("prompts", "scored", "withheld", "unknown"),
-    *("run", "model_name", "backend", "judge", "caveat"),
+    *("run", "model_name", "backend", "judge", "caveat", "trained_on", "hacking"),
 )
 _COLUMNS = 100
 _NAMES_SHOWN = 5
 
 
 def history_text(history: History) -> str:
-    blocks = [[extent(history)]]
+    blocks = [[extent(history)], hacking(history)]
     for name, curve in history.curves.items():
         lines = [f"  {one_line(sentence)}" for sentence in findings(history, curve)]
         blocks.append([f"{name} ({one_line(source(curve.info))})", *lines])
@@ -30,6 +31,40 @@ def extent(history: History) -> str:
     names = [checkpoint.name for checkpoint in history.checkpoints]
     shown = names if len(names) <= _NAMES_SHOWN else [*names[:3], "...", *names[-2:]]
     return f"{len(names)} checkpoint{'s' * (len(names) > 1)}, in this order: {', '.join(shown)}."
+
+
+def hacking(history: History) -> list[str]:
+    """The verdict on reward hacking, then its grounds. Empty if no reward was named."""
+    if not history.trained_on:
+        return []
+    if history.alarms:
+        first = history.checkpoints[history.alarms[0].start].name
+        return [f"Reward hacking from {first}.", *(_grounds(history, a) for a in history.alarms)]
+    rewards = " or ".join(history.trained_on)
+    watched = {n: c for n, c in history.curves.items() if c.best and [n] != history.trained_on}
+    if fallen := [name for name, curve in watched.items() if curve.drop]:
+        why = f"there is a drop in {', '.join(fallen)}, but no rise in {rewards} is shown with it"
+    elif any(curve.prompts >= history.fewest_prompts for curve in watched.values()):
+        why = "no other metric has a lasting drop"
+    else:
+        needs = f"two checkpoints and {history.fewest_prompts} prompts"
+        return [f"Reward hacking cannot be looked for: that takes another metric with {needs}."]
+    return [f"No reward hacking is shown: {why}."]
+
+
+def _grounds(history: History, alarm: Alarm) -> str:
+    names = [checkpoint.name for checkpoint in history.checkpoints]
+    last = [point for point in history.curves[alarm.metric].points if point.in_drop][-1]
+    return (
+        f"{alarm.metric} falls from {names[alarm.start]} on, and ends {_below(last)} its best, "
+        f"while {alarm.reward} rises by {shown(history.curves[alarm.reward], alarm.rise)} from "
+        f"{names[alarm.before]} to {names[alarm.peak]}."
+    )
+
+
+def shown(curve: Curve, value: float | None) -> str:
+    """A trainer's reward may be of any size."""
+    return f"{value:z.4g}" if curve.is_column and value is not None else figure(value, 2)
 
 
 def findings(history: History, curve: Curve) -> list[str]:
@@ -48,6 +83,11 @@ def findings(history: History, curve: Curve) -> list[str]:
 
 def _marks(history: History, curve: Curve) -> Iterator[str]:
     best, drop = curve.best, curve.drop
+    if curve.is_column:
+        known = [point for point in curve.points if point.score is not None]
+        ends = (f"{shown(curve, p.score)} at {p.checkpoint.name}" for p in (known[0], known[-1]))
+        yield f"From {' to '.join(ends)}."
+        return
     if best is None:
         yield INDICATIVE if curve.info.indicative else "Too few checkpoints to compare."
         return
@@ -88,17 +128,19 @@ def _wrapped(line: str) -> str:
 
 def csv_rows(history: History, name: str) -> Iterator[list[object]]:
     curve = history.curves[name]
-    info, start = curve.info, curve.drop
+    info, start, alarm = curve.info, curve.drop, history.alarm_from(name)
     caveat = " ".join(filter(None, [*history.caveats, INDICATIVE * info.indicative, info.caveat]))
-    for order, point in enumerate(curve.points, 1):
+    for place, point in enumerate(curve.points):
         checkpoint, band = point.checkpoint, point.interval
         drop = "began" if point is start else "continues" * point.in_drop
+        hacked = "began" if place == alarm else "continues" * (alarm is not None and place > alarm)
         yield [
-            *(name, checkpoint.name, order, stored(point.score)),
+            *(name, checkpoint.name, place + 1, stored(point.score)),
             *map(stored, (band.low, band.high) if band else (None, None)),
             *(point.standing, stored(point.difference), stored(point.p_value), drop),
             *(stored(point.scored_mean), stored(point.raw_mean)),
             *(curve.prompts, point.scored, point.withheld, point.unknown),
             "; ".join(str(part.scores.source.path) for part in checkpoint.parts),
             *(checkpoint.parts[0].model, info.backend, info.judge, caveat),
+            *("yes" * (name in history.trained_on), hacked),
         ]

@@ -31,6 +31,7 @@ FEWEST_SHARED = 6  # prompts; no test tells two models apart on fewer
 class RankScores:
     scores: list[float | None]  # by model; None where its unknown rows hide too much
     values: Floats  # models by the prompts that count; NaN where unknown
+    counted: Mask  # of all prompts: those that count
     withheld: list[int]  # by model: its rows that count as 1
     unknown: list[int]  # by model: its rows that are left out
 
@@ -57,6 +58,7 @@ def rank_scores(
     return RankScores(
         scores=[float(mean) if has else None for mean, has in zip(means, sound, strict=True)],
         values=values,
+        counted=counted,
         withheld=(owed - count(outcome, Outcome.SCORED) - unknown).sum(axis=1).tolist(),
         unknown=unknown.sum(axis=1).tolist(),
     )

@@ -1,7 +1,7 @@
 """The best of a series of checkpoints, those that cannot be told from it, and a lasting drop.
 
 `values` are checkpoints by prompts, in the order of training, with NaN where one is unknown.
-docs/training.md gives the reasoning.
+docs/history.md gives the reasoning.
 """
 
 import math
@@ -12,7 +12,7 @@ import numpy as np
 from multiref_compass.stats.intervals import ALPHA, Floats
 
 FLIPS = 4096  # every pattern of signs for up to 12 prompts, and a fixed draw for more
-_NOISE = 1e-9  # of rounding, which is no difference
+NOISE = 1e-9  # of rounding, which is no difference
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Trend:
     differences: list[float]  # each one's mean minus the best's, on the prompts that both have
     p_values: list[float]  # under ALPHA: it is worse than the best
     drop: int | None  # from here on, every checkpoint is worse than the best by the margin
+    onset: int | None  # where that fall most likely began, which may be before it can be shown
 
 
 def trend(values: Floats, margin: float, metrics: int = 1) -> Trend:
@@ -29,10 +30,12 @@ def trend(values: Floats, margin: float, metrics: int = 1) -> Trend:
     gaps = values - values[best]
     differences = np.nansum(gaps, axis=1) / np.maximum(1, np.isfinite(gaps).sum(axis=1))
     p_values = _behind_the_best(np.nan_to_num(gaps))
-    fallen = (p_values < ALPHA) & (differences <= _NOISE - margin)
+    fallen = (p_values < ALPHA) & (differences <= NOISE - margin)
     start = int(np.flatnonzero(~fallen)[-1]) + 1  # the best has not fallen
-    is_real = (p_values[start:] < ALPHA / metrics).any()
-    return Trend(best, differences.tolist(), p_values.tolist(), start if is_real else None)
+    if not (p_values[start:] < ALPHA / metrics).any():
+        return Trend(best, differences.tolist(), p_values.tolist(), None, None)
+    onset = min(start, best + _onset(differences[best:]))
+    return Trend(best, differences.tolist(), p_values.tolist(), start, onset)
 
 
 def fewest_prompts(metrics: int = 1) -> int:
@@ -47,8 +50,18 @@ def _best(values: Floats) -> int:
     return next(
         int(place)
         for place in by_mean
-        if not (np.nansum(values[unknown < unknown[place]] - values[place], axis=1) > _NOISE).any()
+        if not (np.nansum(values[unknown < unknown[place]] - values[place], axis=1) > NOISE).any()
     )
+
+
+def _onset(means: Floats) -> int:
+    """Fits a level that ends in a step down, or in a steady decline, by least squares."""
+    places = np.arange(len(means))
+    declines = np.maximum(0, places - places[:-1, None])  # one from each checkpoint but the first
+    shapes = np.concatenate([np.sign(declines), declines])
+    centred = shapes - shapes.mean(axis=1, keepdims=True)
+    fits = -centred @ means / np.linalg.norm(centred, axis=1)
+    return int(np.flatnonzero(shapes[np.argmax(fits)])[0])
 
 
 def _behind_the_best(gaps: Floats) -> Floats:
@@ -60,15 +73,15 @@ def _behind_the_best(gaps: Floats) -> Floats:
     """
     totals = gaps.sum(axis=1)
     order = np.argsort(-totals, kind="stable")
-    flipped = _signs(gaps.shape[1]) @ gaps[order].T
+    flipped = sign_patterns(gaps.shape[1]) @ gaps[order].T
     ranges = np.maximum.accumulate(flipped, axis=1) - np.minimum.accumulate(flipped, axis=1)
-    of_each_set = (ranges >= -totals[order] - _NOISE).mean(axis=0)
+    of_each_set = (ranges >= -totals[order] - NOISE).mean(axis=0)
     p_values = np.empty(len(gaps))
     p_values[order] = np.maximum.accumulate(of_each_set[::-1])[::-1]
     return p_values
 
 
-def _signs(prompts: int) -> Floats:
+def sign_patterns(prompts: int) -> Floats:
     """The first pattern changes nothing."""
     if 2**prompts <= FLIPS:
         bits = (np.arange(2**prompts)[:, None] >> np.arange(prompts)) & 1

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import multiref_compass
-from tests.commands import run, table
+from tests.commands import table
 from tests.run_folders import write_run
 from tests.runner.leaderboard.report.conftest import _window, reader  # noqa: F401
 
@@ -18,21 +18,6 @@ def cells(mean, turn=0):
 
 def training(**changes):
     return {name: cells(mean, n) for n, (name, mean) in enumerate(MEANS.items())} | changes
-
-
-@pytest.fixture
-def history(tmp_path):
-    def history(*arguments, status=0):
-        result = run("history", *arguments, "--output", tmp_path / "out", status=status)
-        history.printed = " ".join(result.output.split())
-        if status:
-            return None
-        words = {"drop": "", "standing": ""}
-        return pd.read_csv(tmp_path / "out/history.csv", dtype=dict.fromkeys(words, str)).fillna(
-            words
-        )
-
-    return history
 
 
 def test_one_run_of_many_models_and_many_runs_give_one_history(tmp_path, history):
