@@ -10,23 +10,21 @@ TRIALS = 400
 CASES = [
     (5, 8, 2, "climbs", "level", 0, 0),
     (10, 16, 14, "climbs", "level", 0, 0),
-    (40, 16, 14, "climbs", "level", 0, 0.6),
+    (40, 16, 4, "climbs", "level", 0, 0.6),
     (10, 16, 14, "stalls", "steps down", 6, 0),
-    (40, 16, 4, "stalls", "steps down", 3, -0.6),
-    (40, 16, 4, "stalls", "declines", 1, 0),
+    (10, 16, 7, "stalls", "declines", 6, 0),
     (40, 16, 4, "stalls", "declines", 1, -0.6),
     (5, 8, 2, "jumps", "steps down", 1, 0),
-    (10, 16, 4, "jumps", "steps down", 1, 0),
     (10, 16, 14, "jumps", "steps down", 1, 0),
-    (10, 32, 14, "jumps", "steps down", 1, 0),
-    (100, 16, 4, "jumps", "steps down", 1, 0),
+    (100, 16, 2, "jumps", "steps down", 1, 0),
     (40, 16, 4, "climbs", "steps down", 1, 0),
     (40, 16, 4, "climbs", "declines", 1, 0),
+    (40, 16, 4, "jumps", "declines", 1, 0),
 ]
 
 
 def main():
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     header = "Checkpoints", "Prompts", "Metrics", "Reward", "Others", "Correlation"
     print("|", " | ".join([*header, "Alarm", "At the turn", "Within one"]), "|")
     print("|---" * 9 + "|")

@@ -13,6 +13,7 @@ from multiref_compass.stats.intervals import ALPHA, Floats
 
 FLIPS = 4096  # every pattern of signs for up to 12 prompts, and a fixed draw for more
 NOISE = 1e-9  # of rounding, which is no difference
+ONSET_ERRORS = 2  # standard errors, within which two fits of a fall are equally good
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Trend:
     differences: list[float]  # each one's mean minus the best's, on the prompts that both have
     p_values: list[float]  # under ALPHA: it is worse than the best
     drop: int | None  # from here on, every checkpoint is worse than the best by the margin
-    onset: int | None  # where that fall most likely began, which may be before it can be shown
+    onset: int | None  # where that fall began, which may be before it can be shown
 
 
 def trend(values: Floats, margin: float, metrics: int = 1) -> Trend:
@@ -34,7 +35,7 @@ def trend(values: Floats, margin: float, metrics: int = 1) -> Trend:
     start = int(np.flatnonzero(~fallen)[-1]) + 1  # the best has not fallen
     if not (p_values[start:] < ALPHA / metrics).any():
         return Trend(best, differences.tolist(), p_values.tolist(), None, None)
-    onset = min(start, best + _onset(differences[best:]))
+    onset = min(start, best + _onset(differences[best:], np.nan_to_num(gaps[best:])))
     return Trend(best, differences.tolist(), p_values.tolist(), start, onset)
 
 
@@ -54,14 +55,20 @@ def _best(values: Floats) -> int:
     )
 
 
-def _onset(means: Floats) -> int:
-    """Fits a level that ends in a step down, or in a steady decline, by least squares."""
+def _onset(means: Floats, gaps: Floats) -> int:
+    """Fits a level that ends in a step down, or in a steady decline, by least squares.
+
+    Of the fits that are about as good as the best, it takes the latest: dated too early, a fall
+    would seem to come with the gains that were made before it.
+    """
     places = np.arange(len(means))
     declines = np.maximum(0, places - places[:-1, None])  # one from each checkpoint but the first
     shapes = np.concatenate([np.sign(declines), declines])
     centred = shapes - shapes.mean(axis=1, keepdims=True)
-    fits = -centred @ means / np.linalg.norm(centred, axis=1)
-    return int(np.flatnonzero(shapes[np.argmax(fits)])[0])
+    explained = np.maximum(0, -centred @ means / np.linalg.norm(centred, axis=1)) ** 2
+    variance = np.diff(gaps, axis=0).var(axis=1, ddof=1).mean() / 2 / gaps.shape[1]  # of a mean
+    good = explained >= explained.max() - ONSET_ERRORS**2 * variance - NOISE
+    return int(np.argmax(shapes[good] > 0, axis=1).max())
 
 
 def _behind_the_best(gaps: Floats) -> Floats:
