@@ -10,7 +10,7 @@ from multiref_compass.cli.options import PATH, TESTS
 
 
 def _names(_context: click.Context, _option: click.Parameter, text: str) -> list[str]:
-    from multiref_compass.gate.comparison import metric_names
+    from multiref_compass.gate.terms import metric_names
 
     return metric_names(text)
 
@@ -23,16 +23,18 @@ def _cleared(context: click.Context, _option: click.Parameter, path: Path | None
     return path
 
 
-def margin_option(*, required: bool = True) -> Any:
-    return click.option(
-        "--margin",
-        multiple=True,
-        required=required,
-        metavar="[METRIC=]DROP",
-        help="The drop in a mean score (1-5) that you accept. May be repeated for single metrics.",
-    )
-
-
+margin_option = click.option(
+    "--margin",
+    multiple=True,
+    metavar="[METRIC=]DROP",
+    help="The drop in a mean score (1-5) that you accept. May be repeated for single metrics.",
+)
+floor_option = click.option(
+    "--floor",
+    multiple=True,
+    metavar="[METRIC=]SCORE",
+    help="Fail if any clip scores under this (1-5), or is withheld. May be repeated.",
+)
 baseline_model_option = click.option(
     "--baseline-model", metavar="NAME", help="Needed if BASELINE has several models."
 )
@@ -59,33 +61,36 @@ allow_errors_option = click.option(
     metavar="N",
     help="Up to N error rows a metric count as the worst case, and do not forbid a pass.",
 )
+_FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
 json_option = click.option(
-    "--json",
-    "json_file",
-    type=click.Path(dir_okay=False, writable=True, readable=False, path_type=Path),
-    callback=_cleared,
-    help="Also write the verdict to this file.",
+    "--json", "json_file", type=_FILE, callback=_cleared, help="Also write the verdict as JSON."
+)
+junit_option = click.option(
+    "--junit", "junit_file", type=_FILE, callback=_cleared, help="Also write it as JUnit XML."
 )
 
 
 @click.command("compare", short_help="Gate a candidate's run against a baseline's.")
 @click.argument("baseline", type=PATH)
 @click.argument("candidate", type=PATH)
-@margin_option()
+@margin_option
+@floor_option
 @baseline_model_option
 @candidate_model_option
 @metrics_option
 @test_option
 @allow_errors_option
 @json_option
-def command(json_file: Path | None, **flags: Any) -> None:
+@junit_option
+def command(json_file: Path | None, junit_file: Path | None, **flags: Any) -> None:
     """Gate CANDIDATE against BASELINE, and print the verdict as Markdown. Each is a run folder,
     or a Scorer's saved table.
 
-    Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
-    and 2 if the runs were not scored in the same way.
+    Exits with 0 if no metric is worse by its margin and no clip is under a floor, 3 if one is,
+    4 if the evidence cannot tell, and 2 if the runs were not scored in the same way.
     """
     from multiref_compass.gate.comparison import compare
+    from multiref_compass.gate.junit import write_junit
     from multiref_compass.gate.verdict_data import write_comparison
     from multiref_compass.gate.verdict_text import comparison_markdown
 
@@ -93,4 +98,6 @@ def command(json_file: Path | None, **flags: Any) -> None:
     click.echo(comparison_markdown(comparison), nl=False)
     if json_file:
         write_comparison(json_file, comparison)
+    if junit_file:
+        write_junit(junit_file, comparison)
     sys.exit(comparison.exit_status)

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 @click.option("--output", metavar="DIR", required=True, help="The candidate's run folder.")
 @options.encoding_option
 @options.overwrite_option
-@compare.margin_option()
+@compare.margin_option
+@compare.floor_option
 @compare.baseline_model_option
 @compare.candidate_model_option
 @compare.metrics_option
 @compare.allow_errors_option
 @compare.json_option
+@compare.junit_option
 @click.option("--order-seed", type=int, default=0, help="Shuffles the prompts. Default: 0.")
 @click.option("--test", type=options.TESTS, default="bounded", hidden=True)
 @click.option("--paste-per-sample", metavar="FILE", help="The candidate's, if BASELINE used any.")
@@ -37,11 +39,13 @@ if TYPE_CHECKING:
 def command(
     baseline: Path,
     margin: tuple[str, ...],
+    floor: tuple[str, ...],
     baseline_model: str | None,
     candidate_model: str | None,
     metrics: list[str],
     allow_errors: int,
     json_file: Path | None,
+    junit_file: Path | None,
     order_seed: int,
     test: options.Test,
     **flags: Any,
@@ -52,18 +56,19 @@ def command(
     A run folder gives the options that decide scores. For a Scorer's saved table, give them as
     flags: --profile, --judge and any others that the Scorer had.
 
-    Exits with 0 if no metric is worse by the margin, 3 if one is, 4 if the evidence cannot tell,
-    and 2 if the candidate cannot be scored in the same way.
+    Exits with 0 if no metric is worse by its margin and no clip is under a floor, 3 if one is,
+    4 if the evidence cannot tell, and 2 if the candidate cannot be scored in the same way.
     """
-    from multiref_compass.gate.comparison import Terms
-    from multiref_compass.gate.margins import Margins
+    from multiref_compass.gate.junit import write_junit
+    from multiref_compass.gate.margins import Floors, Margins
     from multiref_compass.gate.rounds import run_gate
+    from multiref_compass.gate.terms import Terms
     from multiref_compass.gate.verdict_data import write_comparison
     from multiref_compass.gate.verdict_text import comparison_markdown
 
     gated = run_gate(
         baseline,
-        Terms(Margins.parse(margin), metrics, test, allow_errors, order_seed),
+        Terms(Margins.parse(margin), metrics, test, allow_errors, order_seed, Floors.parse(floor)),
         {name: value for name, value in flags.items() if value is not None},
         baseline_model=baseline_model,
         candidate_model=candidate_model,
@@ -76,6 +81,8 @@ def command(
         usages = {"used": gated.run.config.work.usage, "saved": gated.saved}
         costs = {name: {"calls": u.calls, "cost_usd": u.cost_usd} for name, u in usages.items()}
         write_comparison(json_file, gated.comparison, order_seed=order_seed, **costs)
+    if junit_file:
+        write_junit(junit_file, gated.comparison)
     sys.exit(gated.comparison.exit_status)
 
 

@@ -12,7 +12,7 @@ from multiref_compass.cli.options import PATH
 @click.option(
     "--prompts", type=click.IntRange(2, 10**6), metavar="N", help="The size. Default: that of RUN."
 )
-@compare.margin_option(required=False)
+@compare.margin_option
 @compare.metrics_option
 @compare.test_option
 def command(run: Path, margin: tuple[str, ...], **flags: Any) -> None:

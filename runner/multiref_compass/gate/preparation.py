@@ -1,6 +1,6 @@
 """Makes a candidate's job from the baseline's run, and checks it before anything is paid for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -9,8 +9,9 @@ from multiref_compass.console import warn
 from multiref_compass.engine import recording
 from multiref_compass.engine.preparation import PreparedJob, prepare
 from multiref_compass.errors import InputError
-from multiref_compass.gate.comparison import Terms, is_left_out, why_unfit
+from multiref_compass.gate.inputs import other_references
 from multiref_compass.gate.side import Side, one_model
+from multiref_compass.gate.terms import Terms, is_left_out, why_unfit
 from multiref_compass.gate.verdict import Rule
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample
@@ -31,7 +32,8 @@ class PreparedGate:
     baseline: Side
     conditions: Conditions  # the baseline's
     prepared: PreparedJob  # the candidate's
-    rules: dict[str, Rule]  # of the metrics in the gate
+    rules: dict[str, Rule]  # of the metrics with a margin
+    floors: dict[str, float]
     prompts: list[str]  # the baseline's, in the order in which they are judged
 
 
@@ -40,11 +42,12 @@ def prepare_gate(
 ) -> PreparedGate:
     """`options` are fields of Settings. A run folder leaves only the candidate's files, and those
     that change no result; a table holds no options, so they are all given."""
-    names = baseline.scores.chosen(terms.metrics)
+    names = terms.chosen(baseline)
     unfit = {name: reason for name in names if (reason := why_unfit(name, baseline))}
-    rules = terms.rules(baseline, [name for name in names if name not in unfit])
-    old = baseline.scores.conditions(baseline.model, rules)
-    config, infos = baseline.scores.config, {n: baseline.scores.metrics[n].info for n in rules}
+    fit = [name for name in names if name not in unfit]
+    rules = terms.rules(baseline, fit)
+    old = baseline.scores.conditions(baseline.model, fit)
+    config, infos = baseline.scores.config, {n: baseline.scores.metrics[n].info for n in fit}
     if not (config.protocol == "multiref" if config else all(i.backend for i in infos.values())):
         raise InputError(
             f"{baseline.path} was not scored by evaluate or a Scorer, so gate cannot score a "
@@ -53,7 +56,9 @@ def prepare_gate(
     scored = [name for name in names if not is_left_out(name, baseline)]
     settings = _settings(baseline, scored or names, dict(options))
     prepared = prepare(multiref_job(settings, _rows(settings, model, baseline)))
-    found = differences(old, _conditions(prepared, rules))
+    samples = list(map(prepared.fingerprinted, prepared.plan.samples))
+    found = differences(old, _conditions(prepared, samples, fit))
+    found += other_references(baseline.samples, samples)
     if not baseline.run:
         found = [one._replace(cures=[*one.cures, _BY_FLAGS]) if one.task else one for one in found]
     refuse_differences(f"the comparison of {baseline.path} with {settings.input}", found, infos)
@@ -69,7 +74,7 @@ def prepare_gate(
                 "baseline again, or add --allow-errors. A regression can still be found"
             )
     prompts = prompt_order(baseline.prompts, terms.order_seed or 0)
-    return PreparedGate(baseline, old, prepared, rules, prompts)
+    return PreparedGate(baseline, old, prepared, rules, terms.floors_of(fit), prompts)
 
 
 def _settings(baseline: Side, metrics: list[str], options: dict[str, Any]) -> Settings:
@@ -108,14 +113,14 @@ def _rows(settings: Settings, named: str | None, baseline: Side) -> list[Sample]
     return [s for s in samples if s.model_name == model and s.sample_id in asked]
 
 
-def _conditions(prepared: PreparedJob, metrics: Iterable[str]) -> Conditions:
+def _conditions(prepared: PreparedJob, samples: list[Sample], metrics: list[str]) -> Conditions:
     """All that can be known before the candidate is scored."""
     plan, infos = prepared.plan, recording.provenance(prepared.plan)
     busy = {task.backend.task for task in plan.tasks if not task.decided}
     idle = {name for name, b in plan.backends.items() if name not in busy and not b.unavailable}
     planned = Conditions(release=version("multiref-compass"), infos=infos, idle=idle)
-    for sample in plan.samples:
-        planned.add_sample(prepared.fingerprinted(sample))
+    for sample in samples:
+        planned.add_sample(sample)
     for task in filter(None, plan.rows.get(CHECKLIST, ())):
         if task.decided and task.decided.output:
             planned.add_checklist(task.sample.identity, task.decided.output)

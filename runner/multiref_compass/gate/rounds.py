@@ -17,9 +17,11 @@ from multiref_compass.engine.progress import Progress
 from multiref_compass.errors import ExitStatus, InputError
 from multiref_compass.evaluation.finishing import Finished
 from multiref_compass.evaluation.running import run_job
-from multiref_compass.gate.comparison import Comparison, Terms, compare_sides
+from multiref_compass.gate.comparison import Comparison, compare_sides
+from multiref_compass.gate.floors import marks
 from multiref_compass.gate.preparation import PreparedGate, prepare_gate
 from multiref_compass.gate.side import open_baseline, open_side
+from multiref_compass.gate.terms import Terms
 from multiref_compass.gate.verdict import Verdict, find_stop, judge_in_order
 from multiref_compass.planning.planner import Task
 from multiref_compass.runs.differences import differences, refuse_differences
@@ -123,6 +125,10 @@ class Tally:
         baseline = self._trial.baseline.rows(self.name, self._trial.prompts)
         return Pairs.of(baseline, (self._outcome, self._score))
 
+    def is_under(self, floor: float) -> bool:
+        trial, rows = self._trial, (self._outcome, self._score)
+        return bool(marks(floor, self.name, trial.baseline, trial.prompts, rows).under.any())
+
 
 class Rounds:
     def __init__(self, trial: PreparedGate) -> None:
@@ -130,7 +136,8 @@ class Rounds:
         self.saved = total([])  # their calls, as a dry run estimates them
         self._trial, self._plan = trial, trial.prepared.plan
         self._tallies = [Tally(trial, name) for name in trial.prepared.job.metrics]
-        self._open = [tally for tally in self._tallies if tally.name in trial.rules]
+        self._open = [t for t in self._tallies if t.name in trial.rules or t.name in trial.floors]
+        self._rules = dict(trial.rules)  # of the margins that are not settled
         self._regressed = False
 
     def __call__(self, execution: Execution, pool: Pool, progress: Progress) -> set[Task]:
@@ -160,12 +167,26 @@ class Rounds:
             tally.advance(execution)
         for tally in list(self._open):
             tally.check_replies()
-            pairs, rule = tally.pairs(), self._trial.rules[tally.name]
-            if tally.is_whole or find_stop(pairs, rule):
-                found = judge_in_order(pairs, rule)
-                say(f"{tally.name}: {found.verdict}, after {found.prompts} of {pairs.prompts}")
+            self._settle_margin(tally)
+            self._check_floor(tally)
+            # Any clip that is left could be the one under a floor.
+            if tally.is_whole or not (
+                tally.name in self._rules or tally.name in self._trial.floors
+            ):
                 self._open.remove(tally)
-                self._regressed |= found.verdict == Verdict.REGRESSION
+
+    def _settle_margin(self, tally: Tally) -> None:
+        pairs, rule = tally.pairs(), self._rules.get(tally.name)
+        if rule and (tally.is_whole or find_stop(pairs, rule)):
+            found = judge_in_order(pairs, rule)
+            say(f"{tally.name}: {found.verdict}, after {found.prompts} of {pairs.prompts}")
+            del self._rules[tally.name]
+            self._regressed |= found.verdict == Verdict.REGRESSION
+
+    def _check_floor(self, tally: Tally) -> None:
+        if (floor := self._trial.floors.get(tally.name)) and tally.is_under(floor):
+            say(f"{tally.name}: a clip is under the floor of {floor:g}")
+            self._regressed = True
 
     def _backends(self, tally: Tally) -> list[ReadyBackend]:
         """Of the metric, and of the steps that were not handed over."""

@@ -9,12 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from multiref_compass.errors import InputError
+from multiref_compass.gate.inputs import other_references
+from multiref_compass.manifest.sample import Identity, Sample
 from multiref_compass.runs.differences import differences, mixed_judge_versions, refuse_differences
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.grid import Place, Scores, seed_order
-from multiref_compass.runs.reader import read_scores
+from multiref_compass.runs.reader import open_source, read_scores
+from multiref_compass.runs.record import Record
 from multiref_compass.stats.candidate_rows import Rows
-from multiref_compass.stats.values import Outcome
+from multiref_compass.stats.values import Mask, Outcome
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,20 @@ class Side:
                 score[number, seed] = metric.row_score[place]
         return outcome, score
 
+    def not_entered(self, name: str, prompts: Sequence[str]) -> Mask:
+        marked = self.scores.metrics[name].not_entered
+        return np.array([p in self._places and marked[self._places[p][0][:2]] for p in prompts])
+
+    def records(self, name: str) -> dict[Identity, Record]:
+        """Reads the source again, for the text that the scores lack."""
+        records = open_source(self.path).records()
+        return {r.identity: r for r in records if (r.metric, r.model_name) == (name, self.model)}
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """Empty for a table, which holds no hashes of files and no columns of the user's."""
+        return [s for s in self.run.samples() if s.model_name == self.model] if self.run else []
+
     def judge_versions(self, name: str, prompt: str) -> set[str]:
         versions = self.scores.metrics[name].row_version
         return {versions[place] for place in self._places.get(prompt, ())} - {""}
@@ -66,16 +83,18 @@ class Side:
         return {name: name for name in self.scores.prompt_of} | self.baseline.prompt_of
 
     @cached_property
-    def _places(self) -> dict[str, list[Place]]:
+    def identities(self) -> dict[str, list[Identity]]:
         """By prompt, in the order of the seeds."""
         rows = defaultdict(list)
         for row in self.scores.places:
             if row[1] == self.model:
                 rows[self._grouping[row[0]]].append(row)
-        return {
-            prompt: [self.scores.places[row] for row in sorted(own, key=seed_order)]
-            for prompt, own in rows.items()
-        }
+        return {prompt: sorted(own, key=seed_order) for prompt, own in rows.items()}
+
+    @cached_property
+    def _places(self) -> dict[str, list[Place]]:
+        places = self.scores.places
+        return {prompt: [places[row] for row in own] for prompt, own in self.identities.items()}
 
 
 def open_side(path: Path, model: str | None, flag: str) -> Side:
@@ -110,5 +129,6 @@ def check_comparable(old: Side, new: Side, metrics: Sequence[str]) -> None:
         versions = {p: [side.judge_versions(name, p) for side in (old, new)] for p in old.prompts}
         if mixed := [p for p, (one, two) in versions.items() if one and two and len(one | two) > 1]:
             found.append(mixed_judge_versions(name, mixed))
+    found += other_references(old.samples, new.samples)
     infos = {name: old.scores.metrics[name].info for name in metrics}
     refuse_differences(f"the comparison of {old.path} with {new.path}", found, infos)

@@ -14,6 +14,7 @@ from multiref_compass.stats.values import Outcome
 
 _PASSED = "the lower bound is above minus the margin"
 _REGRESSED = "the upper bound is below minus the margin"
+_UNCHANGED = "the clips are byte-identical"
 
 
 class Verdict(StrEnum):
@@ -108,6 +109,13 @@ def judge_in_order(pairs: Pairs, rule: Rule) -> MetricVerdict:
     if found.obstacle:
         return replace(found, reason=found.obstacle)
     return replace(found, verdict=Verdict.PASS, reason=_PASSED)
+
+
+def unchanged(found: MetricVerdict) -> MetricVerdict:
+    """Where both sides have the very same clips, there is no difference to be bounded."""
+    if found.verdict != Verdict.UNDECIDED or found.obstacle or not found.delivered.pairs:
+        return found
+    return replace(found, verdict=Verdict.PASS, reason=_UNCHANGED, prompts_needed=None)
 
 
 def deviation(values: Floats) -> float | None:

@@ -1,10 +1,13 @@
 """A comparison for programs: the JSON of `compare` and `gate`, and Python's DataFrame."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from multiref_compass.gate import junit
 from multiref_compass.gate.comparison import Comparison
+from multiref_compass.gate.floors import FloorVerdict
 from multiref_compass.gate.verdict import Change, MetricVerdict
 from multiref_compass.runs.ownership import begins_with
 
@@ -26,7 +29,7 @@ def write_comparison(path: Path, comparison: Comparison, **more: Any) -> None:
 
 def remove_verdict(path: Path) -> None:
     """An earlier pass must not stand for a command that ends with no verdict."""
-    if begins_with(path, _OPENING):
+    if begins_with(path, _OPENING) or begins_with(path, junit.OPENING):
         path.unlink()
 
 
@@ -52,7 +55,12 @@ def _whole(comparison: Comparison) -> dict[str, Any]:
         "candidate_model": comparison.candidate_model,
         "left_out": comparison.left_out,
         "caveats": list(comparison.caveats),
+        "floors": {name: _floor(floor) for name, floor in comparison.floors.items()},
     }
+
+
+def _floor(floor: FloorVerdict) -> dict[str, Any]:
+    return asdict(floor) | {"verdict": str(floor.verdict), "under": list(map(asdict, floor.under))}
 
 
 def _figures(metric: MetricVerdict) -> dict[str, Any]:

@@ -18,7 +18,7 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 SAME_OPTIONS = "Score all with the same release and options."
-_SAME_PROMPTS = "Score all on the same prompts and references."
+SAME_PROMPTS = "Score all on the same prompts and references."
 _NEW_CACHE = "Score all again, with an empty --result-cache."
 
 
@@ -160,7 +160,7 @@ def _other_inputs(sides: Sides) -> Iterator[Difference]:
         for what in [f"{name} differs" for name in fields] or ["the prompt or references differ"]:
             changed[what][row] = None
     for what, rows in changed.items():
-        yield Difference("", f"{what} for {some(rows)}", [_SAME_PROMPTS])
+        yield Difference("", f"{what} for {some(rows)}", [SAME_PROMPTS])
 
 
 def _other_checklists(sides: Sides) -> Iterator[Difference]:

@@ -11,22 +11,9 @@ from multiref_compass.gate.comparison import Verdict, compare
 from multiref_compass.leaderboard import write_tables
 from multiref_compass.stats.intervals import mean_interval
 from tests.run_folders import write_run
+from tests.runner.gate.conftest import METRIC
 
-METRIC = "visual_task_following"
 SCORES = [5, 4, 4, 3] * 50
-
-
-@pytest.fixture
-def runs(tmp_path):
-    """Writes a baseline and a candidate, each from one metric's cells or a dict of them."""
-
-    def write(baseline, candidate, old=None, new=None):
-        for name, cells, run in [("old", baseline, old), ("new", candidate, new)]:
-            metrics = cells if isinstance(cells, dict) else {METRIC: cells}
-            write_run(tmp_path / name, {m: {name: c} for m, c in metrics.items()}, **run or {})
-        return tmp_path / "old", tmp_path / "new"
-
-    return write
 
 
 def gate(folders, *options, margin=0.1):

@@ -92,6 +92,31 @@ def test_cached_rows_and_skips_beyond_a_gap_neither_decide_nor_stay(nightly):
     assert nightly.verdict["metrics"]["toy"]["difference"] == -3
 
 
+def test_a_floor_keeps_the_gate_going_to_the_last_clip(nightly):
+    nightly.clips(new=clips(*["score 4"] * 39, "score 1.5"))
+    nightly.gate()
+    junit = nightly.folder / "junit.xml"
+    said = nightly.gate("--floor", "toy=2", "--junit", junit, status=3).stdout
+    assert f"p{ORDER[-1]} scores 1.500" in said and f"p{ORDER[-1]} scores" in junit.read_text()
+    metric = nightly.verdict["metrics"]["toy"]
+    assert (metric["verdict"], metric["prompts"], len(nightly.reached())) == ("pass", 16, PROMPTS)
+
+
+def test_a_floor_alone_scores_only_its_metric_and_stops_at_a_breach(tmp_path):
+    nightly = Nightly(tmp_path)
+    nightly.baseline(clips("score 4", mark="old"), "--metrics", "toy,toy_two")
+    words = [*nightly.words()[:-4], "--floor", "toy=2", "--overwrite"]
+    for text, status, tasks in [("score 2", 0, 40), ("silent 0", 3, 8)]:
+        nightly.clips(new=clips(text, "score 4", mark=text))
+        commands.run(*words, status=status)
+        assert (nightly.work["tasks_run"], config(nightly.output)["metrics"]) == (tasks, ["toy"])
+
+
+def test_the_baselines_very_clips_pass_any_margin(nightly):
+    nightly.clips(new=clips("score 4", mark="old"))
+    assert "byte for byte" in nightly.gate("--margin", 0.01).stdout
+
+
 def test_order_seed_chooses_other_prompts(nightly):
     nightly.clips(new=clips("score 4"))
     nightly.gate("--order-seed", 7)
