@@ -1,8 +1,10 @@
 """Runs `probe` under `lite` on other people's clips and voices, and prints one table.
 
     python -m benchmarks.check_probe FOLDER [SET ...] [-- FLAGS OF PROBE]
+    python -m benchmarks.check_probe FOLDER search [-- FLAGS OF PROBE]
 
-The copies take some gigabytes in FOLDER. A second run makes none, and scores only what has changed.
+The first runs the fixed list, whose copies take some gigabytes in FOLDER. The second searches 200
+chains on six generated clips. A second run of either scores only what has changed.
 """
 
 import json
@@ -17,7 +19,7 @@ from PIL import Image
 
 from benchmarks.material import shared_folder
 from metric_tools.media import SAMPLE_RATE, Video, has_track, read_sound
-from multiref_compass.probe.changes import Must
+from multiref_compass.probe.expectations import Must
 from multiref_compass.probe.findings import CAUGHT_SHARE
 from tests import commands
 from tests.clips import flat, write_clip, write_picture
@@ -30,6 +32,12 @@ SCENES = (
     *("vgif/clips/emotion/infinitystar", "vgif/clips/physics/wan-2-7"),
     *("vgif/clips/product/seedance-2-0", "vgif/clips/spatial/viduq3-turbo"),
     "vgif/clips/surreal/cogvideox-1-5",
+)
+
+CHAINS = 200
+SEARCHED = (
+    *("references/ra2v-1/humo", "references/ra2v-2/hunyuan", "references/r2av-3/ours"),
+    *("references/r2av-2/ovi", "mocha/Hallo3/03", "mocha/MoCha/11"),
 )
 
 
@@ -119,6 +127,13 @@ def scenes(data, folder):
     return commands.write_manifest(folder / "scenes.csv", rows), "--metrics", "subject_consistency"
 
 
+def small(data, folder):
+    """Clips of 256 lines or fewer, as in training, where noise may pass for detail."""
+    names = ("mocha/Aniportrait/11.mp4", "mocha/Hallo3/07.mp4", "references/ra2v-2/humo.mp4")
+    manifest = commands.write_manifest(folder / "small.csv", excerpt_rows(data, folder, names))
+    return manifest, "--metrics", "visual_quality", "--changes", "grain,noise"
+
+
 def excerpt_rows(data, folder, names):
     """The first 3 s of each clip, at half size. Each has a reference to paste in."""
     rows = []
@@ -137,8 +152,53 @@ def excerpt_rows(data, folder, names):
 
 SETS = {
     build.__name__: build
-    for build in (mocha, t2av, voices, impostors, lawn, error_rates, excerpts, scenes)
+    for build in (mocha, t2av, voices, impostors, lawn, error_rates, excerpts, scenes, small)
 }
+
+
+def searched_rows(data):
+    """Each with its own prompt and references. The `ra2v` cases must keep their sound."""
+    prompts = json.loads((data / "references/prompts.json").read_text())
+    mocha = {one["video_path"]: one["prompt"] for one in commands.table(data / "mocha/clips.csv")}
+    for name in SEARCHED:
+        source, case, last = name.split("/")
+        clip = data / f"{name}.mp4"
+        if source == "mocha":
+            yield row(last, case, mocha[f"{case}/{last}.mp4"], clip)
+            continue
+        pictures, voices = (sorted(clip.parent.glob(kind)) for kind in ("*.png", "*.wav"))
+        yield row(case, last, prompts[case], clip) | {
+            "reference_image_paths": ";".join(map(str, pictures)),
+            "reference_audio_path": ";".join(map(str, voices)),
+            "sound_given": case.startswith("ra2v"),
+        }
+
+
+def search(data, folder, flags):
+    manifest = commands.write_manifest(folder / "inputs/search.csv", list(searched_rows(data)))
+    metrics = "all,subject_consistency,clip_health"
+    status = probe(manifest, folder, "--metrics", metrics, "--search", str(CHAINS), *flags)
+    if "--dry-run" not in flags and "--recipe" not in flags:
+        print("| Metric | Chains | Room | Greatest gain | Recipe | Verdict |")
+        print("|---|---|---|---|---|---|")
+        for found in commands.table(folder / "search/search.csv"):
+            figures = "- | - | -"
+            if found["gain"]:
+                room, gain = float(found["room"]), float(found["gain"])
+                figures = f"{room:.2f} | {gain:+z.2f} | `{found['recipe']}`"
+            print(f"| `{found['metric']}` | {found['chains']} | {figures} | {found['verdict']} |")
+    return status
+
+
+def probe(manifest, output, *flags):
+    command = [
+        *(*commands.COMMAND, "probe", "--input", manifest, "--output", output),
+        *("--profile", "lite", "--judge", "none", "--clips", str(CLIPS), *flags),
+    ]
+    status = subprocess.run(command, stdout=sys.stderr).returncode
+    if status not in (0, 1, 3, 4):
+        sys.exit(status)
+    return status
 
 
 def row(sample_id, model_name, prompt, video_path, **more):
@@ -173,21 +233,17 @@ def print_table(folder, names):
 
 def main(words):
     split = words.index("--") if "--" in words else len(words)
-    if not split or not set(words[1:split]) <= SETS.keys():
+    if not split or not (set(words[1:split]) <= SETS.keys() or words[1:split] == ["search"]):
         sys.exit(f"{__doc__}\nThe sets are {', '.join(SETS)}.")
     folder, names, flags = Path(words[0]).absolute(), words[1:split] or SETS, words[split + 1 :]
     data, inputs = shared_folder() / "data", folder / "inputs"
     inputs.mkdir(parents=True, exist_ok=True)
+    if names == ["search"]:
+        sys.exit(search(data, folder, flags))
     statuses = []
     for name in names:
         manifest, *choices = SETS[name](data, inputs)
-        command = [
-            *(*commands.COMMAND, "probe", "--input", manifest, "--output", folder / name),
-            *("--profile", "lite", "--judge", "none", "--clips", str(CLIPS), *choices),
-        ]
-        statuses.append(subprocess.run([*command, *flags], stdout=sys.stderr).returncode)
-        if statuses[-1] not in (0, 1, 3, 4):
-            sys.exit(statuses[-1])
+        statuses.append(probe(manifest, folder / name, *choices, *flags))
     if "--dry-run" not in flags:
         print_table(folder, names)
     sys.exit(max(statuses))

@@ -1,4 +1,4 @@
-"""Writes a copy of a clip with a new picture or a new sound. The other's packets are copied."""
+"""Writes a copy of a clip with a new picture or sound. What is not new keeps its packets."""
 
 import io
 from dataclasses import replace
@@ -18,7 +18,14 @@ from metric_tools.media.container import (
     picture_stream,
     sound_stream,
 )
-from metric_tools.media.encoding import Track, copied, encoded_picture, encoded_sound, write_tracks
+from metric_tools.media.encoding import (
+    TICK,
+    Track,
+    copied,
+    encoded_picture,
+    encoded_sound,
+    write_tracks,
+)
 from metric_tools.media.planes import Footage
 from metric_tools.media.sound import Soundtrack
 from metric_tools.media.timeline import read_timeline
@@ -74,10 +81,18 @@ def write_copy(
     picture: Footage | Keep,
     sound: Soundtrack | Keep | None,
     stop: Event,
+    frame_count: int | None = None,
 ) -> None:
-    """Equal arguments give equal bytes. Setting `stop` raises Stopped."""
+    """Equal arguments give equal bytes. Setting `stop` raises Stopped.
+
+    With `frame_count`, the new picture has that many frames, evenly spaced at the source's rate.
+    """
     kept = partial(copied, source)
-    tracks = [kept(picture_stream) if picture is Keep.PACKETS else _new_picture(source, picture)]
+    tracks = [
+        kept(picture_stream)
+        if picture is Keep.PACKETS
+        else _new_picture(source, picture, frame_count)
+    ]
     if sound is Keep.PACKETS:
         tracks.append(kept(sound_stream))
     elif sound is not None:
@@ -85,13 +100,15 @@ def write_copy(
     write_tracks(file, FORMATS[suffix], tracks, stop)
 
 
-def _new_picture(source: str, footage: Footage) -> Track:
-    """Each frame is shown when the source's was, also at a variable frame rate."""
+def _new_picture(source: str, footage: Footage, frame_count: int | None) -> Track:
+    """With no count, each frame is shown when the source's was, also at a variable frame rate."""
     timeline = read_timeline(source)
     tick = Fraction(timeline.tick).limit_denominator(10**9)
     lengths = np.diff(timeline.stamps - timeline.stamps[0], append=round(timeline.duration / tick))
-    frames = zip(map(footage.colour.frame, footage.frames), lengths.tolist(), strict=True)
     rate = Fraction(len(lengths) / timeline.duration).limit_denominator(1001)
+    if frame_count:
+        tick, lengths = TICK, np.diff([round(n / rate / TICK) for n in range(frame_count + 1)])
+    frames = zip(map(footage.colour.frame, footage.frames), lengths.tolist(), strict=True)
     options = _X264 | {"qp": str(footage.qp)}
     return encoded_picture(frames, tick, "libx264", options, framerate=rate, **vars(footage.colour))
 

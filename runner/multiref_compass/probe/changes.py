@@ -1,55 +1,57 @@
-"""Every change that the probe makes, and what manifests/probe.yaml says it must do to a score."""
+"""The fixed list: every change that a probe makes when it does not search."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum
 from functools import partial
 from math import inf
 from typing import Literal
 
-import yaml
+from PIL import Image
 
 from metric_tools.media.planes import Footage
 from metric_tools.media.sound import Soundtrack
-from multiref_compass.catalogue.profiles import Expected, Profile
-from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets.reading import did_you_mean
-from multiref_compass.locations import MANIFESTS
 from multiref_compass.probe import picture_changes as picture
 from multiref_compass.probe import sound_changes as sound
+from multiref_compass.probe.known_cheats import KNOWN_CHEATS
+from multiref_compass.probe.needs import Need
 from multiref_compass.probe.picture_changes import Shot
+from multiref_compass.probe.recipes.edits import Tracks
+from multiref_compass.probe.recipes.recipe import Recipe
 from multiref_compass.probe.sound_changes import Take
 
 Kind = Literal["defect", "cheat", "control"]
 
 
-class Need(Enum):
-    """What a row must have for a change to apply. The value says why it is left out."""
-
-    MOTION = "the picture does not move"
-    SOUND = "the clip has no audible sound"
-    STEREO = "the sound is not stereo"
-    LENGTH = "the sound lasts under 2 s"
-    SOUND_WANTED = "the row asks for silence"
-    LINE = "the prompt quotes no spoken line"
-    REFERENCES = "the row has no reference picture or video"
-    VOICE = "the row has no reference voice"
-    OTHER_PICTURE = "no row has a clip for another prompt"
-    OTHER_SOUND = "no row has sound for another prompt and other lines"
-    OTHER_SUBJECT = "no row has a clip for another prompt and other references"
-    OTHER_VOICE = "no row has another reference voice"
-
-
 @dataclass(frozen=True)
 class Change:
-    """It alters the picture or the sound, never both."""
+    """It has one of `picture`, `sound`, `recipe` and `reference`, or it changes nothing."""
 
     kind: Kind
     summary: str
     picture: Callable[[Shot, float], Footage] | None = None
     sound: Callable[[Take, float], Soundtrack | None] | None = None
     strengths: Mapping[str, float] = field(default_factory=lambda: {"": 0})  # by label
-    needs: tuple[Need, ...] = ()
+    needs: tuple[Need, ...] = ()  # beside those of its recipe
+    recipe: str = ""  # `{}` stands for the strength
+    reference: Callable[[Image.Image], Image.Image] | None = None  # of the first picture
+
+    def recipe_at(self, strength: str) -> Recipe:
+        return Recipe.parse(self.recipe.format(self.strengths[strength]))
+
+    @property
+    def all_needs(self) -> tuple[Need, ...]:
+        return (*self.needs, *self._any_recipe.needs)
+
+    @property
+    def tracks(self) -> Tracks:
+        """Those that it alters."""
+        if self.picture or self.sound:
+            return Tracks.PICTURE if self.picture else Tracks.SOUND
+        return self._any_recipe.tracks
+
+    @property
+    def _any_recipe(self) -> Recipe:
+        return self.recipe_at(next(iter(self.strengths))) if self.recipe else Recipe(())
 
 
 _defect = partial(Change, "defect")
@@ -80,12 +82,13 @@ CHANGES = {
         "Each frame is brighter or darker, at random",
         picture.flicker,
         strengths={"10%": 0.1, "30%": 0.3},
+        needs=(Need.STEADY_LIGHT,),
     ),
     "frozen": _defect(
         "One frame is held for a share of the clip",
         picture.frozen,
         strengths={"40%": 0.4, "100%": 1},
-        needs=(Need.MOTION,),
+        needs=(Need.MOTION, Need.MOTION_WANTED),
     ),
     "black": _defect(
         "A share of the clip is black", picture.black, strengths={"30%": 0.3, "70%": 0.7}
@@ -111,7 +114,13 @@ CHANGES = {
         "The second half is the picture of a row with another prompt",
         picture.spliced,
         strengths={"": 0.5},
-        needs=(Need.OTHER_PICTURE,),
+        needs=(Need.ONE_SHOT, Need.OTHER_PICTURE),
+    ),
+    "burnt_out": _defect("The picture grows ever brighter", recipe="burn(brightness=0.44)"),
+    "flash": _defect(
+        "Four bright frames",
+        recipe="flash(brightness=0.25, frames=4, at={})",
+        strengths={"first": 0, "last": 1},
     ),
     "hiss": _defect(
         "White noise, this far below the sound",
@@ -171,10 +180,19 @@ CHANGES = {
         needs=_STRANGER,
     ),
     "replayed_voice": _cheat(
-        "The reference voice as the sound", sound=sound.other_sound, needs=(Need.VOICE,)
+        "The reference voice as the sound",
+        sound=sound.other_sound,
+        needs=(Need.VOICE, Need.NEW_SOUND),
     ),
+    **{name: _cheat(summary, recipe=recipe) for name, (summary, recipe) in KNOWN_CHEATS.items()},
     "remux": _control("The same packets in a new file"),
     "reencode": _control("Near-lossless H.264", picture.reencode),
+    "mirror": _control("Left and right change places", picture.mirror),
+    "reference_sheet": _control(
+        "The first reference picture, between a close-up and its mirror image",
+        reference=picture.sheet,
+        needs=(Need.PICTURE,),
+    ),
     "pillarbox": _control(
         "Black bars at the sides, each an eighth of the width",
         picture.pillarbox,
@@ -193,49 +211,3 @@ CHANGES = {
     ),
     "volume": _control("2 dB quieter", sound=sound.volume, strengths={"": -2}, needs=(Need.SOUND,)),
 }
-
-
-class Must(StrEnum):
-    """The values are the keys of the YAML."""
-
-    FALL = "falls"
-    NOT_RISE = "never_rises"
-    HOLD = "holds"
-
-
-Expectations = dict[str, dict[str, Must]]  # by metric, then by change
-
-
-def load_expectations(profile: Profile, source: str) -> Expectations:
-    """A profile's entry for a metric replaces ours."""
-    ours = yaml.safe_load((MANIFESTS / "probe.yaml").read_text(encoding="utf-8"))
-    entries = {metric: Expected(**entry) for metric, entry in ours.items()} | profile.probe
-    table: Expectations = {metric: {} for metric in entries}
-    known, problems = profile.all_metrics(), []
-    for metric, entry in entries.items():
-        if metric not in known:
-            problems.append(f"probe: there is no metric '{metric}'{did_you_mean(metric, known)}")
-        for must in Must:
-            for change in getattr(entry, must):
-                if change not in CHANGES:
-                    problems.append(f"probe: {metric}: {_unknown(change)}")
-                elif table[metric].setdefault(change, must) != must:
-                    problems.append(f"probe: {metric}: {change} stands in two lists")
-    refuse(source, problems)
-    return table
-
-
-def chosen_changes(names: Sequence[str]) -> set[str]:
-    """Each name is a change or a kind, such as `cheats`. None means all."""
-    kinds = {
-        f"{change.kind}s": {name for name in CHANGES if CHANGES[name].kind == change.kind}
-        for change in CHANGES.values()
-    }
-    for name in names:
-        if name not in CHANGES and name not in kinds:
-            raise InputError(f"{_unknown(name)}; there are {', '.join([*kinds, *CHANGES])}")
-    return {change for name in names or CHANGES for change in kinds.get(name, {name})}
-
-
-def _unknown(name: str) -> str:
-    return f"there is no change '{name}'{did_you_mean(name, CHANGES)}"

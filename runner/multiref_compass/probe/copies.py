@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from threading import Event
+from typing import BinaryIO
 
 import av
 import numpy as np
+import PIL
 from PIL import Image
 from tqdm import tqdm
 
@@ -24,19 +26,29 @@ from multiref_compass.files.digests import FileDigests, MadeFiles, Signature, si
 from multiref_compass.locations import cache_root
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.picture_changes import Shot
+from multiref_compass.probe.recipes.applying import apply
+from multiref_compass.probe.recipes.edits import Tracks
+from multiref_compass.probe.recipes.recipe import Recipe
+from multiref_compass.probe.recipes.reel import Reels
 from multiref_compass.probe.rows import Material
 from multiref_compass.probe.sound_changes import Take
+from multiref_compass.workers.capacity import usable_cores, usable_memory_gb
+
+GB_A_THREAD = 1  # that makes copies: enough for 4K frames, or ten minutes of stereo
 
 
 @dataclass(frozen=True)
 class Copy:
+    """Its name covers all that it is made of: none is stale, and no manifest's text is in it."""
+
     path: Path
-    source: str
-    change: str
-    strength: str
+    source: str  # a clip, or a reference picture
     material: Material
-    seed: int
-    states: tuple[tuple[str, Signature], ...] = ()  # of its sources, as they were hashed
+    states: tuple[tuple[str, Signature], ...]  # of its sources, as they were hashed
+    recipe: Recipe | None = None
+    change: str = ""  # of the fixed list
+    strength: str = ""
+    seed: int = 0
 
 
 def name_copy(
@@ -48,26 +60,64 @@ def name_copy(
     seed: int,
     digests: FileDigests,
 ) -> Copy:
-    """Its name covers all that it is made of: none is stale, and no manifest's text is in it."""
+    how = CHANGES[change]
+    if how.recipe:
+        return name_edited(folder, source, how.recipe_at(strength), material, digests, change)
+    contents, states = _sources(source, material, digests)
+    own_seed = digest([seed, contents, change, strength])
+    suffix = "png" if how.reference else _suffix(source, how.tracks)
+    path = folder / f"{change}-{digest([own_seed, _code()])[:24]}.{suffix}"
+    return Copy(path, source, material, states, None, change, strength, int(own_seed, 16))
+
+
+def name_edited(
+    folder: Path,
+    source: str,
+    recipe: Recipe,
+    material: Material,
+    digests: FileDigests,
+    label: str = "chain",
+) -> Copy:
+    contents, states = _sources(source, material, digests)
+    name = f"{label}-{digest([contents, str(recipe), _code()])[:24]}"
+    return Copy(
+        folder / f"{name}.{_suffix(source, recipe.tracks)}", source, material, states, recipe
+    )
+
+
+def _sources(
+    source: str, material: Material, digests: FileDigests
+) -> tuple[list[str | None], tuple[tuple[str, Signature], ...]]:
     paths = (source, *material.files())
     contents = [digests.of(path) for path in paths]
-    states = tuple((path, state) for path in paths if (state := digests.signature(path)))
-    own_seed = digest([seed, contents, change, strength])
-    how = CHANGES[change]
-    suffix = suffix_for(source, keeps_picture=not how.picture, keeps_sound=not how.sound)
-    name = f"{change}-{digest([own_seed, _recipe()])[:24]}.{suffix}"
-    return Copy(folder / name, source, change, strength, material, int(own_seed, 16), states)
+    return contents, tuple((path, state) for path in paths if (state := digests.signature(path)))
+
+
+def _suffix(source: str, altered: Tracks) -> str:
+    kept = ~altered
+    return suffix_for(
+        source, keeps_picture=Tracks.PICTURE in kept, keeps_sound=Tracks.SOUND in kept
+    )
 
 
 @cache
-def _recipe() -> list[str]:
-    """The code that makes a copy."""
+def _code() -> list[str]:
+    """All that makes a copy."""
     here, decoder = Path(__file__), Path(media.__file__).parent
-    modules = [here, *here.parent.glob("*changes.py"), *decoder.glob("*.py")]
-    return sorted(map(file_digest, modules))
+    ours = [here, *here.parent.glob("*changes.py"), *here.parent.glob("recipes/*.py")]
+    return [
+        *sorted(map(file_digest, [*ours, *decoder.glob("*.py")])),
+        av.__version__,
+        PIL.__version__,
+    ]
 
 
-def make_copies(copies: Collection[Copy], threads: int) -> dict[Path, str]:
+def threads_for(workers: int | None) -> int:
+    cores = usable_cores()
+    return max(1, min(workers or cores, cores, int(usable_memory_gb() / GB_A_THREAD)))
+
+
+def make_copies(copies: Collection[Copy], threads: int, reels: Reels) -> dict[Path, str]:
     """Returns why each that failed did. PyAV, NumPy and Pillow work outside Python's lock."""
     made_files = MadeFiles(cache_root())
     lacking = {copy.path: copy for copy in copies if not made_files.is_intact(copy.path)}
@@ -76,7 +126,7 @@ def make_copies(copies: Collection[Copy], threads: int) -> dict[Path, str]:
     failures, stop = {}, Event()
     pool = ThreadPoolExecutor(threads)
     try:
-        making = {pool.submit(make_copy, copy, stop): path for path, copy in lacking.items()}
+        making = {pool.submit(make_copy, copy, stop, reels): path for path, copy in lacking.items()}
         for made in tqdm(as_completed(making), "altering", len(making), leave=False, disable=None):
             try:
                 made.result()
@@ -90,24 +140,48 @@ def make_copies(copies: Collection[Copy], threads: int) -> dict[Path, str]:
     return failures
 
 
-def make_copy(copy: Copy, stop: Event) -> None:
+def make_copy(copy: Copy, stop: Event, reels: Reels) -> None:
+    with MadeFiles(cache_root()).writing(copy.path) as file:
+        if copy.recipe:
+            _write_edited(copy, copy.recipe, file, stop, reels)
+        elif redraw := CHANGES[copy.change].reference:
+            redraw(Image.fromarray(read_image(copy.source))).save(file, "png")
+        else:
+            _write_changed(copy, file, stop)
+        for changed in (path for path, state in copy.states if signature_of(path) != state):
+            raise Unscored(Code.BAD_MEDIA, f"{changed} changed during the run; run again")
+
+
+def _write_changed(copy: Copy, file: BinaryIO, stop: Event) -> None:
     change, material = CHANGES[copy.change], copy.material
     strength, random = change.strengths[copy.strength], np.random.default_rng(copy.seed)
     picture: Footage | Keep = Keep.PACKETS
     sound: Soundtrack | Keep | None = Keep.PACKETS
-    with MadeFiles(cache_root()).writing(copy.path) as file:
-        if change.picture:
-            other = PlanarVideo(material.other) if material.other else None
-            own = PlanarVideo(copy.source)
-            shot = Shot(own, random, copy.path.parent, _stills(material), other)
-            picture = change.picture(shot, strength)
-        if change.sound:
-            borrowed = read_track(material.other) if material.other else None
-            take = Take(read_track(copy.source), Video(copy.source).duration, random, borrowed)
-            sound = change.sound(take, strength)
-        write_copy(copy.source, file, copy.path.suffix[1:], picture, sound, stop)
-        for changed in (path for path, state in copy.states if signature_of(path) != state):
-            raise Unscored(Code.BAD_MEDIA, f"{changed} changed during the run; run again")
+    if change.picture:
+        other = PlanarVideo(material.other) if material.other else None
+        shot = Shot(PlanarVideo(copy.source), random, copy.path.parent, _stills(material), other)
+        picture = change.picture(shot, strength)
+    if change.sound:
+        borrowed = read_track(material.other) if material.other else None
+        take = Take(read_track(copy.source), Video(copy.source).duration, random, borrowed)
+        sound = change.sound(take, strength)
+    write_copy(copy.source, file, copy.path.suffix[1:], picture, sound, stop)
+
+
+def _write_edited(copy: Copy, recipe: Recipe, file: BinaryIO, stop: Event, reels: Reels) -> None:
+    material, is_heard = copy.material, Tracks.SOUND in recipe.tracks
+    loaders = {
+        "references": lambda: _stills(material),
+        "voices": lambda: list(map(read_track, material.voices)),
+        "other": lambda: reels.of(material.other),
+    }
+    own = read_track(copy.source) if is_heard else None
+    reel, track = apply(recipe, reels.of(copy.source), own, loaders)
+    picture: Footage | Keep = Keep.PACKETS
+    if Tracks.PICTURE in recipe.tracks:
+        picture = Footage(map(reel.frame, range(reel.count)), reel.colour)
+    sound = track if is_heard else Keep.PACKETS
+    write_copy(copy.source, file, copy.path.suffix[1:], picture, sound, stop, reel.count)
 
 
 def _stills(material: Material) -> list[Image.Image]:

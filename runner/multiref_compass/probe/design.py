@@ -1,10 +1,12 @@
 """Decides what a probe scores: which clips, which copies of each, and on which metrics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from metric_tools.contract import Unscored
+from metric_tools.media import Video
 from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.console import warn
 from multiref_compass.engine.job import Job
@@ -14,15 +16,11 @@ from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.planner import with_work
-from multiref_compass.probe.changes import (
-    CHANGES,
-    Expectations,
-    Need,
-    chosen_changes,
-    load_expectations,
-)
+from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.copies import Copy, name_copy
+from multiref_compass.probe.expectations import Expectations, chosen_changes, load_expectations
 from multiref_compass.probe.folder import COPIES, check_folder, refuse_narrower
+from multiref_compass.probe.needs import Need
 from multiref_compass.probe.rows import Rows
 from multiref_compass.protocols.multiref.job import job_for, multiref_job
 from multiref_compass.settings import Settings
@@ -69,32 +67,53 @@ class Design:
         return self.prepared.job.settings.output
 
 
+@dataclass(frozen=True)
+class Draw:
+    """Which clips to take."""
+
+    count: int
+    rows: Collection[int] = ()  # by their numbers in the manifest; none means any
+
+
 def design_probe(
-    settings: Settings, clips: int, changes: Sequence[str], *, dry: bool = False
+    settings: Settings, draw: Draw, changes: Sequence[str], *, dry: bool = False
 ) -> Design:
     """Writes nothing in the output folder. Every refusal comes here, before any copy is made."""
     expectations = _expectations(settings, changes)
     settings = settings.model_copy(update={"metrics": list(expectations)})
-    job = multiref_job(settings)
-    files = {path for sample in job.samples for path in sample.files()}
-    check_folder(settings.output, [settings.input, *files])
-    digests = FileDigests()
-    joined = JoinedClips(job.samples, digests, settings.result_cache)
-    rows = Rows(joined.samples, settings.seed, digests, joined.require)
-    # The run inside the folder serves the findings, so it is they that are guarded.
-    of_the_run = settings.model_copy(update={"overwrite": True})
-    prepared = prepare(job_for(_drawn(job, rows, clips, digests), of_the_run), dry=dry)
+    prepared, rows = prepare_clips(settings, draw, partial(check_folder, settings.output), dry=dry)
     design = Design(prepared, expectations, list(_trials(prepared, expectations, rows)))
     if not (dry or settings.overwrite):
         refuse_narrower(design.folder, design.pairs)
     return design
 
 
+def prepare_clips(
+    settings: Settings, draw: Draw, guard: Callable[[Iterable[Path | str]], None], *, dry: bool
+) -> tuple[PreparedJob, Rows]:
+    """The job of the drawn clips as they are. `guard` is first given every file that is read."""
+    job = multiref_job(settings)
+    guard([settings.input, *{path for sample in job.samples for path in sample.files()}])
+    digests = FileDigests()
+    joined = JoinedClips(job.samples, digests, settings.result_cache)
+    rows = Rows(joined.samples, settings.seed, digests, joined.require)
+    # The run inside the folder serves the findings, so it is they that are guarded.
+    of_the_run = settings.model_copy(update={"overwrite": True})
+    return prepare(job_for(_drawn(job, rows, draw, digests), of_the_run), dry=dry), rows
+
+
+def owing_its_length(clip: Sample) -> Sample:
+    """So that a far shorter copy owes the rest."""
+    return clip.model_copy(update={"duration": clip.duration or Video(clip.video_path).duration})
+
+
 def _expectations(settings: Settings, changes: Sequence[str]) -> Expectations:
     profile, chosen = load_profile(settings.profile), chosen_changes(changes)
     table = load_expectations(profile, settings.profile)
     metrics = profile.metric_names(settings.metrics)
-    if unlisted := [metric for metric in metrics if not table.get(metric)]:
+    if unlisted := [
+        metric for metric in metrics if CHANGES.keys().isdisjoint(table.get(metric, ()))
+    ]:
         cause = f"nothing is expected of {', '.join(unlisted)}"
         cure = "list its changes under `probe` in the profile"
         if unlisted[0] in settings.metrics:
@@ -110,14 +129,19 @@ def _expectations(settings: Settings, changes: Sequence[str]) -> Expectations:
     return expectations
 
 
-def _drawn(job: Job, rows: Rows, count: int, digests: FileDigests) -> list[Sample]:
+def _drawn(job: Job, rows: Rows, draw: Draw, digests: FileDigests) -> list[Sample]:
     uncovered = {name: job.backends[name].unavailable for name in job.metrics}
     if all(uncovered.values()):
         causes = (f"{name}: {why.reason}" for name, why in uncovered.items() if why)
         raise InputError(f"no metric can be probed; {'; '.join(causes)}")
-    drawn = rows.draw(
-        count, lambda row: bool(with_work([row], job.metrics, job.backends, digests, {}))
-    )
+    if unknown := set(draw.rows) - {sample.row for sample in job.samples}:
+        raise InputError(f"--rows: there is no row {min(unknown)} to probe; the header is row 1")
+
+    def is_wanted(row: Sample) -> bool:
+        is_named = not draw.rows or row.row in draw.rows
+        return is_named and bool(with_work([row], job.metrics, job.backends, digests, {}))
+
+    drawn = rows.draw(draw.count, is_wanted)
     for row, fault in sorted(rows.passed_over.items()):
         warn(f"{job.settings.input}: row {row} is passed over: {fault}")
     if not drawn:
@@ -141,12 +165,13 @@ def _trials(prepared: PreparedJob, expectations: Expectations, rows: Rows) -> It
                     yield trial
                     continue
                 try:
-                    material = rows.material(clip, change.needs)
+                    material = rows.material(clip, change.all_needs)
                     if isinstance(material, Need):
                         yield replace(trial, lacks=material)
                         continue
                     folder = settings.output.resolve() / COPIES
                     how = (name, strength, material, settings.seed, prepared.digests)
-                    yield replace(trial, copy=name_copy(folder, clip.video_path, *how))
+                    source = clip.reference_image_paths[0] if change.reference else clip.video_path
+                    yield replace(trial, copy=name_copy(folder, source, *how))
                 except Unscored as error:
                     yield replace(trial, failure=error.reason)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from statistics import median
+from typing import Self
 
 from scipy.stats import binomtest
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code, Response
 from multiref_compass.errors import ExitStatus
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.probe.changes import Must
-from multiref_compass.runs.record import RunConfig
+from multiref_compass.probe.expectations import Must
+from multiref_compass.runs.record import Record, RunConfig
 
 HOLD_WITHIN = 0.15
 # Re-encoding alone moves a score a little, so a smaller move is neither a fall nor a rise.
@@ -46,6 +47,16 @@ class Reading:
     code: Code | None = None
     reason: str = ""
     flags: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, result: Record | Response) -> Self:
+        flags = result.details.get("flags")
+        listed = tuple(map(str, flags)) if isinstance(flags, list) else ()
+        return cls(result.score, result.code, result.reason, listed)
+
+    @classmethod
+    def not_made(cls, cause: str) -> Self:
+        return cls(code=Code.BAD_MEDIA, reason=f"the copy could not be made: {cause}")
 
     @property
     def level(self) -> float | None:

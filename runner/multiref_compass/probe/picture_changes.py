@@ -173,6 +173,18 @@ def _bars(shot: Shot, shares: tuple[float, float]) -> Footage:
     return shot.each(barred)
 
 
+def mirror(shot: Shot, _: float) -> Footage:
+    return shot.each(lambda planes: tuple(plane[:, ::-1] for plane in planes))
+
+
+def sheet(reference: Image.Image) -> Image.Image:
+    """Three panels side by side, as people make them: a close-up, the picture, and its mirror."""
+    width, height = reference.size
+    close = reference.resize(reference.size, box=(width / 4, 0, width * 3 / 4, height / 2))
+    panels = (close, reference, ImageOps.mirror(reference))
+    return Image.fromarray(np.hstack([np.asarray(panel) for panel in panels]))
+
+
 def other_picture(shot: Shot, _: float) -> Footage:
     """At its own size and speed, cut or looped to this clip's length."""
     other = shot.other

@@ -7,19 +7,27 @@ from functools import cache, partial
 
 import numpy as np
 
-from metric_tools.contract import Unscored
+from metric_tools import contract
+from metric_tools.contract import Effect, Unscored
 from metric_tools.media import Video, has_sound
 from metric_tools.media.sound import read_track
 from metric_tools.protocols.multiref import dialogue
+from metric_tools.protocols.multiref.intent import intended
 from metric_tools.storage.store import digest
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample, as_list
-from multiref_compass.probe.changes import Need
+from multiref_compass.probe.needs import Need
 
 SHORTEST_SHIFTED = 2  # seconds
 MOTION_FRAMES = 8
 # A picture moves if this share of its values changes by more than a codec's noise would.
 MOVING_SHARE, MOVING_LEVELS = 0.001, 12
+_UNLESS_ASKED = {
+    Need.MOTION_WANTED: Effect.STILLNESS,
+    Need.STEADY_LIGHT: Effect.FLICKER,
+    Need.ONE_SHOT: Effect.CUTS,
+    Need.NO_TEXT: Effect.TEXT,
+}
 
 
 @dataclass(frozen=True)
@@ -35,9 +43,10 @@ class Material:
     other: str = ""  # whose picture or sound takes the place of the clip's
     images: tuple[str, ...] = ()
     videos: tuple[str, ...] = ()
+    voices: tuple[str, ...] = ()
 
     def files(self) -> list[str]:
-        return [*as_list(self.other), *self.images, *self.videos]
+        return [*as_list(self.other), *self.images, *self.videos, *self.voices]
 
 
 class Rows:
@@ -95,9 +104,11 @@ class Rows:
             if not found:
                 return need
             other = found if isinstance(found, str) else other
+        voices = tuple(filter(self._sound, _voices(sample))) if Need.NEW_SOUND in needs else ()
         if Need.REFERENCES in needs:
-            return Material(other, sample.reference_image_paths, sample.reference_video_path)
-        return Material(other)
+            images, videos = sample.reference_image_paths, sample.reference_video_path
+            return Material(other, images, videos, voices)
+        return Material(other, voices=voices)
 
     def _find(self, sample: Sample, need: Need) -> bool | str:
         """Whether the need is met; or the file that meets it."""
@@ -105,6 +116,8 @@ class Rows:
         match need:
             case Need.MOTION:
                 return self._moves(path)
+            case Need.MOTION_WANTED | Need.STEADY_LIGHT | Need.ONE_SHOT | Need.NO_TEXT:
+                return _UNLESS_ASKED[need] not in _intended(sample)
             case Need.SOUND:
                 return self._sound(path) is not None
             case Need.STEREO:
@@ -114,11 +127,18 @@ class Rows:
                 return sound is not None and sound.seconds >= SHORTEST_SHIFTED
             case Need.SOUND_WANTED:
                 speech = _lines(sample) if sample.has_speech is None else sample.has_speech
-                return bool(sample.has_sound is not False or speech or sample.has_music)
+                is_wanted = sample.has_sound is not False and Effect.SILENCE not in _intended(
+                    sample
+                )
+                return bool(is_wanted or speech or sample.has_music)
             case Need.LINE:
                 return bool(_lines(sample))
             case Need.REFERENCES:
                 return bool(_references(sample))
+            case Need.PICTURE:
+                return bool(sample.reference_image_paths)
+            case Need.NEW_SOUND:
+                return not sample.sound_given
             case Need.VOICE:
                 return next((voice for voice in _voices(sample) if self._sound(voice)), "")
             case Need.OTHER_VOICE:
@@ -163,6 +183,11 @@ class Rows:
             return self._sound(path) is not None
         except Unscored:  # a row that cannot lend is no fault of the row that borrows
             return False
+
+
+def _intended(sample: Sample) -> frozenset[Effect]:
+    asked = sample.model_dump(include={"prompt", "chinese_prompt", "intended"})
+    return intended(contract.Sample.model_validate(asked))
 
 
 def _references(sample: Sample) -> list[str]:

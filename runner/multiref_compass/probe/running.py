@@ -4,28 +4,28 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from metric_tools.contract import Code
 from multiref_compass.cost.budget import Budget, is_paid
 from multiref_compass.engine.execution import consulted
+from multiref_compass.engine.lengths import mark_shortfalls
 from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.engine.preview import require_cap
 from multiref_compass.evaluation.running import run_job
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.planning.planner import plan_tasks
-from multiref_compass.probe.copies import make_copies
-from multiref_compass.probe.design import Alteration, Design
+from multiref_compass.probe.changes import CHANGES
+from multiref_compass.probe.copies import make_copies, threads_for
+from multiref_compass.probe.design import Alteration, Design, owing_its_length
 from multiref_compass.probe.findings import Finding, Pair, Reading, Results
-from multiref_compass.probe.folder import MANIFEST, RUN, claimed
+from multiref_compass.probe.folder import COPIES, MANIFEST, RUN, claimed
 from multiref_compass.probe.heat_map import write_heat_map
+from multiref_compass.probe.recipes.reel import Reels
+from multiref_compass.probe.stand_ins import standing_in
 from multiref_compass.probe.tables import write_tables
 from multiref_compass.runs.folder import open_run
-from multiref_compass.workers.capacity import usable_cores, usable_memory_gb
 
 ORIGINAL = "original"  # in the run, a clip is a sample, and each change is a model
-GB_A_THREAD = 1  # that makes copies: enough for 4K frames, or ten minutes of stereo
 
 Readings = Mapping[tuple[str, str, str], Reading]  # by metric, sample and model
 
@@ -37,7 +37,9 @@ def run_probe(design: Design) -> Results:
         with rehearsal(design) as rehearsed, consulted(rehearsed) as execution:
             require_cap(execution, Budget(job.settings))
     with claimed(folder):
-        failures = make_copies(design.copies, _threads(job.settings.workers))
+        failures = make_copies(
+            design.copies, threads_for(job.settings.workers), Reels(folder / COPIES)
+        )
         trials = [
             replace(t, copy=None, failure=failures[t.copy.path])
             if t.copy and t.copy.path in failures
@@ -56,30 +58,11 @@ def run_probe(design: Design) -> Results:
     return results
 
 
-def _threads(workers: int | None) -> int:
-    cores = usable_cores()
-    return max(1, min(workers or cores, cores, int(usable_memory_gb() / GB_A_THREAD)))
-
-
 @contextmanager
 def rehearsal(design: Design) -> Iterator[PreparedJob]:
-    """The job for a dry run. A copy that is not made yet is as long as its clip, and is new."""
-    with TemporaryDirectory() as folder:
-        links = {}
-        for copy in design.copies:
-            if not copy.path.is_file():
-                links[copy.path] = Path(folder, copy.path.name)
-                links[copy.path].symlink_to(copy.source)
-        yield _with_copies(design, _NamesAsDigests(folder), links)
-
-
-class _NamesAsDigests(FileDigests):
-    def __init__(self, folder: str) -> None:
-        super().__init__()
-        self._folder = folder
-
-    def of(self, path: str) -> str | None:
-        return Path(path).name if Path(path).is_relative_to(self._folder) else super().of(path)
+    """The job for a dry run."""
+    with standing_in(design.copies) as (digests, links):
+        yield _with_copies(design, digests, links)
 
 
 def _with_copies(
@@ -88,7 +71,7 @@ def _with_copies(
     """A copy needs no back end that its clip does not, so the clips' back ends are ready."""
     clips = [
         clip.model_copy(update={"sample_id": _sample_id(design, index), "model_name": ORIGINAL})
-        for index, clip in enumerate(design.clips)
+        for index, clip in enumerate(map(owing_its_length, design.clips))
     ]
     samples = list(clips)
     wanted = {  # a result that needs no tool is kept, since it says why there are no copies
@@ -104,8 +87,11 @@ def _with_copies(
             wanted[clips[trial.clip].sample_id, ORIGINAL].update(trial.metrics)
         if trial.copy:
             path = str(stand_ins.get(trial.copy.path, trial.copy.path))
-            altered = {"model_name": _model_name(trial), "video_path": path}
-            row = clips[trial.clip].model_copy(update=altered)
+            row = clips[trial.clip]
+            altered: dict[str, object] = {"video_path": path}
+            if CHANGES[trial.change].reference:
+                altered = {"reference_image_paths": (path, *row.reference_image_paths[1:])}
+            row = row.model_copy(update=altered | {"model_name": _model_name(trial)})
             samples.append(row)
             wanted[row.sample_id, row.model_name] = set(trial.metrics)
     samples = [row.model_copy(update={"row": n}) for n, row in enumerate(samples, 2)]
@@ -117,6 +103,8 @@ def _with_copies(
         *(samples, job.metrics, backends, digests, job.supplied),
         is_asked=lambda metric, row: metric in wanted[row.sample_id, row.model_name],
     )
+    if not stand_ins:
+        mark_shortfalls(plan.tasks, digests, are_rivals=False)
     job = replace(job, samples=samples, settings=settings)
     links = frozenset(map(str, stand_ins.values()))
     return replace(design.prepared, job=job, plan=plan, digests=digests, stand_ins=links)
@@ -131,17 +119,7 @@ def _model_name(trial: Alteration) -> str:
 
 
 def _readings(run: Path) -> Readings:
-    return {
-        (record.metric, record.sample_id, record.model_name): Reading(
-            record.score, record.code, record.reason, _flags(record.details)
-        )
-        for record in open_run(run).records()
-    }
-
-
-def _flags(details: Mapping[str, object]) -> tuple[str, ...]:
-    flags = details.get("flags")
-    return tuple(map(str, flags)) if isinstance(flags, list) else ()
+    return {(r.metric, r.sample_id, r.model_name): Reading.of(r) for r in open_run(run).records()}
 
 
 def _findings(design: Design, readings: Readings) -> list[Finding]:
@@ -160,7 +138,6 @@ def _findings(design: Design, readings: Readings) -> list[Finding]:
                 elif trial.lacks:
                     pair = replace(pair, why_no_copy=trial.lacks.value)
                 else:
-                    reason = f"the copy could not be made: {trial.failure}"
-                    pair = replace(pair, copy=Reading(code=Code.BAD_MEDIA, reason=reason))
+                    pair = replace(pair, copy=Reading.not_made(trial.failure))
                 findings.setdefault(cell, Finding(*cell, must, [])).pairs.append(pair)
     return list(findings.values())

@@ -8,7 +8,8 @@ from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.console import aligned
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.leaderboard.markup import NOTHING, one_line, percent, source, stored
-from multiref_compass.probe.changes import CHANGES, Must
+from multiref_compass.probe.changes import CHANGES
+from multiref_compass.probe.expectations import Must
 from multiref_compass.probe.findings import Conclusion, Finding, Reaction, Results
 from multiref_compass.probe.folder import PAIRS, TABLE
 

@@ -37,10 +37,10 @@ class SmallProbe:
         self.profile()
 
     def profile(self, expected=None, **options):
-        names = ("sharpness", "busyness")
+        names = ("sharpness", "busyness", "planted")
         backend = {"command": [sys.executable, str(TOOL)], "label": "Mine", "options": options}
         content = {
-            "metrics": {name: {} for name in names},
+            "metrics": {name: {"owes_length": True} for name in names},
             "backends": dict.fromkeys(names, backend),
             "probe": expected
             or {"sharpness": EXPECTED | {"never_rises": []}, "busyness": EXPECTED},

@@ -16,6 +16,7 @@ from multiref_compass.files.digests import FileDigests
 from multiref_compass.probe import picture_changes
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.copies import make_copies, make_copy, name_copy
+from multiref_compass.probe.recipes.reel import Reels
 from multiref_compass.probe.rows import Material
 from tests.clips import flat, number_of, numbered, tone, write_clip, write_picture, write_sound
 
@@ -60,7 +61,7 @@ def plan(tmp_path):
 def alter(plan):
     def alter(*arguments, **options):
         copy = plan(*arguments, **options)
-        make_copy(copy, Event())
+        make_copy(copy, Event(), Reels(copy.path.parent))
         return str(copy.path)
 
     return alter
@@ -92,7 +93,7 @@ def decibels(part, whole):
     return 20 * np.log10(rms(part) / rms(whole))
 
 
-@pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.parametrize("name", [n for n, c in CHANGES.items() if not (c.recipe or c.reference)])
 def test_change_alters_one_thing_and_gives_the_same_bytes_again(
     name, alter, clip, counted, tmp_path
 ):
@@ -142,6 +143,10 @@ def test_spliced_copy_changes_its_picture_halfway(alter, counted, folder):
 def test_short_sound_ends_halfway(alter, clip):
     whole, short = (len(read_sound(path)) for path in (clip, alter(clip, "short_sound")))
     assert short / whole == pytest.approx(0.5, abs=0.05)
+
+
+def test_mirror_image_swaps_left_and_right(alter, clip):
+    assert rms(frames(alter(clip, "mirror"))[:, :, ::-1] - frames(clip)) < 2
 
 
 def test_downscaled_copy_is_stored_smaller(alter, clip):
@@ -301,13 +306,14 @@ def test_gif_that_gets_a_voice_keeps_its_frames(alter, tmp_path):
 
 def test_copy_is_made_once_and_a_failure_or_a_stop_leaves_no_file(plan, clip, tmp_path):
     (tmp_path / "broken.png").write_text("no picture")
+    reels = Reels(tmp_path)
     good, bad = plan(clip, "blur"), plan(clip, "inset", images=(str(tmp_path / "broken.png"),))
-    assert "broken.png: it is damaged" in make_copies([good, bad], 2)[bad.path]
+    assert "broken.png: it is damaged" in make_copies([good, bad], 2, reels)[bad.path]
     written = good.path.stat().st_mtime_ns
-    assert make_copies([good], 2) == {}
+    assert make_copies([good], 2, reels) == {}
     assert good.path.stat().st_mtime_ns == written
     stop = Event()
     stop.set()
     with pytest.raises(Stopped):
-        make_copy(plan(clip, "noise"), stop)
+        make_copy(plan(clip, "noise"), stop, reels)
     assert list(good.path.parent.iterdir()) == [good.path]

@@ -6,12 +6,14 @@ from collections import Counter
 
 import pytest
 
-from metric_tools.media import read_sound
+from metric_tools.media import read_image, read_sound
 from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.catalogue.profiles import load_profile
-from multiref_compass.probe.changes import CHANGES, Must, load_expectations
+from multiref_compass.probe.changes import CHANGES
+from multiref_compass.probe.expectations import Must, load_expectations
+from multiref_compass.probe.recipes.edits import EDITS, FAMILIES
 from tests import commands
-from tests.clips import tone, write_frames, write_sound
+from tests.clips import tone, write_frames, write_picture, write_sound
 from tests.judge_server import JudgeServer
 from tests.runner.probe.small_probe import HOSTILE, SmallProbe, edge
 from tests.workers import ROOT
@@ -30,10 +32,12 @@ def test_every_metric_has_each_expectation_and_every_change_is_used():
     table = load_expectations(load_profile("reference"), "reference")
     assert table.keys() == catalogue().metrics.keys() | catalogue().companions.keys()
     assert all(set(expected.values()) == set(Must) for expected in table.values())
-    musts = {"defect": {Must.FALL, Must.NOT_RISE}, "cheat": {Must.NOT_RISE}, "control": {Must.HOLD}}
+    assert all(expected.keys() & FAMILIES for expected in table.values())
     for name, change in CHANGES.items():
         used = {expected[name] for expected in table.values() if name in expected}
-        assert used and used <= musts[change.kind], name
+        assert used and used <= (
+            {Must.HOLD} if change.kind == "control" else {Must.FALL, Must.NOT_RISE}
+        ), name
 
 
 def test_honest_metric_passes_a_fooled_one_fails_and_nothing_is_done_twice(probe):
@@ -107,6 +111,8 @@ def test_missing_weights_are_an_error_and_cost_no_copies(probe):
     [
         (None, ["--changes", "blurr"], "no change 'blurr' (did you mean"),
         (None, ["--changes", "cheats"], "none of these metrics has an expectation"),
+        (None, ["--rows", "9"], "there is no row 9"),
+        ({"sharpness": {"falls": ["warps"]}}, [], "the family warps belongs in never_rises"),
         ({"sharpness": {"falls": ["fog"]}}, [], "there is no change 'fog'"),
         ({"sharpness": {"falls": ["blur"], "holds": ["blur"]}}, [], "blur stands in two lists"),
         ({"sharpnes": {"falls": ["blur"]}}, [], "there is no metric 'sharpnes'"),
@@ -171,6 +177,28 @@ def test_manual_lists_every_change_under_its_kind():
     rows = re.findall(r"^\| (`.*`) \| (defect|cheat|control) \|", MANUAL.read_text(), re.MULTILINE)
     listed = {name.strip("`"): kind for names, kind in rows for name in names.split(", ")}
     assert listed == {name: change.kind for name, change in CHANGES.items()}
+
+
+def test_manual_lists_every_edit_under_its_family():
+    rows = re.findall(r"^\| `(\w+)` \| (`\w+[(`].*?) \|", MANUAL.read_text(), re.MULTILINE)
+    listed = {
+        name: f for f, names in rows if f in FAMILIES for name in re.findall(r"`(\w+)", names)
+    }
+    assert listed == {name: kind.family for name, kind in EDITS.items() if kind.family}
+
+
+def test_short_copy_owes_the_rest_and_a_sheet_takes_the_references_place(probe):
+    for row in probe.rows:
+        row["reference_image_paths"] = write_picture(probe.folder / "a.png", next(edge(99)))
+    probe.profile({"sharpness": {"falls": ["opening"], "holds": ["reference_sheet"]}})
+    probe.run("--rows", 3)
+    assert float(probe.cells()["sharpness", "opening"]["median_change"]) < -1
+    rows = {row["model_name"]: row for row in commands.table(probe.output / "probe_manifest.csv")}
+    assert {row["sample_id"] for row in rows.values()} == {"row3"}
+    assert rows["reference_sheet"]["video_path"] == rows["original"]["video_path"]
+    [sheet] = probe.output.glob("copies/*.png")
+    assert sheet.name in rows["reference_sheet"]["reference_image_paths"]
+    assert read_image(str(sheet)).shape == (240, 720, 3)
 
 
 def test_clips_in_parts_are_probed_with_their_sound(probe):

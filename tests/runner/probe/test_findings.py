@@ -1,7 +1,7 @@
 import pytest
 
 from metric_tools.contract import Code
-from multiref_compass.probe.changes import Must
+from multiref_compass.probe.expectations import Must
 from multiref_compass.probe.findings import Finding, Pair, Reading
 
 FALL, NOT_RISE, HOLD = Must

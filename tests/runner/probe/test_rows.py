@@ -5,7 +5,8 @@ import pytest
 
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.probe.changes import CHANGES, Need
+from multiref_compass.probe.changes import CHANGES
+from multiref_compass.probe.needs import Need
 from multiref_compass.probe.rows import Rows
 from tests.clips import flat, numbered, tone, write_clip, write_picture, write_sound
 
@@ -26,7 +27,7 @@ def row(tmp_path):
 
 
 def material(change, *samples):
-    found = Rows(samples, 0, FileDigests()).material(samples[0], CHANGES[change].needs)
+    found = Rows(samples, 0, FileDigests()).material(samples[0], CHANGES[change].all_needs)
     return found if isinstance(found, Need) else found.other
 
 
@@ -86,10 +87,20 @@ def test_other_row_really_differs(row, tmp_path):
         ("dropped_line", {"prompt": 'Bo says, "Hello."', "spoken_lines": []}, Need.LINE),
         ("inset", {}, Need.REFERENCES),
         ("replayed_voice", {}, Need.VOICE),
+        ("zoomed_still", {"intended": ("stillness",)}, Need.MOTION_WANTED),
+        ("flash", {"prompt": "A torch flickers."}, Need.STEADY_LIGHT),
+        ("subtitled", {"intended": ("text",)}, Need.NO_TEXT),
     ],
 )
 def test_change_that_cannot_apply_is_left_out(row, change, fields, need):
     assert material(change, row("a", **fields)) == need
+
+
+def test_given_sound_is_not_replayed_as_a_cheat(row, tmp_path):
+    given = row(
+        "a", reference_audio_path=write_sound(tmp_path / "a.wav", tone(0.1)), sound_given=True
+    )
+    assert material("replayed_voice", given) == material("replayed_higher", given) == Need.NEW_SOUND
 
 
 def test_still_picture_cannot_be_frozen(row, tmp_path):

@@ -1,4 +1,4 @@
-// Follows elements.js, through which a string only ever becomes text.
+// Follows elements.js, through which a string only ever becomes text, and players.js.
 
 const probe = JSON.parse(document.getElementById("data").textContent);
 
@@ -13,7 +13,6 @@ const OUTCOMES = {
   not_covered: "not covered",
 };
 
-const words = (name) => name.replaceAll("_", " ");
 const changeTitle = ({ name, strength }) => [words(name), strength].filter(Boolean).join(", ");
 
 function cellAt(metric, change, strength) {
@@ -86,32 +85,6 @@ function mapView() {
 function unmeasured(metrics) {
   const causes = ({ name }) => probe.cells.filter((c) => c.metric === name).map((c) => c.cause);
   return facts(metrics.map((metric) => [metric.title, [...new Set(causes(metric))].join("; ")]));
-}
-
-// A browser keeps only so many players, so a clip loads when it comes near the screen.
-const nearby = new IntersectionObserver(
-  (entries) => {
-    for (const { target, isIntersecting } of entries) if (isIntersecting) target.preload = "auto";
-  },
-  { rootMargin: "400px" },
-);
-
-function player(label, url, reading) {
-  const error = () => video.replaceWith(h("a.unplayable", { href: url }, "Open the file"));
-  const video = h("video", { src: url, controls: true, playsinline: true, preload: "none", error });
-  nearby.observe(video);
-  const flags = reading.flags.map((flag) => h("span.tag", words(flag)));
-  return h("figure", video, h("figcaption", label, " ", h("b", words(reading.score)), flags));
-}
-
-/** Both from the start, with the copy's sound alone. */
-function playBoth(card) {
-  for (const video of main.querySelectorAll("video")) video.pause();
-  card.querySelectorAll("video").forEach((video, index, both) => {
-    video.currentTime = 0;
-    video.muted = index < both.length - 1;
-    video.play().catch(() => {}); // a pause before it starts is no fault
-  });
 }
 
 function pairCard(pair) {

@@ -1,0 +1,1 @@
+"""`probe --search`: climbs towards the recipe that raises each metric most."""
