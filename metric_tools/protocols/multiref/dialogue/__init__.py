@@ -5,6 +5,7 @@ import re
 from metric_tools.contract import Sample
 from metric_tools.protocols.multiref.checklist import SpokenLine
 from metric_tools.protocols.multiref.dialogue import quotations
+from metric_tools.protocols.multiref.dialogue.aliases import with_references
 from metric_tools.protocols.multiref.dialogue.labels import kind_of
 from metric_tools.protocols.multiref.dialogue.passages import passages
 from metric_tools.protocols.multiref.dialogue.vocabulary import is_sentence, language
@@ -15,6 +16,16 @@ _NEW_SENTENCE = re.compile(r"\s*(?:[A-Z\u4e00-\u9fff]|$)")
 def wanted_lines(sample: Sample) -> list[SpokenLine]:
     stated = stated_lines(sample)
     return spoken_lines(sample.prompt) if stated is None else stated
+
+
+def named_lines(sample: Sample) -> list[SpokenLine]:
+    """The wanted lines, with speakers that only a tool needs: a judge reads "sub1" for itself."""
+    lines = wanted_lines(sample)
+    named = spoken_lines(with_references(sample.prompt)) if stated_lines(sample) is None else []
+    if len(named) != len(lines):
+        return lines
+    pairs = zip(lines, named, strict=True)
+    return [_line(line.speaker or other.speaker, line.text) for line, other in pairs]
 
 
 def stated_lines(sample: Sample) -> list[SpokenLine] | None:

@@ -5,18 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from metric_tools.protocols.multiref.dialogue import labels, vocabulary
+from metric_tools.protocols.multiref.dialogue import labels, marks, vocabulary
 from metric_tools.protocols.multiref.dialogue.found import Found, without_directions
 from metric_tools.protocols.multiref.dialogue.quotations import QUOTE, quoted_lines
+from metric_tools.protocols.multiref.dialogue.sections import sectioned_lines
 from metric_tools.protocols.multiref.dialogue.speakers import speaker_named
 from metric_tools.protocols.multiref.dialogue.structure import Node, parts
 from metric_tools.protocols.multiref.dialogue.unquoted import tagged_lines, unquoted_lines
 
 _WORDS = {"text", "content", "words", "script", "value", "message", "sentence", "quote", "内容"}
 _SPEAKER = ("speaker", "who", "by", "character", "name", "role", "id", "说话人", "角色")
+MOST_LISTED = 100  # lines that are searched for repeats, so that the time stays linear
+_HEADING = re.compile(
+    r"(?:(?<!\w)|(?<=\\n))(?:Dialogue|DIALOGUE|对白|对话|台词) ?[:：]\s*?(?:\\n|\n|<)"
+)
 _TURN = re.compile(
     r"(?m)(?:^|(?<=[.!?] )|(?<=[。！？]))"
-    r"(@\w{1,9}|[A-Z][\w.]{0,20}(?: [A-Z\d]\w{0,20})?|[\u4e00-\u9fff]{1,4})"
+    r"(@\w{1,9}|<[^<>\n]{1,80}>|[A-Z][\w.]{0,20}(?: [A-Z\d]\w{0,20})?|[\u4e00-\u9fff]{1,4})"
     r"(?: ?\([^()]{0,80}\))?(?:: (?![a-z])|：)"
 )
 
@@ -26,26 +31,56 @@ class Passage:
     text: str
     lines: list[Found]  # in order, and apart from each other
     key: str = ""  # of the field whose value this is
+    lists_speech: bool = False  # that field is one such as `dialogue`
 
 
 @lru_cache(maxsize=64)  # each metric asks about the same prompt
 def passages(prompt: str) -> Sequence[Passage]:
     read = [
         passage
-        for part in parts(prompt)
+        for part in parts(marks.unescaped(prompt))
         for passage in ([_prose(part)] if isinstance(part, str) else _fields(part))
         if passage.text.strip()
     ]
     # A prompt that has tags for its speech uses quotation marks for other things.
     tagged = [replace(passage, lines=tagged_lines(passage.text)) for passage in read]
-    return tagged if any(passage.lines for passage in tagged) else read
+    chosen = tagged if any(passage.lines for passage in tagged) else read
+    return _once(chosen, has_heading=bool(_HEADING.search(prompt)))
+
+
+def _once(read: list[Passage], *, has_heading: bool) -> list[Passage]:
+    """Some formats tell the story with its lines, and then list those again under "Dialogue"."""
+    told: list[str] = []
+    listed: list[tuple[Passage, Found]] = []
+    for passage in read:
+        heading = _HEADING.search(passage.text)
+        is_turn = has_heading and passage.key and labels.kind_of(passage.key) != "setting"
+        for line in passage.lines:
+            if passage.lists_speech or is_turn or (heading and line.start >= heading.end()):
+                listed.append((passage, line))
+            else:
+                told.append(_letters(line.text))
+    repeats = set()
+    for passage, line in listed[:MOST_LISTED]:
+        runs = (slice(n, n + size) for size in (1, 2, 3) for n in range(len(told[:MOST_LISTED])))
+        if run := next((r for r in runs if "".join(told[r]) == _letters(line.text)), None):
+            del told[run]
+            repeats.add((id(passage), line))
+    return [replace(p, lines=[n for n in p.lines if (id(p), n) not in repeats]) for p in read]
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text.casefold())
 
 
 def _prose(text: str, key: str = "") -> Passage:
+    text = marks.with_plain_marks(text)
+    plain = marks.with_inner_marks_hidden(text)
     lines: list[Found] = []
-    for line in sorted([*unquoted_lines(text), *quoted_lines(text)], key=lambda line: line.start):
+    found = [*unquoted_lines(plain), *quoted_lines(plain), *sectioned_lines(plain)]
+    for line in sorted(found, key=lambda line: line.start):
         if not lines or line.start >= lines[-1].end:
-            lines.append(line)
+            lines.append(replace(line, text=marks.shown(line.text)))
     return Passage(text, lines, key)
 
 
@@ -82,8 +117,11 @@ def _within_speech(nodes: list[Node], kinds: list[labels.Kind], by_name: bool) -
 def _field(node: Node, kind: labels.Kind, speaker: str, *, among_settings: bool) -> Passage:
     key, text = node.key, node.text
     if kind == "speech":
-        lines = [replace(n, speaker=n.speaker or speaker, quoted=False) for n in _said(text)]
-        return Passage(text, lines, key)
+        lines = [
+            replace(n, text=marks.shown(n.text), speaker=n.speaker or speaker, quoted=False)
+            for n in _said(marks.with_inner_marks_hidden(text))
+        ]
+        return Passage(text, lines, key, lists_speech=True)
     prose = _prose(text, key)
     if kind == "unspoken":  # but prose may go on after it: Music: piano. She says, "Hi."
         stop = None if node.quoted else re.search(r"[.!?] |。", text)

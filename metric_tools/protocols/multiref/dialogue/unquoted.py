@@ -46,12 +46,16 @@ _INTRODUCES = pattern(
 # In "two men speak in a cafe: one tall, one short", the colon opens a description.
 _NEEDS_NO_WORDS = pattern(r"speak|spoke|s[ia]ng|chant|explain|narrat|states|reports|calls|continu")
 _OPENS_WITH_A_KEY = re.compile(r"[@\w]{1,20}(?: \w{1,20})?(?: ?\([^()]*\))?(?:: |：)")
+# A verb has had its words in: says to her, "Hello." Shot 2:
+_SPENT = re.compile(rf"^.*[,:，：] ?{_HIDDEN}+[.。 ]*+(?=[^a-z{_HIDDEN}]|\w+:$)(?=.*\w)")
 _NO_SPEAKER = pattern(
     r"\b(?:video|clip|scene|shot|film|story|image|prompt|camera|face|eyes|expression)"
     r" (?:that )?(?:\w+ly )?(?:tells?|explains?|continues|says?|speaks?|adds|repeats)\b"
 )
 _SENTENCE = re.compile(rf".+?(?:{FULL_STOP}(?<!\.\.)[.!?]+(?=\s|$)|[。！？।]+|$)")
-_OPENING = re.compile(r"[^\S\n]*+\n?[^\S\n]*+(?:[—–-] ?)?(?:[(\[（][^()\[\]（）\n]*+[)\]）],? ?)?")
+_OPENING = re.compile(
+    r"[^\S\n]*+\n?[^\S\n]*+(?:[—–-] ?)?(?:[(\[（][^()\[\]（）\n]*+[)\]）],? ?|<[^<>\n]*+>: ?)?"
+)
 _ASIDE = pattern(
     r"[(（\[【](?:no |without |无|不要)|(?<=[.!?。！？]) ?[(（【<]| \| ",
     r"(?<=[.!?,] )no (?:subtitles|captions|(?:on-screen )?text)\b",
@@ -72,8 +76,9 @@ _TALKS_ON = pattern(
 )
 _DASHED = pattern(r"(?m)^[—―] ?([^—―\n]{1,300}?),? ?[—―] ?([^—―\n]{1,80})")
 
-_TAG_NAME = r"(?:d|dialog(?:ue)?|speech|say|speak|line)"
-_OPENS, _CLOSES = rf"<(?:S|{_TAG_NAME}(?: [^<>]{{0,80}})?)>", rf"<(?:E|/(?-i:S)|/{_TAG_NAME})>"
+_TAG_NAME = r"(?:d|dialog(?:ue)?|speech|say|speak|line|voice-?over|narration|tts)"
+_OPENS = rf"(?:<(?:S|{_TAG_NAME}(?: [^<>]{{0,80}})?|\|?speech_start\|?)>|\[{_TAG_NAME}\])"
+_CLOSES = rf"(?:<(?:E|/(?-i:S)|/{_TAG_NAME}|\|?speech_end\|?)>|\[/{_TAG_NAME}\])"
 _TAGGED = pattern(rf"{_OPENS}((?>(?:(?!{_OPENS}|{_CLOSES})[\s\S])*)){_CLOSES}")
 
 
@@ -82,6 +87,7 @@ def unquoted_lines(prose: str) -> list[Found]:
     colons = list(_COLON.finditer(hidden))
     starts = [0, *(colon.end() for colon in colons)]
     leads = [open_sentence(hidden, n, c.end()) for n, c in zip(starts, colons, strict=False)]
+    leads = [_SPENT.sub("", lead) for lead in leads]
     lines: list[Found] = []
     for colon, lead in zip(colons, leads, strict=True):
         if (lines and colon.start() < lines[-1].end) or not re.search(r"\w", lead):
