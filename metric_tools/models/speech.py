@@ -38,14 +38,19 @@ class SpeechDetector:
         self._timestamps = silero_vad.get_speech_timestamps
         self._network = silero_vad.load_silero_vad()
 
-    def find(self, samples: NDArray[np.float32]) -> list[Span]:
+    def find(
+        self,
+        samples: NDArray[np.float32],
+        min_speech_ms: int = MIN_SPEECH_MS,
+        min_silence_ms: int = MIN_SILENCE_MS,
+    ) -> list[Span]:
         found = self._timestamps(
             torch.from_numpy(samples),
             self._network,
             sampling_rate=SAMPLE_RATE,
             threshold=THRESHOLD,
-            min_speech_duration_ms=MIN_SPEECH_MS,
-            min_silence_duration_ms=MIN_SILENCE_MS,
+            min_speech_duration_ms=min_speech_ms,
+            min_silence_duration_ms=min_silence_ms,
             speech_pad_ms=PADDING_MS,
         )
         return [Span(span["start"] / SAMPLE_RATE, span["end"] / SAMPLE_RATE) for span in found]

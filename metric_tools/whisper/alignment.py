@@ -9,11 +9,12 @@ from itertools import groupby
 
 WILDCARD = "@"  # stands for an @ImageN in a line
 MAX_WILDCARD_WORDS = 4  # "the young woman", "at image one", a Chinese name
-# A recogniser must guess how a name is spelt. It still costs a little, for "impossible" is as
-# near to "possible" as "Wimbley" is to "Wimbly".
+# A recogniser must guess how a name is spelt, and often mishears a tone. Each still costs a little:
+# "impossible" is as near to "possible" as "Wimbley" is to "Wimbly", and mài (sell) to mǎi (buy).
 NEAR_MISS_COST = 0.2
 NEAR_MISS_LIKENESS = 0.85
 _DRAWN_OUT = re.compile(r"(.)\1\1")
+_SYLLABLE = re.compile(r"([a-z]+)([1-4]?)")  # of Chinese, with its tone
 _TAKEN = ""  # in place of a word that another line has claimed
 
 
@@ -69,6 +70,11 @@ def _cost(wanted: str, spoken: str) -> float:
         return 0
     if _is_drawn_out(wanted, spoken) or _is_drawn_out(spoken, wanted):
         return 0
+    ours, theirs = (_SYLLABLE.fullmatch(word) for word in (wanted, spoken))
+    if ours and theirs:
+        wanted, spoken = ours[1], theirs[1]
+        if wanted == spoken and not (ours[2] and theirs[2]):  # a syllable with no tone takes any
+            return 0
     near = wanted.isalpha() and SequenceMatcher(None, wanted, spoken).ratio() >= NEAR_MISS_LIKENESS
     return NEAR_MISS_COST if near else 1
 

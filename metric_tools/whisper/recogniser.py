@@ -1,41 +1,59 @@
-"""Writes down the speech in a sound, in the language in which it is spoken."""
+"""Writes down the speech in a sound, in the language in which it is spoken, with its times."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
-from metric_tools.contract import Code, Unscored
-from metric_tools.media import SAMPLE_RATE
 from metric_tools.media.loudness import levelled
-from metric_tools.models.pretrained import load_model
 from metric_tools.models.speech import Span, SpeechDetector
-from metric_tools.whisper.utterances import utterances
+from metric_tools.protocols.multiref.timing import Times, within
+from metric_tools.whisper.network import FRAMES_PER_SEC, Encoded, Network
+from metric_tools.whisper.overlap import overlaps
+from metric_tools.whisper.script import pieces_of
+from metric_tools.whisper.utterances import by_language, utterances
+from metric_tools.whisper.word_times import token_frames
 from metric_tools.whisper.words import ErrorCounter, Words
 
-# Whisper can repeat itself without end. Fast Chinese needs about 10 tokens a second.
-TOKENS_PER_SEC, SPARE_TOKENS = 14, 10
+MIN_SPEECH_MS = MIN_SILENCE_MS = 100  # a word such as "Cut!", and a breath between two speakers
+MIN_PHRASE_SEC, SURE_OF_LANGUAGE = 0.4, 0.8  # for a phrase to have a language of its own
+# Whisper finds words in music and noise too, but thinks less of them.
+MAYBE_NO_SPEECH, LOW_CONFIDENCE = 0.2, -0.8
+MOST_KEPT_WHOLE = 4  # utterances, for memory's sake
 
 
 @dataclass(frozen=True)
 class Utterance:
-    text: str
+    sound: Encoded
     language: str  # as Whisper detected it, such as "en"
+    pieces: list[str]  # its written words
+    times: list[Times]  # of each piece
+    speech: list[Times]
+    overlaps: list[Times]  # of two voices
+    log_chance: float  # of the whole text
+    confidence: float  # the same, for each token
+    no_speech: float  # Whisper's chance that nobody speaks
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces).strip()
+
+    @property
+    def may_be_invented(self) -> bool:
+        return self.no_speech > MAYBE_NO_SPEECH and self.confidence < LOW_CONFIDENCE
 
 
 class Recogniser:
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self.device = device
+    """Its callers hold the lock `INFERENCE`."""
+
+    def __init__(self, name: str, folder: Path, device: torch.device) -> None:
+        self.name, self.device = name, device
         self._detector = SpeechDetector()
-        self._processor = WhisperProcessor.from_pretrained(folder, local_files_only=True)
-        self._network = load_model(WhisperForConditionalGeneration, folder, device)
-        if not getattr(self._network.generation_config, "is_multilingual", False):
-            reason = "the recogniser must be multilingual, or it hears every language as English"
-            raise Unscored(Code.CANNOT_START, reason)
+        self._network = Network(folder, device)
         spellings = json.loads((folder / "normalizer.json").read_text(encoding="utf-8"))
         self.words, self.errors = Words(spellings), ErrorCounter(spellings)
 
@@ -43,20 +61,71 @@ class Recogniser:
     def transcribe(self, samples: NDArray[np.float32]) -> list[Utterance]:
         """Only detected speech is given to Whisper, which finds words in any noise."""
         samples = levelled(samples)
-        spans = self._detector.find(samples)
-        return [self._utterance(Span(*times).of(samples)) for times in utterances(spans)]
+        speech = self._detector.find(samples, MIN_SPEECH_MS, MIN_SILENCE_MS)
+        heard: list[Utterance] = []
+        for whole in utterances(speech):
+            sound, phrases = self._network.encode(Span(*whole).of(samples)), within(speech, [whole])
+            parts = by_language(whole, self._languages(sound, whole[0], phrases))
+            for part in parts:
+                if len(parts) > 1:
+                    sound = self._network.encode(Span(*part).of(samples))
+                said = self._utterance(sound, part[0], within(phrases, [part]))
+                is_kept = len(heard) < MOST_KEPT_WHOLE
+                heard.append(said if is_kept else replace(said, sound=sound.lightened()))
+        return heard
 
-    def _utterance(self, speech: NDArray[np.float32]) -> Utterance:
-        features = self._processor(speech, sampling_rate=SAMPLE_RATE, return_tensors="pt")
-        encoded = self._network.get_encoder()(features.input_features.to(self.device))
-        # Never the prompt's language: told that, Whisper would translate a wrong one into it.
-        language = self._processor.decode(self._network.detect_language(encoder_outputs=encoded))
-        tokens = self._network.generate(
-            encoder_outputs=encoded,
-            language=language,
-            task="transcribe",
-            max_new_tokens=SPARE_TOKENS + round(TOKENS_PER_SEC * len(speech) / SAMPLE_RATE),
-            force_unique_generate_call=True,
+    @torch.inference_mode()
+    def log_chance(self, said: Utterance, text: str) -> float:
+        """That this is what was said."""
+        reading = self._network.read(said.sound, said.language, self._network.tokens(text))
+        return float(reading.log_chances.sum())
+
+    @torch.inference_mode()
+    def support(self, said: Utterance, line: str) -> float:
+        """The log of how much likelier the sound makes it that the utterance opens with `line`."""
+        tokens = self._network.tokens(" " * line.isascii() + line.rstrip(".!?…。！？"))
+        hearing, deaf = (
+            self._network.read(sound, said.language, tokens).log_chances[:-1].sum()
+            for sound in (said.sound, said.sound.part(0, 0))
         )
-        text = self._processor.decode(tokens[0], skip_special_tokens=True)
-        return Utterance(text.strip(), language.strip("<|>"))
+        return float(hearing - deaf)
+
+    def _languages(
+        self, sound: Encoded, origin: float, phrases: list[Times]
+    ) -> list[tuple[Times, str | None]]:
+        def language(start: float, end: float) -> str | None:
+            if len(phrases) == 1 or end - start < MIN_PHRASE_SEC:
+                return None
+            chances, _ = self._network.first_impression(sound.part(start - origin, end - origin))
+            return next((n for n, chance in chances.items() if chance >= SURE_OF_LANGUAGE), None)
+
+        return [(phrase, language(*phrase)) for phrase in phrases]
+
+    def _utterance(self, sound: Encoded, origin: float, speech: list[Times]) -> Utterance:
+        # Never the prompt's language: told that, Whisper would translate a wrong one into it.
+        chances, no_speech = self._network.first_impression(sound)
+        language = max(chances, key=chances.__getitem__)
+        tokens = self._network.write(sound, language)
+        reading = self._network.read(sound, language, tokens)
+
+        pieces = pieces_of(self._network.text(tokens))
+        frames = np.array(token_frames(reading.attention)).reshape(-1, 2)
+        times = self._piece_times(pieces, tokens, origin + frames / FRAMES_PER_SEC)
+        states = sound.states[0, : round(sound.seconds * FRAMES_PER_SEC)].cpu().numpy()
+        at_once = [(origin + start, origin + end) for start, end in overlaps(states, self.name)]
+        total, mean = float(reading.log_chances.sum()), float(reading.log_chances.mean())
+        return Utterance(sound, language, pieces, times, speech, at_once, total, mean, no_speech)
+
+    def _piece_times(
+        self, pieces: list[str], tokens: list[int], times: NDArray[np.float64]
+    ) -> list[Times]:
+        """A token may hold several characters, or a part of one."""
+        written = [self._network.text(tokens[: n + 1]) for n in range(len(tokens))]
+        lengths = [len(text) for text in written]
+        whole = [len(text.rstrip("\ufffd")) for text in written]
+        found = []
+        for start, end in pairwise(accumulate(map(len, pieces), initial=0)):
+            first = min(np.searchsorted(lengths, start, "right"), len(tokens) - 1)
+            last = min(np.searchsorted(whole, end), len(tokens) - 1)
+            found.append((float(times[first, 0]), float(times[last, 1])))
+        return found

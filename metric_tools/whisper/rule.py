@@ -7,18 +7,24 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
-from metric_tools.whisper.alignment import MAX_WILDCARD_WORDS, WILDCARD, match_lines
+from metric_tools.whisper.alignment import MAX_WILDCARD_WORDS, WILDCARD, Match, match_lines
 
 # The least accuracy for 2 (much lost), 3 (clear gaps), 4 (small gaps) and 5 (every word).
 THRESHOLDS = (0.25, 0.5, 0.8, 1.0)
 # A word that belongs to no line rules out a 5, and a line that is lost in other talk scores low.
 ADDED_WORD_WEIGHT = 0.25
+MIN_HEARD = 0.5  # the share of a line from which it counts as said, and has a time
+# Lines that are said at once cannot be checked word by word, so they never beat lines said in turn.
+OVERLAP_LEVEL = 4
+WORDS_PER_SEC = 5  # of fast speech, which bounds what an overlap can hide
 
 
 @dataclass(frozen=True)
 class Rating:
     level: int
-    reason: str
+    right: float  # the share of the line that was heard
+    added: int  # the heard words that belong to no line
+    match: Match
 
 
 def rate_lines(
@@ -35,11 +41,13 @@ def rate_lines(
     ratings = []
     for line, match in matched:
         right = 1 - match.errors / len(line)
-        reason = f"{right:.0%} of the line was heard" if heard else "no speech was heard"
-        if added:
-            reason += f"; words heard that belong to no line: {added}"
-        ratings.append(Rating(level(right * on_script), reason))
+        ratings.append(Rating(level(right * on_script), right, added, match))
     return ratings
+
+
+def overlap_explains(ratings: Sequence[Rating], seconds: float) -> bool:
+    """Whether two voices at once, for that long, could hide all that these lines lack."""
+    return sum(rating.match.errors for rating in ratings) <= 2 * WORDS_PER_SEC * seconds
 
 
 def level(accuracy: float) -> int:

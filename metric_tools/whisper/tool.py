@@ -1,19 +1,27 @@
-"""Find the sample's spoken lines, transcribe the clip's speech, and rate each line against it."""
+"""Find the sample's spoken lines, transcribe the clip's speech, and rate and time each line."""
 
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.media import read_sound
+from metric_tools.contract import Code, Options, Request, Response, Sample, Unscored
+from metric_tools.media import SAMPLE_RATE, read_sound
+from metric_tools.media.by_content import memoised_by_content
 from metric_tools.models.device import INFERENCE, torch_device
 from metric_tools.models.weights import model_folder
-from metric_tools.protocols.multiref.dialogue import wanted_lines
+from metric_tools.protocols.multiref.checklist import SpokenLine
+from metric_tools.protocols.multiref.dialogue import named_lines, wanted_lines
+from metric_tools.protocols.multiref.timing import NEW_WORDS, TIMED_LINES, SpokenWords
 from metric_tools.serving.serve import Service
-from metric_tools.whisper import rule
+from metric_tools.whisper import findings, rule
+from metric_tools.whisper.listening import Hearing, hearing, new_stretches
 from metric_tools.whisper.notation import without_directions
-from metric_tools.whisper.recogniser import Recogniser, Utterance
-from metric_tools.whisper.words import PLACEHOLDER, Unit, count_errors, spare_syllables
+from metric_tools.whisper.recogniser import Recogniser
+from metric_tools.whisper.words import PLACEHOLDER, Unit, count_errors
+
+CACHED_REFERENCES = 4096
 
 
 class Heard(BaseModel):
@@ -24,32 +32,45 @@ class Heard(BaseModel):
 
 def load(options: Options) -> Recogniser:
     name = options.required_model("recogniser")
-    return Recogniser(model_folder("whisper", name), torch_device(options.device))
+    return Recogniser(name, model_folder("whisper", name), torch_device(options.device))
+
+
+def timed_lines(recogniser: Recogniser, request: Request, options: Options) -> Response:
+    return Response.done(_listen(recogniser, request.sample))
+
+
+def new_words(recogniser: Recogniser, request: Request, options: Options) -> Response:
+    """For the voice of a row that has no line. Any other row is not listened to."""
+    sample = request.sample
+    if _lines(recogniser, sample) or sample.sound_given:
+        return Response.done(SpokenWords(stretches=[]))
+    references = [_reference_text(path, recogniser) for path in sample.reference_voices]
+    sound = _sound(sample.video_path)
+    with INFERENCE:
+        heard = recogniser.transcribe(sound) if len(sound) else []
+        return Response.done(SpokenWords(stretches=new_stretches(recogniser, heard, references)))
 
 
 def speech_content_accuracy(recogniser: Recogniser, request: Request, options: Options) -> Response:
-    wanted = [line.text for line in wanted_lines(request.sample)]
-    lines = [text for text in wanted if recogniser.words(text)]  # "Hmm..." has none
-    if not lines:
+    heard = request.input(TIMED_LINES, Hearing)
+    if heard is None or heard.recogniser != recogniser.name:
+        heard = _listen(recogniser, request.sample)
+    if not heard.lines:
         raise Unscored(Code.NOT_APPLICABLE, "the row has no words to be spoken")
 
-    utterances = _speech(recogniser, request.sample.video_path)
-    heard = [word for utterance in utterances for word in recogniser.words(utterance.text)]
-    spare = sum(map(spare_syllables, lines))
-    ratings = rule.rate_lines([recogniser.words(text) for text in lines], heard, spare)
-
-    score, mean = rule.clip_score([rating.level for rating in ratings])
-    transcript = " ".join(utterance.text for utterance in utterances)
+    score, mean = rule.clip_score([line.level for line in heard.lines])
     details = {
         "items": [
-            {"question": text, "score": rating.level, "reason": rating.reason}
-            for text, rating in zip(lines, ratings, strict=True)
+            {"question": line.text, "score": line.level, "reason": findings.about(line, heard)}
+            | {"start": line.start, "end": line.end}
+            for line in heard.lines
         ],
-        "transcript": transcript,
-        "languages": list(dict.fromkeys(utterance.language for utterance in utterances)),
+        "findings": [finding.model_dump() for finding in findings.findings(heard)],
+        "flags": ["overlapping_speech"] if heard.overlaps else [],
+        "transcript": heard.transcript,
+        "languages": heard.languages,
     }
-    reason = f"heard: {transcript}" if transcript else "no speech was heard"
-    return Response.scored(score, mean, reason=reason, details=details)
+    return Response.scored(score, mean, reason=findings.reason(heard), details=details)
 
 
 def error_rate(unit: Unit, recogniser: Recogniser, request: Request, options: Options) -> Response:
@@ -71,8 +92,8 @@ def error_rate(unit: Unit, recogniser: Recogniser, request: Request, options: Op
         "hypothesis": hypothesis,
         "transcript": transcript,
     }
-    heard = f"heard: {transcript}" if transcript else "no speech was heard"
-    reason = f"errors: {errors} in {length} {unit}; {heard}"
+    heard = f"Whisper wrote: {transcript}" if transcript else "No speech is heard."
+    reason = f"The errors come to {errors} in {length} {unit}. {heard}"
     return Response.scored(rule.error_score(rate), rate, reason=reason, details=details)
 
 
@@ -80,18 +101,35 @@ def _transcript(recogniser: Recogniser, request: Request) -> str:
     for task in ("word_error_rate", "speech_content_accuracy"):
         if heard := request.input(task, Heard):
             return heard.transcript
-    return " ".join(said.text for said in _speech(recogniser, request.sample.video_path))
+    return _listen(recogniser, request.sample).transcript
 
 
-def _speech(recogniser: Recogniser, path: str) -> list[Utterance]:
+def _lines(recogniser: Recogniser, sample: Sample) -> list[SpokenLine]:
+    return [line for line in named_lines(sample) if recogniser.words(line.text)]  # not "Hmm..."
+
+
+def _listen(recogniser: Recogniser, sample: Sample) -> Hearing:
+    lines = _lines(recogniser, sample)
+    sound = _sound(sample.video_path) if lines else np.empty(0, np.float32)
+    with INFERENCE:
+        heard = recogniser.transcribe(sound) if len(sound) else []
+        return hearing(recogniser, lines, heard, len(sound) / SAMPLE_RATE)
+
+
+def _sound(path: str) -> NDArray[np.float32]:
     try:
-        samples = read_sound(path)
+        return read_sound(path)
     except Unscored as unscored:
         if unscored.code == Code.OUTPUT_MISSING:  # with nothing to hear, the line went unsaid
-            return []
+            return np.empty(0, np.float32)
         raise
+
+
+@partial(memoised_by_content, CACHED_REFERENCES)
+def _reference_text(path: str, recogniser: Recogniser) -> str:
+    sound = read_sound(path, generated=False)
     with INFERENCE:
-        return recogniser.transcribe(samples)
+        return " ".join(said.text for said in recogniser.transcribe(sound))
 
 
 service = Service(
@@ -102,6 +140,8 @@ service = Service(
         "speech_content_accuracy": speech_content_accuracy,
         "word_error_rate": partial(error_rate, "words"),
         "character_error_rate": partial(error_rate, "characters"),
+        TIMED_LINES: timed_lines,
+        NEW_WORDS: new_words,
     },
     max_in_flight=2,
 )

@@ -7,11 +7,11 @@ from typing import Literal
 
 import cn2an
 from opencc import OpenCC
-from pypinyin import lazy_pinyin
+from pypinyin import Style, lazy_pinyin
 from torchaudio.functional import edit_distance
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
-from metric_tools.whisper import notation
+from metric_tools.whisper import notation, pronunciation
 from metric_tools.whisper.alignment import WILDCARD
 
 PLACEHOLDER = re.compile(r"@(?:Image|Video|Audio)\s?\d+(?:'s)?", re.IGNORECASE)
@@ -19,11 +19,13 @@ _HAN = r"\u3007\u4e00-\u9fff"
 _CHINESE = re.compile(f"([{_HAN}]+)")
 _HAN_DIGITS = "〇零一二三四五六七八九"
 _CHINESE_NUMBER = re.compile(r"[0-9〇零一二两三四五六七八九十百千万亿]+")
+_JAPANESE_NUMBER = re.compile(r"[〇一二三四五六七八九十百千万]+(?=[時分秒円年歳個回])")
 # A digit with its zeros is about one spoken word, and "7:30" divides as "seven thirty" does.
 _WORD = re.compile(r"[1-9]0*|\d|[^\W\d_]+")
 # In these scripts a mark is a vowel or another consonant, and the normaliser would drop it.
 _INDIC = r"\u0900-\u0963\u0971-\u0dff"
-_UNSPACED = r"\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3041-\u30fa\u30fc"  # Thai to Khmer, and kana
+# Thai to Khmer, kana, and Hangul, whose spaces cannot be heard.
+_UNSPACED = r"\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3\u3041-\u30fa\u30fc\uac00-\ud7a3"
 _MARKED = re.compile(rf"([{_INDIC}{_UNSPACED}][{_INDIC}{_UNSPACED}\u200c\u200d]*)")
 # In a script without spaces, a word is a letter and its marks.
 _MARKED_WORD = re.compile(rf"[{_INDIC}]+|\w[^\w{_INDIC}]*")
@@ -38,14 +40,18 @@ _WORD_BY_ITSELF = re.compile(r"([\u3007\u3041-\u30ff\u3400-\u9fff])")  # Chinese
 
 
 class Words:
-    """English goes through Whisper's normaliser. Chinese becomes syllables without tones."""
+    """English goes through Whisper's normaliser. Chinese, Japanese and Korean become syllables."""
 
     def __init__(self, spellings: Mapping[str, str]) -> None:
         self._english = EnglishTextNormalizer(spellings)
         self._simplified = OpenCC("t2s")
 
-    def __call__(self, text: str) -> list[str]:
+    def __call__(self, text: str, *, japanese: bool = False) -> list[str]:
+        """Only `japanese` can tell that characters with no kana among them are not Chinese."""
         text = unicodedata.normalize("NFKC", text).replace("’", "'")
+        if japanese or pronunciation.has_kana(text):
+            text = pronunciation.in_kana(_JAPANESE_NUMBER.sub(_digits, text))
+        text = pronunciation.hangul_as_said(text)
         first, *others = PLACEHOLDER.split(text)
         words = self._plain(first)
         for part in others:
@@ -67,7 +73,9 @@ class Words:
         text = notation.after_normalising(self._english(_CHINESE.sub(r" \1 ", text)))
         words: list[str] = []
         for word in _WORD.findall(text):
-            words += lazy_pinyin(word) if _CHINESE.match(word) else [_SAME.get(word, word)]
+            words += (
+                lazy_pinyin(word, Style.TONE3) if _CHINESE.match(word) else [_SAME.get(word, word)]
+            )
         return words
 
 
@@ -132,11 +140,13 @@ def count_errors(reference: str, transcript: str, unit: Unit) -> tuple[int, int]
     """The edits between two normalised texts, and the reference's length.
 
     In a script without spaces each character is a word, and no space counts as a character.
+    Nor does one in Korean, where writers disagree on them.
     """
     texts = [reference, transcript]
     if unit == "words":
         wanted, heard = (_WORD_BY_ITSELF.sub(r" \1 ", text).split() for text in texts)
     else:
-        dropped = " " if _WORD_BY_ITSELF.search(reference) else ""
+        unspaced = _WORD_BY_ITSELF.search(reference) or pronunciation.has_hangul(reference)
+        dropped = " " if unspaced else ""
         wanted, heard = ([c for c in text if c != dropped] for text in texts)
     return edit_distance(wanted, heard), len(wanted)

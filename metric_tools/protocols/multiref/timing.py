@@ -1,8 +1,12 @@
-"""When the wanted lines are heard: the output of the step `timed_lines`."""
+"""When the wanted words are heard: the outputs of the steps `timed_lines` and `new_words`."""
+
+from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
 
-TIMED_LINES = "timed_lines"
+TIMED_LINES, NEW_WORDS = "timed_lines", "new_words"
+
+Times = tuple[float, float]  # start and end, in seconds from the first frame
 
 
 class TimedLine(BaseModel):
@@ -14,3 +18,28 @@ class TimedLine(BaseModel):
 
 class TimedLines(BaseModel):
     lines: list[TimedLine]  # in the row's order
+
+
+class SpokenWords(BaseModel):
+    """Either step's output has this too: the speech that shows what the generator can say."""
+
+    stretches: list[Times]  # the lines' words or, with no line, words that no reference has
+
+
+def within(stretches: Iterable[Times], bounds: Sequence[Times]) -> list[Times]:
+    shared = ((max(a, c), min(b, d)) for a, b in stretches for c, d in bounds)
+    return [(start, end) for start, end in shared if start < end]
+
+
+def merged(stretches: Iterable[Times], gap: float = 0) -> list[Times]:
+    """In order, and joined where no more than `gap` lies between them."""
+    joined: list[Times] = []
+    for start, end in sorted(stretches):
+        if joined and start - joined[-1][1] <= gap:
+            start, end = joined[-1][0], max(end, joined.pop()[1])
+        joined.append((start, end))
+    return joined
+
+
+def length(stretches: Iterable[Times]) -> float:
+    return sum(end - start for start, end in stretches)

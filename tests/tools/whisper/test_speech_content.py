@@ -76,7 +76,7 @@ def test_mandarin_says_its_own_line_and_not_another(listen, data, folder):
 @pytest.mark.parametrize("track", [None, np.full(16_000, 0.1)], ids=["no track", "offset"])
 def test_clip_with_nothing_to_hear_scores_1(listen, folder, track):
     response = listen(clip_with(track, folder / "mute.mov"), OTHER_LINE)
-    assert (response.score, response.reason) == (1, "no speech was heard")
+    assert (response.score, response.reason) == (1, "No speech is heard.")
 
 
 def test_damaged_clip_is_an_error_and_not_a_1(listen, folder):
