@@ -34,7 +34,7 @@ from multiref_compass.planning.cache import (
 )
 from multiref_compass.planning.planner import Task
 from multiref_compass.runs.record import Work
-from multiref_compass.workers.pool import Pool
+from multiref_compass.workers.pool import Workers
 from multiref_compass.workers.spare_replies import SpareReplies
 
 LOOKUPS_AT_ONCE = 256
@@ -123,7 +123,7 @@ class Execution:
         tasks = (task for task in self._plan.tasks if task.backend.task in mixed) if mixed else ()
         return outdated_rows(tasks, lambda task: self.result(task).response, self._served)
 
-    def run(self, pool: Pool, progress: Progress, only: Container[Task] | None = None) -> None:
+    def run(self, pool: Workers, progress: Progress, only: Container[Task] | None = None) -> None:
         """Whatever ends it early, the calls that are paid for get time to finish.
 
         With `only`, no tool is asked about another task, and a later call can go on from there.
@@ -274,7 +274,7 @@ class Execution:
                 return Response.unscored(response.code or Code.TOOL_FAILED, reason)
         return None
 
-    def _submit(self, pool: Pool) -> None:
+    def _submit(self, pool: Workers) -> None:
         unsent, self._unsent = self._unsent, []
         for key in unsent:
             if self._only is not None and not any(t in self._only for t in self._asking[key]):
@@ -284,7 +284,7 @@ class Execution:
             self._keys[task] = key
             pool.submit(task, self._inputs(task), self.required_versions.get(task, ""))
 
-    def _drain(self, pool: Pool, seconds: float) -> None:
+    def _drain(self, pool: Workers, seconds: float) -> None:
         """An interrupt ends the wait."""
         self._written = self._spool.tell()  # the last write may have been cut short
         with suppress(KeyboardInterrupt):
@@ -305,7 +305,7 @@ class Execution:
         if in_flight:
             warn(f"calls abandoned in flight: {in_flight}; they may be billed, so they are counted")
 
-    def _take(self, task: Task, result: Result, pool: Pool) -> None:
+    def _take(self, task: Task, result: Result, pool: Workers) -> None:
         key = self._keys.pop(task)
         self.work.tasks_run += result.response.code not in STOP_CODES
         if usage := result.response.usage:
@@ -326,7 +326,7 @@ class Execution:
         for twin in self._asking.pop(key):
             self._answer(twin, outcome)
 
-    def _if_changed(self, task: Task, pool: Pool) -> Response | None:
+    def _if_changed(self, task: Task, pool: Workers) -> Response | None:
         """The error for a result whose key covers a file that is no longer what was hashed."""
         backend, changed = task.backend, "{} changed during the run; run again".format
         for path in filter(self._digests.has_changed, task.files()):

@@ -1,1 +1,1 @@
-"""`Scorer` and `score`: a few clips at a time, on workers that stay."""
+"""`Scorer`, `score` and `serve`: clips as they come, on workers that stay."""

@@ -1,6 +1,7 @@
 """A scorer's table: a row for each clip, and its summary under the rank rule (docs/training.md)."""
 
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,16 +33,22 @@ _COLUMNS = {
 
 
 def clip_table(answers: Answers, metrics: Sequence[str], caveat: str) -> pd.DataFrame:
+    columns = clip_columns(answers, metrics, caveat)
+    numbers = (name + end for name in metrics for end in ("", ".raw_score"))
+    return pd.DataFrame(columns | {name: np.array(columns[name], dtype=float) for name in numbers})
+
+
+def clip_columns(answers: Answers, metrics: Sequence[str], caveat: str) -> dict[str, Any]:
     """No metric's name holds a dot, so `METRIC.status` can be no other metric."""
     samples = answers.samples
     names = ["sample_id", "model_name", *["seed"] * any(s.seed for s in samples), "video_path"]
     columns: dict[str, Any] = {name: [sample.field(name) for sample in samples] for name in names}
     provenances = _provenances(answers, metrics, caveat)
     records = {name: answers.of(name) for name in metrics}
-    columns |= {name: _numbers(records[name], "score") for name in metrics}
+    columns |= {name: [row.score for row in records[name]] for name in metrics}
     for name, rows in records.items():
         columns |= {
-            f"{name}.raw_score": _numbers(rows, "raw_score"),
+            f"{name}.raw_score": [row.raw_score for row in rows],
             f"{name}.status": [row.status for row in rows],
             f"{name}.code": [str(row.code or "") for row in rows],
             f"{name}.reason": [row.reason for row in rows],
@@ -49,7 +56,7 @@ def clip_table(answers: Answers, metrics: Sequence[str], caveat: str) -> pd.Data
             f"{name}.details": [json.dumps(row.details, ensure_ascii=False) for row in rows],
             f"{name}.provenance": provenances[name],
         }
-    return pd.DataFrame(columns)
+    return columns
 
 
 def _provenances(answers: Answers, metrics: Sequence[str], caveat: str) -> dict[str, list[str]]:
@@ -75,20 +82,18 @@ def _provenances(answers: Answers, metrics: Sequence[str], caveat: str) -> dict[
     return found
 
 
-def _numbers(records: Sequence[Record], field: str) -> Any:
-    return np.array([getattr(record, field) for record in records], dtype=float)  # None is NaN
-
-
 class Summaries:
     """Remembers where a metric applies: one checkpoint alone cannot show that it lost a face."""
 
     def __init__(self) -> None:
         self._scored: dict[str, set[str]] = defaultdict(set)  # by metric: sample ids
+        self._lock = threading.Lock()
 
     def note(self, records: Sequence[Record]) -> None:
-        for record in records:
-            if record.status == "scored":
-                self._scored[record.metric].add(record.sample_id)
+        with self._lock:
+            for record in records:
+                if record.status == "scored":
+                    self._scored[record.metric].add(record.sample_id)
 
     def of(self, table: pd.DataFrame) -> pd.DataFrame:
         sheet = typed_sheet(frame_columns(table), _SOURCE, NAMES)
@@ -104,7 +109,8 @@ class Summaries:
             outcome, score, _ = rows.rows(name)
             # With no rival to show that the references are sound, a broken file is the clip's.
             applies = count(outcome, Outcome.BAD_MEDIA)[0] > 0
-            applies[[rows.column[i] for i in self._scored[name] & rows.column.keys()]] = True
+            with self._lock:
+                applies[[rows.column[i] for i in self._scored[name] & rows.column.keys()]] = True
             rule = rank_scores(outcome, score, owed_rows(outcome), applies)
             figures = rule.scores[0], mean(seed_means(score))
             counts = rule.prompts[0], np.isfinite(score).sum(), rule.withheld[0], rule.unknown[0]

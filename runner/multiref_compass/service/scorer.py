@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from pandas import DataFrame
@@ -19,6 +20,7 @@ from multiref_compass.protocols.multiref.paste_penalties import read_paste_penal
 from multiref_compass.runs.checklists import read_checklists
 from multiref_compass.service.clip_table import Summaries, clip_table
 from multiref_compass.service.clip_text import ClipScores
+from multiref_compass.service.raw_clips import with_arrays_saved
 from multiref_compass.service.warm import Answers, WarmRunner
 from multiref_compass.settings import Settings
 
@@ -32,8 +34,6 @@ _NOT_OPTIONS = {
 
 
 class ClipScorer:
-    """For one thread at a time."""
-
     def __init__(self, options: Mapping[str, Any], *, shows_progress: bool = False) -> None:
         options = {name: value for name, value in options.items() if value is not None}
         for name in filter(_NOT_OPTIONS.__contains__, options):
@@ -41,18 +41,29 @@ class ClipScorer:
         settings = Settings.without_run(**options)
         paste = settings.paste_per_sample
         self.job = job_for([], settings, read_paste_penalties(paste) if paste else None)
-        self._own_columns = own_columns(settings)
-        self._warn = cache(warn)  # says each message once
+        self.own_columns = own_columns(settings)
+        self._warn = lru_cache(maxsize=1024)(warn)  # says each message once
         self.summaries = Summaries()
         self.runner = WarmRunner(settings, shows_progress=shows_progress, warn=self._warn)
 
     def answers(self, rows: Rows) -> Answers:
-        job = replace(self.job, samples=read_rows(rows, self._own_columns))
-        self._check(job.samples)
+        with self.runner.call() as folder:
+            samples = read_rows(with_arrays_saved(rows, folder), self.own_columns)
+            self._check(samples)
+            answers = self.run(samples, self.job.metrics, folder)
+        kept = [
+            s.model_copy(update={"video_path": ""}) if s.video_path.startswith(str(folder)) else s
+            for s in answers.samples
+        ]
+        return replace(answers, samples=kept)
+
+    def run(self, samples: list[Sample], metrics: list[str], folder: Path) -> Answers:
+        """Inside a `call` of the runner, which gave the folder."""
+        job = replace(self.job, samples=samples, metrics=metrics)
         if path := job.settings.checklists:  # again, to refuse those made for other prompts
-            checklists = read_checklists(path, job.samples)
+            checklists = read_checklists(path, samples)
             job = replace(job, supplied={**job.supplied, "checklist": checklists})
-        return self.runner.run(job)
+        return self.runner.run(job, folder)
 
     def score(self, rows: Rows) -> DataFrame:
         """A DataFrame's index is kept, unless it would repeat a column's name."""

@@ -1,19 +1,18 @@
-"""Runs one job after another on workers that stay, and writes no run folder."""
+"""Runs jobs, from any number of threads, on workers that stay. It writes no run folder."""
 
 import shutil
-import tempfile
+import threading
 from collections import Counter
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from metric_tools.contract import Code, Usage
-from metric_tools.storage.store import digest
-from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.catalogue.metrics import MetricInfo
+from multiref_compass.catalogue.prices import total
 from multiref_compass.catalogue.programs import UserCommand
-from multiref_compass.cost.budget import Budget
+from multiref_compass.cost.budget import Budget, is_paid
 from multiref_compass.engine import recording
 from multiref_compass.engine.execution import Execution, consulted
 from multiref_compass.engine.job import Job
@@ -21,15 +20,17 @@ from multiref_compass.engine.preparation import PreparedJob, prepare
 from multiref_compass.engine.preview import require_cap
 from multiref_compass.engine.progress import Progress, progress
 from multiref_compass.engine.signals import ending_deferred
-from multiref_compass.locations import cache_root
+from multiref_compass.errors import InputError
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.planner import Plan, Task
 from multiref_compass.runs.record import Record
-from multiref_compass.runtimes import Runtime, reaper
-from multiref_compass.runtimes.staging import Stage, StagedRuntime, needs_stage
+from multiref_compass.runtimes import reaper
+from multiref_compass.runtimes.staging import Stage, needs_stage
+from multiref_compass.service.scratch import Scratch
 from multiref_compass.settings import Settings
 from multiref_compass.workers.machine import Machine
-from multiref_compass.workers.spare_replies import SPARE_FOLDER, SpareReplies
+from multiref_compass.workers.shared_pool import CLOSED, SharedPool
+from multiref_compass.workers.spare_replies import SpareReplies
 from multiref_compass.workers.warm_pool import WarmPool
 
 _EXPLAINED_IN_A_LOG = (Code.CANNOT_START, Code.TOOL_FAILED, Code.WORKER_CRASHED)
@@ -42,6 +43,7 @@ class Answers:
     samples: list[Sample]  # with their files' hashes
     provenance: dict[str, MetricInfo]
     records: list[Record]
+    plan: Plan
 
     def of(self, metric: str) -> list[Record]:
         """One for each sample, in their order."""
@@ -49,8 +51,6 @@ class Answers:
 
 
 class WarmRunner:
-    """For one thread at a time."""
-
     def __init__(
         self, settings: Settings, *, shows_progress: bool, warn: Callable[[str], None]
     ) -> None:
@@ -58,71 +58,97 @@ class WarmRunner:
         self._budget = Budget(settings)  # they share it, however often the workers are replaced
         self._machine = Machine(settings)
         self._shows_progress, self._warn = shows_progress, warn
-        # Containers and a cluster's nodes can reach the cache, but maybe not the system's /tmp.
-        parent = cache_root() / "scorers"
-        parent.mkdir(parents=True, exist_ok=True)
-        self._prefix = f"{digest(str(settings.result_cache.resolve()))[:12]}-"
-        self._scratch = Path(tempfile.mkdtemp(prefix=self._prefix, dir=parent))
-        self._settings = settings.model_copy(update={"output": self._scratch})
-        self._stage = Stage(self._scratch / "media")
-        self._stage.mounted.mkdir()
-        self._pool: WarmPool | None = None
-        self._stopping = ExitStack()
-        self._keeps_logs = False
+        self.scratch = Scratch(settings.result_cache)
+        self._settings = settings.model_copy(update={"output": self.scratch.folder})
+        self._pool = SharedPool(self._new_pool)
+        self._callers: list[int] = []  # the thread of each call under way
+        self._calling = threading.Condition()
+        self._is_closing = False
+        self._turn = threading.RLock()
 
-    def run(self, job: Job) -> Answers:
-        prepared = prepare(_with_commands_as_they_are(job), machine=self._machine, warn=self._warn)
-        infos = recording.provenance(prepared.plan)
-        self._restore_replies()
+    @contextmanager
+    def call(self) -> Iterator[Path]:
+        """Around each `run`. Gives a folder that every worker can read, for the call's files."""
+        folder = Stage(self.scratch.media).folder
+        with self._calling:
+            if self._is_closing:
+                raise InputError(CLOSED)
+            self._callers.append(threading.get_ident())
         try:
-            with ending_deferred(), consulted(prepared) as execution:
-                require_cap(execution, self._budget)
-                self._execute(prepared, execution)
-                self._stage.folder.mkdir(parents=True, exist_ok=True)  # takes the tools' pictures
-                found = list(recording.records(prepared.plan, execution, infos, self._stage.folder))
+            with self._pool.lock:
+                if not self.scratch.media.is_dir():  # the cache was emptied, under the containers
+                    self._pool.stop_workers()
+                folder.mkdir(parents=True)
+            yield folder
         finally:
-            self._stage.clear()
-        logs = self._scratch / "logs"
+            shutil.rmtree(folder, ignore_errors=True)
+            with self._calling:
+                self._callers.remove(threading.get_ident())
+                self._calling.notify_all()
+
+    def run(self, job: Job, folder: Path) -> Answers:
+        prepared = prepare(_with_commands_as_they_are(job), machine=self._machine, warn=self._warn)
+        plan, infos = prepared.plan, recording.provenance(prepared.plan)
+        self._restore_replies()
+        # With no cap, a call's estimate is added to what the earlier ones took, so none overlap.
+        needs_turn = self._budget.limit is None and any(map(is_paid, plan.backends.values()))
+        turn = self._turn if needs_turn else nullcontext()
+        with turn, ending_deferred(), consulted(prepared) as execution:
+            require_cap(execution, self._budget)
+            self._execute(prepared, execution, folder)
+            found = list(recording.records(plan, execution, infos, folder))
+        logs = self.scratch.folder / "logs"
         if any(record.code in _EXPLAINED_IN_A_LOG for record in found) and logs.is_dir():
-            self._keeps_logs = True
+            self.scratch.keeps_logs = True
             self._warn(f"a tool failed on some rows, so the workers' logs will stay in {logs}")
-        return Answers(list(map(prepared.fingerprinted, prepared.plan.samples)), infos, found)
+        return Answers(list(map(prepared.fingerprinted, plan.samples)), infos, found, plan)
+
+    def finish_calls(self) -> None:
+        """Refuses new ones, and waits for the other threads'. A signal handler may be in one."""
+        with self._calling:
+            self._is_closing = True
+            self._calling.wait_for(lambda: set(self._callers) <= {threading.get_ident()})
 
     def close(self) -> None:
-        self._stop_workers()
+        """A call that is under way raises."""
+        self._is_closing = True
+        self._pool.stop_workers(for_good=True)
         reaper.dismiss()
         self._restore_replies()
-        is_needed = self._keeps_logs or (self._scratch / SPARE_FOLDER).exists()
-        shutil.rmtree(self._stage.mounted if is_needed else self._scratch, ignore_errors=True)
+        self.scratch.remove()
+
+    def _new_pool(self) -> WarmPool:
+        machine, folders = self._machine, [self.scratch.media]
+        return WarmPool(
+            machine.runtime_for, machine.capacity, self._settings, folders, self._budget
+        )
 
     def _restore_replies(self) -> None:
         """Those that the cache could not take, from this scorer or from an earlier one."""
-        for spare in list(self._scratch.parent.glob(f"{self._prefix}*/{SPARE_FOLDER}")):
-            SpareReplies(self._settings.model_copy(update={"output": spare.parent})).restore()
+        for folder in self.scratch.with_spare_replies():
+            with self._pool.lock:  # or the pool might add one as the folder is removed
+                SpareReplies(self._settings.model_copy(update={"output": folder})).restore()
 
-    def _execute(self, prepared: PreparedJob, execution: Execution) -> None:
+    def _execute(self, prepared: PreparedJob, execution: Execution, folder: Path) -> None:
         waiting = [task for task in execution.unanswered() if task.decided is None]
-        backends = {task.backend for task in waiting}
         execution.require_cache()
-        if not self._stage.mounted.is_dir():  # the cache was emptied, under the containers' feet
-            self._stop_workers()
-            self._stage.mounted.mkdir(parents=True)
-        contained = {b for b in backends if needs_stage(self._machine.runtime_for(b))}
-        self._stage.copy({path for t in waiting if t.backend in contained for path in t.files()})
-        if self._pool is None:
-            capacity, folders = self._machine.capacity, [self._stage.mounted]
-            pool = WarmPool(self._runtime_for, capacity, self._settings, folders, self._budget)
-            self._pool = self._stopping.enter_context(pool)
-        execution.work.usage = self.usage
+        with self._pool.lock:  # the machine tries a runtime the first time
+            backends = {task.backend for task in waiting}
+            contained = {b for b in backends if needs_stage(self._machine.runtime_for(b))}
+        files = {path for task in waiting if task.backend in contained for path in task.files()}
+        stage, stages = Stage(folder), dict.fromkeys(backends, "")
+        if not all(Path(path).is_relative_to(folder) for path in files):
+            stage.copy(files)
+            stages |= dict.fromkeys(contained, str(stage.folder))
         try:
-            self._pool.renew(backends)
-            with self._progress(prepared, execution) as shown:
-                execution.run(self._pool, shown)
-        except BaseException:  # its workers may hold this job's tasks, or have been told to end
-            self._stop_workers()
-            raise
+            with (
+                self._pool.share(stages, len(prepared.plan.tasks)) as share,
+                self._progress(prepared, execution) as shown,
+            ):
+                execution.run(share, shown)
         finally:
-            self.usage = execution.work.usage
+            with self._calling:
+                self.usage = total([self.usage, execution.work.usage])
 
     def _progress(
         self, prepared: PreparedJob, execution: Execution
@@ -130,14 +156,6 @@ class WarmRunner:
         if self._shows_progress:
             return progress(prepared.plan, execution.answered_counts())
         return nullcontext(QuietProgress(prepared.plan, execution.answered_counts()))
-
-    def _runtime_for(self, backend: ReadyBackend) -> Runtime:
-        runtime = self._machine.runtime_for(backend)
-        return StagedRuntime(runtime, self._stage) if needs_stage(runtime) else runtime
-
-    def _stop_workers(self) -> None:
-        self._pool = None
-        self._stopping.close()
 
 
 class QuietProgress(Progress):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from metric_tools.contract import STOP_CODES, Code, Response, Usage
 from metric_tools.storage.store import digest
@@ -34,6 +34,25 @@ MAX_FAILED_STARTS = 3  # in a row, of a kind of worker that has started before
 MEMORY_PER_WEIGHT_GB = 1.5  # for a model that is larger than the one a tool declared its needs for
 
 
+class Workers(Protocol):
+    """What an execution needs of a `Pool`. Its share of a pool that others use has it too."""
+
+    remarks: Remarks
+    budget: Budget
+
+    def submit(self, task: Task, inputs: dict[str, Any], model_version: str = "") -> None: ...
+
+    def stop(self, backend: ReadyBackend, response: Response) -> None: ...
+
+    def results(self, tick: Callable[[], None]) -> Iterator[tuple[Task, Result]]: ...
+
+    def drain(self) -> int: ...
+
+    def last_results(self, seconds: float) -> Iterator[tuple[Task, Result]]: ...
+
+    def abandoned(self) -> tuple[list[Usage], int]: ...
+
+
 @dataclass(eq=False)
 class Pool:
     runtime_for: Callable[[ReadyBackend], Runtime]
@@ -48,7 +67,7 @@ class Pool:
         self._spare = SpareReplies(self.settings)
         self._breaker = Breaker()
         self._queues: dict[object, TaskQueue] = {}
-        self._queue_of = cache(self._find_queue)
+        self._queue_of: Callable[[ReadyBackend], TaskQueue] = cache(self._find_queue)
         self._supervisors: list[Supervisor] = []
         self._open = 0
         self._wake = threading.Event()
@@ -63,8 +82,15 @@ class Pool:
         self._spare.release()
         self.budget.lose_all()
 
-    def submit(self, task: Task, inputs: dict[str, Any], model_version: str = "") -> None:
-        self._queue_of(task.backend).add(task, inputs, model_version)
+    def submit(
+        self,
+        task: Task,
+        inputs: dict[str, Any],
+        model_version: str = "",
+        earlier: int = 0,
+        stage: str = "",
+    ) -> None:
+        self._queue_of(task.backend).add(task, inputs, model_version, earlier, stage)
         self._open += 1
         self._wake.set()
 
@@ -81,17 +107,25 @@ class Pool:
         `tick` is called at least twice a second.
         """
         while self._open:
-            self._wake.wait(0.5)
-            self._wake.clear()
-            for queued, result in self._answers():
-                self._open -= 1
-                yield queued.task, result
-            self.budget.grant()
-            for supervisor in self._supervisors:
-                if not supervisor.queue.stopped:
-                    self._feed(supervisor)
-            self._add_workers()
+            self.wait()
+            yield from self.turn()
             tick()
+
+    def wait(self) -> None:
+        """Until there may be something for `turn` to do."""
+        self._wake.wait(0.5)
+        self._wake.clear()
+
+    def turn(self) -> Iterator[tuple[Task, Result]]:
+        """Gives the results that have arrived, and then feeds and starts workers."""
+        for queued, result in self._answers():
+            self._open -= 1
+            yield queued.task, result
+        self.budget.grant()
+        for supervisor in sorted(self._supervisors, key=lambda s: len(s.held)):
+            if not supervisor.queue.stopped:
+                self._feed(supervisor)
+        self._add_workers()
 
     def drain(self) -> int:
         """Tells the workers whose calls are paid for to make no more. Returns what they hold."""
@@ -223,16 +257,20 @@ class Pool:
             workers = len(self._supervisors_of(queue))
             # The first worker builds the image, and shows that it starts.
             has_room = queue.has_started and workers < queue.most_workers
-            is_wanted = not workers or (has_room and len(queue) > TASKS_WORTH_A_WORKER * workers)
-            if is_wanted and (place := self._find_place(queue.need)):
+            is_wanted = not workers or (has_room and self._is_behind(queue, workers))
+            if is_wanted and (place := self._find_place(queue)):
                 self._start_worker(queue, place)
                 self._wake.set()
 
-    def _find_place(self, need: Need) -> Place | None:
+    def _is_behind(self, queue: TaskQueue, workers: int) -> bool:
+        return len(queue) > TASKS_WORTH_A_WORKER * workers
+
+    def _find_place(self, queue: TaskQueue) -> Place | None:
         idle = [s for s in self._supervisors if s.place.need.threads and s.idle_seconds]
+        idle.sort(key=lambda s: s is self._supervisors_of(s.queue)[0])  # a model's last goes last
         for count in range(len(idle) + 1):
             staying = [s.place for s in self._supervisors if s not in idle[:count]]
-            if place := self.capacity.place(need, staying):
+            if place := self.capacity.place(queue.need, staying):
                 for supervisor in idle[:count]:
                     self._remove(supervisor)
                 return place

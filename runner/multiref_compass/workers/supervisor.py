@@ -81,7 +81,9 @@ class Supervisor:
         queued.usage = queued.refusal = None
         self.held[str(queued.order)] = queued
         task, backend = queued.task, queued.task.backend
-        request = request_for(task, queued.inputs, queued.model_version, self._runtime.visible)
+        visible = partial(self._visible, queued)
+        request = request_for(task, queued.inputs, queued.model_version, visible)
+        request["id"] = str(queued.order)
         request["options"] |= self._device
         if backend.secrets:
             request["secrets"] = backend.secrets
@@ -103,7 +105,7 @@ class Supervisor:
                 raise self._worker.lost(f"answered a request that it does not hold ({response.id})")
             self._last_heard = time.monotonic()
             response.id = None
-            response.reason = response.reason.replace(self._runtime.visible("/"), "/")
+            response.reason = response.reason.replace(self._visible(queued, "/"), "/")
             origin = self.description.model_dump(include={"device", "stack"})
             environment = self._worker.channel.environment
             yield queued, Result(response=response, environment=environment, **origin)
@@ -116,6 +118,9 @@ class Supervisor:
         self._closed = True
         if self._worker:
             self._worker.stop()
+
+    def _visible(self, queued: QueuedTask, path: str) -> str:
+        return self._runtime.visible(queued.stage + path)
 
     def _note(self, notice: Notice) -> None:
         self._remarks.hear(notice)

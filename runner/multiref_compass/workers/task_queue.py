@@ -1,8 +1,9 @@
 """The queue of the tasks that one kind of worker can answer."""
 
 import heapq
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,16 +14,19 @@ from multiref_compass.manifest.sample import as_list, names_files
 from multiref_compass.planning.planner import Task
 from multiref_compass.workers.capacity import Need
 
+MOST_MET = 4096  # clips that a queue remembers; a service's may never be empty
+
 
 @dataclass(order=True, slots=True)
 class QueuedTask:
     # False once it was put off: its reply is paid for, so it goes first, and past a cost limit.
     is_new: bool = field(default=True, kw_only=True)
     place: int  # lower goes first
-    order: int
+    order: int  # unique in its pool, so it is the request's id
     task: Task = field(compare=False)
     inputs: dict[str, Any] = field(compare=False)
     model_version: str = field(default="", compare=False)  # of the judge, if one is required
+    stage: str = field(default="", compare=False)  # a folder with copies of its files, if any
     suspect: bool = field(default=False, compare=False)  # was in flight when a worker was lost
     # From the worker's notices: what it has taken so far, and what its refusal may mean.
     usage: Usage | None = field(default=None, compare=False)
@@ -56,6 +60,8 @@ class TaskQueue:
     failed_starts: int = 0
     has_started: bool = False
     waiting: Counter[ReadyBackend] = field(default_factory=Counter)  # tasks, by back end
+    waiting_since: float = 0  # when it was last empty, by the monotonic clock
+    served_at: float = 0  # that, or when a task last left it
     _tasks: list[QueuedTask] = field(default_factory=list)
     _met: set[tuple[str, bool]] = field(default_factory=set)  # a clip, and whether it is heard
 
@@ -70,19 +76,32 @@ class TaskQueue:
     def __iter__(self) -> Iterator[QueuedTask]:
         return iter(self._tasks)
 
-    def add(self, task: Task, inputs: dict[str, Any], model_version: str = "") -> None:
-        """The first remote call to see a clip, and the first to hear it, go a round early. Then
-        they alone hold a slot while it is decoded, and the others find it ready."""
-        if not self._tasks:
+    def add(
+        self,
+        task: Task,
+        inputs: dict[str, Any],
+        model_version: str = "",
+        earlier: int = 0,
+        stage: str = "",
+    ) -> None:
+        """`earlier` counts the tasks of the jobs that came to this pool before the task's own.
+
+        The first remote call to see a clip, and the first to hear it, go a round early. Then
+        they alone hold a slot while it is decoded, and the others find it ready.
+        """
+        if not self._tasks or (earlier and len(self._met) > MOST_MET):
             self._met.clear()
-        place, judging = task.order, task.backend.metric.judge
+        place = order = earlier + task.order
+        judging = task.backend.metric.judge
         if self.concurrency and judging and "video_path" in task.backend.fields:
             meeting = task.sample.video_path, judging.hears
             place -= 0 if meeting in self._met else self.concurrency
             self._met.add(meeting)
-        self.push(QueuedTask(place, task.order, task, inputs, model_version))
+        self.push(QueuedTask(place, order, task, inputs, model_version, stage))
 
     def push(self, queued: QueuedTask) -> None:
+        if not self._tasks:
+            self.waiting_since = self.served_at = time.monotonic()
         self.waiting[queued.task.backend] += 1
         heapq.heappush(self._tasks, queued)
 
@@ -90,10 +109,23 @@ class TaskQueue:
         return self._tasks[0]
 
     def pop(self) -> QueuedTask:
-        self.waiting[self.peek().task.backend] -= 1
+        self._count_out(self.peek())
         return heapq.heappop(self._tasks)
 
     def remove(self, queued: QueuedTask) -> None:
         self._tasks.remove(queued)
         heapq.heapify(self._tasks)
-        self.waiting[queued.task.backend] -= 1
+        self._count_out(queued)
+
+    def withdraw(self, tasks: Container[Task]) -> list[QueuedTask]:
+        leaving = [queued for queued in self._tasks if queued.task in tasks]
+        self._tasks = sorted(queued for queued in self._tasks if queued.task not in tasks)
+        for queued in leaving:
+            self._count_out(queued)
+        return leaving
+
+    def _count_out(self, queued: QueuedTask) -> None:
+        self.served_at, backend = time.monotonic(), queued.task.backend
+        self.waiting[backend] -= 1
+        if not self.waiting[backend]:  # each job has back ends of its own, which must not pile up
+            del self.waiting[backend]

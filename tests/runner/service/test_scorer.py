@@ -1,4 +1,5 @@
 import gc
+import itertools
 import json
 import os
 import pickle
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -16,8 +18,10 @@ import yaml
 
 import multiref_compass
 from multiref_compass import InputError, Scorer
+from multiref_compass.manifest.loose_rows import read_rows
 from multiref_compass.runtimes.venv import VenvRuntime
-from multiref_compass.workers import capacity
+from multiref_compass.service.scorer import ClipScorer
+from multiref_compass.workers import capacity, warm_pool
 from tests.commands import wait_until
 from tests.judge_server import JudgeServer
 from tests.runner.toys import TOOL, Toy
@@ -41,6 +45,10 @@ def clip(toy, name, text):
 def workers():
     children = psutil.Process().children()
     return [p for p in children if p.status() != "zombie" and str(TOOL) in p.cmdline()]
+
+
+def logs(scorer):
+    return "".join(log.read_text() for log in scorer._scorer.runner.scratch.folder.glob("logs/*"))
 
 
 @pytest.fixture
@@ -148,7 +156,70 @@ def test_threads_each_get_their_own_rows(toy, scorer):
 
     with ThreadPoolExecutor(6) as threads:
         assert all(threads.map(call, range(12)))
-    assert len(workers()) == 1
+
+
+def test_a_thread_that_waits_holds_up_no_other(toy, monkeypatch):
+    monkeypatch.setattr(capacity, "usable_cores", lambda: 2)
+    monkeypatch.setattr(warm_pool, "BACKLOG_SECONDS", 0)
+    toy.profile(threads=1)
+    with Scorer(**options(toy)) as scorer, ThreadPoolExecutor() as threads:
+        held = threads.submit(scorer.score, [clip(toy, f"{n}.mp4", f"wait {n}") for n in (1, 2, 3)])
+        wait_until(lambda: "waiting" in logs(scorer))
+        try:
+            assert (
+                threads.submit(scorer.score, clip(toy, "b.mp4", "score 4")).result(60).toy[0] == 4
+            )
+            assert len(workers()) == 2 and not held.done()
+        finally:
+            (toy.folder / "gate").touch()
+        assert list(held.result().toy) == [1, 2, 3]
+
+
+def test_interrupted_call_costs_another_threads_call_nothing(toy, scorer):
+    def interrupt():
+        wait_until(lambda: len(scorer._scorer.runner._pool.owners) == 7)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with ThreadPoolExecutor() as threads:
+        other = threads.submit(scorer.score, clip(toy, "a.mp4", "wait 2"))
+        wait_until(lambda: "waiting" in logs(scorer))
+        threads.submit(interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            scorer.score([clip(toy, f"{n}.mp4", f"score 1.{n}") for n in range(6)])
+        signal.signal(signal.SIGUSR1, before)
+        (toy.folder / "gate").touch()
+        assert other.result().toy[0] == 2
+    assert scorer.score(clip(toy, "b.mp4", "score 4")).toy[0] == 4
+
+
+def test_metric_gets_its_turn_beside_an_endless_stream_for_another(toy, monkeypatch):
+    monkeypatch.setattr(capacity, "usable_cores", lambda: 1)
+    monkeypatch.setattr(warm_pool, "STARVING_SECONDS", 0.1)
+    profile = yaml.safe_load((toy.folder / "toy.yaml").read_text())
+    profile["backends"]["toy_two"]["command"] = [sys.executable, "-S", str(TOOL), "second"]
+    (toy.folder / "toy.yaml").write_text(yaml.safe_dump(profile))
+    scorer, numbers = ClipScorer(options(toy, metrics=["toy", "toy_two"])), itertools.count()
+
+    def score(metric):
+        number = next(numbers)
+        with scorer.runner.call() as folder:
+            samples = read_rows(clip(toy, f"{number}.mp4", f"slow 2 {number}"))
+            return scorer.run(samples, [metric], folder).of(metric)[0].score
+
+    def stream():
+        while not stopped.is_set():
+            score("toy")
+
+    stopped = threading.Event()
+    with closing(scorer), ThreadPoolExecutor(4) as threads:
+        for _ in range(3):
+            threads.submit(stream)
+        wait_until(workers)
+        try:
+            assert threads.submit(score, "toy_two").result(30) == 2
+        finally:
+            stopped.set()
 
 
 def test_interrupted_call_leaves_nothing_in_the_next(toy, scorer):
@@ -222,7 +293,7 @@ def test_prompts_under_one_file_name_keep_their_own_checklists(toy):
 def test_bad_input_is_named_and_the_scorer_goes_on(toy, scorer):
     row = clip(toy, "a.mp4", "score 4")
     for rows, cause in [
-        ([{"video": "a.mp4"}], "no column 'video_path'"),
+        ([{"clip": "a.mp4"}], "no column 'video_path'"),
         ([row, b"frames"], "row 2 is of the type bytes"),
         ([row | {"has_sound": "loud"}], "row 1: has_sound is 'loud'"),
         ([row | {"sample_id": "x"}] * 2, "is already in row 1"),

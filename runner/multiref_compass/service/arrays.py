@@ -1,0 +1,1 @@
+../../client/multiref_compass_client/arrays.py
