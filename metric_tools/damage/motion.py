@@ -11,6 +11,7 @@ Thumbnails = NDArray[np.float32]
 Series = NDArray[np.float64]  # one value for each frame
 
 BLANK_DEVIATION = 2.0
+BLACK_LEVEL, BLACK_SHARE = 10, 0.98
 DARK = 16.0  # added to a frame's brightness, so that ratios stay calm near black
 
 HOLD_SECONDS = 0.2  # animation and changes of frame rate repeat a picture for less
@@ -19,25 +20,38 @@ GRAIN_SPREAD = 4.0  # grain changes some cell by about this many times the media
 GRAIN_CHANGE = 8.0  # a greater change is never put down to grain
 
 FLICKER_SECONDS = 0.5
+JUMP, JUMP_STANDS_OUT = 0.03, 4  # a share of the brightness, in one frame; times the next step
+SAME_SCENE = 0.6  # the correlation of two frames, under which a cut lies between them
+WHITE = 220  # skin and other warm colours lose their red channel from here on
+BRIGHTENED = (0.1, 0.3)  # the log of a frame's median level over that of its shot's darker frames
 ORDER_SECONDS = 2.0
 CODING_DISTANCE = 0.25  # between two codings of one picture
 HALF_ACTIVE = 0.04  # a cell that varies by this share of the contrast has half its weight
 LEAST_WEIGHT = 1e-4  # so that a picture in which nothing moves is measured all over
-LEAST_ACTIVE = 0.25  # share of the picture; BRISQUE's statistics of a sliver are mostly chance
+LEAST_ACTIVE = 0.25  # share of the picture; the sharpness of a sliver is mostly chance
 
 
 def blank(thumbnails: Thumbnails) -> Series:
-    """1 for a frame of one shade, else 0."""
-    return np.array([float(frame.std() < BLANK_DEVIATION) for frame in thumbnails])
+    """1 for a frame of one shade, or one that is black but for a speck; else 0."""
+    black = (thumbnails < BLACK_LEVEL).mean(axis=(1, 2)) >= BLACK_SHARE
+    return np.asarray(black | (thumbnails.std(axis=(1, 2)) < BLANK_DEVIATION), np.float64)
 
 
-def frozen(thumbnails: Thumbnails, rate: float) -> Series:
-    """1 for every frame of a hold that is too long, 0 where anything in the picture moves."""
-    length = min(round(HOLD_SECONDS * rate) + 1, len(thumbnails))
+def cuts(thumbnails: Thumbnails) -> NDArray[np.bool_]:
+    """True for each frame that shows another scene than the one before it."""
+    centred = thumbnails - thumbnails.mean(axis=(1, 2), keepdims=True)
+    deviations = centred.std(axis=(1, 2)) + 1e-3
+    alike = (centred[1:] * centred[:-1]).mean(axis=(1, 2)) / (deviations[1:] * deviations[:-1])
+    return np.asarray(np.append(False, alike < SAME_SCENE))
+
+
+def frozen(thumbnails: Thumbnails, rate: float, seconds: float = HOLD_SECONDS) -> Series:
+    """1 for every frame of a hold of over `seconds`, 0 where anything in the picture moves."""
+    length = min(round(seconds * rate) + 1, len(thumbnails))
     levelled = _levelled(thumbnails)
     triples = zip(levelled, levelled[1:], levelled[2:], strict=False)
     # Grain changes direction at every frame; smooth motion and repeated frames do not.
-    jitter = [np.median(np.abs(a - 2 * b + c)) for a, b, c in triples]
+    jitter = [np.median(np.abs(a - 2 * b + c)[::2, ::2]) for a, b, c in triples]
     changes = []
     for start in range(len(levelled) - length + 1):
         grain = GRAIN_SPREAD * min(jitter[start : start + length - 2], default=0)
@@ -47,12 +61,37 @@ def frozen(thumbnails: Thumbnails, rate: float) -> Series:
     return np.asarray(np.interp(stillest, [STILL_CHANGE, MOVING_CHANGE], [1, 0]))
 
 
-def flicker(thumbnails: Thumbnails, rate: float) -> Series:
-    """The change of brightness a frame that is soon undone, as a share. A cut or fade has none."""
-    brightness = np.log(thumbnails.mean(axis=(1, 2), dtype=np.float64) + DARK)
+def flicker(thumbnails: Thumbnails, rate: float, *, across_cuts: bool = True) -> Series:
+    """The change of brightness a frame that is soon undone, as a share. A cut or fade has none.
+
+    A jump just after the start, or just before the end, is a flash of which half is seen.
+    """
+    steps = _relighting(thumbnails)
+    is_cut = cuts(thumbnails)[1:]
+    if not across_cuts:
+        steps[is_cut] = 0
     reach = max(1, round(FLICKER_SECONDS * rate / 2))
-    steps = sliding_window_view(np.diff(np.pad(brightness, reach, "edge")), 2 * reach)
-    return np.asarray(np.abs(steps).mean(axis=1) - np.abs(steps.mean(axis=1)))
+    sizes = np.pad(np.abs(steps), 1)
+    is_jump = sizes[1:-1] > np.maximum(JUMP, JUMP_STANDS_OUT * np.maximum(sizes[:-2], sizes[2:]))
+    jumps = steps * (is_jump & ~is_cut)
+    closed = np.concatenate([[-jumps[: 2 * reach].sum()], steps, [-jumps[-2 * reach :].sum()]])
+    windows = sliding_window_view(np.pad(closed, 2 * reach - 1), 2 * reach)
+    undone = np.abs(windows).mean(axis=1) - np.abs(windows.mean(axis=1))
+    # The windows that are centred outside the clip are folded back into it.
+    frames = np.pad(np.arange(len(thumbnails)), reach, "symmetric")
+    return np.asarray(np.bincount(frames, undone), np.float64)
+
+
+def burnout(thumbnails: Thumbnails) -> Series:
+    """The share of the picture that has gone white as the whole of its shot grew brighter."""
+    shares = []
+    for shot in np.split(thumbnails, np.flatnonzero(cuts(thumbnails))):
+        white = (shot > WHITE).mean(axis=(1, 2))
+        level = np.log(np.median(shot[:, ::2, ::2], axis=(1, 2)) + DARK)
+        darker = level <= np.quantile(level, 0.1)
+        brightened = np.interp(level - level[darker].mean(), BRIGHTENED, [0, 1])
+        shares.append(np.maximum(0, white - white[darker].mean()) * brightened)
+    return np.concatenate(shares)
 
 
 def disorder(thumbnails: Thumbnails, rate: float) -> Series:
@@ -84,14 +123,24 @@ def activity(thumbnails: Thumbnails) -> NDArray[np.float32]:
 
 
 def broadened(weights: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Where little moves, every cell gains some weight.
-
-    Not for softness: a sharp inset's edges would outweigh all those of a blurred clip.
-    """
+    """Where little moves, every cell gains some weight."""
     return np.asarray(weights + max(0, LEAST_ACTIVE - weights.mean()), np.float32)
 
 
+def _relighting(thumbnails: Thumbnails) -> Series:
+    """From each frame to the next, the log of the change of brightness that most cells share.
+
+    Something bright that crosses the picture changes its mean, and not its typical cell.
+    """
+    overall = np.diff(np.log(thumbnails.mean(axis=(1, 2), dtype=np.float64) + DARK))
+    cells = np.log(thumbnails[:, ::2, ::2].reshape(len(thumbnails), -1) + DARK)
+    quarter = cells.shape[1] // 4
+    typical = np.sort(np.diff(cells, axis=0))[:, quarter : cells.shape[1] - quarter].mean(axis=1)
+    return np.asarray(np.median([overall, typical, np.zeros_like(overall)], axis=0))
+
+
 def _levelled(thumbnails: Thumbnails) -> Thumbnails:
-    """All at the clip's mean brightness, so that flicker does not pass for motion."""
-    brightness = thumbnails.mean(axis=(1, 2), keepdims=True) + 1
-    return np.asarray(thumbnails * (brightness.mean() / brightness), np.float32)
+    """All at the clip's mean brightness and contrast, so that flicker does not pass for motion."""
+    centred = thumbnails - thumbnails.mean(axis=(1, 2), keepdims=True)
+    contrast = centred.std(axis=(1, 2), keepdims=True) + 1e-3
+    return np.asarray(centred * (contrast.mean() / np.maximum(contrast, BLANK_DEVIATION)))

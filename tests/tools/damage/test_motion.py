@@ -72,6 +72,37 @@ def test_flicker_grows_with_its_depth(period):
     assert 0.003 < light < deep / 4
 
 
+@pytest.mark.parametrize("start", [0, 44])
+def test_flash_at_either_end_is_charged_as_in_mid_clip(start):
+    def flash(start):
+        gains = np.ones(48)
+        gains[start : start + 4] = 1.4
+        return motion.flicker(lit(pan(), gains), RATE).mean()
+
+    assert flash(start) == pytest.approx(flash(20), rel=0.05)
+    assert flash(start) > 0.005
+
+
+def test_bright_thing_that_darts_in_and_out_is_no_flicker():
+    clip = pan()
+    clip[::2, :12, :12] = 255
+    assert motion.flicker(clip, RATE).mean() < 0.003
+
+
+def test_quick_cuts_flicker_unless_they_are_left_out():
+    clip = np.concatenate([pan(4, seed) / (1 + seed % 2) for seed in range(12)])
+    assert np.flatnonzero(motion.cuts(clip)).tolist() == [*range(4, 48, 4)]
+    assert motion.flicker(clip, RATE).mean() > 0.05
+    assert motion.flicker(clip, RATE, across_cuts=False).mean() < 0.003
+
+
+def test_burning_out_counts_and_a_white_backdrop_or_a_cut_to_one_does_not():
+    backdrop = pan(seed=1)
+    backdrop[:, :20] = 255
+    assert not motion.burnout(np.concatenate([pan(), backdrop])).any()
+    assert motion.burnout(lit(pan(), np.linspace(1, 2, 48)).clip(0, 255))[-1] > 0.4
+
+
 @pytest.mark.parametrize("length", [4, 48])
 def test_shuffled_frames_are_in_disorder(length):
     order = np.random.default_rng(0).permuted(np.arange(48).reshape(-1, length), axis=1)

@@ -15,6 +15,10 @@ def test_bars_are_cropped_exactly(bars):
     assert np.array_equal(cropped(np.pad(PICTURE, bars, constant_values=2)), PICTURE)
 
 
+def test_black_around_a_logo_is_no_bar():
+    assert cropped(np.pad(PICTURE, 200)).shape == (490, 560)
+
+
 def test_black_frame_does_not_hide_the_bars_of_the_others():
     barred = np.pad(PICTURE, 20)
     assert cropped(np.zeros_like(barred), barred).shape == PICTURE.shape
@@ -36,7 +40,7 @@ def test_darkness_is_no_bar(gain):
         ((1920, 1080), (1280, 720)),
         ((512, 512), (720, 720)),
         ((800, 1920), (533, 1280)),
-        ((1, 4000), (80, 1280)),
+        ((1, 4000), (224, 1280)),
     ],
 )
 def test_every_picture_is_fitted_to_one_screen(stored, shown):
