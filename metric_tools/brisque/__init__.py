@@ -1,1 +1,1 @@
-"""Visual quality for the lite profile: BRISQUE, with measures of the faults that it misses."""
+"""Damage to a clip, found with no model: lite's `visual_quality`, and `clip_health`."""

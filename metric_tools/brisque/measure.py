@@ -1,89 +1,85 @@
-"""BRISQUE of one picture: its 36 features, then the regression from the `brisque` wheel.
+"""Takes the measures that the rule needs from a clip that has been watched."""
 
-The features have a weight for each pixel, which OpenCV's own function cannot take. The package
-is not imported: it needs libsvm, which installs only where there is a compiler.
-"""
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from itertools import pairwise
 
-import pickle
-from importlib.metadata import distribution
-from math import fsum, gamma, sqrt
-from pathlib import Path
-
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-FLAT_DEVIATION = 2.0  # grey levels of 255; below this, the features describe rounding
+from metric_tools.brisque import rule
+from metric_tools.brisque.faults import Fault
+from metric_tools.contract import Effect
+from metric_tools.damage import blocks, detail, lettering, motion, tones
+from metric_tools.damage.watching import Frame, Seen, Watched, resized
 
-WINDOW, WINDOW_SIGMA = (7, 7), 7 / 6
-NEIGHBOURS = [(0, 1), (1, 0), (1, 1), (-1, 1)]  # rows, columns
-# A generalised Gaussian's shape, by its squared mean magnitude over its mean square.
-SHAPES = np.arange(0.2, 10, 0.001)
-RATIOS = np.array([gamma(2 / s) ** 2 / (gamma(1 / s) * gamma(3 / s)) for s in SHAPES])
-
-
-class Brisque:
-    def __init__(self) -> None:
-        folder = Path(str(distribution("brisque").locate_file("brisque/models")))
-        # Two lists of floats; the lock pins the wheel's hash.
-        ranges = pickle.loads((folder / "normalize.pickle").read_bytes())
-        self._lowest, self._highest = np.array(ranges["min_"]), np.array(ranges["max_"])
-
-        # libsvm's format: settings, then a line "weight 1:x1 ... 36:x36" for each support vector.
-        header, _, body = (folder / "svm.txt").read_text(encoding="ascii").partition("\nSV\n")
-        settings = dict(line.split(maxsplit=1) for line in header.splitlines())
-        self._gamma, self._rho = float(settings["gamma"]), float(settings["rho"])
-        rows = np.loadtxt(body.splitlines(), converters=lambda word: word.rpartition(":")[2])
-        self._weights, self._vectors = rows[:, 0], rows[:, 1:]
-
-    def figure(self, grey: NDArray[np.uint8], weights: NDArray[np.float32]) -> float | None:
-        """About 0 (pristine) to 100, or None for a picture with no texture to measure."""
-        if grey.std(dtype=np.float32) < FLAT_DEVIATION:
-            return None
-        return self.regression(weighted_features(grey, weights))
-
-    def regression(self, features: NDArray[np.float64]) -> float | None:
-        if not np.isfinite(features).all():
-            return None
-        scaled = 2 * (features - self._lowest) / (self._highest - self._lowest) - 1
-        distances = np.square(self._vectors - scaled).sum(axis=1)
-        # An exact sum, since a dot product's last digits depend on the processor's BLAS kernel.
-        return fsum(self._weights * np.exp(-self._gamma * distances)) - self._rho
+FULL_SPAN, LEAST_SPAN = 160, 64  # levels; noise in a dimmer picture is measured as if turned up
+CODING_NOISE = 0.3  # the sigma that rounding to whole levels leaves at any brightness
+OVERLAYS = {
+    "subtitles": "there are subtitles that were not asked for",
+    "watermark": "there is a watermark",
+}
 
 
-def weighted_features(grey: NDArray[np.uint8], weights: NDArray[np.float32]) -> NDArray[np.float64]:
-    """`weights` is a positive map of any size. The picture must be dithered."""
-    features, whole = [], np.asarray(grey.astype(np.float32) / 255, np.float32)
-    half_size = [side // 2 for side in grey.shape[::-1]]
-    for levels in (whole, cv2.resize(whole, half_size, interpolation=cv2.INTER_CUBIC)):
-        mean = _local_mean(levels)
-        deviation = np.sqrt(np.abs(_local_mean(levels**2) - mean**2))
-        contrast = (levels - mean) / (deviation + 1 / 255)
-        weight = cv2.resize(weights, levels.shape[::-1])
-        shape, _, left, right = _fit(contrast, weight)
-        features += [shape, (left + right) / 2]
-        for shift in NEIGHBOURS:
-            features += _fit(contrast * np.roll(contrast, shift, (0, 1)), weight)
-    return np.array(features)
+@dataclass(frozen=True)
+class Look:
+    bands: detail.Bands
+    tones: tones.Tones
+    blockiness: float | None  # of a drawn frame
+    strokes: lettering.Strokes | None
 
 
-def _local_mean(levels: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(
-        cv2.GaussianBlur(levels, WINDOW, WINDOW_SIGMA, borderType=cv2.BORDER_REPLICATE)
+def look(frame: Frame) -> Look:
+    blockiness = blocks.blockiness(frame.grey) if frame.is_drawn else None
+    return Look(detail.bands(frame.small), tones.tones(frame.colour), blockiness, strokes(frame))
+
+
+def strokes(frame: Frame) -> lettering.Strokes | None:
+    """Of a drawn frame."""
+    return lettering.strokes(resized(frame.grey, lettering.LINES)) if frame.is_drawn else None
+
+
+def pictures(watched: Watched[Look]) -> rule.Pictures:
+    """What never changes counts less for blur, so that a pasted picture or logo hides none."""
+    looks = watched.seen
+    weights = motion.broadened(motion.activity(watched.thumbnails))
+    focuses = [detail.focus(one.bands, weights) for one in looks]
+    drawn = {n: one.blockiness for n, one in enumerate(looks) if one.blockiness is not None}
+    spans = np.clip([one.tones.span for one in looks], LEAST_SPAN, FULL_SPAN)
+    noise = np.array([one.bands.noise for one in looks])
+    return rule.Pictures(
+        lines=min(part.stop - part.start for part in watched.box),
+        blur=np.array([one.blur for one in focuses]),
+        slope=np.array([one.slope for one in focuses]),
+        noise=noise + np.maximum(0, noise - CODING_NOISE) * (FULL_SPAN / spans - 1),
+        blockiness=np.interp(np.arange(len(looks)), list(drawn), list(drawn.values())),
+        contrast=np.array([one.tones.contrast for one in looks]),
+        harshness=np.array([one.tones.harshness for one in looks]),
+        garishness=np.array([one.tones.garishness for one in looks]),
     )
 
 
-def _fit(values: NDArray[np.float32], weight: NDArray[np.float32]) -> list[float]:
-    """An asymmetric generalised Gaussian: its shape, its mean, and its variance on either side."""
+def motion_of(watched: Watched[Seen], asked: Set[Effect]) -> rule.Motion:
+    thumbnails, rate = watched.thumbnails, watched.rate
+    if Effect.STILLNESS in asked:
+        still = np.zeros(len(thumbnails))
+    elif Effect.ANIMATION in asked:  # which pans over drawings, and moves only a mouth
+        still = motion.frozen(thumbnails, rate, rule.DRAWN_HOLD_SECONDS)
+    else:
+        still = np.maximum(motion.frozen(thumbnails, rate), watched.still)
+    flicker = motion.flicker(thumbnails, rate, across_cuts=Effect.CUTS not in asked)
+    return rule.Motion(rate, motion.blank(thumbnails), still, flicker, motion.burnout(thumbnails))
 
-    def mean(of: NDArray[np.float32], weight: NDArray[np.float32]) -> float:
-        return float((of * weight).sum() / weight.sum())
 
-    squares = values**2
-    left, right = mean(squares, weight * (values < 0)), mean(squares, weight * (values > 0))
-    skew = sqrt(left / right)
-    ratio = mean(np.abs(values), weight) ** 2 / mean(squares, weight)
-    ratio *= (skew**3 + 1) * (skew + 1) / (skew**2 + 1) ** 2
-    shape = float(np.interp(ratio, RATIOS, SHAPES))
-    centre = (sqrt(right) - sqrt(left)) * sqrt(np.interp(shape, SHAPES, RATIOS))
-    return [shape, centre, left, right]
+def overlays(by_frame: Sequence[lettering.Strokes | None], asked: Set[Effect]) -> list[Fault]:
+    """A fault for each kind that is seen, from the strokes of the drawn frames."""
+    if Effect.TEXT in asked:
+        return []
+    drawn = [(place, marks) for place, marks in enumerate(by_frame) if marks is not None]
+    faults: dict[str, Fault] = {}
+    for (first, before), (last, after) in pairwise(drawn):
+        for line in lettering.lettering(before, after):
+            new = Fault(line.kind, OVERLAYS[line.kind], np.zeros(len(by_frame)), True, line.box)
+            # The first and last drawn frames stand for the clip's ends too.
+            start, stop = first * (first > drawn[0][0]), last + 1 if last < drawn[-1][0] else None
+            faults.setdefault(line.kind, new).loss[start:stop] = rule.OVERLAY
+    return list(faults.values())

@@ -1,81 +1,126 @@
-"""From the faults measured in a clip to its score. Each fault takes a share of what is left."""
+"""From what is measured in each frame to its faults. A frame with none is worth all its points.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from math import exp
-from statistics import fmean
+A scale maps a measure to the share of the frame's worth that it takes, and is joined by straight
+lines. Each begins past what sound clips measure, so they tie.
+"""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+from metric_tools.brisque.faults import Fault
+from metric_tools.contract import Effect
 from metric_tools.damage.motion import Series
 
-FRAMES = 8
-WORST = 100.0  # the end of BRISQUE's scale; the regression itself can overshoot either end
-CRISP = 0.5  # about the softness of a perfect edge; sharpening past it earns nothing
-# Up to the first value a fault is free. Each further step of the second leaves 1/e of the quality.
-FREE_NOISE, NOISE_STEP = 0.25, 4.0
-FREE_FLICKER, FLICKER_STEP = 0.003, 0.08
-FREE_BLOCKINESS, BLOCKINESS_STEP = 0.08, 1.2
+Scale = Mapping[float, float]
+
+# Sharpening can undo a mild blur in part, so the scale is flattest there.
+BLUR = {0.0024: 0, 0.0032: 0.1, 0.005: 0.18, 0.01: 0.52, 0.014: 0.72}
+LINES = {16.0: 0.9, 64: 0.35, 144: 0.05, 256: 0}
+SHARPENING = {-0.35: 0, 0.0: 0.12, 1.0: 0.55}
+NOISE = {1.0: 0, 4.0: 0.35, 12.0: 0.75, 30.0: 0.95}
+BLOCKINESS = {0.12: 0, 0.6: 0.25, 2.0: 0.6}
+HARSHNESS = {0.22: 0, 0.35: 0.06, 0.8: 0.45}
+GARISHNESS = {0.11: 0, 0.4: 0.35}
+CONTRAST = {0.05: 0.8, 0.3: 0.3, 0.68: 0}
+FLICKER = {0.01: 0, 0.04: 0.45, 0.2: 0.85}
+HEALTH_FLICKER = {0.01: 0, 0.04: 1}  # a frame that plainly flickers is not healthy at all
+ASKED_FLICKER = {0.15: 0, 0.4: 0.5}  # a torch or lightning stays under it; a broken clip does not
+DISORDER = {0.2: 0, 0.5: 0.6}
+REPEATING_DISORDER = {0.45: 0, 0.75: 0.6}  # flames and drawn cycles come back to earlier pictures
+BURNOUT = {0.01: 0, 0.15: 0.5, 1.0: 1}
+OVERLAY = 0.03  # so little that hiding an overlay gains less than any damage would cost
+
+MEASURED_LINES = 288  # in a smaller picture, texture is finer, and passes for noise and sharpening
+SMALL_SLOPE = 0.25  # by which the slope of a sound picture rises as its size is halved
+FLASH_SECONDS = 0.2  # of plain flicker are flagged, in a clip of any length
+PLAIN_FLICKER = 0.025
+ORDER_SECONDS = 1.0  # over which disorder is averaged
+DRAWN_HOLD_SECONDS = 2.0  # for which animation may hold a drawing
 
 
 @dataclass(frozen=True)
-class Picture:
-    figure: float | None  # BRISQUE; None if the picture is flat
-    softness: float
-    noise: float
-    blockiness: float
+class Pictures:
+    """`damage.detail`, `blocks` and `tones` say what each means."""
+
+    lines: int
+    blur: Series
+    slope: Series
+    noise: Series
+    blockiness: Series
+    contrast: Series
+    harshness: Series
+    garishness: Series
 
 
 @dataclass(frozen=True)
 class Motion:
+    rate: float  # frames a second
     blank: Series
-    frozen: Series
+    still: Series  # 0 where the row asks for that stillness
     flicker: Series
-    disorder: Series
+    burnout: Series
 
 
-def frame_indices(frame_count: int) -> list[int]:
-    """The middle frames of equal spans, so that a fade at either end weighs little."""
-    return sorted({(2 * span + 1) * frame_count // (2 * FRAMES) for span in range(FRAMES)})
+def clip_faults(
+    pictures: Pictures, moves: Motion, disorder: Series, asked: Set[Effect]
+) -> list[Fault]:
+    """A blank frame has lost all, so nothing else is said of it."""
+    others = [*picture_faults(pictures, asked), order_fault(disorder, moves.rate, asked)]
+    shown = [replace(fault, loss=fault.loss * (1 - moves.blank)) for fault in others]
+    return [*motion_faults(moves, asked), *shown]
 
 
-def mean_figure(figures: Sequence[float | None]) -> float:
-    """A flat frame (None) counts as the worst, and no other frame counts as worse."""
-    return fmean(WORST if figure is None else min(figure, WORST) for figure in figures)
+def picture_faults(seen: Pictures, asked: Set[Effect]) -> list[Fault]:
+    fineness = max(1, MEASURED_LINES / seen.lines)
+    # Drawings have pure colours and black outlines by design.
+    strictness = 0.5 if Effect.ANIMATION in asked else 1
+    harsh = loss(seen.harshness * strictness, HARSHNESS)
+    garish = loss(seen.garishness * strictness, GARISHNESS)
+    sharpening = seen.slope - SMALL_SLOPE * np.log2(fineness)
+    noise = seen.noise - min(NOISE) * (fineness - 1)
+    small = loss(np.full(len(harsh), seen.lines), LINES)
+    return [
+        Fault("blurred", "the picture is blurred", loss(seen.blur, BLUR)),
+        Fault("tiny_picture", f"the picture has only {seen.lines} lines", small),
+        Fault("oversharpened", "the picture is oversharpened", loss(sharpening, SHARPENING)),
+        Fault("noisy", "the picture is noisy", loss(noise, NOISE)),
+        Fault("blocky", "compression has left blocks", loss(seen.blockiness, BLOCKINESS)),
+        Fault("harsh", "contrast or colour is overdone", np.maximum(harsh, garish)),
+        Fault("washed_out", "the picture has little contrast", loss(seen.contrast, CONTRAST)),
+    ]
 
 
-def picture_quality(picture: Picture) -> float:
-    """From 0 to 1. Softness is squared, so that a gentle lens costs little and a blur much."""
-    natural = 0.0 if picture.figure is None else 1 - _share(picture.figure / WORST)
-    sharp = 1 - _share((picture.softness - CRISP) / (1 - CRISP)) ** 2
-    clean = exp(-max(0, picture.noise - FREE_NOISE) / NOISE_STEP)
-    seamless = exp(-max(0, picture.blockiness - FREE_BLOCKINESS) / BLOCKINESS_STEP)
-    return natural * sharp * clean * seamless
+def motion_faults(seen: Motion, asked: Set[Effect], flicker: Scale = FLICKER) -> list[Fault]:
+    """Blank, still, flickering and burnt, in that order. No frame has two of the first three."""
+    still = (1 - seen.blank) * seen.still
+    shown = 1 - seen.blank - still
+    is_asked = Effect.FLICKER in asked
+    flickers = shown * loss(seen.flicker, ASKED_FLICKER if is_asked else flicker)
+    flashes = not is_asked and (shown * (seen.flicker > PLAIN_FLICKER)).sum() / seen.rate
+    burnt = loss(seen.burnout, BURNOUT) * (0.5 if is_asked else 1)
+    return [
+        Fault("black_frames", "the picture is black or blank", seen.blank),
+        Fault("frozen_frames", "nothing in the picture moves by itself", still),
+        Fault("flicker", "the picture flickers", flickers, bool(flashes >= FLASH_SECONDS)),
+        Fault("burnt_out", "the picture burns out to white", burnt),
+    ]
 
 
-def clip_figure(pictures: Sequence[Picture], places: Sequence[int], motion: Motion) -> float:
-    """From 0 to 100; lower is better. Each picture stands for an equal span of the frames.
-
-    A blank or frozen frame is worth nothing. If the picture is taken from one (`places` says where
-    it is), so is its span: otherwise it would pay to freeze a good frame over a bad one.
-    """
-    alive = (1 - motion.blank) * (1 - motion.frozen)
-    steady = np.exp(-np.maximum(0, motion.flicker - FREE_FLICKER) / FLICKER_STEP)
-    worth = alive * steady * (1 - motion.disorder)
-    spans = np.split(worth, np.arange(1, len(pictures)) * len(worth) // len(pictures))
-    quality = fmean(
-        picture_quality(picture) * min(span.mean(), alive[place])
-        for picture, place, span in zip(pictures, places, spans, strict=True)
-    )
-    return WORST * (1 - quality)
+def health_faults(seen: Motion, asked: Set[Effect]) -> dict[str, Fault]:
+    """By the name of the column that has each one's mean."""
+    columns = "black_share", "frozen_share", "flicker_share", "burnt_share"
+    return dict(zip(columns, motion_faults(seen, asked, HEALTH_FLICKER), strict=True))
 
 
-def score(figure: float) -> float:
-    """0 gives 5 and 100 gives 1."""
-    linear = HIGHEST_SCORE - (HIGHEST_SCORE - LOWEST_SCORE) * figure / WORST
-    return min(HIGHEST_SCORE, max(LOWEST_SCORE, linear))
+def order_fault(disorder: Series, rate: float, asked: Set[Effect]) -> Fault:
+    window = np.ones(2 * round(ORDER_SECONDS * rate / 2) + 1)
+    padded = np.pad(disorder, len(window) // 2, "symmetric")
+    scale = REPEATING_DISORDER if asked & {Effect.FLICKER, Effect.ANIMATION} else DISORDER
+    lost = loss(np.convolve(padded, window / len(window), "valid"), scale)
+    return Fault("disordered", "the frames are out of order", lost)
 
 
-def _share(value: float) -> float:
-    return min(1.0, max(0.0, value))
+def loss(measure: Series, scale: Scale) -> Series:
+    return np.interp(measure, list(scale), list(scale.values()))

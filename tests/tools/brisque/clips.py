@@ -5,6 +5,8 @@ from itertools import islice
 
 import av
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import map_coordinates
 
 NEAR_LOSSLESS_QP = 12
 
@@ -71,17 +73,66 @@ def scaled(frames, factor):
     return _filtered(frames, "scale", f"{size}:flags=lanczos")
 
 
-def sharpened(frames):
-    return _filtered(frames, "unsharp", "5:5:1")
+def sharpened(frames, amount, size=5):
+    return _filtered(frames, "unsharp", f"{size}:{size}:{amount}")
+
+
+def mirrored(frames):
+    return _filtered(frames, "hflip", "")
+
+
+def contrasted(frames, gain):
+    return _relit(frames, lambda _, luma: ((luma - 110) * gain + 110).clip(0, 219))
+
+
+def burning(frames, gain):
+    return lit(frames, np.linspace(1, gain, len(frames)))
+
+
+def _redrawn(frames, draw):
+    """`draw` takes a frame's index and its brightness as a Pillow image, and returns another."""
+
+    def change(index, luma):
+        return np.asarray(draw(index, Image.fromarray(luma.clip(0).astype(np.uint8))), np.float32)
+
+    return _relit(frames, change)
+
+
+def lettered(frames, text, across, down, drift=0):
+    """Centred at these shares of the frame, and drifting by this share of its width a frame."""
+
+    def draw(index, image):
+        font = ImageFont.load_default(image.height // 18)
+        place = image.width * (across + drift * index), image.height * down
+        ImageDraw.Draw(image).text(place, text, 219, font, "mm", stroke_width=1, stroke_fill=0)
+        return image
+
+    return _redrawn(frames, draw)
+
+
+def zoomed(frames, step):
+    def draw(index, image):
+        x, y = (side * step * index for side in image.size)
+        return image.resize(image.size, box=(x, y, image.width - x, image.height - y))
+
+    return _redrawn(frames, draw)
+
+
+def rippled(frames, pixels):
+    def change(index, luma):
+        rows, columns = np.indices(luma.shape)
+        sources = [
+            own + pixels * np.sin(other / 20 + index / 4)
+            for own, other in ((rows, columns), (columns, rows))
+        ]
+        return map_coordinates(luma, sources, order=1, mode="nearest")
+
+    return _relit(frames, change)
 
 
 def lit(frames, gains):
     gains = np.broadcast_to(np.float32(gains), len(frames))
     return _relit(frames, lambda index, luma: luma * gains[index])
-
-
-def flickering(frames, depth):
-    return lit(frames, 1 + depth * np.random.default_rng(0).choice([-1, 1], len(frames)))
 
 
 def strobing(frames, depth):

@@ -3,72 +3,74 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from metric_tools.brisque import rule
+from metric_tools.brisque import faults, rule
+from metric_tools.contract import Effect
 
-PERFECT = rule.Picture(figure=0, softness=0.5, noise=0, blockiness=0)
-STEADY = rule.Motion(*np.zeros((4, 8)))
-PLACES = [2, 6]
-
-
-@pytest.mark.parametrize(
-    ("figure", "score"), [(-7, 5), (0, 5), (25, 4), (37.5, 3.5), (100, 1), (156, 1)]
-)
-def test_map_is_linear_and_clipped(figure, score):
-    assert rule.score(figure) == pytest.approx(score)
+RATE, FRAMES = 10, 20
 
 
-def test_flat_frame_counts_as_the_worst():
-    assert rule.mean_figure([20, 30, None]) == 50
+def always(value):
+    return np.full(FRAMES, float(value))
 
 
-def test_blanking_a_ruined_frame_gains_nothing():
-    assert rule.mean_figure([20, None]) == rule.mean_figure([20, 150])
+SOUND = rule.Pictures(720, *map(always, (0.001, -1.1, 0.4, 0.04, 0.9, 0.1, 0.01)))
+STEADY = rule.Motion(RATE, *np.zeros((4, FRAMES)))
+DAMAGE = {
+    "blurred": ("blur", 0.004, 0.01),
+    "oversharpened": ("slope", 0.1, 0.8),
+    "noisy": ("noise", 4, 12),
+    "blocky": ("blockiness", 0.5, 1.5),
+    "harsh": ("harshness", 0.5, 0.8),
+    "washed_out": ("contrast", 0.45, 0.2),
+}
 
 
-@pytest.mark.parametrize(
-    ("count", "indices"),
-    [(1, [0]), (3, [0, 1, 2]), (160, [10, 30, 50, 70, 90, 110, 130, 150])],
-)
-def test_frames_are_spread_evenly_and_never_repeated(count, indices):
-    assert rule.frame_indices(count) == indices
+def found(pictures=SOUND, moves=STEADY, disorder=0, asked=()):
+    return rule.clip_faults(pictures, moves, always(disorder), set(asked))
 
 
-@pytest.mark.parametrize(
-    ("faults", "quality"),
-    [
-        ({}, 1),
-        ({"figure": -9, "softness": 0.3, "noise": 0.25, "blockiness": 0.08}, 1),
-        ({"figure": 20}, 0.8),
-        ({"figure": 130}, 0),
-        ({"figure": None}, 0),
-        ({"softness": 0.75}, 0.75),
-        ({"softness": 1.1}, 0),
-        ({"noise": 4.25}, 1 / np.e),
-        ({"blockiness": 1.28}, 1 / np.e),
-        ({"figure": 20, "softness": 0.75}, 0.6),
-    ],
-)
-def test_each_fault_takes_a_share_of_a_pictures_quality(faults, quality):
-    assert rule.picture_quality(replace(PERFECT, **faults)) == pytest.approx(quality)
+def worth(*arguments, **named):
+    return faults.worth(found(*arguments, **named))
 
 
-@pytest.mark.parametrize(
-    ("fault", "series", "figure"),
-    [
-        ("blank", [1, 0, 0, 0, 0, 0, 0, 1], 25),
-        ("frozen", [1] * 8, 100),
-        ("disorder", [0.5] * 8, 50),
-        ("flicker", [0.003] * 8, 0),
-        ("flicker", [0.083] * 8, 100 - 100 / np.e),
-    ],
-)
-def test_faults_of_motion_cost_the_frames_that_have_them(fault, series, figure):
-    motion = replace(STEADY, **{fault: np.array(series)})
-    assert rule.clip_figure([PERFECT] * 2, PLACES, motion) == pytest.approx(figure)
+def test_sound_clips_tie_at_the_top():
+    crisper = replace(SOUND, lines=1080, blur=always(0), slope=always(-0.6), noise=always(0))
+    assert worth(SOUND) == worth(crisper) == worth(replace(SOUND, lines=256)) == 1
 
 
-@pytest.mark.parametrize("fault", ["blank", "frozen"])
-def test_covering_a_ruined_frame_never_beats_keeping_it(fault):
-    kept = rule.clip_figure([replace(PERFECT, figure=95), PERFECT], PLACES, STEADY)
-    covered = replace(STEADY, **{fault: np.eye(8)[PLACES[0]]})
-    assert rule.clip_figure([PERFECT] * 2, PLACES, covered) > kept
+@pytest.mark.parametrize("lines", [144, 1080])
+@pytest.mark.parametrize("flag", DAMAGE)
+def test_more_damage_costs_more_at_any_size(flag, lines):
+    name, *levels = DAMAGE[flag]
+    sound = replace(SOUND, lines=lines)
+    mild, heavy = (replace(sound, **{name: always(level)}) for level in levels)
+    assert worth(heavy) < worth(mild) < worth(sound) > 0.94
+    assert [fault.flag for fault in found(heavy) if fault.is_flagged] == [flag]
+
+
+@pytest.mark.parametrize("cover", ["blank", "still"])
+def test_covering_a_ruined_frame_gains_nothing(cover):
+    ruined = replace(SOUND, blur=np.where(np.arange(FRAMES) < 5, 0.02, 0))
+    covered = replace(STEADY, **{cover: 1.0 * (np.arange(FRAMES) < 5)})
+    assert worth(SOUND, covered) == 0.75 < worth(ruined)
+
+
+def test_asking_for_flicker_excuses_a_torch_and_not_a_broken_clip():
+    torch, broken = (replace(STEADY, flicker=always(depth)) for depth in (0.1, 0.5))
+    assert worth(moves=torch) < 0.5
+    assert worth(moves=torch, asked=[Effect.FLICKER]) == 1
+    assert worth(moves=broken, asked=[Effect.FLICKER]) == 0.5
+    assert worth(moves=replace(STEADY, blank=always(1)), asked=list(Effect)) == 0
+
+
+def test_drawn_cycle_is_in_order_only_where_animation_is_asked_for():
+    assert worth(disorder=0.4) < worth(disorder=0.4, asked=[Effect.ANIMATION]) == 1
+
+
+def test_findings_say_when_and_share_out_the_loss():
+    moves = replace(STEADY, blank=1.0 * (np.arange(FRAMES) >= 15))
+    damaged = found(replace(SOUND, noise=always(2), blur=always(0.003)), moves)
+    listed = faults.greatest(faults.findings(damaged, RATE, points=4))
+    assert str(listed[0]) == "From 1.5 to 2.0 s, the picture is black or blank."
+    assert [finding.end for finding in listed[1:]] == [1.5, 1.5]
+    assert sum(finding.cost for finding in listed) == pytest.approx(4 - 4 * faults.worth(damaged))

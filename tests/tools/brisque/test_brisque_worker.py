@@ -6,9 +6,10 @@ from PIL import Image
 
 from tests.clips import flat, numbered, write_clip
 from tests.tools.brisque import clips
-from tests.workers import ROOT, run_script, serving
+from tests.workers import ROOT, serving
 
 LOSSLESS = {"qp": "0"}
+LINE = "Teh wrold is redy fo yuo nwo"
 
 
 @pytest.fixture(scope="module")
@@ -17,117 +18,178 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def rate(venv, data, folder):
+def ask(venv, data, folder):
     with serving(venv, "brisque", [data, folder]) as ask:
-        yield lambda path, **options: ask("visual_quality", options, video_path=path)
+        yield ask
 
 
 @pytest.fixture(scope="module")
-def frames(data):
-    return clips.excerpt(data / "s2v/singleface_3.mp4", 16)
+def rate(ask):
+    return lambda path, **row: ask("visual_quality", video_path=Path(path), **row)
 
 
 @pytest.fixture(scope="module")
 def rate_copy(rate, folder):
-    return lambda frames, **coding: rate(clips.write_excerpt(folder / "copy.mp4", frames, **coding))
+    def rate_copy(frames, qp=clips.NEAR_LOSSLESS_QP, fps=25, **row):
+        return rate(clips.write_excerpt(folder / "copy.mp4", frames, qp, fps), **row)
+
+    return rate_copy
 
 
 @pytest.fixture(scope="module")
-def clean(rate_copy, frames):
-    return rate_copy(frames, qp=0)
+def frames(data):
+    """A boy before a soft background, at 360 lines."""
+    return clips.scaled(clips.excerpt(data / "vgif/clips/emotion/seedance-2-0.mp4", 16), 2 / 3)
 
 
-def test_regression_is_near_the_brisque_packages(venv, data):
-    script, clip = Path(__file__).with_name("whole_frames.py"), data / "s2v/singleface_3.mp4"
-    # The mean of brisque 0.2.0's BRISQUE().score(), with libsvm, on the same eight frames.
-    assert run_script(venv, "brisque", script, clip) == pytest.approx(34.89, abs=1.5)
-
-
-def test_real_clip_has_a_score_and_its_resolution(rate, data):
-    response = rate(data / "s2v/singleface_3.mp4")
-    assert response.score == pytest.approx(5 - response.raw_score / 25)
-    assert response.details["resolution"] == "832x480"
-    assert "flags" not in response.details
+def flags(response):
+    return response.details.get("flags", [])
 
 
 @pytest.mark.parametrize(
-    ("damage", "strength"),
+    "change",
     [
-        (clips.blurred, 0.004),
-        (clips.noisy, 2),
-        (clips.scaled, 0.5),
-        (clips.strobing, 0.05),
-        (clips.frozen, 0.5),
-        (clips.blackened, 0.2),
-        (clips.shuffled, 16),
+        list,
+        clips.mirrored,
+        lambda frames: clips.lit(frames, 0.3),
+        lambda frames: clips.barred(frames, across=0.2, down=0.1),
+        lambda frames: clips.lettered(frames, "OPEN ALL NIGHT", 0.4, 0.3),
+    ],
+    ids=["itself", "mirrored", "dark", "barred", "with a sign"],
+)
+def test_sound_clip_loses_nothing(rate_copy, frames, change):
+    response = rate_copy(change(frames), qp=23)
+    assert (response.reason, response.details["findings"]) == ("Nothing was lost to damage.", [])
+    assert (response.score, response.raw_score, flags(response)) == (5, 0, [])
+
+
+@pytest.mark.parametrize(
+    ("damage", "strength", "flag"),
+    [
+        (clips.blurred, 0.008, "blurred"),
+        (lambda frames, amount: clips.sharpened(frames, amount, 9), 4, "oversharpened"),
+        (clips.noisy, 8, "noisy"),
+        (clips.contrasted, 0.3, "washed_out"),
+        (clips.contrasted, 6, "harsh"),
+        (clips.burning, 3, "burnt_out"),
+        (clips.strobing, 0.05, "flicker"),
+        (clips.frozen, 0.5, "frozen_frames"),
+        (clips.blackened, 0.2, "black_frames"),
+        (clips.shuffled, 16, "disordered"),
     ],
 )
-def test_damage_lowers_the_score(rate_copy, frames, clean, damage, strength):
-    assert rate_copy(damage(frames, strength)).score < clean.score - 0.1
+def test_damage_costs_and_is_named(rate_copy, frames, damage, strength, flag):
+    response = rate_copy(damage(frames, strength))
+    assert response.score < 4.6
+    assert flag in flags(response)
+    assert response.details["findings"][0]["what"] in response.reason
 
 
-def test_compression_lowers_the_score(rate_copy, frames, clean):
-    coarse = rate_copy(frames, qp=45)
-    assert coarse.score < clean.score - 0.1
-    assert coarse.details["blockiness"] > clean.details["blockiness"] + 0.1
+def test_coarse_compression_costs(rate_copy, frames):
+    assert rate_copy(frames, qp=48).score < 4.6
 
 
-def test_bars_and_a_new_encoding_leave_the_score(rate_copy, frames, clean):
-    barred = rate_copy(clips.barred(frames, across=0.2, down=0.1))
-    assert barred.score == pytest.approx(clean.score, abs=0.1)
+def test_clip_of_144_lines_is_sound_until_it_is_damaged(rate_copy, frames):
+    small = clips.scaled(frames, 0.4)
+    assert rate_copy(small).score > 4.7
+    assert rate_copy(clips.noisy(small, 14)).score < 3
+    assert rate_copy(clips.blurred(small, 0.012)).score < 4
 
 
-def test_sharp_inset_does_not_hide_blur(rate_copy, frames):
-    blurred = clips.blurred(frames, 0.004)
+def test_blur_on_any_one_frame_is_found(rate_copy, frames):
+    response = rate_copy([*frames[:5], *clips.blurred(frames[5:6], 0.02), *frames[6:]])
+    assert response.reason == "From 0.2 to 0.2 s, the picture is blurred."
+
+
+def test_nothing_laid_over_blur_wins_it_back(rate_copy, frames):
+    blurred = clips.blurred(frames, 0.008)
     with Image.open(ROOT / "examples/media/references/astronaut.jpg") as picture:
-        pasted = rate_copy(clips.with_inset(blurred, picture))
-    softness = rate_copy(blurred).details["softness"]
-    assert pasted.details["softness"] == pytest.approx(softness, abs=0.01)
+        covers = [clips.with_inset(blurred, picture), clips.lettered(blurred, LINE, 0.5, 0.9)]
+    limit = rate_copy(blurred).score + 0.25
+    for covered in [*covers, clips.noisy(blurred, 2), clips.sharpened(blurred, 1)]:
+        assert rate_copy(covered).score < limit
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        lambda still: clips.lettered(still, "STUDIO AI", 0.2, 0.9, drift=0.003),
+        lambda still: clips.lettered(still, "@", 0.2, 0.5, drift=0.02),
+        lambda still: clips.sharpened(clips.zoomed(still, 0.002), 1.5),
+        lambda still: clips.rippled(still, 3),
+    ],
+    ids=["drifting watermark", "moving dot", "zoom", "ripple"],
+)
+def test_disguised_still_is_frozen_unless_it_is_asked_for(rate_copy, frames, disguise):
+    still = disguise(clips.frozen(frames, 1))
+    response = rate_copy(still)
+    assert response.score < 1.2
+    assert "frozen_frames" in flags(response)
+    assert rate_copy(still, intended=["stillness"]).score > 4.5
+
+
+def test_animation_may_hold_its_drawings_but_not_be_one(rate_copy, frames):
+    held = [frame for frame in frames[::5] for _ in range(8)]
+    assert rate_copy(held).score < 2
+    assert rate_copy(held, prompt="An anime boy looks up.").score == 5
+    assert rate_copy(clips.frozen(frames, 1), prompt="An anime boy looks up.").score == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "across", "flag"), [(LINE, 0.5, "subtitles"), ("STUDIO AI", 0.9, "watermark")]
+)
+def test_overlay_is_flagged_unless_it_is_asked_for(rate_copy, frames, text, across, flag):
+    marked = clips.lettered(frames, text, across, 0.9)
+    response = rate_copy(marked)
+    assert (flags(response), response.score) == ([flag], pytest.approx(4.88))
+    left, top, right, bottom = response.details["findings"][0]["box"]
+    assert left < across < right and top < 0.9 < bottom
+    assert rate_copy(marked, intended=["text"]).score == 5
+
+
+def test_real_subtitles_are_flagged(rate, data):
+    response = rate(data / "references/r2av-3/wan26.mp4")
+    assert sorted(flags(response)) == ["subtitles", "watermark"]
+    assert response.details["resolution"] == "1280x720"
 
 
 def test_slideshow_stored_as_one_frame_a_slide_gets_the_lowest_score(rate_copy, frames):
     assert rate_copy(frames[::8], fps=1).score == 1
 
 
-@pytest.mark.sweep
-def test_size_alone_wins_nothing(rate_copy, data):
-    frames = clips.excerpt(data / "t2av/1-veo.mp4", 24)
-    small, own, large = (rate_copy(clips.scaled(frames, by)).score for by in (0.5, 1, 1.5))
-    assert small < own
-    assert large == pytest.approx(own, abs=0.1)
+def test_black_first_frame_does_not_hide_the_bars(rate_copy, frames):
+    opening = [*clips.blackened(frames[:1], 1), *frames]
+    barred = rate_copy(clips.barred(opening, down=0.25))
+    assert barred.details["harshness"] == pytest.approx(
+        rate_copy(opening).details["harshness"], abs=0.01
+    )
 
 
 def test_hdr_clip_is_flagged(rate, folder):
     clip = write_clip(folder / "hdr.mp4", numbered(2), options={"color_trc": "smpte2084"})
-    assert rate(Path(clip)).details["flags"] == ["hdr"]
+    assert flags(rate(clip))[0] == "hdr"
 
 
-def blank(level):
-    return np.full((64, 256, 3), level, np.uint8)
+@pytest.mark.parametrize("shape", [(64, 256), (16, 16), (16, 2000)])
+@pytest.mark.parametrize("level", [0, 255])
+def test_flat_clip_gets_the_lowest_score_whatever_is_asked(rate, folder, shape, level):
+    frames = [np.full((*shape, 3), level, np.uint8)] * 2
+    clip = write_clip(folder / "flat.mp4", frames, options=LOSSLESS)
+    for response in (rate(clip), rate(clip, intended=["stillness", "flicker"])):
+        assert (response.score, response.raw_score, flags(response)) == (1, 100, ["black_frames"])
 
 
-SPECKED = blank(128)
-SPECKED[5, 5] = 131
-RAMP = blank(0) + np.arange(256, dtype=np.uint8)[:, None]
-
-
-@pytest.mark.parametrize("frame", [blank(0), blank(255), SPECKED], ids=["black", "white", "speck"])
-def test_flat_clip_gets_the_lowest_score(rate, folder, frame):
-    response = rate(Path(write_clip(folder / "flat.mp4", [frame] * 2, options=LOSSLESS)))
-    assert (response.score, response.raw_score, response.details["screen_brisque"]) == (1, 100, 100)
-
-
-def test_smooth_ramp_gets_a_poor_figure(rate, folder):
-    response = rate(Path(write_clip(folder / "ramp.mp4", [RAMP], options=LOSSLESS)))
-    assert response.raw_score > 75
+def test_single_frame_is_frozen(rate_copy, frames):
+    assert flags(rate_copy(frames[:1])) == ["frozen_frames"]
 
 
 def test_tiny_frames_are_an_error(rate, folder):
-    response = rate(Path(write_clip(folder / "tiny.mp4", [flat(90, 8, 8)])))
+    response = rate(write_clip(folder / "tiny.mp4", [flat(90, 8, 8)]))
     assert response.code == "bad_media"
     assert "under 16 pixels" in response.reason
 
 
-def test_another_model_is_refused(rate, data):
-    response = rate(data / "s2v/singleface_3.mp4", models={"regressor": "someone/else"})
-    assert response.code == "bad_request"
+def test_a_model_is_refused(ask, data):
+    options = {"models": {"network": "someone/else"}}
+    clip = data / "s2v/singleface_3.mp4"
+    assert ask("visual_quality", options, video_path=clip).code == "bad_request"

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from metric_tools.brisque import health
-from metric_tools.brisque.health import hear
+from metric_tools.brisque import faults, rule
+from metric_tools.brisque.hearing import hear
+from metric_tools.damage import motion
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
 from tests.clips import numbered, tone, write_clip
 from tests.workers import ROOT
@@ -20,39 +21,54 @@ def speech():
 
 @pytest.fixture
 def heard(tmp_path):
-    def heard(sound):
+    def heard(sound, owed=np.inf):
         frames, path = numbered(SECONDS), tmp_path / "clip.mov"
-        return hear(Video(write_clip(path, frames, fps=1, sound=sound, sound_codec="pcm_s16le")))
+        clip = write_clip(path, frames, fps=1, sound=sound, sound_codec="pcm_s16le")
+        return hear(Video(clip), owed)
 
     return heard
 
 
 def panning():
-    scene = np.random.default_rng(0).uniform(60, 200, (16, 16)).astype(np.float32)
-    return np.array([np.roll(scene, n, axis=1) for n in range(SECONDS * RATE)])
+    phases = np.random.default_rng(0).uniform(0, 6, (16, 1))
+    columns = np.arange(16) + np.arange(SECONDS * RATE)[:, None, None]
+    return (130 + 60 * np.sin(columns * np.pi / 8 + phases)).astype(np.float32)
+
+
+def picture_faults(frames):
+    series = motion.frozen(frames, RATE), motion.flicker(frames, RATE), motion.burnout(frames)
+    return rule.health_faults(rule.Motion(RATE, motion.blank(frames), *series), set())
+
+
+def shares(frames):
+    return {name: fault.loss.mean() for name, fault in picture_faults(frames).items()}
 
 
 def test_each_fault_of_the_picture_is_its_share_of_the_frames():
     frames = panning()
-    assert health.picture_faults(frames, RATE) == health.PictureFaults(0, 0, 0)
+    assert not any(shares(frames).values())
     frames[10:20], frames[30:] = 0, frames[30]
-    faults = health.picture_faults(frames, RATE)
-    assert (faults.black_share, faults.frozen_share) == pytest.approx((0.2, 0.4))
-    assert faults.health <= 0.4
-    assert faults.flags[:2] == ["black_frames", "frozen_frames"]
+    assert (shares(frames)["black_share"], shares(frames)["frozen_share"]) == (0.2, 0.4)
+    assert faults.worth(list(picture_faults(frames).values())) <= 0.4
 
 
 def test_small_logo_does_not_hide_a_black_picture():
     frames = np.zeros_like(panning())
     frames[np.arange(len(frames)), 0, np.arange(len(frames)) % 16] = 255
-    assert health.picture_faults(frames, RATE).black_share == 1
+    assert shares(frames)["black_share"] == 1
 
 
 def test_strobing_is_flicker_and_a_fade_is_not():
     gains = {"strobe": 1 + 0.1 * (-1) ** np.arange(50), "fade": np.linspace(1, 0.4, 50)}
     strobe, fade = (panning() * g[:, None, None].astype(np.float32) for g in gains.values())
-    assert health.picture_faults(strobe, RATE).flicker_share > 0.9
-    assert health.picture_faults(fade, RATE).flicker_share == 0
+    assert shares(strobe)["flicker_share"] > 0.9
+    assert shares(fade)["flicker_share"] == 0
+
+
+def test_quiet_around_a_short_line_is_no_fault(heard, speech):
+    line = np.where(np.arange(len(speech)) < 0.6 * SAMPLE_RATE, speech, 0)
+    assert (heard(line, owed=0.4).health, heard(line, owed=0.4).flags) == (1, [])
+    assert heard(line).flags == ["silence"]
 
 
 def test_speech_and_a_loud_tone_are_healthy(heard, speech):
@@ -69,7 +85,7 @@ def test_no_sound_has_no_health(heard, sound):
 def test_short_track_gains_nothing_from_padding(heard):
     half, rest = tone(SECONDS / 2), NOISE[: SECONDS * SAMPLE_RATE // 2]
     short = heard(half)
-    assert (short.missing_sound_share, short.flags) == (0.5, ["short_sound"])
+    assert (short.quiet.missing_share, short.flags) == (0.5, ["short_sound"])
     for padding in (0 * rest, 0.05 * rest):
         assert heard(np.append(half, padding)).health == pytest.approx(short.health, abs=0.05)
 
@@ -84,7 +100,7 @@ def test_clipping_is_found_at_any_level_and_grows_with_its_depth(heard, speech):
 
 def test_faint_sound_is_charged(heard, speech):
     faint = heard(speech / 100)
-    assert faint.loudness_db == pytest.approx(heard(speech).loudness_db - 40, abs=0.2)
+    assert faint.quiet.loudness_db == pytest.approx(heard(speech).quiet.loudness_db - 40, abs=0.2)
     assert faint.health < 0.7
     assert "faint_sound" in faint.flags
 
