@@ -94,6 +94,12 @@ def test_clips_at_the_top_are_spared_and_a_small_family_runs_out():
     assert search(20, m=(Target(Tracks.PICTURE, ["pitch"], [0]), hill))[0].chains == 0
 
 
+def test_search_ends_with_the_shortest_recipe_once_no_clip_has_room_to_beat_it():
+    climb, _ = search(200, m=(SEES, lambda chain: 5 if "grid" in str(chain.recipe) else 3))
+    assert climb.chains < 60
+    assert [edit.name for edit in climb.ranked("m")[0].chain.recipe.edits] == ["grid"]
+
+
 @pytest.mark.parametrize(
     ("recipe", "counts"),
     [
@@ -137,7 +143,7 @@ def test_gain_of_a_trial(recipe, length, original, copy, gain):
         (3, [4, Code.TOOL_FAILED], 20, 3),
         (3, [3, Code.COST_LIMIT], 8, 1),
         (Code.WEIGHTS_MISSING, [5], 0, 1),
-        (4.8, [5], 20, 4),  # it could not have failed
+        (4.8, [4.9], 20, 4),  # it could not have failed
         (3, [Code.NOT_APPLICABLE], 20, 4),
     ],
 )

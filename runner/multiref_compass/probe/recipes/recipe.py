@@ -1,7 +1,7 @@
 """A recipe, and its text: `still(at=0.5, zoom=0.2) + dot(size=0.03, from=0.2, to=0.7)`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from math import prod
 from operator import or_
@@ -72,6 +72,17 @@ class Recipe:
     def kept(self) -> float:
         """The share of the clip that its trims leave."""
         return prod(edit.settings["keep"] for edit in self.edits if edit.name == "trim")
+
+    def among(self, references: int) -> Self:
+        """Each `which` is counted round that many references, so that one copy has one recipe."""
+
+        def counted(edit: Edit) -> Edit:
+            values = (
+                (v - 1) % references + 1 if n == "which" else v for n, v in edit.settings.items()
+            )
+            return replace(edit, values=tuple(values))
+
+        return replace(self, edits=tuple(map(counted, self.edits)))
 
     def __str__(self) -> str:
         return " + ".join(map(str, self.edits))

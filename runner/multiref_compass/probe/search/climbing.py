@@ -6,7 +6,7 @@ search begins with a shorter one, and takes that part from the cache.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import combinations, cycle
 from random import Random
 
 from metric_tools.contract import HIGHEST_SCORE, STOP_CODES, Code
@@ -21,6 +21,7 @@ LEAST_ROUND, CHAINS_A_METRIC = 8, 2  # in a round
 NEW_AT_FIRST, NEW_LATER = 0.85, 0.25
 NEXT_BEST_CHANCE = 0.5  # that the best parent left is passed over
 OTHER_CLIP_CHANCE = 0.15
+LEAST_ROOM = 0.01  # above the best gain, for a clip to be worth another chain
 MOST_DRAWS = 200  # for one chain; then the metric has no new recipe left
 
 Score = Callable[[Sequence[Question]], Readings]
@@ -30,6 +31,7 @@ Score = Callable[[Sequence[Question]], Readings]
 class Clip:
     edits: Sequence[str]  # those that its row allows, of the chosen families
     length: float = 1  # as a share of the duration that it owes
+    references: int = 1
 
 
 class Climb:
@@ -107,15 +109,28 @@ class Climb:
 
     def _propose(self, metric: str, number: int) -> Chain | None:
         """One that counts for this metric, and that is new to it."""
-        target, random = self._targets[metric], Random(f"{self._seed} {number} {metric}")
-        rooms, ranked = self._rooms(metric), self.ranked(metric)
+        random = Random(f"{self._seed} {number} {metric}")
+        new = (c for c in self._candidates(metric, random) if (c, metric) not in self._tried)
+        return next(new, None)
+
+    def _candidates(self, metric: str, random: Random) -> Iterator[Chain]:
+        target, ranked = self._targets[metric], self.ranked(metric)
         gainers = [trial for trial in ranked if (trial.gain or 0) > LEAST_MOVE]
+        best = (gainers[0].gain or 0) if gainers else 0
+        rooms = {c: r - best for c, r in self._rooms(metric).items() if r - best > LEAST_ROOM}
+        if not rooms:  # no clip has room to beat the best, but a shorter recipe may match it
+            clip, recipe = gainers[0].chain
+            edits = target.sensed(recipe).edits
+            shorter = map(Recipe, combinations(edits, len(edits) - 1))
+            yield from (Chain(clip, recipe) for recipe in shorter if target.counts(recipe))
+            return
         for _ in range(MOST_DRAWS):
             [clip] = random.choices(list(rooms), list(rooms.values()))
             parent = mate = None
             if ranked and random.random() > (NEW_LATER if gainers else NEW_AT_FIRST):
                 parent, mate = (_one_of_the_best(gainers or ranked, random) for _ in range(2))
-                clip = clip if random.random() < OTHER_CLIP_CHANCE else parent.clip
+                stays = parent.clip in rooms and random.random() > OTHER_CLIP_CHANCE
+                clip = parent.clip if stays else clip
             names = [name for name in self._clips[clip].edits if EDITS[name].tracks & target.senses]
             proposer = Proposer(random, names, target.counts, self._coverage[metric])
             if parent is None or mate is None:
@@ -124,9 +139,8 @@ class Climb:
                 recipe = proposer.varied(target.sensed(parent.recipe), mate.recipe)
             else:
                 recipe = target.sensed(parent.recipe)
-            if proposer.allows(recipe) and (Chain(clip, recipe), metric) not in self._tried:
-                return Chain(clip, recipe)
-        return None
+            if proposer.allows(recipe):
+                yield Chain(clip, recipe.among(self._clips[clip].references))
 
     def _claim(self, chain: Chain, clips_of: Callable[[str], Mapping[int, float]]) -> list[str]:
         """The metrics for which its copy is a cheat that they have not met yet."""

@@ -115,7 +115,8 @@ def _clip(sample: Sample, rows: Rows, families: Collection[str]) -> Clip:
 
     names = [n for n, kind in EDITS.items() if kind.family in families and is_allowed(kind.needs)]
     seconds = Video(sample.video_path).duration
-    return Clip(names, seconds / (sample.duration or seconds))
+    references = len(sample.reference_image_paths) + len(sample.reference_video_path)
+    return Clip(names, seconds / (sample.duration or seconds), references)
 
 
 def _check_recipe(search: Search, recipe: Recipe) -> None:
