@@ -1,7 +1,6 @@
 """The Python API. Imports wait for the call, so that the command starts quickly."""
 
 import os
-import threading
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -113,7 +112,7 @@ class Scorer:
     """Scores a few clips at a time, and keeps its models loaded between calls.
 
     Options are those of `evaluate`, less the ones that choose rows or name a run folder. Calls from
-    several threads take turns. Its workers end with the `with` block or `close`, or else when the
+    many threads share workers. Those end with the `with` block or `close`, or else when the
     scorer is collected or Python exits.
     """
 
@@ -123,7 +122,6 @@ class Scorer:
 
         self._scorer = ClipScorer(options)
         self._owner = os.getpid()
-        self._turn = threading.RLock()  # a signal handler may close it in the middle of a call
         self._close = weakref.finalize(self, _in_process, self._owner, self._scorer.close)
 
     @property
@@ -135,28 +133,25 @@ class Scorer:
         """A row for each row given, in their order, with a column of 1-5 scores for each metric.
 
         Rows are dicts or a DataFrame with a manifest's columns, of which only `video_path` is
-        needed. Where a score is null, `METRIC.status` and `METRIC.reason` say why.
+        needed; `video` may hold frames instead (docs/training.md).
+        Where a score is null, `METRIC.status` and `METRIC.reason` say why.
         """
         if os.getpid() != self._owner:
             self._refuse_to_travel()
-        with self._turn:
-            if not self._close.alive:
-                raise InputError("this scorer is closed; make a new one")
-            return self._scorer.score(rows)
+        return self._scorer.score(rows)
 
     def summary(self, table: "DataFrame") -> "DataFrame":
         """A row for each metric of one checkpoint's table. `rank_score` is the figure to log.
 
         It counts a withheld clip as 1, where a plain mean would rise when the worst clips are lost.
         """
-        with self._turn:
-            return self._scorer.summaries.of(table)
+        return self._scorer.summaries.of(table)
 
     def close(self) -> None:
         """Waits for a call that is under way. Safe to call again."""
         if os.getpid() == self._owner:
-            with self._turn:
-                self._close()
+            self._scorer.runner.finish_calls()
+            self._close()
 
     def __enter__(self) -> Self:
         return self

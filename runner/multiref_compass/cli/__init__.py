@@ -17,7 +17,7 @@ from multiref_compass.cli.signals import treat_as_interrupts
 from multiref_compass.errors import ExitStatus, InputError, require_posix
 
 COMMANDS = (
-    *("evaluate", "score", "validate", "doctor", "manifest", "tools"),
+    *("evaluate", "score", "serve", "validate", "doctor", "manifest", "tools", "cache"),
     *("report", "compare", "gate", "power", "history", "rate", "agreement", "probe"),
     *("table", "figure", "merge", "vgif", "autobench"),
 )

@@ -37,15 +37,3 @@ class Stage:
 
 def needs_stage(runtime: Runtime) -> bool:
     return runtime.visible("/") != "/"
-
-
-class StagedRuntime:
-    """Its workers are sent the copies in place of the files."""
-
-    def __init__(self, runtime: Runtime, stage: Stage) -> None:
-        self._runtime, self._stage = runtime, stage
-        self.name, self.is_built = runtime.name, runtime.is_built
-        self.prepare, self.start = runtime.prepare, runtime.start
-
-    def visible(self, path: str) -> str:
-        return self._runtime.visible(self._stage.place_of(path))
