@@ -79,8 +79,9 @@ def rank(
 def compare(
     baseline: str | PathLike[str],
     candidate: str | PathLike[str],
-    margin: "GivenMargins",
+    margin: "GivenMargins" = (),
     *,
+    floor: "GivenMargins" = (),
     baseline_model: str | None = None,
     candidate_model: str | None = None,
     metrics: str | Sequence[str] = (),
@@ -89,8 +90,9 @@ def compare(
 ) -> "DataFrame":
     """Gate one run folder against another, as `multiref-compass compare` does: a row a metric.
 
-    `margin` is a number, a dict by metric, or a list such as [0.2, "visual_quality=0.1"]. The
-    verdict on the whole is in `attrs["verdict"]`. Runs that were not scored alike raise InputError.
+    `margin` is a number, a dict by metric, or a list such as [0.2, "visual_quality=0.1"], and
+    so is `floor`. The verdict on the whole is in `attrs["verdict"]`, and those on the floors are in
+    `attrs["floors"]`. Runs that were not scored alike raise InputError.
     """
     from multiref_compass.gate import comparison
     from multiref_compass.gate.verdict_data import comparison_frame
@@ -99,6 +101,7 @@ def compare(
         Path(baseline),
         Path(candidate),
         margin,
+        floor=floor,
         baseline_model=baseline_model,
         candidate_model=candidate_model,
         metrics=metrics,

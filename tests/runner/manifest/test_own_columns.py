@@ -120,12 +120,16 @@ def test_repeat_has_the_columns_and_notices_a_changed_file_or_a_new_field(lab):
     assert "no column 'tolerance'" in lab.repeat(status=2).output
 
 
-def test_models_whose_files_differ_are_compared_and_gated(lab):
-    lab.evaluate()
+def test_models_whose_files_differ_are_compared_and_gated_unless_they_are_references(lab):
     models = ("--baseline-model", "a", "--candidate-model", "b", "--margin", "0.1")
-    run("compare", lab.output, lab.output, *models, status=4)
     places = ("--input", lab.folder / "clips.csv", "--output", lab.folder / "gated")
     places += ("--result-cache", lab.folder / "cache", "--runtime", "venv")
+    lab.evaluate()
+    said = run("gate", lab.output, *places, *models, status=2).output
+    assert "reference_mask_paths differs" in said and not (lab.folder / "gated").exists()
+    lab.rows[1]["reference_mask_paths"] = lab.rows[0]["reference_mask_paths"]
+    lab.evaluate()
+    run("compare", lab.output, lab.output, *models, status=4)
     run("gate", lab.output, *places, *models, status=4)
     assert [record["score"] for record in records(lab.folder / "gated", "depth")] == [3]
 
