@@ -10,6 +10,20 @@ metrics:
     paper_scale: raw_score
     flags:
       hdr: are HDR (PQ or HLG) and were tone-mapped for scoring
+      blurred: are blurred
+      tiny_picture: have a picture of very few lines
+      oversharpened: are oversharpened
+      noisy: are noisy
+      blocky: show the blocks of compression
+      harsh: have too much contrast or colour
+      washed_out: have too little contrast
+      disordered: have frames out of order
+      frozen_frames: are frozen for a tenth of their length or more
+      black_frames: are black or blank for a tenth of their length or more
+      flicker: flicker or flash
+      burnt_out: burn out to white
+      subtitles: have subtitles that were not asked for
+      watermark: have a watermark
 
   audio_quality:
     group: basic_quality
@@ -227,11 +241,14 @@ companions:
     default: {tool: brisque, label: Signal checks}
     paper_scale: null
     raw_better: higher
-    columns: [frozen_share, black_share, flicker_share, silent_share, missing_sound_share, clipped_share, loudness_db]
+    columns: [frozen_share, black_share, flicker_share, burnt_share, silent_share, missing_sound_share, clipped_share, loudness_db]
     flags:
       frozen_frames: are frozen for a tenth of their length or more
       black_frames: are black or blank for a tenth of their length or more
-      flicker: flicker for a tenth of their length or more
+      flicker: flicker or flash
+      burnt_out: burn out to white
+      subtitles: have subtitles that were not asked for
+      watermark: have a watermark
       silence: are silent for half of their length or more
       faint_sound: have only a faint sound
       short_sound: have no sound track for a tenth of their length or more

@@ -2,7 +2,7 @@
 caveat: These scores come from the lite profile, and are not comparable with published figures.
 judge: none
 backends:
-  visual_quality: {tool: brisque, label: BRISQUE, comparable: false}
+  visual_quality: {tool: brisque, label: Damage checks, comparable: false}
   audio_quality: {tool: audiobox, label: Audiobox Aesthetics}
   entity_fidelity:
     tool: entity

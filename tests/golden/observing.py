@@ -18,7 +18,6 @@ GEMINI = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.5-fl
 OPENAI = {"judge": "openai:model", "hears": True}
 SILERO = "silero-vad:silero_vad/data/*"
 WHEEL_WEIGHTS = {
-    "brisque": ["brisque:brisque/models/*"],
     "speaker": ["Resemblyzer:resemblyzer/pretrained.pt", SILERO],
     "syncnet": [SILERO],
     "whisper": [SILERO],

@@ -25,7 +25,7 @@ def command(tmp_path):
 def test_all_metrics_with_no_judge_and_no_key_are_scored_by_lite(command, flags):
     said = run(*command, *flags, "--dry-run").output
     assert said.count("profile: lite, with no judge") == 1 and "GEMINI_API_KEY" in said
-    assert "BRISQUE" in said and "DOVER" not in said and "local:" not in said
+    assert "Damage checks" in said and "DOVER" not in said and "local:" not in said
 
 
 @pytest.mark.parametrize(
