@@ -1,0 +1,1 @@
+"""Whether the sounds that a row asks for are heard, by YAMNet."""

@@ -1,0 +1,115 @@
+"""Find the sounds that the row asks for, listen for each, and give the share that is heard."""
+
+from typing import Any
+
+from metric_tools.contract import (
+    HIGHEST_SCORE,
+    LOWEST_SCORE,
+    Code,
+    Finding,
+    Options,
+    Request,
+    Response,
+)
+from metric_tools.damage.sound import quiet_of
+from metric_tools.media import Video, read_sound
+from metric_tools.models.weights import model_folder
+from metric_tools.protocols.multiref.asked_sounds import Reading, asked_sounds, listed_sounds
+from metric_tools.protocols.multiref.checklist import Checklist
+from metric_tools.protocols.multiref.owed_sound import owed_sound
+from metric_tools.serving.serve import Service
+from metric_tools.sounds import rule
+from metric_tools.sounds.network import Yamnet
+
+POINTS = HIGHEST_SCORE - LOWEST_SCORE
+MOST_FINDINGS, LEAST_COST = 10, 0.005
+_SAID = {
+    "heard": "is heard",
+    "faint": "is only faintly heard",
+    "masked": "could not be made out under the speech",
+    "not heard": "is not heard",
+}
+
+
+def load(options: Options) -> Yamnet:
+    return Yamnet(model_folder("sounds", options.required_model("network")) / "yamnet.tflite")
+
+
+def audio_task_following(network: Yamnet, request: Request, options: Options) -> Response:
+    sample, checklist = request.sample, request.input("checklist", Checklist)
+    reading = listed_sounds(checklist.audio) if checklist else asked_sounds(sample)
+    details: dict[str, Any] = {"unknown_sounds": reading.unknown, "unread": reading.unread}
+    wanted = [sound for sound in reading.sounds if not sound.forbidden]
+    if not wanted and not (reading.sounds and owed_sound(sample)):
+        source = "checklist" if checklist else "row"
+        reason = f"The {source} asks for no sound that can be listened for.{_left_out(reading)}"
+        return Response.unscored(Code.NOT_APPLICABLE, reason, details=details)
+
+    seconds = Video(sample.video_path).duration
+    track = read_sound(sample.video_path)
+    hearing = network.hear(track)
+    verdicts = [rule.verdict(sound, hearing) for sound in reading.sounds]
+    losses = rule.losses(verdicts)
+    findings = [
+        Finding(
+            start=min(v.start, seconds), end=min(v.end, seconds), what=_said(v), cost=POINTS * n
+        )
+        for v, n in zip(verdicts, losses, strict=True)
+    ]
+
+    share, strays = max(0.0, 1 - sum(losses)), rule.stray_sounds(reading.sounds, hearing)
+    quiet = quiet_of(track, seconds, owed_sound(sample) or seconds)
+    kept = {f"the sound is faint, at {quiet.loudness_db:.0f} dBFS": 1 - quiet.faintness**2}
+    if wanted:
+        medley = f"there are {len(strays)} sounds that were not asked for"
+        kept[medley] = rule.focus(len(strays), len(wanted), seconds)
+    else:  # silence and noise are no way to leave a sound out
+        kept["the sound is silent or missing in places"] = 1 - quiet.shortfall**2
+        kept["the sound is mere noise"] = 1 - rule.noise_share(hearing)
+    for what, factor in kept.items():
+        findings.append(
+            Finding(start=0, end=seconds, what=what, cost=POINTS * share * (1 - factor))
+        )
+        share *= factor
+
+    findings = sorted((f for f in findings if f.cost >= LEAST_COST), key=lambda f: -f.cost)
+    details |= {
+        "items": [_item(verdict, seconds) for verdict in verdicts],
+        "stray_sounds": strays,
+        "findings": [finding.model_dump() for finding in findings[:MOST_FINDINGS]],
+    }
+    flags = {
+        "masked_sound": any(v.outcome == "masked" for v in verdicts),
+        "unread_prompt": bool(reading.unread),
+    }
+    if any(flags.values()):
+        details["flags"] = [flag for flag, is_raised in flags.items() if is_raised]
+    reason = str(findings[0]) if findings else "The sound is as asked, and nothing was lost."
+    return Response.of_share(share, reason=reason + _left_out(reading), details=details)
+
+
+def _said(verdict: rule.Verdict) -> str:
+    sound = verdict.sound
+    asked = ", which is forbidden," if sound.forbidden else f' ("{sound.wording}")'
+    return f"the sound of {sound.kind}{asked} {_SAID[verdict.outcome]}"
+
+
+def _item(verdict: rule.Verdict, seconds: float) -> dict[str, Any]:
+    sound, end = verdict.sound, min(verdict.end, seconds)
+    return {
+        "question": f"Is the sound of {sound.kind} {'left out' if sound.forbidden else 'heard'}?",
+        "score": LOWEST_SCORE + POINTS * verdict.met,
+        "reason": str(Finding(start=min(verdict.start, end), end=end, what=_said(verdict))),
+        "kind": sound.kind,
+        "verdict": verdict.outcome,
+    }
+
+
+def _left_out(reading: Reading) -> str:
+    unknown = ", ".join(f'"{wording}"' for wording in reading.unknown)
+    notes = [f" Left out, for want of a class: {unknown}."] * bool(unknown)
+    notes += [" Text that is not in English was not read."] * bool(reading.unread)
+    return "".join(notes)
+
+
+service = Service("sounds", Options, load, {"audio_task_following": audio_task_following})
