@@ -154,6 +154,8 @@ metrics:
     skip_when: [no_speech_wanted, no_quotation]
     steps: [checklist]
     judge: {tier: pro, hears: true}
+    flags:
+      overlapping_speech: have two voices at once, which the recogniser cannot separate
 
 # Scored only when asked for, and in no group.
 companions:
@@ -269,6 +271,27 @@ steps:
     summary: Keeps only clips with a steady, frontal speaker for lip sync
     fields: [video_path, prompt, chinese_prompt, spoken_lines]
     judge: {tier: flash, hears: true}
+
+  timed_lines:
+    summary: Finds when each wanted line is heard
+    fields: [video_path, prompt, has_speech, spoken_lines]
+
+# Which way is better for each figure in `details`, for the report. TOOL/ stands for that tool's raw
+# scores, and TOOL/METRIC for one of them.
+directions:
+  higher: [
+    audiobox/, brisque/, dover/, entity/, judge/, lips/, local_judge/, sounds/, speaker/, syncnet/,
+    action_binding, attribute_binding, background_detail, base_score, basic_requirement,
+    biological_consistency, human_detail, human_score, identity_binding, important_action, lse_c,
+    object_detail, object_score, other_detail, paste_penalty, physical_plausibility, presence,
+    protocol_score, rigid_body_stability, scene_integration, scene_score, sound_consistency,
+    speech_share_scored, temporal_alignment, wearing_requirement]
+  lower: [
+    whisper/, black_share, burnt_share, clip_error_rate, clipped_share, damage, errors,
+    flicker_share, frozen_share, lse_d, missing_sound_share, ruined_share, silent_share,
+    still_share]
+  nearer 0: [offset_frames, offset_ms]
+  neither: [gen_speech_sec, loudness_db, motion, ref_speech_sec, reference_length]
 
 # What `rate` asks people. Each must make sense from "bad" to "excellent", and as a choice of two.
 questions:

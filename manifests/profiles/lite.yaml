@@ -29,4 +29,5 @@ backends:
     comparable: false
     fields: [video_path, prompt, spoken_lines]
     skip_when: [no_speech_wanted, no_spoken_line]
-    steps: []
+    steps: [timed_lines]
+  timed_lines: {tool: whisper, label: Whisper}

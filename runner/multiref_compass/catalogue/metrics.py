@@ -76,6 +76,7 @@ class Catalogue(Entry):
     companions: dict[str, Companion]  # each after the one that it reuses
     steps: dict[str, Metric]
     questions: dict[str, str]  # for raters, by metric
+    directions: dict[Literal["higher", "lower", "nearer 0", "neither"], list[str]]  # of columns
 
 
 @cache
