@@ -11,9 +11,10 @@ from metric_tools.contract import Code, Unscored
 from metric_tools.entity import rule
 
 Picture = NDArray[np.uint8]  # RGB, (height, width, 3)
-Layout = NDArray[np.int16]  # the mean colour of each cell of a grid
+Grey = NDArray[np.uint8]
 
 MIN_SIDE, MIN_AREA = 8, 256  # pixels
+APART = 0.2  # the overlap up to which two boxes hold two things
 # The body assumed for a face that no person box holds, in face widths and heights.
 BODY_WIDTH, BODY_HEIGHT, BODY_ABOVE_FACE_CENTRE = 3.2, 5.8, 0.8
 
@@ -22,7 +23,7 @@ Vector = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Box:
-    """In pixels, inside its picture; `right` and `bottom` are exclusive."""
+    """In pixels; `right` and `bottom` are exclusive."""
 
     left: int
     top: int
@@ -54,6 +55,11 @@ class Box:
         return self.width * self.height
 
     @property
+    def side(self) -> float:
+        """That of a square of the same area."""
+        return math.sqrt(self.area)
+
+    @property
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
@@ -69,6 +75,17 @@ class Box:
 
     def share_of(self, picture: Picture) -> float:
         return self.area / Box.whole(picture).area
+
+    def shares(self, size: tuple[int, int]) -> tuple[float, float, float, float]:
+        """Its sides from 0 to 1, in a picture of this width and height."""
+        width, height = size
+        return self.left / width, self.top / height, self.right / width, self.bottom / height
+
+    def square(self, scale: float, drop: float = 0.0) -> "Box":
+        """Round its centre, lowered by a share of its height. It may reach out of the picture."""
+        (x, y), reach = self.centre, scale * self.side / 2
+        y += drop * self.height
+        return Box(round(x - reach), round(y - reach), round(x + reach), round(y + reach))
 
     def crop(self, picture: Picture) -> Picture:
         return picture[self.top : self.bottom, self.left : self.right]
@@ -86,6 +103,15 @@ class Detections:
 
 def largest(boxes: Iterable[Box], count: int) -> list[Box]:
     return sorted(boxes, key=lambda box: box.area, reverse=True)[:count]
+
+
+def apart(boxes: Iterable[Box]) -> list[Box]:
+    """Each box that holds another thing than the ones before it."""
+    kept: list[Box] = []
+    for box in boxes:
+        if all(box.overlap(other) <= APART for other in kept):
+            kept.append(box)
+    return kept
 
 
 def faces_of_bodies(bodies: Sequence[Box], faces: Sequence[Box]) -> dict[int, int]:
@@ -106,28 +132,29 @@ def assumed_body(face: Box, picture: Picture) -> Box:
 
 
 @dataclass(frozen=True, eq=False)
+class Face:
+    box: Box
+    vector: Vector
+    clarity: float = 1.0  # how much it says about who this is; a profile says little
+
+
+@dataclass(frozen=True, eq=False)
 class Appearance:
     """One figure, thing or whole picture."""
 
     box: Box
     whole: Vector  # of everything in the box
-    face: Vector | None = None
     head: Vector | None = None  # of a cartoon
-
-    def identity(self, cartoon: bool) -> Vector | None:
-        return self.head if cartoon else self.face
 
 
 @dataclass(frozen=True)
 class Observation:
     """One frame's candidates for each role."""
 
-    size: tuple[int, int]  # width, height
     human: list[Appearance]
     object: list[Appearance]
     scene: list[Appearance]
-    layout: Layout | None = None  # None if the frame is blank or blurred
-    covered: bool = False  # a copy of a reference is painted over
+    bodies: dict[Box, Vector]  # by the box of each face
 
 
 def unit(vector: Vector) -> Vector:
@@ -135,8 +162,3 @@ def unit(vector: Vector) -> Vector:
     if not 0 < length < np.inf:
         raise Unscored(Code.TOOL_FAILED, "a network gave an embedding that is zero or not a number")
     return vector / np.float32(length)
-
-
-def similarity(vector: Vector, references: Iterable[Vector]) -> float:
-    """The best cosine, from 0 to 1."""
-    return min(1.0, max(0.0, *(float(vector @ reference) for reference in references)))

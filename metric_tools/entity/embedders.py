@@ -8,6 +8,7 @@ import transformers
 from PIL import Image
 
 from metric_tools.contract import Code, Unscored
+from metric_tools.entity import rule
 from metric_tools.entity.appearance import Picture, Vector, unit
 from metric_tools.entity.inference import CAPTIONS
 from metric_tools.entity.mentions import Kind
@@ -17,7 +18,7 @@ BATCH = 8
 
 
 class Embedder:
-    same_subject: float  # two references at least this similar are taken to show one subject
+    gauge: rule.Gauge
 
     def __init__(self, network: torch.nn.Module, folder: Path, side: int) -> None:
         self._network, self._side = network, side
@@ -42,7 +43,7 @@ class Embedder:
 
 
 class Dinov2(Embedder):
-    same_subject = 0.6
+    gauge = rule.DINOV2
     SIDE = 224
 
     def __init__(self, folder: Path, device: torch.device) -> None:
@@ -50,7 +51,7 @@ class Dinov2(Embedder):
 
 
 class Siglip(Embedder):
-    same_subject = 0.85
+    gauge = rule.SIGLIP
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         model = load_model(transformers.SiglipModel, folder, device)

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from metric_tools.contract import Artifact
-from metric_tools.entity.appearance import Box, Picture
+from metric_tools.entity.appearance import Picture
 from metric_tools.media import encode_jpeg
 
 THUMBNAIL = 320  # pixels
@@ -32,12 +32,11 @@ def thumbnail(picture: Picture) -> Image.Image:
     return image
 
 
-def boxed(frame: Image.Image, box: Box, full_size: tuple[int, int]) -> Image.Image:
-    """A frame's thumbnail, with a box that is given in the frame's own pixels."""
+def boxed(frame: Image.Image, shares: tuple[float, float, float, float]) -> Image.Image:
+    """A frame's thumbnail, with a box whose sides are given from 0 to 1."""
     image = _fitted(frame, MATCH_WIDTH)
-    x, y = (image.width - 1) / full_size[0], (image.height - 1) / full_size[1]
-    corners = (box.left * x, box.top * y, box.right * x, box.bottom * y)
-    ImageDraw.Draw(image).rectangle(corners, outline=BOX_COLOUR, width=3)
+    corners = np.multiply(shares, [image.width - 1, image.height - 1] * 2)
+    ImageDraw.Draw(image).rectangle(corners.tolist(), outline=BOX_COLOUR, width=3)
     return image
 
 

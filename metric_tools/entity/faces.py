@@ -1,6 +1,7 @@
-"""Finds faces with YuNet, aligns them, and embeds them with CurricularFace."""
+"""Finds faces with YuNet, and embeds them with CurricularFace or with dlib's ResNet."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import ceil
 from pathlib import Path
 
 import cv2
@@ -8,15 +9,19 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from metric_tools.entity import dlib_faces, rule
 from metric_tools.entity.appearance import Box, Picture, Vector, unit
 from metric_tools.entity.curricularface import CurricularFace
 from metric_tools.models.checkpoints import load_state_dict
 
 Landmarks = NDArray[np.float64]  # (5, 2): eyes, nose tip, mouth corners; image left first
 
-CANVAS = 640  # pixels a side: the protocol's size, and the one fixed in YuNet's file
-FILLS = (1.0, 0.5)  # of the canvas; the second try finds a close-up too large for the first
-CONFIDENCE = 0.8  # the highest that missed no face in benchmarks/check_entity.py
+LEAST_SIDE, SIDE = 320, 640  # pixels: a picture's long side is brought within these
+STRIDE = 32  # YuNet takes multiples of it
+FILLS = (1.0, 0.5)  # the second try finds a close-up too large for the first
+CONFIDENCE = 0.8  # the highest that missed none of 129 faces in generated clips
+# dlib's detector gives a square: its side, and how far below YuNet's centre, in YuNet's sizes.
+SQUARE_SIDE, SQUARE_DROP = 0.95, 0.06
 FACE_SIDE = 112
 TEMPLATE = np.array(
     [
@@ -33,18 +38,20 @@ TEMPLATE = np.array(
 class FaceDetector:
     """Runs on the CPU: OpenCV's wheel has no CUDA. Not thread-safe."""
 
-    def __init__(self, path: Path, confidence: float = CONFIDENCE) -> None:
+    def __init__(self, path: Path) -> None:
         cv2.setNumThreads(torch.get_num_threads())
-        self._yunet = cv2.FaceDetectorYN.create(str(path), "", (CANVAS, CANVAS), confidence)
+        self._yunet = cv2.FaceDetectorYN.create(str(path), "", (SIDE, SIDE), CONFIDENCE)
 
-    def find(self, picture: Picture) -> dict[Box, Landmarks]:
+    def find(self, picture: Picture, most_side: int = SIDE) -> dict[Box, Landmarks]:
         height, width = picture.shape[:2]
         for fill in FILLS:
-            scale = fill * CANVAS / max(height, width)
+            scale = fill * min(max(height, width, LEAST_SIDE), most_side) / max(height, width)
             size = max(1, round(width * scale)), max(1, round(height * scale))
             small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-            canvas = np.zeros((CANVAS, CANVAS, 3), np.uint8)
+            across, down = (STRIDE * ceil(side / STRIDE) for side in size)
+            canvas = np.zeros((down, across, 3), np.uint8)
             canvas[: size[1], : size[0]] = small[..., ::-1]  # YuNet takes BGR
+            self._yunet.setInputSize((across, down))
             _, rows = self._yunet.detect(canvas)
             faces = {}
             for *coordinates, confidence in [] if rows is None else rows.tolist():
@@ -57,17 +64,41 @@ class FaceDetector:
         return {}
 
 
-class FaceEmbedder:
+def turn_of(landmarks: Landmarks) -> float:
+    """How far aside the nose is: 0 from the front, and 1 where it is in line with an eye."""
+    left_eye, right_eye, nose, left_mouth, right_mouth = landmarks @ (1, 1j)
+    eyes, mouth = (left_eye + right_eye) / 2, (left_mouth + right_mouth) / 2
+    aside = abs(((nose - eyes) * np.conj(mouth - eyes)).imag)
+    return float(2 * aside / max(1.0, abs(mouth - eyes) * abs(right_eye - left_eye)))
+
+
+class CurricularEmbedder:
+    gauge = rule.CURRICULARFACE
+
     def __init__(self, path: Path, device: torch.device) -> None:
         self.network, self._device = CurricularFace(), device
         self.network.load_state_dict(load_state_dict(path))
         self.network.to(device).eval()
 
-    def embed(self, aligned: Sequence[Picture]) -> list[Vector]:
-        if not aligned:
-            return []
+    def embed(self, picture: Picture, faces: Mapping[Box, Landmarks]) -> list[Vector]:
+        return self.embed_aligned([align(picture, landmarks) for landmarks in faces.values()])
+
+    def embed_aligned(self, aligned: Sequence[Picture]) -> list[Vector]:
         pixels = torch.from_numpy(np.stack(aligned)).to(self._device).permute(0, 3, 1, 2)
         return [unit(vector) for vector in self.network(pixels / 127.5 - 1).cpu().numpy()]
+
+
+class DlibEmbedder:
+    gauge = rule.DLIB
+
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        self.predictor = dlib_faces.ShapePredictor(folder / dlib_faces.SHAPE_FILE)
+        self.network = dlib_faces.ResNet(folder / dlib_faces.NETWORK_FILE, device)
+
+    def embed(self, picture: Picture, faces: Mapping[Box, Landmarks]) -> list[Vector]:
+        shapes = (self.predictor.points(picture, b.square(SQUARE_SIDE, SQUARE_DROP)) for b in faces)
+        chips = [dlib_faces.chip(picture, points) for points in shapes]
+        return list(self.network(np.stack(chips)))
 
 
 def alignment(landmarks: Landmarks) -> NDArray[np.float64]:

@@ -1,61 +1,112 @@
 """Says what was found of each entity: in words, in figures and as a row of the evidence picture."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
 from statistics import fmean
 from typing import Any
 
 from PIL import Image
 
+from metric_tools.contract import Finding
 from metric_tools.entity import evidence, rule
-from metric_tools.entity.appearance import Observation
-from metric_tools.entity.matching import SubjectTrack
-from metric_tools.entity.references import Reference
-from metric_tools.entity.subjects import Cast
+from metric_tools.entity.appearance import Box
+from metric_tools.entity.matching import Account
+from metric_tools.entity.subjects import Cast, Reference
+
+POINTS = 4  # of the score, for the whole of the credit
+LEAST_COST, MOST_FINDINGS = 0.01, 10
+FLAGGED = 0.25  # share of a subject's sightings
+CLAUSES = {
+    "ruined": "the picture is blank or smeared, which hides {}",
+    "unlike": "{} differs from its reference",
+    "lost": "{} is not found",
+    "lifeless": "{} has no motion of its own, like a photograph",
+    "cloned": "{} is shown twice at once",
+}
+
+Span = Callable[[int], tuple[float, float]]  # a moment's start and end
+Place = Callable[[Box], tuple[float, float, float, float]]
 
 
-def name(track: SubjectTrack) -> str:
-    return f"{' + '.join(track.subject.entity.references)} ({track.subject.kind})"
+def stretches(costs: Sequence[tuple[int, float]], span: Span, what: str) -> list[Finding]:
+    """One finding for each unbroken run of (moment, points) that cost something."""
+    runs = (list(run) for is_cost, run in groupby(costs, lambda c: c[1] > 0) if is_cost)
+    return [
+        Finding(
+            start=span(run[0][0])[0],
+            end=span(run[-1][0])[1],
+            what=what,
+            cost=sum(cost for _, cost in run),
+        )
+        for run in runs
+    ]
 
 
-def item(track: SubjectTrack) -> dict[str, Any]:
+def of_account(account: Account, share: float, span: Span, place: Place) -> list[Finding]:
+    """Their costs add up to what the entity's `share` of the score falls short."""
+    name, credits, points = account.subject.name, account.credits, POINTS * share
+    whole = {"start": span(account.moments[0])[0], "end": span(account.moments[-1])[1]}
+    if not account.sightings and all(credit.intact for credit in credits.values()):
+        return [Finding(**whole, what=f"{name} is never found", cost=points)]
+    total, found = sum(credit.weight for credit in credits.values()), []
+    losses = {moment: rule.losses(credit.factors) for moment, credit in credits.items()}
+    for cause, clause in CLAUSES.items():
+        costs = [
+            (m, points * losses[m].get(cause, 0) * c.weight / total) for m, c in credits.items()
+        ]
+        for finding in stretches(costs, span, clause.format(name)):
+            box = next(c.box for m, c in credits.items() if span(m)[0] >= finding.start)
+            found.append(finding.model_copy(update={"box": place(box) if box else None}))
+    rest = points * (1 - account.score) - sum(finding.cost for finding in found)
+    how = "rarely seen" if account.presence < rule.FULL_PRESENCE else "not steady in its likeness"
+    return [*found, Finding(**whole, what=f"{name} is {how}", cost=max(0, rest))]
+
+
+def greatest(findings: Iterable[Finding]) -> list[Finding]:
+    counted = (finding for finding in findings if finding.cost >= LEAST_COST)
+    return sorted(counted, key=lambda finding: finding.cost, reverse=True)[:MOST_FINDINGS]
+
+
+def item(account: Account) -> dict[str, Any]:
     """As a checklist item, on the scale of 1-5."""
-    description = track.subject.entity.description
+    name, description = account.subject.name, account.subject.entity.description
     return {
-        "question": f"{name(track)}: {description}" if description else name(track),
-        "score": rule.one_to_five(track.score),
-        "reason": _account(track),
+        "question": f"{name}: {description}" if description else name,
+        "score": rule.one_to_five(account.score),
+        "reason": _in_words(account),
     }
 
 
-def figures(track: SubjectTrack) -> dict[str, Any]:
-    seen = track.sightings
-    faces = [sighting.face for sighting in seen if sighting.face is not None]
-    return track.subject.entity.model_dump() | {
-        "inferred": track.subject.inferred,
-        "score": track.score,
-        "presence": track.presence,
-        "similarity": fmean(sighting.similarity for sighting in seen) if seen else None,
-        "face_similarity": fmean(faces) if faces else None,
-        "consistency": rule.consistency(track.similarities) if seen else None,
+def figures(account: Account) -> dict[str, Any]:
+    seen = account.sightings.values()
+    similarity = fmean(credit.similarity for credit in seen) if seen else None
+    return account.subject.entity.model_dump() | {
+        "inferred": account.subject.inferred,
+        "score": account.score,
+        "presence": account.presence,
+        "similarity": similarity,
+        "face_similarity": similarity if account.subject.faces else None,
+        "life": fmean(credit.life for credit in seen) if seen else None,
+        "consistency": rule.consistency(*account.series) if seen else None,
     }
 
 
 def remarks(
-    cast: Cast, copied: Sequence[str], frames: Sequence[Observation], tracks: Sequence[SubjectTrack]
+    cast: Cast, accounts: Sequence[Account], pasted: Iterable[str], intact: float
 ) -> dict[str, str]:
     """The row's flags, each with its sentence."""
+
+    def often(test: Callable[[Any], bool]) -> list[str]:
+        shares = ((a, fmean(map(test, a.sightings.values()))) for a in accounts if a.sightings)
+        return [account.subject.name for account, share in shares if share >= FLAGGED]
+
     said = {}
-    if copied:
-        said["copied_reference"] = (
-            f"An unmoving copy of {', '.join(copied)} is no sighting, "
-            f"and scales the base score by {rule.COPY_PENALTY}."
-        )
-    if ruined := sum(frame.layout is None and not frame.covered for frame in frames):
-        said["ruined_frames"] = (
-            f"{ruined} of {len(frames)} frames are blank or blurred, and count 0."
-        )
-    if duplicated := [name(track) for track in tracks if track.is_duplicated]:
-        said["duplicated_subject"] = f"Shown twice at once: {', '.join(duplicated)}."
+    if copies := [*often(lambda credit: credit.life < 1 / 2 <= credit.likeness), *pasted]:
+        said["copied_reference"] = f"A lifeless picture of {', '.join(copies)} earns nothing."
+    if intact <= 1 - FLAGGED / 2:
+        said["ruined_frames"] = f"{1 - intact:.0%} of the clip is blank or smeared, and counts 0."
+    if cloned := often(lambda credit: credit.is_cloned):
+        said["duplicated_subject"] = f"Shown twice at once: {', '.join(cloned)}."
     if cast.unusable:
         said["unusable_reference"] = f"Left out as unusable: {cast.unusable}."
     if cast.doubts:
@@ -64,32 +115,35 @@ def remarks(
 
 
 def evidence_row(
-    track: SubjectTrack,
+    account: Account,
     references: Mapping[str, Reference],
-    frames: Sequence[Observation],
     thumbnails: Sequence[Image.Image],
+    size: tuple[int, int],
 ) -> evidence.Row:
-    names = track.subject.entity.references
-    shown = [view.thumbnail for placeholder in names for view in references[placeholder].views]
-    best = max(track.sightings, key=lambda sighting: sighting.similarity, default=None)
-    if best is None:
-        return evidence.Row(name(track), shown, None)
-    caption = f"{name(track)}: best match {best.similarity:.2f}, score {track.score:.2f}"
-    match = evidence.boxed(thumbnails[best.frame], best.box, frames[best.frame].size)
-    return evidence.Row(caption, shown, match)
+    subject, seen = account.subject, account.sightings
+    shown = [small for name in subject.entity.references for small in references[name].thumbnails]
+    best = max(seen, key=lambda moment: seen[moment].similarity, default=None)
+    if best is None or (box := seen[best].box) is None:
+        return evidence.Row(subject.name, shown, None)
+    caption = f"{subject.name}: best match {seen[best].likeness:.2f}, score {account.score:.2f}"
+    return evidence.Row(caption, shown, evidence.boxed(thumbnails[best], box.shares(size)))
 
 
-def _account(track: SubjectTrack) -> str:
-    by_face = bool(track.subject.faces)
-    part = "head" if track.subject.kind == "cartoon" else "face"
-    if not track.sightings:
-        return f"Never found{f' with a visible {part}' if by_face else ''}, so it counts 0."
-    basis = f" by {part} and body" if by_face else " by body alone"
-    lost = f"lost in {len(track.lost)} that still count, " if track.lost else ""
+def _in_words(account: Account) -> str:
+    subject, seen = account.subject, account.sightings.values()
+    part = "face" if subject.faces else "head" if subject.heads else ""
+    if not seen:
+        return f"Never found{f' with a visible {part}' if part else ''}, so it counts 0."
+    basis = part or "body alone"
+    if subject.heads or (subject.faces and subject.faces.gauge.body_weight):
+        basis += " and body"
+    lost = len(account.credits) - len(seen)
     return (
-        f"Similarity {fmean(sighting.similarity for sighting in track.sightings):.2f}"
-        f"{basis if track.subject.entity.role == 'human' else ''} "
-        f"in {len(track.sightings)} of {track.frame_count} frames, {lost}"
-        f"consistency {rule.consistency(track.similarities):.2f}"
-        f"{'; scaled down for being rarely seen' if track.presence < rule.FULL_PRESENCE else ''}."
+        f"Likeness {fmean(credit.likeness for credit in seen):.2f}"
+        f"{f' by {basis}' if subject.entity.role == 'human' else ''} "
+        f"in {len(seen)} of {len(account.moments)} frames, "
+        f"{f'lost in {lost} that still count, ' if lost else ''}"
+        f"life {fmean(credit.life for credit in seen):.2f}, "
+        f"consistency {rule.consistency(*account.series):.2f}"
+        f"{'; scaled down for being rarely seen' if account.presence < rule.FULL_PRESENCE else ''}."
     )

@@ -6,8 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from metric_tools.entity.appearance import Appearance, Box, Detections, Picture, similarity
+from metric_tools.entity.appearance import Box, Detections, Face, Picture, Vector
 from metric_tools.entity.mentions import Kind
+from metric_tools.entity.rule import Gauge
 from metric_tools.protocols.multiref.roles import Entity
 
 # What SigLIP chooses between.
@@ -38,8 +39,8 @@ CAPTIONS: dict[str, Kind] = {
 SURE_KIND = 0.8  # SigLIP's probability
 PROMINENT = 0.1  # share of the picture
 PLAIN_BORDER, CENTRE_CONTRAST = 12, 40  # grey levels
-SAME_FACE = 0.35  # CurricularFace's cosine
-FACE_DOUBT = 0.1  # on either side of it
+PORTRAIT = 0.005  # share of the picture that a face fills, also in a picture of the whole body
+FACE_DOUBT = 0.125  # of the gauge's range, on either side of `same`
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,36 @@ class Guess:
     doubt: str = ""
 
 
+@dataclass(frozen=True)
+class Looks:
+    """What tells one subject from another."""
+
+    gauge: Gauge
+    vectors: Sequence[Vector]
+
+    def similarity(self, other: Vector) -> float:
+        return self.gauge.similarity(other, self.vectors)
+
+
 def guess_picture(
-    picture: Picture, found: Detections, kinds: Mapping[Kind, float] | None, sure_person: float
+    picture: Picture,
+    found: Detections,
+    faces: Sequence[Face],
+    kinds: Mapping[Kind, float] | None,
+    sure_person: float,
 ) -> Guess:
     """SigLIP's `kinds` decide, and the detector may object; `sure_person` is on its own scale."""
     has_person = _has_prominent([b for b in found.people if b.confidence >= sure_person], picture)
+    # Two detectors must agree: YuNet alone finds a face in some pets and toys.
+    has_face = bool(found.people) and any(f.box.share_of(picture) >= PORTRAIT for f in faces)
     if kinds is None:
+        if has_face:
+            return Guess("human")
         has_thing = _has_prominent(found.things, picture) or _has_plain_backdrop(picture)
         kind: Kind = "human" if has_person else "object" if has_thing else "scene"
         return Guess(kind, "only the detector was asked")
     first, second, *_ = sorted(kinds, key=kinds.__getitem__, reverse=True)
-    if kinds[first] < SURE_KIND:
+    if kinds[first] < SURE_KIND and not (first == "human" and has_face):
         return Guess(first, f"it may be {second}")
     if first == "human" and not found.people:
         return Guess(first, "no person was detected in it")
@@ -91,9 +111,7 @@ def weigh_words(seen: Guess, named: Sequence[Kind], *, shows_person: bool) -> Gu
 
 
 def infer_entities(
-    guesses: Mapping[str, Guess],
-    appearances: Mapping[str, Sequence[Appearance]],
-    same_subject: float,
+    guesses: Mapping[str, Guess], wholes: Mapping[str, Looks], faces: Mapping[str, Looks]
 ) -> tuple[list[Entity], list[str]]:
     """Entities for the references in `guesses`, and the doubts about them, in words."""
     doubts = [f"{name} taken as {g.kind} ({g.doubt})" for name, g in guesses.items() if g.doubt]
@@ -103,7 +121,11 @@ def infer_entities(
         kind = guesses[one].kind
         if kind != guesses[other].kind:
             continue
-        same, sure = _same(appearances[one], appearances[other], kind, same_subject)
+        by_face = kind == "human" and faces.keys() >= {one, other}
+        looks = faces if by_face else wholes
+        gauge, best = looks[one].gauge, max(map(looks[one].similarity, looks[other].vectors))
+        same = best >= gauge.same
+        sure = by_face and abs(best - gauge.same) >= FACE_DOUBT * (gauge.genuine - gauge.unrelated)
         if same:
             old, new = leader[other], leader[one]
             leader = {name: new if lead == old else lead for name, lead in leader.items()}
@@ -120,19 +142,6 @@ def infer_entities(
         role = "human" if kind == "cartoon" else kind
         entities.append(Entity(role=role, references=names, cartoon=kind == "cartoon"))
     return entities, doubts
-
-
-def _same(
-    ones: Sequence[Appearance], others: Sequence[Appearance], kind: Kind, same_subject: float
-) -> tuple[bool, bool]:
-    """Whether two references show one subject, and whether that is sure: only faces can be."""
-    faces = [one.face for one in ones if one.face is not None]
-    other_faces = [other.face for other in others if other.face is not None]
-    if kind == "human" and faces and other_faces:
-        best = max(similarity(face, other_faces) for face in faces)
-        return best >= SAME_FACE, abs(best - SAME_FACE) >= FACE_DOUBT
-    best = max(similarity(one.whole, (other.whole for other in others)) for one in ones)
-    return best >= same_subject, False
 
 
 def _has_prominent(boxes: Sequence[Box], picture: Picture) -> bool:

@@ -1,155 +1,232 @@
-"""Finds each entity in each frame."""
+"""Finds each entity at each moment of a clip, and what that moment earns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from math import prod
+from statistics import fmean
 
-from metric_tools.entity import rule, shots
-from metric_tools.entity.appearance import Appearance, Box, Observation, Vector, similarity
-from metric_tools.entity.inference import SAME_FACE
-from metric_tools.entity.mentions import Kind
-from metric_tools.protocols.multiref.roles import Entity
+import numpy as np
 
-APART = 0.2  # the overlap up to which two boxes hold two things
+from metric_tools.entity import rule, tracks
+from metric_tools.entity.appearance import APART, Appearance, Box, Observation
+from metric_tools.entity.subjects import Subject
+from metric_tools.entity.tracks import Track
+
+TURNED_AWAY = 1.0  # seconds, on either side of a sighting, for which a subject may be hidden
+EXIT = 0.2  # of the frame: a subject last seen so near a side or the bottom has left
+FOUND = 0.5  # of its best likeness in the clip: a box that has less holds something else
 
 
 @dataclass(frozen=True)
-class Sighting:
-    frame: int  # among those sampled
-    box: Box
-    face: float | None  # or a cartoon's head; None where the references have none
-    whole: float
-    body: Vector
-    has_twin: bool = False
+class Timeline:
+    """The moments at which a clip is looked at."""
+
+    times: Sequence[float]  # seconds
+    shots: Sequence[int]
+    intact: Sequence[float]  # 0 where the picture is blank or smeared
+    size: tuple[int, int]  # width, height
+
+
+@dataclass(frozen=True)
+class Credit:
+    """What one moment earns a subject: the product of its factors."""
+
+    box: Box | None = None  # None where the subject is not seen
+    similarity: float = 0.0  # the network's own figure
+    likeness: float = 0.0
+    life: float = 1.0
+    is_cloned: bool = False
+    intact: float = 1.0
+    weight: float = 1.0
 
     @property
-    def similarity(self) -> float:
-        return rule.person_similarity(self.face, self.whole)
-
-
-@dataclass(frozen=True)
-class Subject:
-    """An entity, and how its references look."""
-
-    entity: Entity
-    references: list[Appearance]
-    same_subject: float = 1.0  # the embedder's cosine from which two crops show one subject
-    inferred: bool = False
+    def factors(self) -> dict[str, float]:
+        return {
+            "ruined": self.intact,
+            "unlike" if self.box else "lost": self.likeness,
+            "lifeless": self.life,
+            "cloned": rule.CLONE_SHARE if self.is_cloned else 1.0,
+        }
 
     @property
-    def kind(self) -> Kind:
-        is_cartoon = self.entity.role == "human" and self.entity.cartoon
-        return "cartoon" if is_cartoon else self.entity.role
-
-    @cached_property
-    def faces(self) -> list[Vector]:
-        faces = (reference.identity(self.entity.cartoon) for reference in self.references)
-        return [face for face in faces if face is not None and self.entity.role == "human"]
-
-    def compare(self, candidate: Appearance, frame: int) -> Sighting | None:
-        whole = similarity(candidate.whole, (reference.whole for reference in self.references))
-        if not self.faces:
-            return Sighting(frame, candidate.box, None, whole, candidate.whole)
-        face = candidate.identity(self.entity.cartoon)
-        if face is None:  # on the body alone, a hidden or melted face would beat a wrong one
-            return None
-        return Sighting(frame, candidate.box, similarity(face, self.faces), whole, candidate.whole)
+    def value(self) -> float:
+        return prod(self.factors.values())
 
 
 @dataclass(frozen=True)
-class SubjectTrack:
-    """A subject's sightings in a clip, in time order."""
+class Account:
+    """A subject in a clip. A moment at which it is rightly out of sight has no credit."""
 
     subject: Subject
-    frame_count: int
-    sightings: list[Sighting] = field(default_factory=list)
-    lost: dict[int, float] = field(default_factory=dict)  # frame -> what it counts, unfound
+    moments: Sequence[int]  # at which it was sought
+    credits: dict[int, Credit] = field(default_factory=dict)  # in time order
 
     @property
-    def similarities(self) -> list[float]:
-        by_frame = {sighting.frame: sighting.similarity for sighting in self.sightings} | self.lost
-        return [by_frame[frame] for frame in sorted(by_frame)]
-
-    @property
-    def is_duplicated(self) -> bool:
-        twins = sum(sighting.has_twin for sighting in self.sightings)
-        return twins > 0 and twins >= rule.DUPLICATED * len(self.sightings)
+    def sightings(self) -> dict[int, Credit]:
+        return {moment: credit for moment, credit in self.credits.items() if credit.box}
 
     @property
     def presence(self) -> float:
-        return len(self.sightings) / self.frame_count
+        return len(self.sightings) / len(self.moments)
+
+    @property
+    def series(self) -> tuple[list[float], list[float]]:
+        """The credits' values, and their weights."""
+        credits = self.credits.values()
+        return [credit.value for credit in credits], [credit.weight for credit in credits]
 
     @property
     def score(self) -> float:
-        return rule.entity_score(self.similarities, self.frame_count, len(self.lost))
+        return rule.entity_score(*self.series, self.presence)
 
 
-def follow(subjects: Sequence[Subject], frames: Sequence[Observation]) -> list[SubjectTrack]:
-    """People take one figure each; an object takes the box most like it; a scene, the frame."""
-    tracks = [SubjectTrack(subject, len(frames)) for subject in subjects]
-    people = [track for track in tracks if track.subject.entity.role == "human"]
-    others = [track for track in tracks if track.subject.entity.role != "human"]
-    for n, frame in enumerate(frames):
-        _assign(people, frame.human, n)
-        for track in others:
-            _assign([track], frame.object if track.subject.kind == "object" else frame.scene, n)
-    for track in tracks:
-        track.lost.update(_lost(track, frames))
-    return tracks
+def by_face(
+    people: Sequence[Subject],
+    followed: Sequence[Track],
+    life: Callable[[int], Mapping[int, float]],
+    frames: Mapping[int, Observation],
+    timeline: Timeline,
+    *,
+    cuts_asked: bool,
+) -> list[Account]:
+    """`life` gives a track's life by moment. `frames` has the bodies, if those count."""
+    faces = [person.faces for person in people if person.faces]
+    owners = tracks.recognise(followed, faces, lambda t: fmean(life(t).values()))
+    stand_ins = tracks.stand_ins(followed, faces, owners, timeline.shots)
+    if cuts_asked:  # a shot of somebody else is then no fault
+        stand_ins = {t: p for t, p in stand_ins.items() if p not in owners.values()}
+    taken, accounts, moments = owners | stand_ins, [], range(len(timeline.times))
+    for p, (person, face) in enumerate(zip(people, faces, strict=True)):
+        seen = {}
+        for t in (t for t, owner in taken.items() if owner == p):
+            cloned = {
+                moment
+                for c, other in enumerate(followed)
+                if c not in taken and tracks.are_clones(followed[t], other, face.gauge)
+                if face.gauge.likeness(tracks.similarity(other, face)) > 0
+                for moment, alive in life(c).items()
+                if alive > 1 / 2
+            }
+            bodies = _bodies(person, followed[t], frames) if face.gauge.body_weight else {}
+            for moment, shown in followed[t].items():
+                alike = face.similarity(shown.vector)
+                own = face.gauge.likeness(alike)
+                likeness = rule.with_body(own, bodies.get(moment, own), face.gauge.body_weight)
+                alive = life(t)[moment] if likeness else 1.0
+                credit = Credit(shown.box, alike, likeness, alive, moment in cloned)
+                seen[moment] = replace(credit, weight=shown.clarity)
+        known = {m: c.box for m, c in seen.items() if c.box and c.likeness >= FOUND}
+        weight = fmean([credit.weight for credit in seen.values()] or [1])
+        lost = dict.fromkeys(_owed(known, moments, timeline), Credit(weight=weight))
+        accounts.append(_account(person, moments, lost | seen, timeline))
+    return accounts
 
 
-def branches(tracks: Sequence[SubjectTrack]) -> dict[str, float]:
-    return rule.branch_scores((track.subject.entity.role, track.score) for track in tracks)
+def by_looks(
+    subjects: Sequence[Subject],
+    frames: Mapping[int, Observation],
+    life: Sequence[float],
+    timeline: Timeline,
+) -> list[Account]:
+    """Figures take one box each; a thing, the box most like it; a scene, the frame.
+
+    `life` is that of the whole picture at each moment, since these may stand still in it.
+    """
+    figures = [n for n, subject in enumerate(subjects) if subject.entity.role == "human"]
+    groups = [figures] * bool(figures) + [[n] for n in range(len(subjects)) if n not in figures]
+    best: list[dict[int, Credit]] = [{} for _ in subjects]
+    for moment, frame in frames.items():
+        for group in groups:
+            rivals = [subjects[n] for n in group]
+            for r, credit in _assign(rivals, getattr(frame, rivals[0].entity.role)).items():
+                best[group[r]][moment] = replace(credit, life=life[moment])
+
+    accounts = []
+    for subject, credits in zip(subjects, best, strict=True):
+        bar = FOUND * max((credit.likeness for credit in credits.values()), default=0)
+        if subject.kind != "scene" and bar:
+            known = {m: c.box for m, c in credits.items() if c.box and c.likeness >= bar}
+            owed = _owed(known, list(frames), timeline)
+            # Where it may be absent, a poor match fades out of the mean, so that no edge pays.
+            credits = dict.fromkeys(owed, Credit()) | {
+                m: c if m in known or m in owed else replace(c, weight=(c.likeness / bar) ** 2)
+                for m, c in credits.items()
+                if c.likeness or m in owed
+            }
+            credits |= {m: replace(c, box=None) for m, c in credits.items() if m not in known}
+        accounts.append(_account(subject, list(frames), credits, timeline))
+    return accounts
 
 
-def _assign(rivals: Sequence[SubjectTrack], candidates: Sequence[Appearance], frame: int) -> None:
+def _assign(rivals: Sequence[Subject], candidates: Sequence[Appearance]) -> dict[int, Credit]:
     pairs = {
-        (r, c): sighting
+        (r, c): credit
         for r, rival in enumerate(rivals)
         for c, candidate in enumerate(candidates)
-        if (sighting := rival.subject.compare(candidate, frame))
+        if (credit := _compare(rival, candidate))
     }
-    strengths = {pair: rule.match_strength(s.face, s.whole) for pair, s in pairs.items()}
-    taken = rule.one_to_one(strengths)
+    taken = rule.one_to_one({pair: c.likeness + c.similarity for pair, c in pairs.items()})
+    credits = {}
     for r, c in taken.items():
-        spare = [s for (rival, n), s in pairs.items() if rival == r and n not in taken.values()]
-        twins = [other for other in spare if _are_twins(rivals[r].subject, pairs[r, c], other)]
-        # The worst of them counts, or a second try at the subject would pay.
-        worst = min([pairs[r, c], *twins], key=lambda sighting: sighting.similarity)
-        rivals[r].sightings.append(replace(worst, has_twin=bool(twins)))
+        own, gauge = candidates[c], rivals[r].wholes.gauge
+        is_cloned = pairs[r, c].likeness >= FOUND and any(
+            own.box.overlap(other.box) <= APART
+            and gauge.similarity(other.whole, [own.whole]) >= gauge.clone
+            for n, other in enumerate(candidates)
+            if n not in taken.values()
+        )
+        credits[r] = replace(pairs[r, c], is_cloned=is_cloned and not rivals[r].comes_in_pairs)
+    return credits
 
 
-def _are_twins(subject: Subject, best: Sighting, other: Sighting) -> bool:
-    return (
-        best.box.overlap(other.box) <= APART
-        and best.whole >= rule.TWIN_LIKENESS
-        and other.similarity >= rule.TWIN_RATIO * best.similarity
-        and similarity(other.body, [best.body]) >= subject.same_subject
-        and (other.face is None or other.face >= SAME_FACE)
-    )
+def _compare(subject: Subject, candidate: Appearance) -> Credit | None:
+    alike = subject.wholes.similarity(candidate.whole)
+    likeness = subject.wholes.gauge.likeness(alike)
+    if subject.heads:
+        if candidate.head is None:  # on the body alone, a hidden head would beat a wrong one
+            return None
+        head = subject.heads.gauge.likeness(subject.heads.similarity(candidate.head))
+        likeness = rule.with_body(head, likeness, rule.BODY_WEIGHT)
+    return Credit(candidate.box, alike, likeness)
 
 
-def _lost(track: SubjectTrack, frames: Sequence[Observation]) -> dict[int, float]:
-    """The frames without a sighting that count all the same: all but those of other shots."""
-    subject, seen = track.subject, {sighting.frame for sighting in track.sightings}
-    bodies = [r.whole for r in subject.references] + [s.body for s in track.sightings]
-    own_shots = [layout for n in seen if (layout := frames[n].layout) is not None]
-    lost = {}
-    for n, frame in enumerate(frames):
-        if n in seen:
+def _bodies(person: Subject, track: Track, frames: Mapping[int, Observation]) -> dict[int, float]:
+    """The likeness of the body under a face at each moment, from the frames that show it."""
+    known = {
+        moment: person.wholes.gauge.likeness(person.wholes.similarity(body))
+        for moment, face in track.items()
+        if moment in frames and (body := frames[moment].bodies.get(face.box)) is not None
+    }
+    if not known:
+        return {}
+    return {m: float(np.interp(m, list(known), list(known.values()))) for m in track}
+
+
+def _owed(known: Mapping[int, Box], moments: Sequence[int], timeline: Timeline) -> list[int]:
+    """The moments at which a subject has vanished from a shot, for long and without leaving it."""
+    owed = []
+    for moment in moments:
+        shot = [m for m in known if timeline.shots[m] == timeline.shots[moment]]
+        last = max((m for m in shot if m < moment), default=None)
+        if moment in known or last is None:
             continue
-        faceless = [
-            similarity(figure.whole, (reference.whole for reference in subject.references))
-            for figure in (frame.human if subject.faces else [])
-            if figure.identity(subject.entity.cartoon) is None
-            and similarity(figure.whole, bodies) >= subject.same_subject
-        ]
-        if faceless:
-            lost[n] = rule.person_similarity(0, max(faceless))
-        elif (
-            frame.covered
-            or frame.layout is None
-            or any(shots.is_same_shot(frame.layout, shot) for shot in own_shots)
-        ):
-            lost[n] = 0.0
-    return lost
+        x, y = np.divide(known[last].centre, timeline.size)
+        away = min(abs(timeline.times[m] - timeline.times[moment]) for m in shot)
+        if away > TURNED_AWAY and min(x, 1 - x, 1 - y) > EXIT:
+            owed.append(moment)
+    return owed
+
+
+def _account(
+    subject: Subject, moments: Sequence[int], credits: Mapping[int, Credit], timeline: Timeline
+) -> Account:
+    """A ruined moment always counts, so that ruining one never beats keeping it."""
+    counted = {}
+    for moment in moments:
+        intact = timeline.intact[moment]
+        if credit := credits.get(moment):
+            weight = credit.weight + (1 - credit.weight) * (1 - intact)
+            counted[moment] = replace(credit, intact=intact, weight=weight)
+        elif intact < 1:
+            counted[moment] = Credit(intact=0, weight=1 - intact)
+    return Account(subject, moments, counted)

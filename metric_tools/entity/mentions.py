@@ -1,4 +1,4 @@
-"""What a prompt's words, in English or Chinese, say that each reference shows."""
+"""What a prompt's words, in English or Chinese, say of each reference and of the camera."""
 
 import re
 from typing import Literal
@@ -71,3 +71,20 @@ def named_kinds(prompt: str) -> dict[str, list[Kind]]:
     for match in _ACTING.finditer(prompt):
         named.setdefault(match["names"].title(), ["human"])
     return named
+
+
+_CAMERA_MOVE = re.compile(
+    r"""\b(?: pan(?:s|ning|ned) | (?:slow|quick|whip|camera|smooth|gentle)\ pan | dolly\w*
+        | pan\ (?:left|right|up|down|across|to|over) | zoom(?:s|ing)?[- ](?:in|out)\w* | orbit\w*
+        | (?:tracking|crane|drone|aerial|follow)\ shot | fly[- ]?(?:through|over)
+        | camera\ (?:\w+\ )?(?:mov|track|follow|pull|push|tilt|circl|sweep|ris|glid|zoom)\w* )\b
+    | 摇镜 | 运镜 | 跟拍 | 航拍 | 镜头.{0,4}?(?:推|拉|摇|移|跟|环绕|升|降)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_DENIED = re.compile(
+    r"\b(?:no|not|never|without)\b[^.,;]*|(?:无|没有|不要)[^，。；]*", re.IGNORECASE
+)
+
+
+def asks_for_a_camera_move(prompt: str) -> bool:
+    return bool(_CAMERA_MOVE.search(_DENIED.sub("", " ".join(prompt.split()))))

@@ -1,4 +1,4 @@
-"""The five models, and what they see in a frame or in a reference."""
+"""The five models, and what they see in a picture."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,11 +6,12 @@ from pathlib import Path
 import torch
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.entity import shots
+from metric_tools.entity import dlib_faces, rule
 from metric_tools.entity.appearance import (
     Appearance,
     Box,
     Detections,
+    Face,
     Observation,
     Picture,
     Vector,
@@ -20,14 +21,15 @@ from metric_tools.entity.appearance import (
 )
 from metric_tools.entity.detectors import load_detector
 from metric_tools.entity.embedders import load_embedder
-from metric_tools.entity.faces import FaceDetector, FaceEmbedder, align
+from metric_tools.entity.faces import SIDE, CurricularEmbedder, DlibEmbedder, FaceDetector, turn_of
+from metric_tools.entity.inference import Looks
 from metric_tools.entity.mentions import Kind
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.weights import model_folder
 from metric_tools.serving.spec import tool_spec
 
 TOOL = "entity"
-MAX_FIGURES = 10  # in a frame, the largest
+MAX_FIGURES = 10  # in a frame, the largest; of faces too
 MAX_THINGS = 20  # in a frame, the most confident
 
 
@@ -40,7 +42,7 @@ class Networks:
         self.face_detector = self.face_embedder = self.head_embedder = None
         if "face_detector" in names:
             self.face_detector = FaceDetector(_only_file(names["face_detector"]))
-            self.face_embedder = FaceEmbedder(_only_file(names["face_embedder"]), device)
+            self.face_embedder = _face_embedder(names["face_embedder"], device)
         if "head_embedder" in names:
             self.head_embedder = load_embedder(folders["head_embedder"], device)
 
@@ -48,71 +50,64 @@ class Networks:
         with INFERENCE, torch.inference_mode():
             return self.detector.detect(picture)
 
-    def portray(self, picture: Picture, found: Detections) -> Appearance:
-        """A reference: the whole picture, with its largest face and its surest cartoon head."""
+    def embed(self, crops: Sequence[Picture]) -> list[Vector]:
         with INFERENCE, torch.inference_mode():
-            (whole,) = self.embedder.embed([picture])
-            face = next(iter(self._faces(picture, 1).values()), None)
-            head = next(iter(self._heads(picture, found.heads[:1])), None)
-        return Appearance(Box.whole(picture), whole, face, head)
+            return self.embedder.embed(crops)
 
-    def observe(self, frame: Picture, wanted: set[Kind], *, covered: bool = False) -> Observation:
-        """A frame's candidates for the kinds of subject that are wanted."""
-        size = frame.shape[1], frame.shape[0]
-        if shots.is_ruined(frame):
-            return Observation(size, [], [], [], covered=covered)
-        found = Detections([], [], [], []) if wanted == {"scene"} else self.detect(frame)
+    def faces(self, picture: Picture, most_side: int = SIDE) -> list[Face]:
+        if not self.face_detector or not self.face_embedder:
+            return []
         with INFERENCE, torch.inference_mode():
-            people = found.people if "human" in wanted else []
-            bodies = largest(found.characters if "cartoon" in wanted else people, MAX_FIGURES)
-            faces = self._faces(frame, MAX_FIGURES) if "human" in wanted else {}
-            bodies, face_of = _with_faces(bodies, faces, frame)
-            head_index = faces_of_bodies(bodies, found.heads if "cartoon" in wanted else [])
-            heads = self._heads(frame, [found.heads[n] for n in head_index.values()])
-            head_of = dict(zip(head_index, heads, strict=False))
+            found = self.face_detector.find(picture, most_side)
+            found = {box: found[box] for box in largest(found, MAX_FIGURES)}
+            vectors = self.face_embedder.embed(picture, found) if found else []
+        return [
+            Face(box, vector, rule.clarity(turn_of(landmarks), box.side))
+            for (box, landmarks), vector in zip(found.items(), vectors, strict=True)
+        ]
 
-            things = found.things[:MAX_THINGS] if "object" in wanted else []
-            scene = [Box.whole(frame)] if "scene" in wanted else []
-            boxes = list(dict.fromkeys([*bodies, *things, *scene]))
-            vectors = self.embedder.embed([box.crop(frame) for box in boxes])
-        whole = dict(zip(boxes, vectors, strict=True))
+    def looks_of(self, faces: Sequence[Face]) -> Looks | None:
+        if not faces or not self.face_embedder:
+            return None
+        return Looks(self.face_embedder.gauge, [face.vector for face in faces])
+
+    def heads(self, picture: Picture, boxes: Sequence[Box]) -> Looks | None:
+        if not boxes or not self.head_embedder:
+            return None
+        with INFERENCE, torch.inference_mode():
+            vectors = self.head_embedder.embed([box.crop(picture) for box in boxes])
+        return Looks(self.head_embedder.gauge, vectors)
+
+    def observe(self, frame: Picture, wanted: set[Kind], faces: Sequence[Box] = ()) -> Observation:
+        """A frame's candidates for the kinds that are wanted, and the body under each face."""
+        is_needed = faces or wanted - {"scene"}
+        found = self.detect(frame) if is_needed else Detections([], [], [], [])
+        people = found.people if "human" in wanted else []
+        figures = largest(found.characters if "cartoon" in wanted else people, MAX_FIGURES)
+        head_of = faces_of_bodies(figures, found.heads if "cartoon" in wanted else [])
+        heads = self.heads(frame, [found.heads[n] for n in head_of.values()])
+        head = dict(zip(head_of, heads.vectors, strict=True)) if heads else {}
+        bodies = {face: assumed_body(face, frame) for face in faces}
+        bodies |= {
+            faces[f]: found.people[b] for b, f in faces_of_bodies(found.people, faces).items()
+        }
+
+        things = found.things[:MAX_THINGS] if "object" in wanted else []
+        scene = [Box.whole(frame)] if "scene" in wanted else []
+        boxes = list(dict.fromkeys([*figures, *bodies.values(), *things, *scene]))
+        whole = dict(zip(boxes, self.embed([box.crop(frame) for box in boxes]), strict=True))
         return Observation(
-            size=size,
-            human=[
-                Appearance(box, whole[box], face_of.get(n), head_of.get(n))
-                for n, box in enumerate(bodies)
-            ],
+            human=[Appearance(box, whole[box], head.get(n)) for n, box in enumerate(figures)],
             object=[Appearance(box, whole[box]) for box in things],
             scene=[Appearance(box, whole[box]) for box in scene],
-            layout=shots.layout(frame),
-            covered=covered,
+            bodies={face: whole[body] for face, body in bodies.items()},
         )
 
-    def _faces(self, picture: Picture, count: int) -> dict[Box, Vector]:
-        if not self.face_detector or not self.face_embedder:
-            return {}
-        landmarks = self.face_detector.find(picture)
-        boxes = largest(landmarks, count)
-        vectors = self.face_embedder.embed([align(picture, landmarks[box]) for box in boxes])
-        return dict(zip(boxes, vectors, strict=True))
 
-    def _heads(self, picture: Picture, boxes: Sequence[Box]) -> list[Vector]:
-        if not self.head_embedder:
-            return []
-        return self.head_embedder.embed([box.crop(picture) for box in boxes])
-
-
-def _with_faces(
-    bodies: list[Box], faces: dict[Box, Vector], frame: Picture
-) -> tuple[list[Box], dict[int, Vector]]:
-    """The bodies, with one added for each face that has none, and the faces by body index."""
-    boxes, bodies = list(faces), list(bodies)
-    pairs = faces_of_bodies(bodies, boxes)
-    for n, face in enumerate(boxes):
-        if n not in pairs.values():
-            pairs[len(bodies)] = n
-            bodies.append(assumed_body(face, frame))
-    return bodies, {body: faces[boxes[face]] for body, face in pairs.items()}
+def _face_embedder(name: str, device: torch.device) -> CurricularEmbedder | DlibEmbedder:
+    if dlib_faces.NETWORK_FILE in tool_spec(TOOL).weights_of(name).files:
+        return DlibEmbedder(model_folder(TOOL, name), device)
+    return CurricularEmbedder(_only_file(name), device)
 
 
 def _checked(models: Mapping[str, str | None]) -> dict[str, str]:

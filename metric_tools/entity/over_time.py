@@ -1,101 +1,103 @@
-"""The task `subject_consistency`: embed a few whole frames, and see what moves after each."""
+"""The task `subject_consistency`: whether a few whole frames are alike, and the clip alive."""
 
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 
-from metric_tools.contract import Response, Sample
-from metric_tools.damage import motion, picture, screen
-from metric_tools.damage.viewing import GreyFrames, view
-from metric_tools.entity import copies, rule, shots, steadiness
+from metric_tools.contract import Effect, Response, Sample
+from metric_tools.damage import detail, motion, watching
+from metric_tools.entity import findings, rule
 from metric_tools.entity.embedders import Dinov2
-from metric_tools.entity.placements import Original
-from metric_tools.media import Video, read_image
+from metric_tools.entity.footage import Footage, survey
+from metric_tools.entity.mentions import asks_for_a_camera_move
+from metric_tools.media import Video
 from metric_tools.models.device import INFERENCE
+from metric_tools.protocols.multiref.intent import intended
 
-SEARCHED_FRAMES = 8  # for a pasted reference
+FRAMES = 12
+MOTION_SECONDS = 0.25
+FLAGGED_STILL, FLAGGED_RUINED, FLAGGED_DAMAGE = 0.5, 0.05, 0.2  # shares of the clip
+CLAUSES = {
+    "ruined": "the picture is blank or smeared",
+    "still": "nothing has motion of its own",
+    "unlike": "the picture is unlike the earlier ones",
+    "blur": "the picture is blurred",
+    "noise": "the picture is noisy",
+    "flicker": "the picture flickers",
+    "disorder": "the frames are out of order",
+}
 
 
-def measure(embedder: Dinov2, sample: Sample) -> Response:
-    video = Video(sample.video_path)
-    copied = _has_a_copy(video, sample)
-    moments = steadiness.moments(video.frame_count, video.fps)
-    embedded = [*(start for start, _ in moments[:-1] or moments), moments[-1][1]]
-    seen = view(video, sorted(set(embedded)))
-    box = screen.picture_box(seen.frames)
+def measure(embedder: Dinov2, sample: Sample, seed: int) -> Response:
+    video, asked = Video(sample.video_path), intended(sample)
+    footage = survey(video, seed, FRAMES)
+    vectors, noises = [], []
+    for frame in footage.frames(video, range(len(footage.places))):
+        grey = np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), np.uint8)
+        noises.append(detail.bands(watching.resized(grey, min(watching.LINES, *grey.shape))).noise)
+        with INFERENCE, torch.inference_mode():
+            vectors += embedder.embed([frame])
 
-    cells, vectors, ruined = {}, {}, set()
-    wanted = sorted({index for moment in moments for index in moment})
-    for index, whole in zip(wanted, video.frames(wanted), strict=True):
-        frame = whole[box]
-        cells[index] = steadiness.cells(frame)
-        if cells[index].std() < shots.BLANK_CONTRAST:
-            ruined.add(index)
-        if index in embedded:
-            if shots.is_ruined(frame):
-                ruined.add(index)
-            with INFERENCE, torch.inference_mode():
-                (vectors[index],) = embedder.embed([frame])
-
-    alike = steadiness.likenesses([vectors[index] for index in embedded])
-    noises, intact = (figures[-len(moments) :] for figures in _faults(seen, box))
-    changes = {
-        (start, end): steadiness.change(cells[start], cells[end])
-        for start, end in moments
-        if not ruined & {start, end}
-    }
-    lively = [
-        steadiness.liveliness(changes[moment], noise) if moment in changes else 0.0
-        for moment, noise in zip(moments, noises, strict=True)
-    ]
-    worth = np.multiply(lively, intact) * (rule.COPY_PENALTY if copied else 1)
-    score = steadiness.score(alike, worth[-len(alike) :].tolist())
-
-    still, lost = (len(changes) - sum(lively)) / len(moments), 1 - len(changes) / len(moments)
-    damage = 1 - fmean(intact)
-    details: dict[str, Any] = {
-        "motion": fmean(change.mean() for change in changes.values()) if changes else 0.0,
-        "still_share": still,
-        "ruined_share": lost,
-        "damage": damage,
-    }
-    found = {
-        "still_picture": still > steadiness.FLAGGED,
-        "ruined_frames": lost > 0,
-        "damaged_picture": damage > steadiness.FLAGGED_DAMAGE,
-        "copied_reference": copied,
-    }
-    if flags := [flag for flag, is_found in found.items() if is_found]:
-        details["flags"] = flags
-    reason = (
-        f"still for {still:.0%} of the clip; blank or heavily blurred for {lost:.0%}; "
-        f"blur, noise, flicker and disorder cost {damage:.0%}"
+    moves = asks_for_a_camera_move(sample.prompt or sample.chinese_prompt)
+    shots = footage.timeline.shots if Effect.CUTS in asked else None
+    steady = {m: rule.steadiness(x) for m, x in rule.likenesses(vectors, shots, moves).items()}
+    cells, rate = footage.watched.thumbnails, footage.watched.rate
+    flicker = motion.flicker(cells, rate, across_cuts=Effect.CUTS not in asked)
+    damage = rule.intactness(
+        blur=np.array(footage.watched.seen),
+        noise=_for_every_frame(footage, dict(enumerate(noises))),
+        flicker=flicker * (Effect.FLICKER not in asked),
+        disorder=np.full(len(cells), motion.disorder(cells, rate).mean()),
     )
-    reason += "; a reference is pasted in" if copied else ""
-    return Response.scored(score, fmean(alike), reason=reason, details=details)
+    factors = {"ruined": footage.intact, "still": footage.life(asked)}
+    factors |= {"unlike": _for_every_frame(footage, steady or {0: 1}), **damage}
 
-
-def _has_a_copy(video: Video, sample: Sample) -> bool:
-    originals = {path: [Original(read_image(path))] for path in sample.reference_image_paths}
-    return bool(originals and copies.view(video, SEARCHED_FRAMES, originals).copied)
-
-
-def _faults(seen: GreyFrames, box: screen.Box) -> tuple[Sequence[float], Sequence[float]]:
-    """Each kept frame's noise, and its intactness."""
-    thumbnails = seen.thumbnails_in(box)
-    activity, flicker = motion.activity(thumbnails), motion.flicker(thumbnails, seen.rate)
-    disorder = fmean(motion.disorder(thumbnails, seen.rate))
-    smalls = [shots.small(frame[box]).astype(np.uint8) for frame in seen.frames]
-    noises = [picture.noise(picture.halved(screen.on_screen(frame[box]))) for frame in seen.frames]
-    return noises, [
-        steadiness.intactness(
-            softness=picture.softness(small, activity),
-            noise=noise,
-            flicker=flicker[place],
-            disorder=disorder,
-        )
-        for small, noise, place in zip(smalls, noises, seen.places, strict=True)
+    losses = [
+        rule.losses(dict(zip(factors, at, strict=True)))
+        for at in zip(*factors.values(), strict=True)
     ]
+    found = findings.greatest(
+        finding
+        for cause, clause in CLAUSES.items()
+        for finding in findings.stretches(
+            [(n, findings.POINTS * loss[cause] / len(cells)) for n, loss in enumerate(losses)],
+            lambda n: (n / rate, (n + 1) / rate),
+            clause,
+        )
+    )
+    still = float(np.mean((1 - factors["still"]) * footage.intact))
+    ruined, damaged = 1 - footage.intact.mean(), 1 - _product(list(damage.values()))
+    gap = min(max(1, round(MOTION_SECONDS * rate)), len(cells) - 1)
+    details: dict[str, Any] = {
+        "motion": float(np.abs(cells[gap:] - cells[: len(cells) - gap]).mean()),
+        "still_share": still,
+        "ruined_share": float(ruined),
+        "damage": damaged,
+        "findings": [finding.model_dump(mode="json") for finding in found],
+    }
+    raised = {
+        "still_picture": still > FLAGGED_STILL,
+        "ruined_frames": ruined > FLAGGED_RUINED,
+        "damaged_picture": damaged > FLAGGED_DAMAGE,
+    }
+    if flags := [flag for flag, is_raised in raised.items() if is_raised]:
+        details["flags"] = flags
+    return Response.scored(
+        rule.one_to_five(_product(list(factors.values()))),
+        fmean(rule.likenesses(vectors).values() or [1]),
+        reason=str(found[0]) if found else "The picture is steady and alive throughout.",
+        details=details,
+    )
+
+
+def _for_every_frame(footage: Footage, by_moment: dict[int, float]) -> motion.Series:
+    places = [footage.places[moment] for moment in by_moment]
+    return np.interp(np.arange(len(footage.intact)), places, list(by_moment.values()))
+
+
+def _product(factors: Sequence[motion.Series]) -> float:
+    return float(np.prod(factors, axis=0).mean())

@@ -1,40 +1,37 @@
 """Reads and embeds each reference once, however many rows use it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
-from PIL import Image
+import numpy as np
 
 from metric_tools.contract import Sample
-from metric_tools.entity import inference, shots, stills
-from metric_tools.entity.appearance import Appearance, Picture
+from metric_tools.entity import inference
+from metric_tools.entity.appearance import (
+    Box,
+    Detections,
+    Face,
+    Picture,
+    apart,
+    assumed_body,
+    faces_of_bodies,
+    largest,
+)
 from metric_tools.entity.evidence import thumbnail
+from metric_tools.entity.footage import is_blank
+from metric_tools.entity.inference import Looks
 from metric_tools.entity.networks import Networks
-from metric_tools.entity.placements import Original
+from metric_tools.entity.subjects import Reference, joined
 from metric_tools.media import Video, read_image
 from metric_tools.media.by_content import memoised_by_content
 from metric_tools.protocols.multiref.roles import placeholders
 
-CACHED_REFERENCES = 128  # about 1 MB for each view
+CACHED_REFERENCES = 128  # under 1 MB each
 LEAST_PERSON = 0.01  # share of the picture; a smaller figure is part of the landscape
-
-
-@dataclass(frozen=True)
-class View:
-    appearance: Appearance
-    thumbnail: Image.Image
-    original: Original
-
-
-@dataclass(frozen=True)
-class Reference:
-    views: list[View]  # a picture has one; a video has its best stills
-    guess: inference.Guess  # counts only where no role is declared
-    shows_person: bool
-    is_blank: bool
-
-    @property
-    def shows_face(self) -> bool:
-        return any(view.appearance.face is not None for view in self.views)
+SHEET_SIDE, SMALL_FACE = 1280, 0.1  # pixels; of the long side, under which faces are sought so
+PANELS, LEAST_PANEL = 8, 0.02  # at most; share of the picture
+PEER = 0.7  # of the main face's side
+VIDEO_FRAMES, VIDEO_VIEWS = 8, 3
 
 
 class ReferenceLibrary:
@@ -51,35 +48,100 @@ class ReferenceLibrary:
         return self._video(Video(path)) if is_video else self._still(read_image(path))
 
     def _still(self, picture: Picture) -> Reference:
-        found = self._networks.detect(picture)
-        appearance = self._networks.portray(picture, found)
-        kinds = self._networks.embedder.kinds(appearance.whole)
-        guess = inference.guess_picture(picture, found, kinds, self._networks.detector.SURE_PERSON)
+        networks, small = self._networks, thumbnail(picture)
+        found, faces = networks.detect(picture), self._own_faces(picture)
+        whole, *panels = networks.embed(
+            [picture, *(b.crop(picture) for b in _panels(picture, found))]
+        )
+        gauge = networks.embedder.gauge
+        views = [
+            panel
+            for n, panel in enumerate(panels)
+            if gauge.similarity(panel, panels[:n] + panels[n + 1 :]) >= gauge.same
+        ]
+        kinds, sure = networks.embedder.kinds(whole), networks.detector.SURE_PERSON
         has_figure = any(box.share_of(picture) >= LEAST_PERSON for box in found.people)
+        # A face and its mirror image are one person, though the networks do not quite say so.
+        mirrored = self._own_faces(picture[:, ::-1].copy()) if faces else []
         return Reference(
-            [View(appearance, thumbnail(picture), Original(picture))],
-            guess,
-            shows_person=has_figure or appearance.face is not None,
-            is_blank=shots.is_blank(picture),
+            Looks(gauge, [whole, *views]),
+            inference.guess_picture(picture, found, faces, kinds, sure),
+            faces=networks.looks_of(faces + mirrored),
+            heads=networks.heads(picture, found.heads[:1]),
+            shows_person=has_figure or bool(faces),
+            shows_several=bool(views),
+            is_blank=is_blank(picture),
+            thumbnails=[small],
+            pattern=np.asarray(small.convert("L")),
         )
 
+    def _own_faces(self, picture: Picture) -> list[Face]:
+        """The main face, and the other views of it on a sheet."""
+        faces = self._networks.faces(picture)
+        if all(face.box.side < SMALL_FACE * max(picture.shape) for face in faces):
+            faces = max(faces, self._networks.faces(picture, SHEET_SIDE), key=len)
+        main = max(faces, key=_prominence, default=None)
+        if main is None or (person := self._networks.looks_of([main])) is None:
+            return []
+        return [
+            face
+            for face in faces
+            if person.similarity(face.vector)
+            >= (
+                person.gauge.same if face.box.side >= PEER * main.box.side else person.gauge.genuine
+            )
+        ]
+
     def _video(self, video: Video) -> Reference:
-        indices = sorted(set(video.even_indices(stills.SAMPLES)))
-        boxes, qualities, peopled = [], {}, []
-        for n, frame in enumerate(video.frames(indices)):
-            found = self._networks.detect(frame)
-            boxes.append(stills.subject_box(found.people or found.characters, frame))
-            qualities[n] = stills.crop_quality(boxes[n], frame)
-            if found.people:
-                peopled.append(n)
-        # A sharp title card must not stand for the person.
-        kept = sorted(stills.best_apart({n: qualities[n] for n in peopled} or qualities))
-        frames = video.frames(indices[n] for n in kept)
-        crops = [self._still(boxes[n].crop(f)) for n, f in zip(kept, frames, strict=True)]
-        guess = inference.guess_video([crop.guess for crop in crops], shows_person=bool(peopled))
-        return Reference(
-            [view for crop in crops for view in crop.views],
-            guess,
-            shows_person=bool(peopled) or any(crop.shows_person for crop in crops),
-            is_blank=all(crop.is_blank for crop in crops),
+        """Its person, cut out of the frames that show them best: by their face, if any does."""
+        frames = list(video.frames(sorted(set(video.even_indices(VIDEO_FRAMES)))))
+        faces = [max(self._networks.faces(f), key=_prominence, default=None) for f in frames]
+        shown = [(face, frame) for face, frame in zip(faces, frames, strict=True) if face]
+        if shown:
+            crops = [self._body(frame, face) for face, frame in self._of_one_person(shown)]
+        else:
+            found = [(self._networks.detect(frame), frame) for frame in frames]
+            peopled = [pair for pair in found if pair[0].people]  # a title card is nobody
+            crops = [
+                largest(own.people or own.characters or [Box.whole(frame)], 1)[0].crop(frame)
+                for own, frame in (peopled or found)
+            ]
+            crops = crops[:: -(-len(crops) // VIDEO_VIEWS)]
+        stills = [self._still(crop) for crop in crops]
+        shows_person = any(still.shows_person for still in stills)
+        return replace(
+            stills[0],
+            wholes=Looks(stills[0].wholes.gauge, [v for s in stills for v in s.wholes.vectors]),
+            guess=inference.guess_video([s.guess for s in stills], shows_person=shows_person),
+            faces=joined(still.faces for still in stills),
+            heads=joined(still.heads for still in stills),
+            shows_person=shows_person,
+            is_blank=all(still.is_blank for still in stills),
+            thumbnails=[small for still in stills for small in still.thumbnails],
         )
+
+    def _of_one_person(self, shown: Sequence[tuple[Face, Picture]]) -> list[tuple[Face, Picture]]:
+        """The best views of whoever is seen most."""
+        groups = [
+            [pair for pair in shown if person.similarity(pair[0].vector) >= person.gauge.same]
+            for face, _ in shown
+            if (person := self._networks.looks_of([face]))
+        ]
+        most = max(groups, key=lambda group: sum(_prominence(face) for face, _ in group))
+        return sorted(most, key=lambda pair: _prominence(pair[0]), reverse=True)[:VIDEO_VIEWS]
+
+    def _body(self, frame: Picture, face: Face) -> Picture:
+        people = self._networks.detect(frame).people
+        own = [people[body] for body in faces_of_bodies(people, [face.box])]
+        return (own[0] if own else assumed_body(face.box, frame)).crop(frame)
+
+
+def _prominence(face: Face) -> float:
+    return face.box.side * (1 + face.clarity)
+
+
+def _panels(picture: Picture, found: Detections) -> list[Box]:
+    """What may be the views on a sheet: two or more things, side by side."""
+    shares = ((box, box.share_of(picture)) for box in found.things)
+    boxes = apart(box for box, share in shares if LEAST_PANEL <= share <= 1 / 2)[:PANELS]
+    return boxes if len(boxes) > 1 else []

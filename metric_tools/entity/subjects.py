@@ -1,16 +1,52 @@
 """Decides whom and what to look for: each reference's role, and whether it can be used."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from metric_tools.entity.inference import infer_entities, weigh_words
-from metric_tools.entity.matching import Subject
-from metric_tools.entity.mentions import named_kinds
+import numpy as np
+from PIL import Image
+
+from metric_tools.entity.appearance import Grey
+from metric_tools.entity.inference import Guess, Looks, infer_entities, weigh_words
+from metric_tools.entity.mentions import Kind, named_kinds
 from metric_tools.protocols.multiref.roles import Entity
 
-if TYPE_CHECKING:
-    from metric_tools.entity.references import Reference
+
+@dataclass(frozen=True)
+class Reference:
+    """One picture or video, with all the views that it holds."""
+
+    wholes: Looks
+    guess: Guess  # counts only where no role is declared
+    faces: Looks | None = None
+    heads: Looks | None = None  # of a cartoon
+    shows_person: bool = False
+    shows_several: bool = False  # as a sheet of views does, or a pair of shoes
+    is_blank: bool = False
+    thumbnails: list[Image.Image] = field(default_factory=list)
+    # To find it pasted in.
+    pattern: Grey = field(default_factory=lambda: np.zeros((1, 1), np.uint8))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """An entity, and how its references look."""
+
+    entity: Entity
+    wholes: Looks
+    faces: Looks | None = None  # only of a person; they then decide who it is
+    heads: Looks | None = None  # only of a cartoon
+    comes_in_pairs: bool = False
+    inferred: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        is_cartoon = self.entity.role == "human" and self.entity.cartoon
+        return "cartoon" if is_cartoon else self.entity.role
+
+    @property
+    def name(self) -> str:
+        return f"{' + '.join(self.entity.references)} ({self.kind})"
 
 
 @dataclass(frozen=True)
@@ -19,53 +55,48 @@ class Cast:
     doubts: str  # about inferred roles
     unusable: str  # the references that are left out, and why
 
-    @property
-    def references(self) -> list[str]:
-        return [name for subject in self.subjects for name in subject.entity.references]
 
-
-def cast_of(
-    declared: Sequence[Entity],
-    references: Mapping[str, "Reference"],
-    prompt: str,
-    same_subject: float,
-    *,
-    by_face: bool,
-) -> Cast:
+def cast_of(declared: Sequence[Entity], references: Mapping[str, Reference], prompt: str) -> Cast:
     """The declared entities, then those inferred for the other references. No clip has a say."""
-    looks = {name: [view.appearance for view in one.views] for name, one in references.items()}
     covered, named = {n for entity in declared for n in entity.references}, named_kinds(prompt)
     guesses = {
         name: weigh_words(one.guess, named.get(name, []), shows_person=one.shows_person)
         for name, one in references.items()
         if name not in covered
     }
-    inferred, doubts = infer_entities(guesses, looks, same_subject)
+    inferred, doubts = infer_entities(
+        guesses,
+        {name: one.wholes for name, one in references.items()},
+        {name: one.faces for name, one in references.items() if one.faces},
+    )
 
     subjects, unusable = [], []
     for entity in [*declared, *inferred]:
-        flaws = _flaws(entity, references, by_face=by_face)
+        flaws = {n: flaw for n in entity.references if (flaw := _flaw(entity, references[n]))}
         unusable += [f"{name} ({entity.role}) {flaw}" for name, flaw in flaws.items()]
-        if names := [name for name in entity.references if name not in flaws]:
-            usable = entity.model_copy(update={"references": names})
-            views = [look for name in names for look in looks[name]]
-            subjects.append(Subject(usable, views, same_subject, inferred=entity in inferred))
+        names = [name for name in entity.references if name not in flaws]
+        own, is_figure = [references[name] for name in names], entity.role == "human"
+        if wholes := joined(one.wholes for one in own):
+            subject = Subject(
+                entity.model_copy(update={"references": names}),
+                wholes,
+                faces=joined(one.faces for one in own if is_figure and not entity.cartoon),
+                heads=joined(one.heads for one in own if is_figure and entity.cartoon),
+                comes_in_pairs=not is_figure and any(one.shows_several for one in own),
+                inferred=entity in inferred,
+            )
+            subjects.append(subject)
     return Cast(subjects, "; ".join(doubts), "; ".join(dict.fromkeys(unusable)))
 
 
-def _flaws(
-    entity: Entity, references: Mapping[str, "Reference"], *, by_face: bool
-) -> dict[str, str]:
-    """A view from behind is of use beside one that shows the face, but not alone."""
-    own = {name: references[name] for name in entity.references}
-    is_person = entity.role == "human" and not entity.cartoon
-    lacks_face = by_face and not any(reference.shows_face for reference in own.values())
-    flaws = {}
-    for name, reference in own.items():
-        if reference.is_blank and entity.role != "scene":  # a plain backdrop is a scene
-            flaws[name] = "is blank"
-        elif is_person and not reference.shows_person:
-            flaws[name] = "shows no person that can be detected"
-        elif is_person and lacks_face:
-            flaws[name] = "shows no face that can be detected"
-    return flaws
+def joined(parts: Iterable[Looks | None]) -> Looks | None:
+    known = [part for part in parts if part]
+    return Looks(known[0].gauge, [v for part in known for v in part.vectors]) if known else None
+
+
+def _flaw(entity: Entity, reference: Reference) -> str:
+    if reference.is_blank and entity.role != "scene":  # a plain backdrop is a scene
+        return "is blank"
+    if entity.role == "human" and not entity.cartoon and not reference.shows_person:
+        return "shows no person that can be detected"
+    return ""

@@ -1,30 +1,45 @@
-"""Embed the references, find them in the clip's frames, average, and apply the paste penalty."""
+"""Embed the references, find them in the clip, credit likeness where it is alive, and average."""
 
+from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any, get_args
 
+import numpy as np
 from pydantic import BaseModel, Field
 
-from metric_tools.contract import Code, Options, Request, Response, Unscored
-from metric_tools.entity import findings, over_time, rule
-from metric_tools.entity.copies import view
+from metric_tools.contract import (
+    Code,
+    Effect,
+    Finding,
+    Options,
+    Request,
+    Response,
+    Sample,
+    Unscored,
+)
+from metric_tools.entity import findings, insets, matching, over_time, rule
+from metric_tools.entity.appearance import Box, Observation
 from metric_tools.entity.embedders import Dinov2, load_embedder
-from metric_tools.entity.evidence import evidence, thumbnail
-from metric_tools.entity.matching import branches, follow
+from metric_tools.entity.evidence import evidence
+from metric_tools.entity.following import Followed, Lives, follow, identities
 from metric_tools.entity.networks import TOOL, Networks
 from metric_tools.entity.references import ReferenceLibrary
-from metric_tools.entity.subjects import cast_of
+from metric_tools.entity.subjects import Cast, Reference, Subject, cast_of
 from metric_tools.media import Video
+from metric_tools.media.by_content import memoised_by_content
 from metric_tools.models.device import torch_device
 from metric_tools.models.weights import model_folder
+from metric_tools.protocols.multiref.intent import intended
 from metric_tools.protocols.multiref.roles import Role, declared_entities, placeholders
 from metric_tools.serving.serve import Service
 
 PASTE_STEP = "paste_artifact"
+CACHED_CLIPS = 4  # about 2 MB for each second
 
 
 class EntityOptions(Options):
-    frames: int = Field(32, ge=2, le=256)
+    frames: int = Field(32, ge=2, le=256)  # that the detector and the embedder see
 
 
 class PasteOutput(BaseModel):
@@ -42,81 +57,143 @@ class Model:
             self.networks = Networks(options.models, self.device)
             self.library = ReferenceLibrary(self.networks)
             self.embedder = self.networks.embedder
+            self.follow = memoised_by_content(CACHED_CLIPS, partial(follow, self.networks))
+
+    def cast(self, sample: Sample) -> tuple[Cast, dict[str, Reference]]:
+        if self.library is None:
+            raise Unscored(Code.CANNOT_START, "models: this task needs the detector")
+        declared, references = declared_entities(sample), self.library.of(sample)
+        prompt = f"{sample.prompt}\n{sample.chinese_prompt}"
+        return cast_of(declared, references, prompt), references
 
 
 def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> Response:
-    if model.networks is None or model.library is None:
-        raise Unscored(Code.CANNOT_START, "models: entity fidelity needs the detector")
     sample = request.sample
     if not placeholders(sample):
         raise Unscored(Code.NOT_APPLICABLE, "the row has no reference picture or video")
-    paste = request.input(PASTE_STEP, PasteOutput)
-    declared = declared_entities(sample)
-    video = Video(sample.video_path)
-    references = model.library.of(sample)
-    cast = cast_of(
-        declared,
-        references,
-        f"{sample.prompt}\n{sample.chinese_prompt}",
-        model.networks.embedder.same_subject,
-        by_face=model.networks.face_detector is not None,
-    )
-    if not cast.subjects:
+    paste, video = request.input(PASTE_STEP, PasteOutput), Video(sample.video_path)
+    cast, references = model.cast(sample)
+    if not cast.subjects or model.networks is None:
         reason = f"no reference can be used: {cast.unusable}"
         named = {"unusable_references": cast.unusable, "flags": ["unusable_reference"]}
         return Response.unscored(Code.NOT_APPLICABLE, reason, details=named)
 
-    originals = {name: [v.original for v in references[name].views] for name in cast.references}
-    viewing = view(video, options.frames, originals)
-    kinds = {subject.kind for subject in cast.subjects}
-    frames, thumbnails = [], []
-    for frame, covered in viewing.frames():
-        frames.append(model.networks.observe(frame, kinds, covered=covered))
-        thumbnails.append(thumbnail(frame))
-    tracks = follow(cast.subjects, frames)
+    people = [subject for subject in cast.subjects if subject.faces]
+    others = [subject for subject in cast.subjects if not subject.faces]
+    asked = set(intended(sample))
+    if any(subject.kind == "cartoon" for subject in others):
+        asked.add(Effect.ANIMATION)
+    clip = model.follow(sample.video_path, options.seed, options.frames, bool(people))
+    footage, lives = clip.footage, Lives(clip, asked)
+    frames, pasted = _observe(model.networks, video, clip, cast.subjects, references, options)
+    timeline, cuts_asked = footage.timeline, Effect.CUTS in asked
+    accounts = [
+        *matching.by_face(
+            people, clip.tracks, lives.of_track, frames, timeline, cuts_asked=cuts_asked
+        ),
+        *(matching.by_looks(others, frames, lives.of_picture(), timeline) if others else ()),
+    ]
+    accounts.sort(key=lambda account: [id(s) for s in cast.subjects].index(id(account.subject)))
 
-    by_role, copied = branches(tracks), bool(viewing.copied)
-    base = rule.base_score(by_role, copied=copied)
-    penalty = rule.paste_penalty(paste.paste_penalty, copied=copied) if paste else None
-    fidelity = base if penalty is None else base * penalty
-    remarks = findings.remarks(cast, viewing.copied, frames, tracks)
-    notices = [] if paste else ["Base score: no paste penalty was applied."]
-    if absent := [findings.name(track) for track in tracks if not track.sightings]:
-        notices.append(f"Never found: {', '.join(absent)}.")
-    presences = [track.presence for track in tracks if track.subject.kind != "scene"]
+    roles = [account.subject.entity.role for account in accounts]
+    intact = float(footage.intact.mean())
+    shares, base, found = rule.shares(roles), 0.0, []
+    for account, share in zip(accounts, shares, strict=True):
+        # Ruined frames count also where they fall between the moments that were looked at.
+        kept = rule.unseen_intact(intact, [timeline.intact[m] for m in account.moments])
+        base += share * account.score * kept
+        found += findings.of_account(account, share, footage.span, footage.on_screen)
+    whole = partial(Finding, start=0, end=footage.duration)
+    unseen = float(np.dot(shares, [account.score for account in accounts])) - base
+    found.append(
+        whole(what="some frames are blank or smeared", cost=max(0, findings.POINTS * unseen))
+    )
+    fidelity = base * (paste.paste_penalty if paste else 1)
+    cost = findings.POINTS * (base - fidelity)
+    found = findings.greatest([*found, whole(what="the judge finds it pasted on", cost=cost)])
+
+    remarks = findings.remarks(cast, accounts, pasted, intact)
+    said = [str(found[0]) if found else "Every subject is alive, and like its reference."]
+    said += [*remarks.values(), *([] if paste else ["Base score: no paste penalty was applied."])]
+    by_role = {
+        role: fmean(a.score for a in accounts if a.subject.entity.role == role) for role in roles
+    }
+    presences = [account.presence for account in accounts if account.subject.kind != "scene"]
     details: dict[str, Any] = {
         "base_score": base,
-        "paste_penalty": penalty,
-        "base_only": penalty is None,
+        "paste_penalty": paste.paste_penalty if paste else None,
+        "base_only": paste is None,
         **{f"{role}_score": by_role.get(role) for role in get_args(Role)},
         "presence": fmean(presences) if presences else None,
         "doubtful_roles": cast.doubts,
         "unusable_references": cast.unusable,
-        "entities": [findings.figures(track) for track in tracks],
-        "items": [findings.item(track) for track in tracks],
+        "entities": [findings.figures(account) for account in accounts],
+        "items": [findings.item(account) for account in accounts],
+        "findings": [finding.model_dump(mode="json") for finding in found],
         **({"flags": list(remarks)} if remarks else {}),
     }
-    rows = [findings.evidence_row(track, references, frames, thumbnails) for track in tracks]
+    rows = [
+        findings.evidence_row(account, references, clip.thumbnails, timeline.size)
+        for account in accounts
+    ]
+    score, artifacts = rule.one_to_five(fidelity), [evidence(rows)]
     return Response.scored(
-        rule.one_to_five(fidelity),
-        fidelity,
-        reason=" ".join([*notices, *remarks.values()]),
-        details=details,
-        artifacts=[evidence(rows)],
+        score, fidelity, reason=" ".join(said), details=details, artifacts=artifacts
     )
+
+
+def _observe(
+    networks: Networks,
+    video: Video,
+    clip: Followed,
+    subjects: Sequence[Subject],
+    references: Mapping[str, Reference],
+    options: EntityOptions,
+) -> tuple[dict[int, Observation], list[str]]:
+    """The costly look at a few moments, if faces do not say all; and the references pasted in."""
+    others = [subject for subject in subjects if not subject.faces]
+    has_bodies = any(subject.faces and subject.faces.gauge.body_weight for subject in subjects)
+    moments = clip.footage.some_moments(options.frames) if others or has_bodies else []
+    names, kinds = [n for s in others for n in s.entity.references], {s.kind for s in others}
+    frames, pasted = {}, dict[str, None]()
+    for moment, frame in zip(moments, clip.footage.frames(video, moments), strict=True):
+        small, boxes = clip.greys[moment], []
+        for name in names:
+            if box := insets.find(small, references[name].pattern):
+                pasted[name] = None
+                sides = np.multiply(box.shares(small.shape[::-1]), frame.shape[1::-1] * 2)
+                boxes.append(Box.within(frame, sides))
+        faces = [face.box for face in clip.faces[moment]] if has_bodies else []
+        frames[moment] = networks.observe(insets.covered(frame, boxes), kinds, faces)
+    return frames, list(pasted)
+
+
+def face_identity(model: Model, request: Request, options: EntityOptions) -> Response:
+    if model.networks is None or model.networks.face_embedder is None:
+        raise Unscored(
+            Code.CANNOT_START, "models: face identity needs the detector and face models"
+        )
+    sample = request.sample
+    people = [subject for subject in model.cast(sample)[0].subjects if subject.faces]
+    clip = model.follow(sample.video_path, options.seed, options.frames, True)
+    return Response.done(identities(people, clip, Lives(clip, intended(sample))))
 
 
 def subject_consistency(model: Model, request: Request, options: EntityOptions) -> Response:
     if not isinstance(model.embedder, Dinov2):
         cure = "set models.embedder to facebook/dinov2-small"
         raise Unscored(Code.BAD_REQUEST, f"subject consistency is measured with DINOv2; {cure}")
-    return over_time.measure(model.embedder, request.sample)
+    return over_time.measure(model.embedder, request.sample, options.seed)
 
 
 service = Service(
     name=TOOL,
     options=EntityOptions,
     load=Model,
-    tasks={"entity_fidelity": entity_fidelity, "subject_consistency": subject_consistency},
+    tasks={
+        "entity_fidelity": entity_fidelity,
+        "face_identity": face_identity,
+        "subject_consistency": subject_consistency,
+    },
     max_in_flight=2,
 )

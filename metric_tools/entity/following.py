@@ -1,0 +1,117 @@
+"""Follows the faces of a clip, once for `entity_fidelity` and `face_identity` together."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import astuple, dataclass, field
+from statistics import fmean
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from metric_tools.contract import Effect
+from metric_tools.entity import life, tracks
+from metric_tools.entity.appearance import Box, Face, Grey, Picture
+from metric_tools.entity.evidence import thumbnail
+from metric_tools.entity.footage import Footage, survey
+from metric_tools.entity.networks import Networks
+from metric_tools.entity.subjects import Subject
+from metric_tools.media import Video
+from metric_tools.protocols.multiref.identities import Identities, SeenFace
+
+RATE, LEAST_MOMENTS, MOST_MOMENTS = 4, 8, 480  # a second; in a clip
+GREY_SIDE = 640  # pixels, at most
+SMALL_FACE = 64  # pixels; a ripple scrambles a smaller one, so the picture must be alive too
+
+
+@dataclass(frozen=True)
+class Followed:
+    """Each list but the tracks has an entry for each moment."""
+
+    footage: Footage
+    greys: list[Grey]
+    thumbnails: list[Image.Image]
+    faces: list[list[Face]]
+    tracks: list[tracks.Track]
+
+
+def follow(networks: Networks, path: str, seed: int, least_moments: int, by_face: bool) -> Followed:
+    video = Video(path)
+    moments = max(round(RATE * video.duration), LEAST_MOMENTS, least_moments)
+    footage = survey(video, seed, min(moments, MOST_MOMENTS))
+    greys, thumbnails, faces = [], [], []
+    for frame in footage.frames(video, range(len(footage.places))):
+        greys.append(_grey(frame))
+        thumbnails.append(thumbnail(frame))
+        faces.append(networks.faces(frame) if by_face else [])
+    embedder = networks.face_embedder
+    followed = tracks.link(faces, footage.timeline.shots, embedder.gauge) if embedder else []
+    return Followed(footage, greys, thumbnails, faces, followed)
+
+
+def _grey(frame: Picture) -> Grey:
+    scale = min(1.0, GREY_SIDE / max(frame.shape))
+    size = [max(1, round(side * scale)) for side in frame.shape[1::-1]]
+    levels = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+    return np.asarray(cv2.resize(levels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+@dataclass
+class Lives:
+    """What is alive in a clip, worked out only where it is asked for."""
+
+    clip: Followed
+    asked: Collection[Effect]
+    _picture: list[float] = field(default_factory=list)
+    _tracks: dict[int, dict[int, float]] = field(default_factory=dict)
+
+    def of_picture(self) -> list[float]:
+        if not self._picture:
+            self._picture = self.clip.footage.life(self.asked)[self.clip.footage.places].tolist()
+        return self._picture
+
+    def of_track(self, number: int) -> dict[int, float]:
+        if number not in self._tracks:
+            track = self.clip.tracks[number]
+            self._tracks[number] = dict(zip(track, self._measure(track), strict=True))
+        return self._tracks[number]
+
+    def _measure(self, track: tracks.Track) -> list[float]:
+        footage, greys = self.clip.footage, [self.clip.greys[moment] for moment in track]
+        if Effect.STILLNESS in self.asked or len(track) < life.LEAST_MOMENTS:
+            return [self.of_picture()[moment] for moment in track]
+        scale, drawn = greys[0].shape[1] / footage.picture.width, Effect.ANIMATION in self.asked
+        boxes = [
+            Box.within(greys[0], np.multiply(astuple(f.box)[:4], scale)) for f in track.values()
+        ]
+        times = [footage.timeline.times[moment] for moment in track]
+        own = life.of_face(times, greys, boxes, drawn=drawn)
+        if fmean(box.side for box in boxes) < SMALL_FACE:
+            bounds = self.of_picture()
+        else:
+            bounds = [1 if drawn else 1 - frozen for frozen in footage.frozen[footage.places]]
+        return [min(alive, bounds[moment]) for moment, alive in zip(track, own, strict=True)]
+
+
+def identities(people: Sequence[Subject], clip: Followed, lives: Lives) -> Identities:
+    faces = [person.faces for person in people if person.faces]
+    owners = tracks.recognise(clip.tracks, faces, lambda t: fmean(lives.of_track(t).values()))
+    seen = []
+    for t, track in enumerate(clip.tracks):
+        alike = [tracks.similarity(track, person) for person in faces]
+        # A clone or a photograph has a name too, if it is plainly of that person.
+        plain = [p for p, person in enumerate(faces) if alike[p] >= person.gauge.genuine]
+        owner = owners.get(t, max(plain, key=alike.__getitem__, default=None))
+        seen += [
+            SeenFace(
+                time=clip.footage.timeline.times[moment],
+                box=clip.footage.on_screen(face.box),
+                reference="" if owner is None else people[owner].entity.references[0],
+            )
+            for moment, face in track.items()
+        ]
+    groups = [person.entity.references for person in people]
+    return Identities(
+        references=[name for group in groups for name in group],
+        faces=sorted(seen, key=lambda face: (face.time, face.box)),
+        same_person={other: first for first, *others in groups for other in others},
+    )

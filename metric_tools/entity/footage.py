@@ -1,0 +1,104 @@
+"""A cheap look at every frame of a clip, and the moments at which the networks will look."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from metric_tools.contract import Effect
+from metric_tools.damage import detail, motion, watching
+from metric_tools.damage.motion import Series
+from metric_tools.entity import rule
+from metric_tools.entity.appearance import Box, Picture
+from metric_tools.entity.matching import Timeline
+from metric_tools.media import Video
+
+HOLD_SECONDS = 0.5  # a picture that is held for longer is frozen
+
+
+@dataclass(frozen=True)
+class Footage:
+    watched: watching.Watched[float]  # each frame's blur
+    places: list[int]  # of the moments, among the watched frames
+    full_size: tuple[int, int]  # width and height, with the bars
+    seed: int
+
+    @property
+    def duration(self) -> float:
+        return len(self.watched.indices) / self.watched.rate
+
+    @property
+    def picture(self) -> Box:
+        """What lies within the bars."""
+        rows, columns = self.watched.box
+        return Box(columns.start, rows.start, columns.stop, rows.stop)
+
+    @cached_property
+    def intact(self) -> Series:
+        """For every frame: 0 if it is blank or smeared."""
+        sharp = np.interp(self.watched.seen, rule.SMEARED, [1, 0])
+        return np.asarray(sharp * (1 - motion.blank(self.watched.thumbnails)))
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(
+            [place / self.watched.rate for place in self.places],
+            np.cumsum(motion.cuts(self.watched.thumbnails))[self.places].tolist(),
+            self.intact[self.places].tolist(),
+            (self.picture.width, self.picture.height),
+        )
+
+    @cached_property
+    def frozen(self) -> Series:
+        return motion.frozen(self.watched.thumbnails, self.watched.rate, HOLD_SECONDS)
+
+    def life(self, asked: Collection[Effect]) -> Series:
+        """For every frame: 1 if anything in the picture has motion of its own."""
+        if Effect.STILLNESS in asked:
+            return np.ones(len(self.intact))
+        moving = 1 - np.maximum(self.watched.still, self.frozen)
+        # A drawing is held for long, so one sign of life covers the clip.
+        return np.full(len(moving), moving.max()) if Effect.ANIMATION in asked else moving
+
+    def frames(self, video: Video, moments: Sequence[int]) -> Iterator[Picture]:
+        for frame in video.frames(self.watched.indices[self.places[m]] for m in moments):
+            yield np.ascontiguousarray(self.picture.crop(frame))
+
+    def some_moments(self, count: int) -> list[int]:
+        """One from each of `count` equal stretches, drawn by content and seed."""
+        drawn = self.watched.draw(min(count, len(self.places)), self.seed)
+        stretches = np.array_split(np.arange(len(self.places)), len(drawn))
+        return [
+            int(own[np.abs(np.take(self.places, own) - place).argmin()])
+            for own, place in zip(stretches, drawn, strict=True)
+        ]
+
+    def span(self, moment: int) -> tuple[float, float]:
+        """The seconds for which a moment stands."""
+        length = self.duration / len(self.places)
+        return moment * length, (moment + 1) * length
+
+    def on_screen(self, box: Box) -> tuple[float, float, float, float]:
+        """A box of the picture, as shares of the whole frame."""
+        x, y = self.picture.left, self.picture.top
+        moved = Box(box.left + x, box.top + y, box.right + x, box.bottom + y)
+        return moved.shares(self.full_size)
+
+
+def survey(video: Video, seed: int, moments: int) -> Footage:
+    watched = watching.watch(video, _blur, seed)
+    height, width, _ = next(video.frames([0])).shape
+    return Footage(watched, watched.draw(moments, seed), (width, height), seed)
+
+
+def is_blank(picture: Picture) -> bool:
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    cells = cv2.resize(grey, (watching.CELLS, watching.CELLS), interpolation=cv2.INTER_AREA)
+    return bool(motion.blank(np.asarray([cells], np.float32))[0])
+
+
+def _blur(frame: watching.Frame) -> float:
+    lines = min(watching.SKETCH_LINES, *frame.small.shape)
+    return detail.focus(detail.bands(watching.resized(frame.small, lines))).blur
