@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from metric_tools.contract import Options
-from metric_tools.dover.mosaics import normalised, read_mosaics
+from metric_tools.dover.mosaics import normalised, protocol_mosaics
 from metric_tools.dover.network import TOKENS, Attention
 from metric_tools.dover.tool import load
 from metric_tools.media import Video
@@ -30,7 +30,7 @@ def count(module, _, output):
 
 
 network = load(Options(device="cpu", models=tool_spec("dover").models))
-clips = normalised(read_mosaics(Video(sys.argv[1]), seed=0), network.device)
+clips = normalised(protocol_mosaics(Video(sys.argv[1]), seed=0), network.device)
 flops = []
 for part in network.modules():
     part.register_forward_hook(count)

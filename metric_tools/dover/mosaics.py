@@ -1,16 +1,22 @@
 """The network's view of a video: each frame becomes a mosaic of 7x7 unscaled patches."""
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 from torch.nn import functional
 
-from metric_tools.dover.rule import CLIP_FRAMES, CLIPS, clip_frames
+from metric_tools.damage.screen import on_screen, picture_box
+from metric_tools.dover.rule import CLIP_FRAMES, CLIPS, protocol_frames, unbroken_frames
 from metric_tools.media import Video
 from metric_tools.media.container import bad_media
 
+Mosaics = NDArray[np.uint8]  # (clip, time, row, column, RGB)
+
+BAR_FRAMES = 16  # must all have a bar
 CELLS = 7  # on a side
 PATCH = 32  # pixels on a side
 SIDE = CELLS * PATCH
@@ -18,13 +24,30 @@ PIXEL_MEAN = (123.675, 116.28, 103.53)
 PIXEL_DEVIATION = (58.395, 57.12, 57.375)
 
 
-def read_mosaics(video: Video, seed: int) -> NDArray[np.uint8]:
-    """(clip, time, row, column, RGB). Only the patches are kept, never the frames."""
+def protocol_mosaics(video: Video, seed: int) -> Mosaics:
+    """As upstream cuts them: from the whole frame at its own size, wrapping round at the end."""
+    return _read(video, seed, protocol_frames, lambda frame: frame)
+
+
+def shown_mosaics(video: Video, seed: int) -> Mosaics:
+    """Without bars or a false cut, and on one screen, where a reduced copy shows what it lost."""
+    frames = video.frames(video.even_indices(BAR_FRAMES))
+    box = picture_box(np.asarray(Image.fromarray(frame).convert("L")) for frame in frames)
+    return _read(video, seed, unbroken_frames, lambda frame: on_screen(frame[box]))
+
+
+def _read(
+    video: Video,
+    seed: int,
+    choose: Callable[[int, int], list[list[int]]],
+    show: Callable[[NDArray[np.uint8]], NDArray[np.uint8]],
+) -> Mosaics:
+    """Only the patches are kept, never the frames."""
     seed %= 2**32  # all that either generator uses
-    wanted = np.array(clip_frames(video.frame_count, seed))
+    wanted = np.array(choose(video.frame_count, seed))
     indices = np.unique(wanted).tolist()
     mosaics = np.empty((CLIPS, CLIP_FRAMES, SIDE, SIDE, 3), np.uint8)
-    for index, frame in zip(indices, video.frames(indices), strict=True):
+    for index, frame in zip(indices, map(show, video.frames(indices)), strict=True):
         height, width = frame.shape[:2]
         if min(height, width) < PATCH:
             raise bad_media(video.path, f"its frames are under {PATCH} pixels on a side")
@@ -38,7 +61,7 @@ def read_mosaics(video: Video, seed: int) -> NDArray[np.uint8]:
     return mosaics
 
 
-def normalised(mosaics: NDArray[np.uint8], device: torch.device) -> torch.Tensor:
+def normalised(mosaics: Mosaics, device: torch.device) -> torch.Tensor:
     """The network's input: (clip, RGB, time, row, column)."""
     pixels = torch.from_numpy(mosaics).to(device).float()
     pixels.sub_(pixels.new_tensor(PIXEL_MEAN)).div_(pixels.new_tensor(PIXEL_DEVIATION))

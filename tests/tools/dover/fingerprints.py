@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from metric_tools.contract import Options
-from metric_tools.dover.mosaics import normalised, read_mosaics
+from metric_tools.dover.mosaics import normalised, protocol_mosaics
 from metric_tools.dover.tool import load
 from metric_tools.media import Video
 from metric_tools.serving.spec import tool_spec
@@ -41,7 +41,7 @@ def stages(network):
 
 
 def real_clip(network, case):
-    mosaics = read_mosaics(Video(str(PARITY / case["clip"])), case["seed"])
+    mosaics = protocol_mosaics(Video(str(PARITY / case["clip"])), case["seed"])
     clips = normalised(mosaics, network.device)
     return {
         "sha256": hashlib.sha256(np.moveaxis(mosaics, -1, 1).tobytes()).hexdigest(),
@@ -57,7 +57,7 @@ def small_frames(threads):
     pixels = np.floor(128 + 128 * noise("dover.small", (3, 32, 144, 192))).astype(np.uint8)
     frames = np.moveaxis(pixels, 0, -1)
     video = SimpleNamespace(frame_count=64, frames=lambda wanted: (frames[i // 2] for i in wanted))
-    mosaic = np.moveaxis(read_mosaics(video, 0)[0], -1, 0)
+    mosaic = np.moveaxis(protocol_mosaics(video, 0)[0], -1, 0)
     return summary(mosaic) | {"sha256": hashlib.sha256(mosaic.tobytes()).hexdigest()}
 
 
