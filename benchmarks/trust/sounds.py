@@ -1,6 +1,8 @@
 """Whether the right prompt beats a wrong one on labelled sounds, alone and under speech.
 
 The reader and the rule were developed on fold 1 of ESC-10 with the wordings under `develop`.
+Those under `report` were fixed first, but by the model that went on to write the vocabulary, so
+they are not blind.
 """
 
 import csv
@@ -66,7 +68,7 @@ def _row(condition, responses):
         "audio_task_following",
         "[YAMNet](backends/sounds.md)",
         f"Karol Piczak's, of {len(scores)} held-out sounds of ESC-10{condition}; "
-        "model-written prompts",
+        "prompts by the model that wrote the vocabulary, without the labels' words",
         f"The right prompt beats a wrong one in {with_interval(np.mean, list(wins))} of "
         f"{wins.size} pairs, and loses in {losses.mean():.2f}; "
         f"{unread} right prompts were not understood",

@@ -8,6 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from metric_tools.media.loudness import levelled
+from metric_tools.sounds.pauses import pauses_of
 from metric_tools.sounds.rule import HOP, WINDOW, Hearing
 
 
@@ -26,6 +27,11 @@ class Yamnet:
         samples = np.pad(samples, (0, max(WINDOW - len(samples), (WINDOW - len(samples)) % HOP)))
         windows = np.lib.stride_tricks.sliding_window_view(samples, WINDOW)[::HOP]
         return Hearing(self._classes, np.array([self._classify(window) for window in windows]))
+
+    def hear_pauses(self, track: NDArray[np.float32]) -> Hearing | None:
+        """None where they are all but silent."""
+        pauses, weight = pauses_of(track)
+        return Hearing(self._classes, self.hear(pauses).outputs * weight) if weight else None
 
     def _classify(self, window: NDArray[np.float32]) -> NDArray[np.float32]:
         self._network.set_tensor(self._input, window.copy())

@@ -41,6 +41,14 @@ class Hearing:
     def best(self, classes: Iterable[str]) -> NDArray[np.float32]:
         return np.asarray(self.of(classes).max(axis=1))
 
+    @property
+    def speaking(self) -> NDArray[np.bool_]:
+        return self.best(["Speech"]) >= SPEAKING
+
+    @property
+    def is_talked_over(self) -> bool:
+        return bool(self.speaking.mean() > MASKED_SHARE)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -55,25 +63,21 @@ class Verdict:
         return 1 - self.strength if self.sound.forbidden else self.strength
 
 
-def verdict(sound: Asked, hearing: Hearing) -> Verdict:
-    evidence = hearing.best(sound.classes)
-    if set(NOISE).isdisjoint(sound.classes):
-        noise = np.pad(hearing.best(NOISE), NOISE_REACH)
-        evidence = evidence - sliding_window_view(noise, 2 * NOISE_REACH + 1).max(axis=1)
-    if sound.kind == MUSIC.name:
-        around = sliding_window_view(np.pad(evidence, MUSIC_REACH, "reflect"), 2 * MUSIC_REACH + 1)
-        evidence = np.median(around, axis=1)
-    speaking = hearing.best(["Speech"]) >= SPEAKING
-    is_effect = not sound.forbidden and sound.kind != MUSIC.name
-    if is_effect:
-        evidence = evidence * np.where(speaking, UNDER_SPEECH, 1)
-    least, enough = EFFECT if is_effect else BEYOND_DOUBT
-    strengths = np.interp(np.log(np.maximum(evidence, least)), np.log([least, enough]), [0, 1])
-    if strength := round(float(strengths.max()), 3):
-        times = _stretch(strengths >= strengths.max() / 2, int(evidence.argmax()))
+def verdict(sound: Asked, hearing: Hearing, pauses: Hearing | None = None) -> Verdict:
+    """`pauses` is the hearing of what lies between the words."""
+    evidence, whole = _evidence(sound, hearing), (0.0, _end_of(len(hearing.outputs) - 1))
+    if sound.forbidden or sound.kind == MUSIC.name:
+        strengths, between = _strengths(evidence, BEYOND_DOUBT), 0.0
+    else:
+        evidence = evidence * np.where(hearing.speaking, UNDER_SPEECH, 1)
+        strengths = _strengths(evidence, EFFECT)
+        between = _strengths(_evidence(sound, pauses), EFFECT).max() if pauses else 0.0
+    if strength := round(float(max(strengths.max(), between)), 3):
+        stretch = _stretch(strengths >= strengths.max() / 2, int(evidence.argmax()))
+        times = whole if between > strengths.max() else stretch
         return Verdict(sound, "heard" if strength >= 0.5 else "faint", strength, *times)
-    is_masked = speaking.mean() > MASKED_SHARE and not sound.forbidden
-    return Verdict(sound, "masked" if is_masked else "not heard", 0, 0, _end_of(len(evidence) - 1))
+    is_masked = hearing.is_talked_over and not sound.forbidden
+    return Verdict(sound, "masked" if is_masked else "not heard", 0, *whole)
 
 
 def stray_sounds(sounds: Sequence[Asked], hearing: Hearing) -> list[str]:
@@ -110,6 +114,21 @@ def losses(verdicts: Sequence[Verdict]) -> list[float]:
 
 def noise_share(hearing: Hearing) -> float:
     return float(np.interp(hearing.best(NOISE), BEYOND_DOUBT, [0, 1]).mean())
+
+
+def _evidence(sound: Asked, hearing: Hearing) -> NDArray[np.float32]:
+    evidence = hearing.best(sound.classes)
+    if set(NOISE).isdisjoint(sound.classes):
+        noise = np.pad(hearing.best(NOISE), NOISE_REACH)
+        evidence = evidence - sliding_window_view(noise, 2 * NOISE_REACH + 1).max(axis=1)
+    if sound.kind == MUSIC.name:
+        around = sliding_window_view(np.pad(evidence, MUSIC_REACH, "reflect"), 2 * MUSIC_REACH + 1)
+        evidence = np.median(around, axis=1)
+    return evidence
+
+
+def _strengths(evidence: NDArray[np.float32], scale: tuple[float, float]) -> NDArray[np.float64]:
+    return np.interp(np.log(np.maximum(evidence, scale[0])), np.log(scale), [0, 1])
 
 
 def _stretch(chosen: NDArray[np.bool_], place: int) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """Find the sounds that the row asks for, listen for each, and give the share that is heard."""
 
+from dataclasses import replace
 from typing import Any
 
 from metric_tools.contract import (
@@ -11,7 +12,7 @@ from metric_tools.contract import (
     Request,
     Response,
 )
-from metric_tools.damage.sound import quiet_of
+from metric_tools.damage.sound import LEAST_COST, quiet_of
 from metric_tools.media import Video, read_sound
 from metric_tools.models.weights import model_folder
 from metric_tools.protocols.multiref.asked_sounds import Reading, asked_sounds, listed_sounds
@@ -22,7 +23,7 @@ from metric_tools.sounds import rule
 from metric_tools.sounds.network import Yamnet
 
 POINTS = HIGHEST_SCORE - LOWEST_SCORE
-MOST_FINDINGS, LEAST_COST = 10, 0.005
+MOST_FINDINGS = 10
 _SAID = {
     "heard": "is heard",
     "faint": "is only faintly heard",
@@ -48,7 +49,8 @@ def audio_task_following(network: Yamnet, request: Request, options: Options) ->
     seconds = Video(sample.video_path).duration
     track = read_sound(sample.video_path)
     hearing = network.hear(track)
-    verdicts = [rule.verdict(sound, hearing) for sound in reading.sounds]
+    pauses = network.hear_pauses(track) if hearing.is_talked_over else None
+    verdicts = [rule.verdict(sound, hearing, pauses) for sound in reading.sounds]
     losses = rule.losses(verdicts)
     findings = [
         Finding(
@@ -59,18 +61,15 @@ def audio_task_following(network: Yamnet, request: Request, options: Options) ->
 
     share, strays = max(0.0, 1 - sum(losses)), rule.stray_sounds(reading.sounds, hearing)
     quiet = quiet_of(track, seconds, owed_sound(sample) or seconds)
-    kept = {f"the sound is faint, at {quiet.loudness_db:.0f} dBFS": 1 - quiet.faintness**2}
     if wanted:
-        medley = f"there are {len(strays)} sounds that were not asked for"
-        kept[medley] = rule.focus(len(strays), len(wanted), seconds)
+        quiet = replace(quiet, shortfall=0)  # one bark answers the prompt
+        what = f"there are {len(strays)} sounds that were not asked for"
+        kept = rule.focus(len(strays), len(wanted), seconds)
     else:  # silence and noise are no way to leave a sound out
-        kept["the sound is silent or missing in places"] = 1 - quiet.shortfall**2
-        kept["the sound is mere noise"] = 1 - rule.noise_share(hearing)
-    for what, factor in kept.items():
-        findings.append(
-            Finding(start=0, end=seconds, what=what, cost=POINTS * share * (1 - factor))
-        )
-        share *= factor
+        what, kept = "the sound is mere noise", 1 - rule.noise_share(hearing)
+    findings.append(Finding(start=0, end=seconds, what=what, cost=POINTS * share * (1 - kept)))
+    findings += quiet.findings(POINTS * share * kept)
+    share *= kept * quiet.credit
 
     findings = sorted((f for f in findings if f.cost >= LEAST_COST), key=lambda f: -f.cost)
     details |= {

@@ -4,6 +4,7 @@ import pytest
 from metric_tools.protocols.multiref.asked_sounds import Asked
 from metric_tools.protocols.multiref.asked_sounds.vocabulary import KINDS
 from metric_tools.sounds import rule
+from metric_tools.sounds.pauses import pauses_of
 
 CLASSES = sorted({"Speech"}.union(*(kind.classes for kind in KINDS.values())))
 DOG, RAIN = Asked("a dog", ("Dog", "Bark"), "a dog barks"), Asked("rain", ("Rain",), "rain")
@@ -35,6 +36,22 @@ def test_faint_sound_counts_for_more_under_speech_but_speech_earns_nothing(
 ):
     verdict = rule.verdict(DOG, hearing(("Bark", bark, 8), ("Speech", speech, ALL)))
     assert (verdict.outcome, verdict.strength) == (outcome, strength)
+
+
+def test_sound_between_the_words_counts_unless_it_is_music():
+    talk, pauses = hearing(("Speech", 1, ALL)), hearing(("Rain", 0.3, 2), ("Music", 0.9, ALL))
+    outcomes = [rule.verdict(sound, talk, pauses).outcome for sound in (RAIN, DOG, MUSIC)]
+    assert outcomes == ["heard", "masked", "masked"]
+
+
+@pytest.mark.parametrize(("below_db", "weight"), [(15, 1), (30, 0.5), (45, 0), (200, 0)])
+def test_pauses_hold_the_background_and_count_less_as_it_fades(below_db, weight):
+    noise = np.random.default_rng(0).normal(0, 0.2, 48_000).astype(np.float32)
+    words = np.arange(len(noise)) % 16_000 < 6_000
+    background = 10 ** (-below_db / 20)
+    sound, counts = pauses_of(noise * np.where(words, 1, background).astype(np.float32))
+    assert sound.std() == pytest.approx(0.2 * background, rel=0.2) or not weight
+    assert counts == pytest.approx(weight, abs=0.15)
 
 
 def test_verdict_has_the_time_of_the_best_stretch():
