@@ -220,6 +220,8 @@ class Finding(BaseModel):
     what: NonBlank  # a clause, such as "the picture is frozen"
     cost: float = Field(0, ge=0)  # points of the score
     box: tuple[float, float, float, float] | None = None  # left, top, right, bottom; from 0 to 1
+    # What a model's page counts it as. By default, `what` without its numbers and quotations.
+    kind: str = Field("", exclude_if=lambda kind: not kind)
 
     def __str__(self) -> str:
         return f"From {self.start:.1f} to {self.end:.1f} s, {self.what}."

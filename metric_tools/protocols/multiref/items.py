@@ -5,6 +5,7 @@ from typing import Any
 
 from metric_tools.contract import Code, Response
 from metric_tools.judging.judge import AnsweredQuestion
+from metric_tools.protocols import timed_remarks
 from metric_tools.protocols.multiref import rule
 
 REASONS_SHOWN = 3
@@ -28,6 +29,8 @@ def rationale(items: Sequence[Item]) -> str:
 
 def scored(result: rule.Score | None, items: Sequence[Item], **details: Any) -> Response:
     assert result is not None, "a task with no rated item must skip"
+    if findings := timed_remarks.findings(items, result.score):
+        details["findings"] = findings
     return Response.scored(*result, reason=rationale(items), details={**details, "items": items})
 
 
