@@ -6,9 +6,11 @@ Every mean, interval and test in them is the standings' own.
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from pydantic_core import to_json
 
+from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.leaderboard.lines import NO_RANKS, PROVISIONAL, WHY, lines
 from multiref_compass.leaderboard.report.index import Index
 from multiref_compass.leaderboard.standings import Board, Standings
@@ -43,9 +45,22 @@ def summary(
         "prompt_boards": list(index.boards.values()),
         "prompts_per_part": prompts_per_part(index),
         "causes": list(_causes(index, media)),
+        "losses": [media.shown(losses.greatest()) for losses in index.losses.values()],
+        "directions": [(key, way) for way, keys in catalogue().directions.items() for key in keys],
         "costs": list(index.costs.items()),
         "config": media.shown(config.model_dump(mode="json")) if config else None,
     }
+
+
+def notes(standings: Standings, media: Media) -> dict[str, str]:
+    """Each sentence, with the address of the rows that it is about. The run's own come first."""
+    said = {" ".join(standings.caveats): ""}
+    for name, remarks in standings.remarks.items():
+        phrases = standings.overall.metrics[name].info.flags.items()
+        for remark in remarks:
+            flag = [("flag", code) for code, phrase in phrases if f" {phrase}: " in remark]
+            said[remark] = f"#/samples?{urlencode([('metric', name), *flag])}"
+    return {media.shown(sentence): address for sentence, address in said.items()}
 
 
 def _lines(board: Board, models: tuple[str, ...], media: Media) -> Iterator[dict[str, Any]]:
@@ -103,7 +118,8 @@ def parts(index: Index, media: Media) -> Iterator[Part]:
     for number, table in enumerate(index.tables.values()):
         yield Part(f"scores-{number}", encoded(table.cells))
         columns = [(key, column.tolist()) for key, column in table.columns.items()]
-        yield Part(f"columns-{number}", encoded(columns))
+        flags = list(table.flagged.items())
+        yield Part(f"columns-{number}", encoded({"columns": columns, "flags": flags}))
     prompts, step = list(index.boards), prompts_per_part(index)
     for number, start in enumerate(range(0, len(prompts), step)):
         chosen = prompts[start : start + step]

@@ -15,6 +15,7 @@ from pydantic_core import from_json
 
 from metric_tools.contract import Code, Usage
 from multiref_compass.errors import InputError
+from multiref_compass.leaderboard.report.losses import Losses
 from multiref_compass.leaderboard.standings import Standings
 from multiref_compass.manifest.sample import Identity, Sample
 from multiref_compass.pages.playable import Clip
@@ -22,6 +23,7 @@ from multiref_compass.runs.folder import RESULTS, SAMPLES, read_lines
 from multiref_compass.runs.grid import Source
 from multiref_compass.runs.output import write_lines
 from multiref_compass.runs.record import Record
+from multiref_compass.runs.remarks import FLAGS
 
 RAW_SCORE = "raw_score"
 REASONS_COUNTED = 100  # distinct ones for each cause; an error's reason is often unique
@@ -59,8 +61,12 @@ class Table:
     cells: list[Cell]
     columns: dict[str, "array[float]"]  # NaN where a row has no such number
     reasons: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    flagged: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, place: int, record: Record) -> None:
+        if isinstance(flags := record.details.get(FLAGS), list):
+            for flag in flags:
+                self.flagged[str(flag)].append(place)
         if record.status == "scored":
             self.cells[place] = record.score
             for key, column in self.columns.items():
@@ -112,6 +118,7 @@ class Index:
         self.media_folders: set[str] = set()
         self.clips: set[Clip] = set()  # reference videos too
         self.costs: defaultdict[str, Cost] = defaultdict(Cost)
+        self.losses = {model: Losses() for model in self.models}
 
         rows = self._read_samples()
         self.seeds = 1 + max((seed for _, seed in rows.values()), default=0)  # the most in a cell
@@ -129,6 +136,7 @@ class Index:
         for record in self.results.scan():
             if table := self.tables.get(record.metric):
                 table.add(places[record.identity], record)
+                self.losses[record.model_name].add(record)
             if record.usage:
                 self.costs[record.metric].add(record.usage)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from metric_tools.storage.store import replacing
 from multiref_compass.leaderboard import standings as ranking
 from multiref_compass.leaderboard import write_tables
-from multiref_compass.leaderboard.report.data import Part, encoded, parts, summary
+from multiref_compass.leaderboard.report.data import Part, encoded, notes, parts, summary
 from multiref_compass.leaderboard.report.index import Index, as_record, report_folder
 from multiref_compass.pages import write_page
 from multiref_compass.pages.media import Bundle, Media, folders_named
@@ -56,11 +56,13 @@ def write_report(
             inline = ()
 
         opening = Part("summary", encoded(summary(standings, source.config, index, media)))
+        said = notes(standings, media)
         write_page(
             page,
             _TEMPLATE,
             name=folder.resolve().name,
-            caveats=media.shown(standings.notices),
+            caveats=list(said),
+            links=said,
             side_folder=SIDE_FOLDER,
             data=chain([opening], inline),
         )

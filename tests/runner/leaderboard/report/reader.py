@@ -61,3 +61,13 @@ class Reader:
                 return nodes.map(isReady);
             }"""
         )
+
+    def times(self):
+        """Where each of a prompt's clips rests, once its frame is there."""
+        return self.page.locator(".screen > video").evaluate_all(
+            """async videos => {
+                while (videos.some(video => video.readyState < 2 || video.seeking))
+                    await new Promise(wake => setTimeout(wake, 20));
+                return videos.map(video => video.currentTime);
+            }"""
+        )

@@ -236,11 +236,16 @@ def test_media_with_awkward_names_plays_and_evidence_is_shown(reader, judged):
     assert reader.loaded(".clip video, .references img, audio, .evidence img") == [True] * 5
 
     reader.page.click("summary:has-text('Step: paste artifact')")
-    expect(reader.page.locator("dt:text-is('Paste penalty') + dd")).to_have_text("0.8")
+    expect(reader.page.locator("dt:text-is('Paste penalty') + dd")).to_have_text(
+        "0.8 (higher is better)"
+    )
     reader.page.click("text=Play together")
     assert reader.page.locator("video").evaluate_all("v => v.map(v => v.paused)") == [False] * 2
     reader.choose("Metric", "Speech lip synchronization")
-    assert reader.texts(".verdicts .why") == ["LSE-C 4.50, LSE-D 8.00, offset -2 frames"]
+    reader.page.click(".focus summary:text('Raw details')")
+    expect(reader.page.locator(".verdicts .why")).to_have_text(
+        "LSE-C 4.50, LSE-D 8.00, offset -2 frames"
+    )
 
 
 def test_a_run_folder_that_is_moved_finds_its_media_in_a_new_report(reader, judged, tmp_path):

@@ -64,7 +64,7 @@ def test_every_form_of_clip_plays_with_its_sound(reader, tmp_path, bundled):
         assert str(tmp_path) not in page.read_text()
 
     reader.open(page.parent, "sample", id="p0", model="plain.mp4")
-    played = [video.evaluate(PLAY) for video in reader.page.locator(".clip > video").all()]
+    played = [video.evaluate(PLAY) for video in reader.page.locator(".screen > video").all()]
     seen = dict(zip(reader.texts(".clip h2"), played, strict=True))
     assert seen == {name: [64, name not in silent] for name in rows}
     assert reader.page.locator(".references video").evaluate(PLAY) == [64, True]

@@ -79,3 +79,12 @@ function chip(cell) {
   const text = cell === "skipped:not_reached" ? "not reached" : "skipped";
   return h("span.chip.blank", { title }, text);
 }
+
+function recordChip(metric, record) {
+  const isRate = metric.raw_pooled && record?.status === "scored";
+  return isRate ? rateChip(record.raw_score, record.score) : chip(cellOf(record));
+}
+
+function rateChip(value, score) {
+  return h("span.chip", { style: tint(score) }, rate(value));
+}

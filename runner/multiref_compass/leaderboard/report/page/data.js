@@ -3,6 +3,7 @@
 const RUN = JSON.parse(document.getElementById("summary").textContent);
 const METRICS = new Map(RUN.metrics.map((metric, number) => [metric.name, { ...metric, number }]));
 const PROMPTS = new Map(RUN.prompts.map((id, number) => [id, number]));
+const DIRECTIONS = new Map(RUN.directions);
 const PARTS_KEPT = 80;
 const recentParts = new Map();
 

@@ -4,6 +4,8 @@ const NOTHING = "–";
 const TITLES = new Map([
   ["vgif", "VGIF-Score"],
   ["audio_video_consistency", "Audio-video consistency"],
+  ["word_error_rate", "Word error rate (WER)"],
+  ["character_error_rate", "Character error rate (CER)"],
   ["lse_c", "LSE-C"],
   ["lse_d", "LSE-D"],
   ["judge_sd", "Judge's deviation"],
@@ -29,6 +31,30 @@ function bounds(interval) {
 /** Rounds down, so that only full coverage reads 100%. */
 function percent(share) {
   return share === null ? NOTHING : `${Math.floor(share * 100 + 1e-9)}%`;
+}
+
+/** An error rate, such as WER. */
+function rate(value) {
+  return typeof value === "number" ? `${figure(100 * value, 1)}%` : NOTHING;
+}
+
+function isRate(line) {
+  return !line.is_group && Boolean(METRICS.get(line.name).raw_pooled);
+}
+
+/** The figure that stands for a model: its mean score, or its error rate. */
+function headline(line, estimate) {
+  return isRate(line) ? rate(estimate.raw_mean) : figure(estimate.mean);
+}
+
+/** Of a raw figure; empty where the catalogue does not know it, as for a user's own tool. */
+function direction(key, metric) {
+  const ofRaw = () =>
+    metric?.raw_better ??
+    DIRECTIONS.get(`${metric?.tool}/${metric?.name}`) ??
+    DIRECTIONS.get(`${metric?.tool}/`);
+  const way = key === "raw_score" ? ofRaw() : DIRECTIONS.get(key);
+  return way ? ` (${way} is better)` : "";
 }
 
 function count(number) {

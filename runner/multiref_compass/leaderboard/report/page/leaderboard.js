@@ -16,7 +16,7 @@ function leaderboardView(parameters) {
   const lead =
     `${counted(RUN.models.length, "model")} on ${counted(board.prompts, "prompt")}. ` +
     (RUN.seeds > 1 ? `Up to ${RUN.seeds} seeds are averaged within each prompt. ` : "") +
-    "Mean score from 1 to 5, its 95% interval and its coverage. Click a score to see the samples behind it.";
+    "Mean score from 1 to 5, its 95% interval and its coverage. Click a score for its samples, or a model for what costs it most.";
   const rows = scored.flatMap((line) => [
     leaderboardRow(line, board),
     rankScoreRow(line, board),
@@ -29,7 +29,7 @@ function leaderboardView(parameters) {
       `div.overview.${RUN.models.length <= 4 ? "few" : ""}`,
       h(
         "div",
-        scored.length > 0 && table("leaderboard", ["Metric", ...RUN.models], rows),
+        scored.length > 0 && table("leaderboard", ["Metric", ...RUN.models.map(modelLink)], rows),
         footnotes(scored),
         h(
           "p.footnotes",
@@ -61,6 +61,10 @@ function errorNotice() {
   return errors > 0 && h("p.notice", link, ". No mean counts an error as a score.");
 }
 
+function modelLink(name) {
+  return h("a", { href: route("model", { name }) }, name);
+}
+
 function lineLink(line, board) {
   const href = line.is_group
     ? samplesRoute(line, board)
@@ -86,8 +90,8 @@ function estimateCell(line, number, board) {
   return h(
     `a.estimate.${rank === 1 ? "best" : ""}`,
     { href, style: !line.indicative && tint(mean), title: `${RUN.models[number]}: ${place}` },
-    h("b", figure(mean)),
-    h("small", h("span", bounds(interval)), " ", covered),
+    h("b", headline(line, line.estimates[number])),
+    h("small", h("span", isRate(line) ? "coverage" : bounds(interval)), " ", covered),
   );
 }
 
@@ -111,6 +115,8 @@ function rankScoreRow(line, board) {
 function paperRow(line, board) {
   const metric = !line.is_group && METRICS.get(line.name);
   if (!metric?.shows_raw) return null;
+  const asScore = ({ mean, interval }) => `${figure(mean)} (${bounds(interval)})`;
+  if (isRate(line)) return detailRow("as a score from 1 to 5", line, board, asScore);
   const label = metric.paper_scale === "raw_score" ? "on the paper's scale" : "raw";
   return detailRow(label + rawNote(metric), line, board, ({ raw_mean }) => figure(raw_mean, 4));
 }
@@ -132,7 +138,7 @@ function profiles(board) {
       estimate: line.estimates[number],
       href: samplesRoute(line, board, { model }),
     }));
-    return h("article.panel.card", h("h3", model), intervalChart(entries, scale));
+    return h("article.panel.card", h("h3", modelLink(model)), intervalChart(entries, scale));
   };
   const cards = h("div.cards", RUN.models.map(profile));
   return h("section.profiles", h("h2", "Profiles across the groups"), cards);

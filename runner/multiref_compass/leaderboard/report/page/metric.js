@@ -153,7 +153,7 @@ function breakdown(line, board) {
   const rows = line.columns.map((column) => {
     const means = line.estimates.map((estimate) => figure(estimate.breakdown[column], 3));
     const cell = (model, number) => samplesLink(line, board, { model, column }, means[number]);
-    return tableRow(title(column), RUN.models.map(cell));
+    return tableRow([title(column), h("small", direction(column))], RUN.models.map(cell));
   });
   const lead = "Each part's mean over the scored rows that have it, on its own scale.";
   return section("Breakdown", lead, table("figures.breakdown", ["Part", ...RUN.models], rows));

@@ -4,24 +4,37 @@ function objects(value) {
   return Array.isArray(value) ? value.filter((item) => item && typeof item === "object") : [];
 }
 
-function findings(record) {
+/** `fold(label, content)` holds the raw details. */
+function reasons(record, fold = folded) {
   if (!record) return h("p.reason", "The run was interrupted before this row.");
   const details = { ...record.details, ...record.output };
-  const [items, ratings, windows] = [details.items, details.ratings, details.windows].map(objects);
-  const isScalar = ([key, value]) =>
-    typeof value !== "object" && !["reason", "first_failure"].includes(key);
-  const figures = [["raw_score", record.raw_score], ...Object.entries(details).filter(isScalar)];
+  const [items, ratings] = [details.items, details.ratings].map(objects);
+  const hasRaw = Object.keys(details).length > 0 || typeof record.raw_score === "number";
   return [
     ["skipped", "error"].includes(record.status) && h("p.cause", causeText(cellOf(record))),
     record.reason && h("p.reason", record.reason.replaceAll(" | ", "\n")),
+    findingList(findingsOf(record)),
     isTrace(items) ? trace(items, details) : verdicts(items),
     ratings.length > 0 && [h("h4", "Ratings"), verdicts(ratings)],
-    verdicts(windows.map(windowItem)),
     Object.entries(record.artifacts ?? {}).map(([name, path]) => evidence(name, path)),
-    facts(figures.map(([key, value]) => [title(key), plain(value)])),
-    Object.keys(details).length > 0 &&
-      folded("All details", () => h("pre", JSON.stringify(details, null, 2))),
+    hasRaw && fold("Raw details", () => rawDetails(record, details)),
   ];
+}
+
+function rawDetails(record, details) {
+  const isScalar = ([key, value]) =>
+    typeof value !== "object" && !["reason", "first_failure"].includes(key);
+  const figures = [["raw_score", record.raw_score], ...Object.entries(details).filter(isScalar)];
+  const shown = ([key, value]) => [
+    title(key),
+    plain(value) && [plain(value), h("small", direction(key, METRICS.get(record.metric)))],
+  ];
+  return h(
+    "div.findings",
+    facts(figures.map(shown)),
+    verdicts(objects(details.windows).filter((window) => "lse_c" in window).map(windowItem)),
+    h("pre", JSON.stringify(details, null, 2)),
+  );
 }
 
 function trace(items, details) {
@@ -83,11 +96,12 @@ function evidence(name, path) {
 }
 
 /** A checklist is not shown: its questions are the metric's own items. */
-function stepFindings(step, record) {
+function stepReasons(step, record) {
   if (!record || (step === "checklist" && record.status === "done")) return null;
   const label = [
     `Step: ${title(step).toLowerCase()}`,
     record.reason && h("span.why", record.reason),
   ];
-  return folded(label, () => h("div.findings", findings(record)));
+  const unfolded = (_, content) => content();
+  return folded(label, () => h("div.findings", reasons(record, unfolded)));
 }

@@ -4,6 +4,7 @@ const VIEWS = new Map([
   ["leaderboard", { draw: leaderboardView, tab: "leaderboard" }],
   ["intervals", { draw: intervalsView, tab: "intervals" }],
   ["metric", { draw: metricView, tab: "intervals" }],
+  ["model", { draw: modelView, tab: "model" }],
   ["samples", { draw: samplesView, tab: "samples" }],
   ["sample", { draw: sampleView, tab: "samples" }],
   ["unscored", { draw: unscoredView, tab: "unscored" }],

@@ -1,6 +1,6 @@
 // One prompt: its references, and the models' clips side by side with what was found in each.
 
-async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus, seed }) {
+async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus, seed, time }) {
   const metric = metricNamed(name);
   const data = await promptData(id);
   const all = RUN.models.flatMap((model) => data.rows.filter((row) => row.model_name === model));
@@ -10,6 +10,7 @@ async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus
   const line = lineOf(boardNamed(), name);
   const cards = rows.map((row) => clipCard(row, rows[0], metric, data, row === chosen));
   const clips = h("div.clips", cards);
+  if (Number.isFinite(Number(time))) seekAll(clips, Number(time));
   const change = (event) =>
     (location.hash = route("sample", { id, metric: event.target.value, model: focus, seed }));
   const options = RUN.metrics.map((m) =>
@@ -64,15 +65,21 @@ function clipCard(row, first, metric, data, isFocus) {
   const isPublished = metric.paper_scale === "raw_score" && record?.status === "scored";
   const given = ({ prompt, chinese_prompt, references }) =>
     JSON.stringify([prompt, chinese_prompt, references]);
+  const lane = ({ name }) => [name, findingsOf(data.record(name, row))];
+  const others = RUN.metrics.filter(({ name }) => name !== metric.name).map(lane);
+  const lanes = [lane(metric), ...others.filter(([, found]) => found.length > 0)];
+  const everything = lanes.flatMap(([, found]) => found);
+  const { node, video } = clipScreen(row.clip, everything, lanes[0][1][0]?.start);
   return h(
     `article.panel.clip.${isFocus ? "focus" : ""}`,
     h(
       "header",
       h("h2", rowName(row)),
       isPublished && h("small", `${figure(record.raw_score, 4)} on the paper's scale`),
-      chip(cellOf(record)),
+      recordChip(metric, record),
     ),
-    row.clip ? player("video", row.clip) : h("p.absent", "No clip was given."),
+    node,
+    video && timeline(video, lanes),
     h(
       "div.findings",
       row.clip?.original !== undefined && copyNote(row.clip),
@@ -80,10 +87,17 @@ function clipCard(row, first, metric, data, isFocus) {
         folded("Its prompt or references differ", () => brief(row) ?? h("p", "It has none.")),
       row.rewritten_prompt &&
         folded("Its prompt was rewritten", () => h("p.prompt", row.rewritten_prompt)),
-      findings(record),
-      metric.steps.map((step) => stepFindings(step, data.record(step, row))),
+      reasons(record),
+      metric.steps.map((step) => stepReasons(step, data.record(step, row))),
     ),
   );
+}
+
+/** The `node` to show, and the `video` in it if there is one. */
+function clipScreen(clip, found, posterTime) {
+  if (!clip?.url) return { node: clip ? absent(clip) : h("p.absent", "No clip was given.") };
+  const video = posterAt(player("video", clip), posterTime);
+  return { node: screenOf(video, found), video };
 }
 
 function copyNote({ name, original }) {
@@ -92,10 +106,11 @@ function copyNote({ name, original }) {
 }
 
 function scoreTable(id, rows, data) {
-  const line = ({ name, indicative }) => {
+  const line = (metric) => {
+    const { name, indicative } = metric;
     const cells = rows.map((row) => {
       const href = route("sample", { id, metric: name, model: row.model_name, seed: row.seed });
-      return h("a", { href }, chip(cellOf(data.record(name, row))));
+      return h("a", { href }, recordChip(metric, data.record(name, row)));
     });
     return tableRow([title(name), marks({ indicative })], cells);
   };
@@ -104,10 +119,11 @@ function scoreTable(id, rows, data) {
 
 /** Only the first clip is heard. */
 function playTogether(clips) {
-  clips.querySelectorAll(".clip > video").forEach((video, number) => {
+  clips.querySelectorAll(".screen > video").forEach((video, number) => {
     video.src ||= video.dataset.url;
     video.muted = number > 0;
-    video.currentTime = 0;
+    video.posterTime = undefined;
+    onceOpen(video, () => (video.currentTime = 0));
     video.play().catch(() => {}); // its error event says so on the page
   });
 }

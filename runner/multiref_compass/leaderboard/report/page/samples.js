@@ -25,13 +25,13 @@ function modelNumber(name) {
 async function cellsOf(metric, column) {
   const scores = await part(`scores-${metric.number}`);
   if (!column) return scores;
-  const columns = new Map(await part(`columns-${metric.number}`));
+  const columns = new Map((await part(`columns-${metric.number}`)).columns);
   const values = known(columns.get(column), "column", column);
   return scores.map((cell, place) => (typeof cell === "number" ? values[place] : cell));
 }
 
 async function listed(parameters) {
-  const { board, model, versus, cause, column, find = "", sort = "lowest" } = parameters;
+  const { board, model, versus, cause, flag, column, find = "", sort = "lowest" } = parameters;
   const everyone = RUN.models.map((_, number) => number);
   const chosen = model ? [modelNumber(model)] : everyone;
   const compared = model && versus ? [...chosen, modelNumber(versus)] : everyone;
@@ -45,19 +45,22 @@ async function listed(parameters) {
   );
   const metrics = metricsInScope(parameters);
   const tables = await Promise.all(metrics.map((metric) => cellsOf(metric, column)));
+  const flagsOf = async ({ number }) =>
+    new Set(new Map((await part(`columns-${number}`)).flags).get(flag));
+  const flagged = flag ? await Promise.all(metrics.map(flagsOf)) : null;
   const entries = [];
   metrics.forEach((metric, number) => {
     for (const prompt of prompts) {
-      const seeds = everyone.map((m) => {
-        const start = (prompt * everyone.length + m) * RUN.seeds;
-        return tables[number].slice(start, start + RUN.seeds);
-      });
+      const start = (m) => (prompt * everyone.length + m) * RUN.seeds;
+      const seeds = everyone.map((m) => tables[number].slice(start(m), start(m + 1)));
       const cells = seeds.map(overSeeds);
-      const candidates = chosen.filter((m) => seeds[m].some(wanted));
+      const fits = (m, seed) =>
+        wanted(seeds[m][seed]) && (!flagged || flagged[number].has(start(m) + seed));
+      const candidates = chosen.filter((m) => seeds[m].some((_, seed) => fits(m, seed)));
       if (!candidates.length) continue;
       const sign = sort === "highest" ? -1 : 1;
       const focus = extreme(cells, candidates, sign);
-      const fitting = [...seeds[focus].keys()].filter((seed) => wanted(seeds[focus][seed]));
+      const fitting = [...seeds[focus].keys()].filter((seed) => fits(focus, seed));
       const own = typeof cells[focus] === "number" ? cells[focus] : null;
       const focusSeed = extreme(seeds[focus], fitting, sign);
       const gap = spread(compared.map((m) => cells[m]));
@@ -80,7 +83,7 @@ function spread(cells) {
 }
 
 async function samplesView(parameters) {
-  const { metric, group, model, versus, column } = parameters;
+  const { metric, group, model, versus, flag, column } = parameters;
   const entries = await listed(parameters);
   const pages = Math.max(1, Math.ceil(entries.length / PAGE_LENGTH));
   const page = Math.min(pages, Math.max(1, Number.parseInt(parameters.page) || 1));
@@ -89,6 +92,7 @@ async function samplesView(parameters) {
   const name = [
     title(metric ?? group ?? "samples"),
     column && title(column),
+    flag && `flagged as ${flag.replaceAll("_", " ")}`,
     versus ? `${model} against ${versus}` : model,
   ];
   const ranking = route("metric", { name: metric, board: parameters.board });
@@ -116,11 +120,19 @@ async function sampleRow({ metric, prompt, cells, seeds, focus, focusSeed, sprea
   const shown = rowsOf(focus)[focusSeed];
   const href = (model, seed) => route("sample", { id, metric: metric.name, model, seed });
   const reason = gist(data.record(metric.name, shown));
-  const mark = (cell) =>
-    parameters.column && typeof cell === "number" ? h("span.chip", plain(cell)) : chip(cell);
+  const mark = (cell, rows) => {
+    if (typeof cell !== "number") return chip(cell);
+    if (parameters.column) return h("span.chip", plain(cell));
+    if (!metric.raw_pooled) return chip(cell);
+    return rateChip(overSeeds(rows.map((row) => data.record(metric.name, row)?.raw_score)), cell);
+  };
   const eachSeed = (number) => {
     const links = rowsOf(number).map((row, n) =>
-      h("a", { href: href(row.model_name, row.seed), title: rowName(row) }, mark(seeds[number][n])),
+      h(
+        "a",
+        { href: href(row.model_name, row.seed), title: rowName(row) },
+        mark(seeds[number][n], [row]),
+      ),
     );
     return links.length > 1 && h("span.seeds", links);
   };
@@ -139,7 +151,9 @@ async function sampleRow({ metric, prompt, cells, seeds, focus, focusSeed, sprea
     cells.map((cell, number) =>
       h(
         number === focus ? "td.focus" : "td",
-        cell === null ? chip(cell) : h("a", { href: href(RUN.models[number]) }, mark(cell)),
+        cell === null
+          ? chip(cell)
+          : h("a", { href: href(RUN.models[number]) }, mark(cell, rowsOf(number))),
         eachSeed(number),
       ),
     ),
@@ -187,7 +201,7 @@ function filters(parameters) {
   const search = h("input", { id: "find", type: "search", value: parameters.find, change: find });
   return h(
     "div.filters",
-    menu("Metric", scopes, { column: null }),
+    menu("Metric", scopes, { column: null, flag: null }),
     figures.length > 0 && menu("Figure", [["Score", { column: null }], ...figures]),
     menu("Model", [["All models", { model: null }], ...models], { versus: null }),
     boards.length > 1 && menu("Board", boards),

@@ -1,0 +1,91 @@
+"""What costs each model most: its findings and its withheld rows, counted by kind."""
+
+import heapq
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code, Finding
+from multiref_compass.runs.record import Record
+
+KINDS_SHOWN, EXAMPLES_SHOWN = 12, 3
+KINDS_COUNTED = 2000  # for each model; a user's tool may word every finding anew
+WITHHELD = "the clip, sound or speech that it needs is missing"
+
+_PARTICULARS = re.compile(r'"[^"]*"|“[^”]*”|(?<![\w@])[-+]?\d+(?:\.\d+)?')
+_REFERENCE = re.compile(r"@(Image|Video|Audio)\d+")
+
+
+class Example(NamedTuple):
+    cost: float
+    sample_id: str
+    seed: str
+    time: float
+
+
+@dataclass
+class Loss:
+    rows: int = 0
+    points: float = 0
+    worst: list[Example] = field(default_factory=list)
+
+
+class Losses:
+    """One model's."""
+
+    def __init__(self) -> None:
+        self._rows = Counter[str]()  # by metric: those that its rank score is over
+        self._kinds: defaultdict[tuple[str, str], Loss] = defaultdict(Loss)
+
+    def add(self, record: Record) -> None:
+        if record.code == Code.OUTPUT_MISSING:
+            self._count(record, WITHHELD, HIGHEST_SCORE - LOWEST_SCORE, 0)
+        elif record.status != "scored":
+            return
+        elif "findings" in record.details:
+            by_kind = defaultdict(list)
+            for finding in _findings(record.details["findings"]):
+                by_kind[finding.kind or _kind(finding.what)].append(finding)
+            for kind, found in by_kind.items():
+                worst = max(found, key=lambda finding: finding.cost)
+                self._count(record, kind, sum(finding.cost for finding in found), worst.start)
+        self._rows[record.metric] += 1
+
+    def greatest(self) -> list[dict[str, Any]]:
+        """By the points that each takes from its metric's mean."""
+        losses: list[dict[str, Any]] = [
+            {
+                "metric": metric,
+                "kind": kind,
+                "rows": loss.rows,
+                "of": self._rows[metric],
+                "points": loss.points / self._rows[metric],
+                "worst": [example._asdict() for example in loss.worst],
+            }
+            for (metric, kind), loss in self._kinds.items()
+        ]
+        return heapq.nlargest(KINDS_SHOWN, losses, key=lambda loss: loss["points"])
+
+    def _count(self, record: Record, kind: str, cost: float, time: float) -> None:
+        key = record.metric, kind
+        if cost and (key in self._kinds or len(self._kinds) < KINDS_COUNTED):
+            loss, example = self._kinds[key], Example(cost, record.sample_id, record.seed, time)
+            loss.rows += 1
+            loss.points += cost
+            loss.worst = heapq.nlargest(EXAMPLES_SHOWN, [*loss.worst, example])
+
+
+def _findings(listed: object) -> Iterator[Finding]:
+    """A user's tool may put anything in `details`; the page shows the rest as raw details."""
+    for entry in listed if isinstance(listed, list) else ():
+        with suppress(ValidationError):
+            yield Finding.model_validate(entry)
+
+
+def _kind(what: str) -> str:
+    return _REFERENCE.sub("a reference", _PARTICULARS.sub("…", what))

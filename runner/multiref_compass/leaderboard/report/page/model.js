@@ -1,0 +1,53 @@
+// One model: what costs it most, with the worst examples, and its place on each metric.
+
+async function modelView({ name: model = RUN.models[0] }) {
+  const number = modelNumber(model);
+  const board = boardNamed();
+  const links = RUN.models.map((name, n) => {
+    const current = n === number && "true";
+    return h("a", { href: route("model", { name }), id: `Model-${n}`, "aria-current": current }, name);
+  });
+  const losses = await Promise.all(RUN.losses[number].map((loss) => lossCard(loss, model)));
+  const lead = losses.length
+    ? "Each kind of finding, by the points that it takes from its metric's mean."
+    : "No back end gave a finding for this model. Its lowest scores lead to their reasons.";
+  const rows = board.lines
+    .filter((line) => !line.is_group && line.estimates[number].mean !== null)
+    .map((line) => standingRow(line, board, number));
+  return [
+    heading(model, null, h("nav.switcher", { "aria-label": "Model" }, links)),
+    section("What costs it most", lead, losses),
+    section("Its scores", null, table("figures", ["Metric", "Mean", "Rank", "First in rank"], rows)),
+  ];
+}
+
+async function lossCard({ metric, kind, rows, of, points, worst }, model) {
+  const example = async ({ sample_id: id, seed, time, cost }) => {
+    const data = await promptData(id);
+    const row = data.rows.find((row) => row.model_name === model && row.seed === seed);
+    const found = findingsOf(data.record(metric, row));
+    const href = route("sample", { id, metric, model, seed, time });
+    const label = [id, seed && `, seed ${seed}`, found.length > 0 && `, at ${figure(time, 1)} s`];
+    const caption = h("figcaption", h("a", { href }, label), ` costs ${figure(cost)}`);
+    return h("figure", clipScreen(row.clip, found, time).node, caption);
+  };
+  const share = `${Math.max(1, Math.round((100 * rows) / of))}% of clips (${count(rows)} of ${count(of)})`;
+  const all = h("a", { href: route("samples", { metric, model }) }, title(metric));
+  return h(
+    "article.panel.card.loss",
+    h("h3", `In ${share}, ${kind}.`),
+    h("p.source", `This takes ${figure(points)} from its mean on `, all, "."),
+    h("div.examples", await Promise.all(worst.map(example))),
+  );
+}
+
+function standingRow(line, board, number) {
+  const own = line.estimates[number];
+  const first = ranked(line).filter(({ rank }) => rank === 1);
+  const best = first.length > 1 ? `${first.length} models` : first[0]?.model;
+  return tableRow(lineLink(line, board), [
+    samplesLink(line, board, { model: RUN.models[number] }, headline(line, own)),
+    own.rank ?? NOTHING,
+    best ? `${best}, ${headline(line, first[0])}` : NOTHING,
+  ]);
+}
