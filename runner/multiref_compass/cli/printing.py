@@ -1,6 +1,7 @@
 """What the commands that run a job print at their end."""
 
 import sys
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NoReturn
 
@@ -76,11 +77,18 @@ def _dollars(cost: float | None) -> str:
 
 def print_run(run: "Finished") -> NoReturn:
     """Also exits, with the run's status."""
-    from multiref_compass.leaderboard import closing_table
+    from multiref_compass.leaderboard.terminal import COLUMNS, closing_table
 
-    for name in run.config.metrics:
-        click.echo(f"[done] {name} {run.folder / 'metrics' / name}")
+    unscored = []
+    for name, metric in run.standings.overall.metrics.items():
+        if any(model.scored for model in metric.models.values()):
+            click.echo(f"[done] {name} {run.folder / 'metrics' / name}")
+        else:
+            unscored.append(name)
     click.echo(f"\n{closing_table(run.standings)}\n")
+    if unscored:
+        said = f"Nothing was scored on {', '.join(unscored)}; each one's per_sample.csv says why."
+        click.echo(textwrap.fill(said, COLUMNS, subsequent_indent="  "))
     print_work(run.config.work, clips=run.standings.overall.prompts * len(run.standings.models))
     if run.error_rows:
         click.echo(f"Rows with an error: {run.error_rows}; per_sample.csv gives each one's reason.")

@@ -29,6 +29,7 @@ class Line:
     indicative: bool = False
     coverage_differs: bool = False
     provisional: bool = False
+    rates: Mapping[str, float | None] | None = None  # by model; an error rate is shown as one
 
     @property
     def rank_score_differs(self) -> bool:
@@ -57,7 +58,9 @@ def lines(board: Board) -> list[Line]:
             marks = False, uneven, group.provisional
             result.append(Line(metric.info.group, True, group.models, members, *marks))
         marks = metric.info.indicative, metric.coverage_differs, metric.provisional
-        result.append(Line(name, False, metric.models, source(metric.info), *marks))
+        pooled = {model: entry.raw_mean for model, entry in metric.models.items()}
+        rates = pooled if metric.info.raw_pooled else None
+        result.append(Line(name, False, metric.models, source(metric.info), *marks, rates))
     return result
 
 

@@ -69,6 +69,10 @@ def percent(share: float | None) -> str:
     return NOTHING if share is None else f"{int(share * 100 + 1e-9)}%"
 
 
+def rate(share: float | None) -> str:
+    return NOTHING if share is None else f"{share:.1%}"
+
+
 def estimate_cells(estimate: Estimate) -> list[object]:
     """The CSV cells under ESTIMATE_COLUMNS."""
     interval = estimate.interval

@@ -15,6 +15,7 @@ from multiref_compass.leaderboard.markup import (
     markdown,
     markdown_table,
     percent,
+    rate,
     raw_note,
     stored,
     title,
@@ -103,6 +104,10 @@ def _markdown_board(board: Board, models: tuple[str, ...]) -> list[str]:
         label = f"**{title(line.name)}**" if line.is_group else markdown(line.name)
         label += " †" * line.indicative + " ‡" * line.coverage_differs + " §" * line.provisional
         estimates = [line.models[model] for model in models]
+        if line.rates:
+            rates = [rate(line.rates[model]) for model in models]
+            rows.append([f"{label} (lower is better)", *rates, ""])
+            label = "↳ as a score"
         rows.append([label, *map(_markdown_cell, estimates), markdown(line.source)])
         if line.rank_score_differs:
             rows.append(["↳ rank score", *map(_markdown_rank_score, estimates), ""])

@@ -7,18 +7,19 @@ from wcwidth import wcswidth as width
 
 from multiref_compass.console import aligned
 from multiref_compass.leaderboard.lines import PROVISIONAL, WHY, Line, lines, metrics_by_source
-from multiref_compass.leaderboard.markup import NOTHING, figure, one_line, raw_note, title
+from multiref_compass.leaderboard.markup import NOTHING, figure, one_line, rate, raw_note, title
 from multiref_compass.leaderboard.standings import Estimate, Standings
 from multiref_compass.runs.grid import INDICATIVE
 
-COLUMNS = 100
+COLUMNS, LINES = 100, 30  # a screen; only the figures and what they need may run over
 _LABEL = 36  # at most
 _CELL = 6  # at least: a gap, 4.25 and a mark
 
 
 def closing_table(standings: Standings) -> str:
     """Metrics down, models across, in 100 columns. Models that do not fit go in a next block."""
-    shown = lines(standings.overall)
+    every = lines(standings.overall)
+    shown = [line for line in every if any(e.mean is not None for e in line.models.values())]
     rows = [row for line in shown for row in _rows(line, standings)]
     labels = [_shortened(row[0], _LABEL) for row in rows]
     room = COLUMNS - max(map(width, labels), default=0)
@@ -37,15 +38,34 @@ def closing_table(standings: Standings) -> str:
         )
         for start in range(0, len(columns), across)
     ]
-    notes = [*key, *_notes(shown), *standings.notices]
-    wrapped = (textwrap.fill(one_line(note), COLUMNS, subsequent_indent="  ") for note in notes)
-    return "\n\n".join([*blocks, "\n".join(wrapped)])
+    needed = "\n".join(map(_wrapped, [*key, *_legend(shown), *standings.caveats]))
+    text = "\n\n".join([*blocks * bool(shown), needed])
+    return "\n".join([text, *_fitting(_notes(shown, standings), LINES - len(text.splitlines()))])
+
+
+def _fitting(notes: list[str], room: int) -> Iterator[str]:
+    """The first ones, and a line that counts the others."""
+    for number, note in enumerate(map(_wrapped, notes)):
+        left = len(notes) - number
+        room -= len(note.splitlines())
+        if room < (left > 1):
+            yield f"Further notes on the scores: {left}. They are in leaderboard.md and the report."
+            return
+        yield note
+
+
+def _wrapped(note: str) -> str:
+    return textwrap.fill(one_line(note), COLUMNS, subsequent_indent="  ")
 
 
 def _rows(line: Line, standings: Standings) -> Iterator[list[str]]:
     estimates = [line.models[model] for model in standings.models]
     label = title(line.name) if line.is_group else f"  {one_line(line.name)}"
-    yield [f"{label} ~" if line.indicative else label, *map(_cell, estimates)]
+    label += " ~" * line.indicative
+    if line.rates:
+        yield [label, *(f"{rate(line.rates[model])} " for model in standings.models)]
+        label = "    as a score"
+    yield [label, *map(_cell, estimates)]
     if line.rank_score_differs:
         yield ["    rank score", *(f"{figure(e.rank_score, 2)} " for e in estimates)]
     if line.rank_score_differs and line.provisional and not line.is_group:
@@ -53,7 +73,7 @@ def _rows(line: Line, standings: Standings) -> Iterator[list[str]]:
     if line.reordered:
         yield ["    withheld rows", *(f"{e.withheld} " for e in estimates)]
     metric = None if line.is_group else standings.overall.metrics[line.name]
-    if metric and metric.compared and (note := raw_note(metric.info)):
+    if metric and metric.compared and not line.rates and (note := raw_note(metric.info)):
         means = (metric.models[model].raw_mean for model in standings.models)
         yield [f"    raw ({note})", *(f"{figure(mean, 2)} " for mean in means)]
 
@@ -64,7 +84,7 @@ def _cell(estimate: Estimate) -> str:
     return f"{estimate.mean:.2f}{' ' if estimate.coverage == 1 else '*'}"
 
 
-def _notes(shown: list[Line]) -> list[str]:
+def _legend(shown: list[Line]) -> list[str]:
     notes = [
         "Mean scores (1-5) of groups and metrics. Intervals and coverage are in leaderboard.md."
     ]
@@ -75,8 +95,13 @@ def _notes(shown: list[Line]) -> list[str]:
     notes += [WHY] * any(line.rank_score_differs for line in shown)
     if pending := [line.name for line in shown if line.provisional and not line.is_group]:
         notes.append(f"{', '.join(pending)}: {PROVISIONAL}")
-    by_source = metrics_by_source(shown)
-    return notes + [f"{source}: {', '.join(names)}" for source, names in by_source.items()]
+    return notes
+
+
+def _notes(shown: list[Line], standings: Standings) -> list[str]:
+    remarks = [remark for said in standings.remarks.values() for remark in said]
+    by_source = metrics_by_source(shown).items()
+    return remarks + [f"{source}: {', '.join(names)}" for source, names in by_source]
 
 
 def _shortened(text: str, size: int) -> str:

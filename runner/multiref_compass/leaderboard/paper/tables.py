@@ -41,8 +41,12 @@ def means_table(standings: Standings, choice: Choice = EVERYTHING) -> str:
         "A group's mean is that of its metrics, and is not tested."
         * any(line.is_group for line in shown),
         "Raw figures are on the back end's own scale, and are not tested."
-        * any(m.has_raw for m in metrics.values()),
-        "Error rates are pooled over all clips."
+        * any(m.has_raw and (choice.intervals or not m.info.raw_pooled) for m in metrics.values()),
+        (
+            "Error rates are pooled over all clips"
+            + ", as percentages" * (not choice.intervals)
+            + "."
+        )
         * any(m.info.raw_pooled for m in metrics.values() if m.has_raw),
         "A percentage is the share of clips with a score." * is_partial,
         f"In brackets: the rank score, and the rows withheld. {WHY}"
@@ -94,11 +98,17 @@ def _columns(
         share, ranked = _qualifiers(estimate, line)
         if estimate.mean is None:
             cells.append(NO_FIGURE)
+        elif line.rates and not intervals:
+            pooled = line.rates[model]
+            cells.append(with_scripts("-" if pooled is None else f"{100 * pooled:.1f}", "", share))
         elif intervals:
             cells.append(with_interval(f"{estimate.mean:.2f}", estimate.interval, bold=is_best))
         else:
             cells.append(with_scripts(f"{estimate.mean:.2f}", ranked, share, bold=is_best))
         below.append(f"{share} {ranked}".strip() * intervals)
+    if line.rates and not intervals:
+        yield Column(group, heading(line.name, marks, "lower"), cells, below)
+        return
     better = None if metric and metric.info.raw_disputed else "higher"
     yield Column(group, heading(line.name if metric else "mean", marks, better), cells, below)
     if metric and metric.has_raw:
