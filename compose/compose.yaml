@@ -60,6 +60,10 @@ services:
     <<: *tool
     image: multiref-compass/local_judge
     build: {<<: *build, dockerfile: images/local_judge/Dockerfile}
+  sounds:
+    <<: *tool
+    image: multiref-compass/sounds
+    build: {<<: *build, dockerfile: images/sounds/Dockerfile}
   speaker:
     <<: *tool
     image: multiref-compass/speaker

@@ -34,8 +34,9 @@ metrics:
     skip_when: [no_sound_wanted]
     paper_scale: raw_score
     flags:
-      mostly_silent: are silent for more than half of their length
+      mostly_silent: are silent for more than half of the time that needs sound
       faint_sound: have only a faint sound or a steady hum
+      missing_speech: have other sound, or a reference's recording, in place of their lines
 
   anatomical_consistency:
     group: basic_quality
@@ -138,6 +139,10 @@ metrics:
     fields: [video_path, prompt]
     steps: [checklist]
     judge: {tier: pro, hears: true}
+    notes: [unknown_sounds]
+    flags:
+      masked_sound: have speech under which an asked-for sound could not be made out
+      unread_prompt: have a prompt that is partly not in English, and that part was not read
 
   temporal_order_following:
     group: instruction_following
@@ -186,8 +191,9 @@ companions:
     default: {tool: audiobox, label: Audiobox Aesthetics}
     raw_better: higher
     flags:
-      mostly_silent: are silent for more than half of their length
+      mostly_silent: are silent for more than half of the time that needs sound
       faint_sound: have only a faint sound or a steady hum
+      missing_speech: have other sound, or a reference's recording, in place of their lines
 
   content_usefulness:
     <<: *audiobox_axis

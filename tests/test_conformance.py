@@ -16,7 +16,7 @@ pytestmark = pytest.mark.tools
 MEDIA = ROOT / "examples/media"
 SAMPLE = {
     "video_path": MEDIA / "faithful/demo_board1_001.mp4",
-    "prompt": '@Image1 says, "The weather is clear."',
+    "prompt": 'A timer beeps. @Image1 says, "The weather is clear."',
     "reference_image_paths": [MEDIA / f"references/{n}.jpg" for n in ("astronaut", "launch_pad")],
     "reference_json_path": MEDIA / "references/demo_board1_001.json",
     "reference_audio_path": MEDIA / "references/woman.wav",

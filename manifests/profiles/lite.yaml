@@ -3,7 +3,7 @@ caveat: These scores come from the lite profile, and are not comparable with pub
 judge: none
 backends:
   visual_quality: {tool: brisque, label: Damage checks, comparable: false}
-  audio_quality: {tool: audiobox, label: Audiobox Aesthetics}
+  audio_quality: {tool: audiobox, label: Audiobox Aesthetics, fields: [video_path, reference_audio_path]}
   entity_fidelity:
     tool: entity
     label: DETR + DINOv2-small
@@ -23,6 +23,12 @@ backends:
     label: GE2E
     comparable: false
     options: {models: {encoder: ge2e}}
+  audio_task_following:
+    tool: sounds
+    label: YAMNet
+    comparable: false
+    unless_judged: true
+    fields: [video_path, prompt, chinese_prompt, has_speech, has_sound, has_music, spoken_lines, intended]
   speech_content_accuracy:
     tool: whisper
     label: Whisper

@@ -2,7 +2,7 @@
 judge: gemini
 backends:
   visual_quality: {tool: dover, label: DOVER++}
-  audio_quality: {tool: audiobox, label: Audiobox Aesthetics}
+  audio_quality: {tool: audiobox, label: Audiobox Aesthetics, fields: [video_path, reference_audio_path]}
   entity_fidelity: {tool: entity, label: OWLv2 + SigLIP + YuNet + CurricularFace}
   speech_lip_synchronization: {tool: syncnet, label: S3FD + SyncNet}
   voice_timbre_similarity: {tool: speaker, label: ECAPA}

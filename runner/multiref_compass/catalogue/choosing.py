@@ -29,7 +29,7 @@ from multiref_compass.console import warn
 from multiref_compass.errors import InputError
 from multiref_compass.settings import LOCATION, Settings
 
-STABLE_FACE = "stable_speaking_frontal_face"
+CHECKLIST, STABLE_FACE = "checklist", "stable_speaking_frontal_face"
 JUDGE_TOOLS = {provider.tool for provider in PROVIDERS.values()}
 # Flags that describe one judge, each with its name among a back end's options.
 _OF_ONE_JUDGE = {
@@ -49,7 +49,8 @@ def choose_backends(
     backends |= {step: _backend(step, profile, settings) for step in dict.fromkeys(steps)}
     for name, backend in backends.items():
         for step in backend.metric.steps if backend.program else ():
-            if backends[step].program is None:  # then neither is the metric covered
+            # Then neither is the metric covered, unless it can do with the user's checklists.
+            if backends[step].program is None and _judge_of(step, profile, settings) != NO_JUDGE:
                 reason = backends[step].unavailable
                 backends[name] = replace(backend, program=None, label="", unavailable=reason)
     _check_tier(backends.values(), settings.judge or profile.judge, settings)
@@ -85,6 +86,8 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     metric = profile.metric(name)
     steps = [step for step in metric.steps if step not in _steps_turned_off(settings)]
     unjudged = [step for step in steps if _judge_of(step, profile, settings) == NO_JUDGE]
+    if settings.checklists and _judge_of(name, profile, settings) is None:
+        unjudged = [step for step in unjudged if step != CHECKLIST]
     metric = metric.model_copy(update={"steps": [step for step in steps if step not in unjudged]})
     choice = profile.backends.get(name, Choice())
     named = _judge_of(name, profile, settings)
@@ -99,7 +102,8 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
         if choice.tool:
             _check_options(name, choice, Options, settings)
         options = {"seed": settings.seed} | choice.options | _flag_options(program, settings)
-        left_out = [f"There is no judge, so the step {step} was left out." for step in unjudged]
+        missed = [step for step in unjudged if step != CHECKLIST]  # the prompt stands in for it
+        left_out = [f"There is no judge, so the step {step} was left out." for step in missed]
         weakness = "" if name in profile.companions() else program.spec.caveat  # of its main task
         caveat = " ".join(filter(None, [weakness, *left_out]))
         return Backend(name, metric, program, choice.label or program.name, options, caveat=caveat)

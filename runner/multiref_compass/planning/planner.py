@@ -112,8 +112,13 @@ def plan_tasks(
         plan.rows[name][index] = task
         return task
 
+    def is_supplied(step: str, index: int) -> bool:
+        return step in supplied and bool(supplied[step](samples[index]))
+
     def fed(name: str, index: int, shared: dict[str, Task], decided: Response | None) -> Task:
-        needed = () if decided or backends[name].unavailable else backends[name].metric.steps
+        steps = () if decided or backends[name].unavailable else backends[name].metric.steps
+        # With no judge, a row has a checklist only if the user supplied one.
+        needed = [s for s in steps if backends[s].program or is_supplied(s, index)]
         return add(name, index, tuple(step_task(step, index, shared) for step in needed), decided)
 
     def step_task(name: str, index: int, shared: dict[str, Task]) -> Task:
