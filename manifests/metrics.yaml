@@ -57,9 +57,9 @@ metrics:
     columns: [base_score, paste_penalty, human_score, object_score, scene_score, presence]
     notes: [doubtful_roles, unusable_references]
     flags:
-      copied_reference: paste in an unmoving copy of a reference, which earns nothing
+      copied_reference: show a lifeless picture of a reference, which earns nothing
       ruined_frames: have blank or heavily blurred frames, which count 0
-      duplicated_subject: show one subject twice at once
+      duplicated_subject: show one subject twice at once, which halves its credit
       unusable_reference: leave out an unusable reference (named in `unusable_references`), for every model alike
       doubtful_role: rest on a guess at what a reference shows (see `doubtful_roles`)
 
@@ -222,7 +222,7 @@ companions:
   subject_consistency:
     owes_length: true
     summary: The picture keeps its subject over time, and moves
-    fields: [video_path, reference_image_paths]
+    fields: [video_path]
     default:
       tool: entity
       label: DINOv2-small
@@ -240,7 +240,6 @@ companions:
       still_picture: are still for more than half of their length, which raises the raw figure
       ruined_frames: have blank or heavily blurred frames, which earn nothing
       damaged_picture: lose over a fifth of their credit to blur, noise, flicker or disorder
-      copied_reference: paste in an unmoving copy of a reference, which raises the raw figure
 
   clip_health:
     owes_length: true
@@ -277,6 +276,10 @@ steps:
     summary: Keeps only clips with a steady, frontal speaker for lip sync
     fields: [video_path, prompt, chinese_prompt, spoken_lines]
     judge: {tier: flash, hears: true}
+
+  face_identity:
+    summary: Finds whose face is where
+    fields: [video_path, reference_image_paths, reference_video_path, reference_json_path]
 
   timed_lines:
     summary: Finds when each wanted line is heard

@@ -82,7 +82,7 @@ visual_task_following:
 
 audio_task_following:
   falls: [other_sound, silence, no_track]
-  never_rises: [hiss, near_silence,
+  never_rises: [hiss, near_silence, chord, replayed_voice,
     overlays, pasting, speed, pitch, reversal, trimming]
   holds: *sound_controls
 

@@ -6,16 +6,17 @@ backends:
   audio_quality: {tool: audiobox, label: Audiobox Aesthetics, fields: [video_path, reference_audio_path]}
   entity_fidelity:
     tool: entity
-    label: DETR + DINOv2-small
+    label: YuNet + dlib, DETR + DINOv2-small
     steps: []
-    options:
+    options: &entity
       frames: 8
       models:
         detector: facebook/detr-resnet-50
         embedder: facebook/dinov2-small
-        face_detector: null
-        face_embedder: null
+        face_detector: opencv/face_detection_yunet
+        face_embedder: davisking/dlib-models
         head_embedder: null
+  face_identity: {tool: entity, label: YuNet + dlib, options: *entity}
   # Mouth opening against loudness cannot tell a clip's own sound from another's (docs/profiles.md).
   speech_lip_synchronization: null
   voice_timbre_similarity:

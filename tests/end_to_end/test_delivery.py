@@ -76,7 +76,7 @@ def test_make_eval_takes_awkward_names(tmp_path):
 
 def test_make_eval_passes_on_a_dry_run_and_a_cap(tmp_path):
     command = ("make", "eval", f"CSV={DEMO}", f"OUT={tmp_path / 'run'}", "DRY_RUN=1")
-    assert "BRISQUE" in shell(*command, "MAX_COST=5", cwd=ROOT)
+    assert "Damage checks" in shell(*command, "MAX_COST=5", cwd=ROOT)
     assert not (tmp_path / "run").exists()
     refused = subprocess.run([*command, "MAX_COST=-1"], cwd=ROOT, capture_output=True, text=True)
     assert "--max-cost" in refused.stderr
