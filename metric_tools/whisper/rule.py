@@ -31,6 +31,8 @@ def rate_lines(
     lines: Sequence[Sequence[str]], heard: Sequence[str], spare: int = 0
 ) -> list[Rating]:
     """`spare` is how many more words than they have the lines may be written down as."""
+    if not lines:
+        return []
     matched = list(zip(lines, match_lines(lines, heard), strict=True))
     # Words in place of a missed line have been paid for by that line.
     expected = sum(max(match.length, _most_words(line)) for line, match in matched)

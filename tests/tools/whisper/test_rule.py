@@ -18,6 +18,7 @@ LINE = "there was once a cheerful little boy named wimbly"
         ([LINE], "a little boy", [2]),
         ([LINE], "please buy a loaf of bread", [1]),
         ([LINE], "", [1]),
+        ([], "", []),
         (["wimbly"], "wimbley", [4]),
         (["it is possible"], "it is impossible", [4]),
         (["pay 1000"], "pay 10000", [3]),
