@@ -26,7 +26,9 @@ COLUMNS = {
 OPTIONS = ("layout", "value_range", "reference_range", "audio_sample_rate")
 UNSTATED_SLACK = 0.01  # by which floats may leave 0 to 1, and still be taken for that range
 STATED_SLACK = 0.5  # of a stated range's width: a decoder overshoots, and that is clipped
+MOST_STRAYS = 0.01  # of the values may lie further out: a few wild pixels must not end a training
 MOST_CHANNELS = 8
+_STACKED = {"reference_images": 4, "reference_videos": 5}  # dimensions, with one that counts them
 LOUDEST = 16  # times full scale; floats beyond it are on an integer's scale
 
 
@@ -59,14 +61,24 @@ def _column(key: str, value: Any, row: Mapping[str, Any]) -> Any:
     if value is None:
         return None
     if key.startswith("reference"):
-        is_list = isinstance(value, (list, tuple)) and not _is_sound(value)
-        return [_file(key, each, row) for each in (value if is_list else [value])]
+        return [_file(key, each, row) for each in _references(key, value)]
     try:
         return _file(key, value, row)
     except _NoOutput as fault:
         warnings.warn(f"{key}: {fault}, so it counts as withheld", stacklevel=2)
         # Silence, since with no file a video's own sound would be heard instead.
         return None if key == "video" else _wav(bytes(3200), 1, 16_000, 2)
+
+
+def _references(key: str, value: Any) -> Any:
+    """A data loader stacks those of one size, and Parquet gives a list as an array."""
+    is_list = isinstance(value, (list, tuple)) and not _is_sound(value)
+    is_stack = getattr(value, "ndim", -1) == _STACKED.get(key)
+    return value if is_list or is_stack or holds_objects(value) else [value]
+
+
+def holds_objects(value: Any) -> bool:
+    return getattr(getattr(value, "dtype", None), "kind", "") in ("O", "U") and value.ndim == 1
 
 
 def _file(key: str, value: Any, row: Mapping[str, Any]) -> File | str:
@@ -219,7 +231,10 @@ def _levels(frames: Any, stated: Any, option: str) -> Any:
         raise _NoOutput("it holds NaN or infinity")
     low, high = _range(stated or (0, 1), option)
     slack = STATED_SLACK * (high - low) if stated else UNSTATED_SLACK
+    strays = 0.0
     if least < low - slack or most > high + slack:
+        strays = np.mean([((f < low - slack) | (f > high + slack)).mean() for f in frames])
+    if strays > (MOST_STRAYS if stated else 0):
         raise ValueError(
             f"its values run from {least:.3g} to {most:.3g}, not from {low:g} to {high:g}; "
             f"state their range, as {option}=(-1, 1) or {option}=(0, 255)"

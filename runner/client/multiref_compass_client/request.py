@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .arrays import File, as_columns
+from .arrays import File, as_columns, holds_objects
 
 _OF_THE_CLIP = ("video_path", "audio_path")
 
@@ -63,7 +63,7 @@ def _is_blank(value: Any) -> bool:
 def _listed(value: Any) -> list[Any]:
     if isinstance(value, str) and not os.path.isfile(value):  # noqa: PTH113 - it never raises
         return [path.strip() for path in value.split(";") if path.strip()]
-    return list(value) if isinstance(value, (list, tuple)) else [value]
+    return list(value) if isinstance(value, (list, tuple)) or holds_objects(value) else [value]
 
 
 def _read(value: Any) -> File:

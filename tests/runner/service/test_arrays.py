@@ -54,6 +54,23 @@ def test_stated_range_holds_for_a_washed_out_clip_and_clips_an_overshoot():
     assert set(sent(frames, value_range=(-1, 1)).flat) == {153, 255}
 
 
+def test_few_wild_values_are_clipped_only_in_a_stated_range():
+    frames = FRAMES / 255
+    frames[0, 0, 0, :2] = -9, 9
+    assert list(sent(frames, value_range=(0, 1))[0, 0, 0]) == [0, 255, 2]
+    with pytest.raises(ValueError, match="from -9 to 9"):
+        sent(frames)
+
+
+def test_references_may_be_stacked_or_come_as_parquet_gives_a_list():
+    names = np.array(["a.png", "b.png"], object)
+    assert as_columns({"reference_images": names}) == {"reference_image_paths": list(names)}
+    for key, each in (("reference_images", FRAMES[0]), ("reference_videos", FRAMES)):
+        listed = [each, each // 2]
+        stacked = np.moveaxis(np.stack(listed), -1, -3)
+        assert as_columns({key: stacked}) == as_columns({key: listed})
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [

@@ -18,7 +18,8 @@ from PIL import Image
 
 import multiref_compass
 from multiref_compass import InputError, Scorer
-from multiref_compass_client import Client, ScoringError, save_table
+from multiref_compass.manifest.sample import COLUMNS
+from multiref_compass_client import Client, ScoringError, save_table, trainers
 from tests import commands
 from tests.runner.service.services import TOKEN, serving
 from tests.runner.toys import Toy
@@ -148,6 +149,18 @@ def test_each_trainers_callable_pickles_and_gives_the_same_reward(seeing):
     assert found == pytest.approx([expected.reward] * 5, abs=1e-4) and trl.__name__
     with pytest.raises(ValueError, match="audio has 1 entries, for 2 clips"):
         trl(["A cat."] * 2, [frames] * 2, audio=[sound])
+
+
+def test_trainers_pass_on_each_column_that_a_metric_reads():
+    unread = {"board", "rewritten_prompt", "not_entered", "video_path", "audio_path"}
+    assert set(COLUMNS) - trainers.KEYS == unread
+
+
+def test_paths_may_come_as_parquet_gives_a_list(seeing, tmp_path):
+    files = as_files(tmp_path)
+    listed = files | {"reference_image_paths": np.array([files["reference_image_paths"]], object)}
+    plain, other = Client(seeing.url, ["toy"]).score([files, listed])
+    assert plain._row == other._row
 
 
 def test_reward_leaves_out_only_what_the_row_itself_rules_out(scripted):
