@@ -2,10 +2,12 @@ import hashlib
 import io
 import json
 import pickle
+import re
 import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,9 @@ import pytest
 import yaml
 
 from metric_tools.media.encoding import encoded_rgb, write_tracks
-from multiref_compass.service.server import safe_files
+from multiref_compass.cli import serve
+from multiref_compass.service.server import guard, safe_files
+from multiref_compass.service.server.limits import BODIES_AT_ONCE
 from multiref_compass.service.server.references import SMALLEST, References
 from tests import commands
 from tests.commands import wait_until
@@ -87,6 +91,13 @@ def test_damage_that_may_be_a_references_is_not_the_generators(served):
     assert served.error(request("fail", ["toy"], **picture)).startswith("bad_media")
 
 
+def test_reference_that_is_named_like_the_clip_cannot_make_it_withheld(served):
+    (path := served.toy.folder / "open/generated-clip.png").write_text("a picture")
+    clip = '"status": "error", "code": "bad_media", "reason": "generated-clip.png is damaged"'
+    named = request(clip, ["toy"], reference_image_paths=str(path))
+    assert served.error(named).startswith("bad_media")
+
+
 def test_each_reward_comes_apart(served):
     reply = served.score(request("score 4", ["toy", "toy_two", "nil"]))
     assert reply.outcomes == [{"nil": "error", "toy": "scored", "toy_two": "not_applicable"}]
@@ -103,6 +114,8 @@ def test_each_reward_comes_apart(served):
         (request("score 5", has_sound="loud"), "has_sound is 'loud'"),
         (request("score 5", reference_image_path="a.png"), "did you mean"),
         (request("score 5", reference_image_paths=[7]), "a file is given as"),
+        (request("score 5", reference_image_paths=[{"b64": ""}] * 65), "more than 64 files"),
+        (request("score 5", chinese_prompt="a" * 100_001), "longer than 100,000"),
         (request("score 5", chinese_prompt="\ud83d"), "half of a character"),
         (request(npy(np.zeros((2, 4, 4, 3), np.uint8))), "give it as fps"),
         (request(npy(np.zeros((2, 4, 4, 3), np.uint8)), fps=1e-9), "last over 600 s"),
@@ -211,6 +224,25 @@ def test_large_body_is_refused_before_it_is_sent(served):
     assert "--max-body" in served.error(request(None, ["toy"], path=path))
 
 
+def test_body_that_stalls_gives_its_place_back(served, monkeypatch):
+    monkeypatch.setattr(guard, "STALL_SECONDS", 0.05)
+    for method, path in (("POST", "/score"), ("PUT", f"/references/{'0' * 64}")):
+        assert served.call(method, path, b"{", Content_Length="9").status == 408
+    assert served.files_held() == []
+
+
+def test_bodies_count_against_the_queue_from_their_headers(served):
+    def status():
+        return served.call("POST", "/score", {"requests": []}).status
+
+    with ExitStack() as stack:
+        for _ in range(BODIES_AT_ONCE):
+            connection = stack.enter_context(served.connect())
+            connection.request("POST", "/score", b"{", {"Content-Length": str(MAX_BODY)})
+        wait_until(lambda: status() == 429)
+    wait_until(lambda: status() == 200)
+
+
 def test_misshapen_body_is_refused_without_an_echo(served):
     reply = served.call("POST", "/score", {"requests": [{"history": "a whole clip"}]})
     assert reply.status == 422 and b"history" in reply.body and b"whole clip" not in reply.body
@@ -280,6 +312,15 @@ def test_what_is_unsafe_or_cannot_work_is_refused_at_the_start(toy):
     assert list(toy.folder.glob("root/scorers/*")) == []
 
 
+def test_compose_runs_a_valid_command_and_publishes_it_on_the_loopback_alone():
+    text = (ROOT / "compose/service.yaml").read_text()
+    [rewards] = yaml.safe_load(re.sub(r"\$\{\w+:-(.*?)\}", r"\1", text))["services"].values()
+    name, *words = rewards["command"]
+    port = serve.command.make_context(name, words).params["port"]
+    assert rewards["ports"] == [f"127.0.0.1:{port}:{port}"]
+    assert ":?" in rewards["environment"][guard.TOKEN_VARIABLE]
+
+
 @pytest.mark.sweep
 def test_cache_stays_within_its_limit_and_apart_from_the_runs(toy):
     with serving(toy, "--cache-limit", "20KB") as served:
@@ -334,13 +375,15 @@ def test_max_cost_holds_over_all_calls_also_when_they_come_at_once(toy, monkeypa
 
 
 @pytest.mark.tools
-@pytest.mark.parametrize("token", [TOKEN, pytest.param("", marks=pytest.mark.sweep)])
-def test_schemathesis_finds_no_fault(toy, token):
+@pytest.mark.parametrize(
+    ("token", "examples"), [(TOKEN, 10), pytest.param("", 100, marks=pytest.mark.sweep)]
+)
+def test_schemathesis_finds_no_fault(toy, token, examples):
     """Only the loopback service is called: no path is allowed, and no URL is ever fetched."""
     with started(*flags(toy), variables=variables(toy, token)) as process:
         commands.shell(
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{process.url}/openapi.json"),
-            *("--checks", "all", "--max-examples", 30, "--seed", 0, "--no-color"),
+            *("--checks", "all", "--max-examples", examples, "--seed", 0),
             *("--header", f"Authorization: Bearer {token or 'unused'}"),
             cwd=toy.folder,
         )

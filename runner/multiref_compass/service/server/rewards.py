@@ -104,7 +104,8 @@ def _outcome(record: Record, sample: Sample, *, is_planned: bool) -> Outcome:
         return "scored"
     if record.code == Code.NOT_APPLICABLE:
         return "not_applicable" if is_planned else "unscorable"
-    is_the_clips = CLIP in record.reason or set(sample.files()) == {sample.video_path}
+    others = set(sample.files()) - {sample.video_path}
+    is_the_clips = not others or (CLIP in record.reason and not any(CLIP in p for p in others))
     if record.code == Code.OUTPUT_MISSING or (record.code == Code.BAD_MEDIA and is_the_clips):
         return "withheld"
     return "error"
