@@ -118,10 +118,8 @@ class WarmRunner:
         self.scratch.remove()
 
     def _new_pool(self) -> WarmPool:
-        machine, folders = self._machine, [self.scratch.media]
-        return WarmPool(
-            machine.runtime_for, machine.capacity, self._settings, folders, self._budget
-        )
+        machine, own = self._machine, (self._settings, [self.scratch.media], self._budget)
+        return WarmPool(machine.runtime_for, machine.capacity, *own, machine.capacity_now)
 
     def _restore_replies(self) -> None:
         """Those that the cache could not take, from this scorer or from an earlier one."""

@@ -6,6 +6,7 @@ What the user left to us falls back to what works, and says why. What they typed
 import importlib.util
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 from multiref_compass.catalogue.backend import Backend
@@ -18,7 +19,7 @@ from multiref_compass.runtimes.stacks import Stack, stacks_for
 from multiref_compass.runtimes.trials import try_container
 from multiref_compass.runtimes.venv import VenvRuntime
 from multiref_compass.settings import Settings
-from multiref_compass.workers.capacity import machine_capacity
+from multiref_compass.workers.capacity import Capacity, machine_capacity
 
 
 class Machine:
@@ -47,6 +48,16 @@ class Machine:
         self._say = cache(say)
         self._docker = cache(lambda: DockerRuntime(self._stacks))
         self._runtimes: dict[tuple[Program, str, str], Runtime] = {}
+
+    def capacity_now(self) -> Capacity:
+        """A cluster's nodes come and go. One that has none to use is taken to be as it was."""
+        if self._is_cluster:
+            from multiref_compass.workers.cluster import cluster_capacity
+
+            given = self._settings
+            with suppress(InputError):
+                self.capacity = cluster_capacity(given.ray_address, given.gpus, given.workers)
+        return self.capacity
 
     @property
     def runtime_name(self) -> str:

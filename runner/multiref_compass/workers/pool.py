@@ -219,7 +219,7 @@ class Pool:
                 warn(f"calls lost with it: {calls}; they may be billed, so they are counted")
             for queued in supervisor.deferred.values():  # the next worker finds their jobs
                 queue.push(queued)
-            if not supervisor.held:  # no row to blame, so it would do the same again
+            if not (supervisor.held or supervisor.has_answered):  # it would do the same again
                 queue.failed_starts += 1
                 if queue.failed_starts >= MAX_FAILED_STARTS:
                     reason = f"{queue.program.name} keeps failing: it {lost}; see {supervisor.log}"

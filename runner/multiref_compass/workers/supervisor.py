@@ -42,6 +42,7 @@ class Supervisor:
         self.deferred: dict[str, QueuedTask] = {}  # until the worker asks for them again
         self.description: Description | None = None  # set once it is ready
         self.start_failure: Response | None = None
+        self.has_answered = False
         self._runtime, self._launch, self._wake = runtime, launch, wake
         # A worker that was given a GPU is told to use it, so that it fails if it cannot.
         self._device = {"device": "cuda"} if place.need.gpu_memory_gb and launch.gpus else {}
@@ -103,7 +104,7 @@ class Supervisor:
             queued = self.held.pop(response.id or "", None)
             if queued is None:
                 raise self._worker.lost(f"answered a request that it does not hold ({response.id})")
-            self._last_heard = time.monotonic()
+            self._last_heard, self.has_answered = time.monotonic(), True
             response.id = None
             response.reason = response.reason.replace(self._visible(queued, "/"), "/")
             origin = self.description.model_dump(include={"device", "stack"})

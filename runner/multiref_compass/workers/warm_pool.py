@@ -2,15 +2,15 @@
 
 import sys
 import time
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 
 from multiref_compass.catalogue.backend import ReadyBackend
-from multiref_compass.console import warn
+from multiref_compass.console import say, warn
 from multiref_compass.planning.cache import Result
 from multiref_compass.planning.planner import Task
 from multiref_compass.workers.breaker import Breaker
-from multiref_compass.workers.capacity import Place
+from multiref_compass.workers.capacity import Capacity, Place
 from multiref_compass.workers.pool import Pool
 from multiref_compass.workers.supervisor import Supervisor
 from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
@@ -18,10 +18,14 @@ from multiref_compass.workers.task_queue import QueuedTask, TaskQueue
 BACKLOG_SECONDS = 2  # a worker that stays repays its start, so a lasting backlog is worth one
 STARVING_SECONDS = 10  # for which a queue may get no turn at the cores
 BREAKER_SECONDS = 60  # then a judge that was given up on is tried again, even with no lull
+COUNT_SECONDS = 2  # between counts of a cluster's nodes, while there is work
 
 
+@dataclass(eq=False)
 class WarmPool(Pool):
     """An idle worker holds its memory but no cores: workers take turns at those."""
+
+    capacity_now: Callable[[], Capacity] | None = None  # with it, the pool follows a cluster
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -31,7 +35,7 @@ class WarmPool(Pool):
             self.capacity = replace(unlimited, node_cores=self._at_once.cores)
         self._chosen: dict[ReadyBackend, TaskQueue] = {}  # each job has back ends of its own
         self._queue_of = self._chosen_queue
-        self._breaker_since = 0.0
+        self._breaker_since = self._counted_at = 0.0
 
     @property
     def has_work(self) -> bool:
@@ -85,6 +89,26 @@ class WarmPool(Pool):
         working = [s.place for s in self._supervisors if s.held or _is_starting(s)]
         if supervisor.held or self._at_once.place(supervisor.place.need, working):
             super()._feed(supervisor)
+
+    def _add_workers(self) -> None:
+        is_due = self._at_once.node_cores and _since(self._counted_at) > COUNT_SECONDS
+        if is_due and self.capacity_now:
+            self._counted_at = time.monotonic()
+            if (capacity := self.capacity_now()) != self.capacity:
+                self._resize(capacity)
+        super()._add_workers()
+
+    def _resize(self, capacity: Capacity) -> None:
+        """After a loss all are placed anew, or one might wait for ever for what idle ones hold."""
+        if capacity.cores < self.capacity.cores or len(capacity.gpus) < len(self.capacity.gpus):
+            say("the cluster has lost a node, so its workers start again")
+            for supervisor in [s for s in self._supervisors if not s.queue.backend.is_remote_judge]:
+                self._remove(supervisor)
+                for queued in supervisor.held.values():
+                    supervisor.queue.push(queued)
+        self.capacity = self._at_once = capacity
+        for queue in (queue for queue in self._queues.values() if queue.need.threads):
+            queue.most_workers = capacity.cores
 
     def _is_behind(self, queue: TaskQueue, workers: int) -> bool:
         return super()._is_behind(queue, workers) or _since(queue.waiting_since) > BACKLOG_SECONDS

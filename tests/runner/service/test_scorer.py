@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -131,6 +132,23 @@ def test_crash_costs_only_its_own_row(toy, monkeypatch):
             workers()[0].kill()
             wait_until(lambda: not workers())
     assert list(toy.folder.glob("root/scorers/*/logs/*.log"))
+
+
+def test_idle_workers_that_die_together_cost_no_row(toy, monkeypatch):
+    monkeypatch.setattr(capacity, "usable_cores", lambda: 3)
+    monkeypatch.setattr(warm_pool, "BACKLOG_SECONDS", 0)
+    monkeypatch.setenv("MULTIREF_COMPASS_CACHE_ROOT", str(toy.folder / "root"))
+    toy.profile(threads=1, memory_gb=0.01)
+    with Scorer(**options(toy)) as scorer, ThreadPoolExecutor() as threads:
+        call = threads.submit(scorer.score, [clip(toy, f"{n}", f"wait 2 {n}") for n in range(9)])
+        wait_until(lambda: logs(scorer).count("waiting") == 3)
+        (toy.folder / "gate").touch()
+        call.result()
+        for worker in workers():
+            worker.kill()
+        wait_until(lambda: not workers())
+        time.sleep(0.1)  # for the ends of their output to be read
+        assert scorer.score(clip(toy, "a.mp4", "score 4")).toy[0] == 4
 
 
 def test_tool_that_could_not_start_is_tried_again_and_an_edited_one_is_loaded_again(tmp_path):

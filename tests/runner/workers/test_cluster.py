@@ -12,13 +12,16 @@ import socket
 import struct
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import yaml
 
 from multiref_compass.runtimes.docker import LABEL
 from tests.commands import records, tables, wait_until
 from tests.conftest import unavailable
+from tests.runner.service import services
 from tests.runner.toys import Toy
 from tests.workers import ROOT
 
@@ -46,12 +49,20 @@ def test_lost_node_leaves_no_container(contained_toy, docker):
     wait_until(lambda: all(container in before for container in containers()), seconds=60)
 
 
-def compared_with_a_local_run(toy):
+def test_service_uses_every_node_and_outlives_one(toy):
+    """Its second model then needs the core that the first one's idle worker holds."""
+    toy.profile(memory_gb=0.1)
+    profile = yaml.safe_load((toy.folder / "toy.yaml").read_text())
+    profile["backends"]["toy_two"]["command"] = [*toy.program["command"], "another"]
+    (toy.folder / "toy.yaml").write_text(yaml.safe_dump(profile))
+    on_a_cluster(serve_and_lose_a_node, toy)
+
+
+def on_a_cluster(scene, toy):
     if not importlib.util.find_spec("ray"):
         unavailable("ray is not installed")
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
         unavailable("a network namespace cannot be made")
-    toy.clips(a=["inspect", *(f"wait {1 + n / 10}" for n in range(30))])
     variables = os.environ | {
         **toy.nvidia_smi("echo '0, GPU-aaa, 16000'"),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes Ray use the loopback address
@@ -59,8 +70,13 @@ def compared_with_a_local_run(toy):
         "RAY_raylet_start_wait_time_s": "120",
     }
     script = [sys.executable, "-m", "tests.runner.workers.test_cluster", toy.folder, toy.runtime]
-    subprocess.run([*ISOLATED, *script], cwd=ROOT, env=variables, check=True, timeout=600)
+    command = [*ISOLATED, *script, scene.__name__]
+    subprocess.run(command, cwd=ROOT, env=variables, check=True, timeout=600)
 
+
+def compared_with_a_local_run(toy):
+    toy.clips(a=["inspect", *(f"wait {1 + n / 10}" for n in range(30))])
+    on_a_cluster(run_and_lose_a_node, toy)
     spread = toy.folder / "spread"
     toy.run("--gpus", "none")
     assert toy.work["tasks_run"] == 31
@@ -91,6 +107,29 @@ def run_and_lose_a_node(toy, cluster):
         process.kill()
 
 
+def serve_and_lose_a_node(toy, cluster):
+    cluster.add_node(**NODE)
+    cluster.wait_for_nodes()
+    ray = ("--executor", "ray", "--ray-address", cluster.address, "--metrics", "toy,toy_two")
+    with (
+        ThreadPoolExecutor() as threads,
+        services.started(*services.flags(toy, *ray), variables=services.variables(toy)) as process,
+    ):
+        served = services.Caller(process.url, toy)
+        doomed = cluster.add_node(**NODE)  # it joins a service that is running
+        clips = [services.request(f"wait {1 + n / 4}", ["toy"]) for n in range(8)]
+        calls = [threads.submit(served.score, *clips[rank::2]) for rank in range(2)]
+        try:
+            wait_until(lambda: served.logs().count("waiting") == 2)
+            cluster.remove_node(doomed, allow_graceful=False)
+        finally:
+            served.open_gates()
+        scores = [[result["toy"]["score"] for result in call.result().results] for call in calls]
+        assert scores == [[1, 1.5, 2, 2.5], [1.25, 1.75, 2.25, 2.75]]
+        [other] = served.score(services.request("score 4", ["toy_two"])).results
+        assert other["toy_two"]["score"] == 4
+
+
 if __name__ == "__main__":
     from ray.cluster_utils import Cluster
 
@@ -98,6 +137,6 @@ if __name__ == "__main__":
         fcntl.ioctl(handle, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
     nodes = Cluster()
     try:
-        run_and_lose_a_node(Toy(Path(sys.argv[1]), runtime=sys.argv[2]), nodes)
+        globals()[sys.argv[3]](Toy(Path(sys.argv[1]), runtime=sys.argv[2]), nodes)
     finally:
         nodes.shutdown()
