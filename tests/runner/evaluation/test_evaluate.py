@@ -43,6 +43,12 @@ def test_row_with_no_path_is_named_by_its_id(toy):
     assert "no video, so skipped: row 3 (p0, b)" in toy.run().output
 
 
+def test_a_metric_that_scored_nothing_is_not_called_done(toy):
+    toy.clips(a=["score 5"], b=[None])
+    output = toy.run("--models", "b").output
+    assert "[done]" not in output and "Nothing was scored on toy;" in output
+
+
 def test_run_folder_has_the_originals_files_and_keys_first(toy):
     toy.clips(a=["score 4"])
     output = toy.run().output

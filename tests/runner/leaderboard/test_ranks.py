@@ -148,4 +148,7 @@ def test_an_error_rate_is_pooled_and_its_direction_is_named(tmp_path):
         "columns": ["errors", "words"],
     }
     result = write_tables(write_run(tmp_path, {"wer": {"a": cells}}, info={"wer": rate}))
-    assert "raw (pooled, lower is better) 0.20" in " ".join(closing_table(result).split())
+    assert "wer 20.0% as a score 3.00" in " ".join(closing_table(result).split())
+    assert "| wer (lower is better) | 20.0% |" in (tmp_path / "leaderboard.md").read_text()
+    latex = (tmp_path / "leaderboard.tex").read_text()
+    assert "$20.0$" in latex and r"\downarrow" in latex and "$3.00$" not in latex

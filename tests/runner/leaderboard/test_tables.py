@@ -58,12 +58,13 @@ def test_counts_are_disjoint_ties_share_a_rank_and_unscored_models_stay(tmp_path
 
 
 def test_per_sample_has_each_row_in_order_with_its_cause(tmp_path):
-    path = tabled(tmp_path, {METRIC: {"a": [4.25, "output_missing"], "b": [4]}}) / "per_sample.csv"
+    name = "temporal_order_following"  # it has no columns of its own
+    path = tabled(tmp_path, {name: {"a": [4.25, "output_missing"], "b": [4]}}) / "per_sample.csv"
     by = "test-backend,gemini:test,"
     assert path.read_bytes().decode().split("\r\n")[1:] == [
-        f"p0,a,/data/a/p0.mp4,{METRIC},4.25,scored,,4.25,,,{by}",
-        f"p0,b,/data/b/p0.mp4,{METRIC},4.0,scored,,4.0,,,{by}",
-        f"p1,a,/data/a/p1.mp4,{METRIC},,skipped,Because of output_missing.,,,output_missing,{by}",
+        f"p0,a,/data/a/p0.mp4,{name},4.25,scored,,4.25,,,{by}",
+        f"p0,b,/data/b/p0.mp4,{name},4.0,scored,,4.0,,,{by}",
+        f"p1,a,/data/a/p1.mp4,{name},,skipped,Because of output_missing.,,,output_missing,{by}",
         "",
     ]
 
@@ -231,6 +232,16 @@ def test_the_closing_table_fits_14_metrics_and_8_models(tmp_path):
     assert max(map(width, lines)) <= 100
     means = [line for line in lines[1 : lines.index("")] if not line.startswith("    ")]
     assert [len(re.findall(r"\d\.\d\d|-", line)) for line in means] == [8] * 18
+
+
+def test_the_closing_table_counts_the_notes_that_its_screen_has_no_room_for(tmp_path):
+    flags = {f"f{n}": f"have fault {n}" for n in range(40)}
+    metrics = {"m": {"a": [{"score": 2, "details": {"flags": list(flags)}}]}}
+    write_run(tmp_path, metrics | {"idle": {"a": ["not_covered"]}}, info={"m": {"flags": flags}})
+    lines = closing_table(write_tables(tmp_path)).splitlines()
+    shown = sum("have fault" in line for line in lines)
+    assert len(lines) == 30 and not any("idle" in line for line in lines)
+    assert lines[-1].startswith(f"Further notes on the scores: {41 - shown}.")  # with its back end
 
 
 @pytest.mark.parametrize("names", [["veo", "可灵"], [f"{'long-' * 9}{n}" for n in range(30)]])
