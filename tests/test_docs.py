@@ -1,36 +1,82 @@
 import re
-import tomllib
+from functools import cache
 
-from scripts import methods_table, metrics_table
+import pytest
+
+from metric_tools.contract import Code
+from multiref_compass.catalogue.programs import tool_names
+from multiref_compass.manifest.sample import COLUMNS
+from scripts import reference
 from tests.commands import records, run
 from tests.workers import ROOT
 
-
-def test_table_of_metrics_is_the_catalogues():
-    assert metrics_table.PAGE.read_text() == metrics_table.page(), "run scripts/metrics_table.py"
-
-
-def test_table_of_method_versions_is_the_tools():
-    assert methods_table.PAGE.read_text() == methods_table.page(), "run scripts/methods_table.py"
+MOST_WORDS = 25_000
+MANUAL = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+SOURCE_FOLDERS = "runner metric_tools manifests compose examples scripts benchmarks tests".split()
+SOURCE_SUFFIXES = (".py", ".yaml", ".toml", ".js", ".html", ".sh", ".sbatch")
 
 
-def test_architecture_lists_the_layers_that_the_linter_holds():
-    page = (ROOT / "docs/architecture.md").read_text()
-    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
-    [layers] = [c["layers"] for c in contracts["contracts"] if c["name"] == "The runner's layers"]
-    rows = re.findall(r"^\| (`.*?) \|", page.split("## The runner")[1].split("##")[0], re.MULTILINE)
-    assert [" | ".join(re.findall(r"`(\w+)", row)) for row in rows] == layers[1:]
+def links(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+@cache
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose.lower(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings}
+
+
+def exists(target, anchor):
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def test_manual_is_short_enough_to_read():
+    assert sum(len(page.read_text().split()) for page in MANUAL) < MOST_WORDS
+
+
+@pytest.mark.parametrize("name", reference.PARTS)
+def test_generated_part_is_current(name):
+    written = (ROOT / "docs" / name).read_text()
+    assert written == reference.page(name), "run python -m scripts.reference"
+
+
+def test_generated_part_leaves_its_neighbours_alone():
+    page = "<!-- a -->\nold\n<!-- end -->\nprose\n<!-- b -->\nkept\n<!-- end -->\n"
+    assert reference.with_part(page, "a", r"new \1") == page.replace("old", r"new \1")
+
+
+@pytest.mark.parametrize(("name", "terms"), [("manifest.md", COLUMNS), ("running.md", list(Code))])
+def test_page_explains_every_column_or_code(name, terms):
+    page = (ROOT / "docs" / name).read_text()
+    assert [term for term in terms if f"`{term}`" not in page] == []
+
+
+def test_every_tool_has_a_page():
+    assert {page.stem for page in ROOT.glob("docs/backends/*.md")} == set(tool_names())
 
 
 def test_links_lead_to_files_and_headings():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")):
-        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), f"{page.name}: {path}"
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-                slugs = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings]
-                assert anchor in slugs, f"{page.name}: {path}#{anchor}"
+    pages = [*MANUAL, ROOT / "CHANGELOG.md"]
+    assert [(page.name, *link) for page in pages for link in links(page) if not exists(*link)] == []
+
+
+def test_every_page_is_linked_from_another():
+    linked = {target for page in MANUAL for target, _ in links(page) if target != page}
+    assert [page.name for page in MANUAL[1:] if page not in linked] == []
+
+
+def test_pages_that_the_source_names_exist():
+    files = (path for folder in SOURCE_FOLDERS for path in (ROOT / folder).rglob("*"))
+    named = {
+        (path.name, *found)
+        for path in files
+        if path.suffix in SOURCE_SUFFIXES
+        for found in re.findall(r"\b(docs/[\w/]+\.md)#?([\w-]*)", path.read_text())
+    }
+    assert named
+    assert [(file, page) for file, page, anchor in named if not exists(ROOT / page, anchor)] == []
 
 
 def test_guide_to_adding_a_metric_works(tmp_path):

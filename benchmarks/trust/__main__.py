@@ -1,4 +1,4 @@
-"""Remakes the table of trust in docs/metrics.md: python -m benchmarks.trust [TOOL ...].
+"""Remakes the table of trust in docs/evidence.md: python -m benchmarks.trust [TOOL ...].
 
 Each module beside this one measures the rows of one tool. With tools named, only their rows are
 replaced.
@@ -14,7 +14,7 @@ from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.catalogue.programs import tool_names
 from tests.workers import ROOT
 
-PAGE = ROOT / "docs/metrics.md"
+PAGE = ROOT / "docs/evidence.md"
 HEADER = (
     "| Metric | Back end | Labels | Figure | The raters with each other |\n|---|---|---|---|---|\n"
 )

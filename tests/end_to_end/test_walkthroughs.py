@@ -1,4 +1,4 @@
-"""Types each walkthrough's commands. The lines that it shows must be printed, in that order."""
+"""Types the commands of the guide's chapters. The lines shown must be printed, in that order."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,9 @@ from tests.runner.setup.test_live_check import KEY, noticed
 from tests.workers import ROOT
 
 pytestmark = pytest.mark.tools
+
+CHAPTERS = ("paper", "judges", "rating", "gate")
+USUAL_RATING = {"base": 4, "patchy": 4, "blurry": 2}
 
 
 def session(page):
@@ -39,17 +43,29 @@ def pattern(shown):
 def write_answers(folder):
     """Two scripted raters. Each gives a generator's usual rating, or by chance one off."""
     [path] = folder.glob("outputs/*/rating_keys/*.json")
-    clips = json.loads(path.read_text())["clips"]
+    key = json.loads(path.read_text())
+    clips = key["clips"]
     in_order = sorted(clips, key=lambda name: (clips[name]["sample_id"], clips[name]["model_name"]))
     (folder / "outputs/answers").mkdir()
     for rater in ("first", "second"):
-        chance, usual = random.Random(rater), {"base": 4, "blurry": 2}
-        rows = [
-            {"rating_key": path.stem, "rater": rater, "model_name": name}
-            | {"rating": usual[clips[name]["model_name"]] + chance.choice([-1, 0, 0, 1])}
+        chance = random.Random(rater)
+        ratings = {
+            name: USUAL_RATING[clips[name]["model_name"]] + chance.choice([-1, 0, 0, 1])
             for name in in_order
-        ]
+        }
+        if key["mode"] == "rate":
+            answers = [{"model_name": name, "rating": rating} for name, rating in ratings.items()]
+        else:
+            answers = list(choices(ratings, clips))
+        rows = [{"rating_key": path.stem, "rater": rater} | answer for answer in answers]
         write_manifest(folder / f"outputs/answers/{rater}.csv", rows)
+
+
+def choices(ratings, clips):
+    for a, b in combinations(ratings, 2):
+        if clips[a]["sample_id"] == clips[b]["sample_id"]:
+            winner = "tie" if ratings[a] == ratings[b] else max(a, b, key=ratings.get)
+            yield {"model_a": a, "model_b": b, "winner": winner}
 
 
 @pytest.fixture(scope="module")
@@ -67,12 +83,12 @@ def variables(venv, tmp_path_factory):
     }
 
 
-@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/walkthroughs/*.md")), ids=lambda p: p.stem)
-def test_walkthrough_prints_what_it_shows(page, variables, tmp_path):
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_walkthrough_prints_what_it_shows(chapter, variables, tmp_path):
     shutil.which("pdflatex") or unavailable("pdflatex is not installed")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    steps, status = list(session(page)), 0
-    assert len(steps) > 3
+    steps, status = list(session(ROOT / f"docs/{chapter}.md")), 0
+    assert len(steps) > 2
     with JudgeServer() as server:
         for command, shown in steps:
             if command == "echo $?":

@@ -13,7 +13,10 @@ import multiref_compass
 from multiref_compass.cli import main
 from tests.workers import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [
+    *(ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))),
+    ROOT / "tests/released/manual_2.md",  # what a release showed stays promised
+]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
