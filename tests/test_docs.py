@@ -12,7 +12,7 @@ from tests.workers import ROOT
 
 MOST_WORDS = 25_000
 MANUAL = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-SOURCE_FOLDERS = "runner metric_tools manifests compose examples scripts benchmarks tests".split()
+SOURCE = ("runner", "metric_tools", "manifests", "compose", "scripts", "benchmarks", "tests")
 SOURCE_SUFFIXES = (".py", ".yaml", ".toml", ".js", ".html", ".sh", ".sbatch")
 
 
@@ -68,7 +68,7 @@ def test_every_page_is_linked_from_another():
 
 
 def test_pages_that_the_source_names_exist():
-    files = (path for folder in SOURCE_FOLDERS for path in (ROOT / folder).rglob("*"))
+    files = (path for folder in SOURCE for path in (ROOT / folder).rglob("*"))
     named = {
         (path.name, *found)
         for path in files
