@@ -72,6 +72,8 @@ locks: install
 	$(BIN)/python -m scripts.lock_conda
 	scripts/lock.sh base torch $(filter-out base torch,$(patsubst images/%/requirements.in,%,$(wildcard images/*/requirements.in)))
 
-# Declares that the tools, as they are, compute the method versions that they name.
+# Declares that the tools, as they are, compute the method versions that they name, and remakes the
+# generated parts of the manual.
 stamp: install
 	$(BIN)/python -m scripts.stamp
+	$(BIN)/python -m scripts.reference

@@ -1,8 +1,9 @@
-"""Makes the walkthroughs' clips: 40 prompts by four stand-in generators.
+"""Makes the guide's clips: 40 prompts by four stand-in generators.
 
     .venv/bin/python examples/stand_ins.py [FOLDER]
 
-No model is run. A clip is a silent, one-second pan over one of the demo's photographs.
+No model is run. A clip is a silent, one-second pan over one of the demo's photographs. Its prompt
+asks for a still photograph, since `visual_quality` would otherwise count the clip as frozen.
 """
 
 import json
@@ -18,26 +19,28 @@ SUBJECTS = ("astronaut", "cup", "launch_pad", "photographer")
 PROMPTS, FPS, SIDE = 40, 6, 192
 # Each generator's blur, in pixels, and whether it fails on every third prompt.
 GENERATORS = {
-    "base": (0.3, False),
-    "tuned": (0.3, False),
-    "blurry": (1.0, False),
-    "patchy": (0.0, True),
+    "base": (0.9, False),
+    "tuned": (0.9, False),
+    "blurry": (2.5, False),
+    "patchy": (0.6, True),
 }
 
 
 def main(folder: Path) -> None:
     prompts = {f"pan{n:02}": SUBJECTS[n % len(SUBJECTS)] for n in range(PROMPTS)}
+    (folder / "references").mkdir(parents=True, exist_ok=True)
     random = np.random.default_rng(0)
     for number, (name, subject) in enumerate(prompts.items()):
         photograph = Image.open(PHOTOGRAPHS / f"{subject}.jpg").convert("RGB")
+        photograph.save(folder / "references" / f"{name}.jpg")
         corner = random.uniform(0, 1, 2) * (np.array(photograph.size) - SIDE - 4 * FPS)
         for generator, (blur, is_patchy) in GENERATORS.items():
             blurred = photograph.filter(ImageFilter.GaussianBlur(blur * random.uniform(0.7, 1.3)))
             if not (is_patchy and number % 3 == 0):
                 pan(blurred, *corner.astype(int), folder / generator / f"{name}.mp4")
     with (folder / "samples.jsonl").open("w", encoding="utf-8") as file:
-        for name, subject in prompts.items():
-            prompt = f"A pan over part {name[3:]} of the {subject.replace('_', ' ')}."
+        for name in prompts:
+            prompt = f"A pan over part {name[3:]} of a still photograph."
             print(json.dumps({"sample_id": name, "prompt": prompt}), file=file)
 
 

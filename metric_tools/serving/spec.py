@@ -32,7 +32,7 @@ class ToolSpec(BaseModel):
 
     summary: str
     caveat: str = ""  # a measured weakness, which every ranking by this tool repeats
-    checked: str | dict[str, str] = ""  # how, for docs/metrics.md; by profile where that differs
+    checked: str | dict[str, str] = ""  # how, for docs/evidence.md; by profile where that differs
     uses: list[str] = []  # what it imports of `protocols`, `judging` and `damage`: folders or files
     reads: list[str] = []  # text fields that it is sent beyond those of its metric
     memory_gb: float  # one worker's peak, on a CPU

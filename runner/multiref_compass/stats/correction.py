@@ -1,7 +1,7 @@
 """Means as people would have rated all clips: prediction-powered inference (PPI++).
 
-The method is that of Angelopoulos, Duchi and Zrnic, arXiv:2311.01453. docs/rating.md has the
-formula, and our departures from it.
+The method is that of Angelopoulos, Duchi and Zrnic, arXiv:2311.01453. docs/statistics.md has
+the formula, and our departures from it.
 """
 
 from dataclasses import dataclass

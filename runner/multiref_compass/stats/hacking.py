@@ -1,7 +1,7 @@
 """Reward hacking: a reward that still rises from where another metric began a lasting drop.
 
 Values are checkpoints by prompts, with the same prompts for every series, and NaN where one is
-unknown. docs/history.md gives the reasoning.
+unknown. docs/statistics.md gives the reasoning.
 """
 
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,7 @@
 """The best of a series of checkpoints, those that cannot be told from it, and a lasting drop.
 
 `values` are checkpoints by prompts, in the order of training, with NaN where one is unknown.
-docs/history.md gives the reasoning.
+docs/statistics.md gives the reasoning.
 """
 
 import math

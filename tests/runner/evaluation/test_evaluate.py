@@ -44,8 +44,8 @@ def test_row_with_no_path_is_named_by_its_id(toy):
 
 
 def test_a_metric_that_scored_nothing_is_not_called_done(toy):
-    toy.clips(a=["score 5"], b=[None])
-    output = toy.run("--models", "b").output
+    toy.clips(a=["silent"])
+    output = toy.run().output
     assert "[done]" not in output and "Nothing was scored on toy;" in output
 
 

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 import signal
 from collections import Counter
@@ -11,16 +10,14 @@ from multiref_compass.catalogue.metrics import catalogue
 from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.expectations import Must, load_expectations
-from multiref_compass.probe.recipes.edits import EDITS, FAMILIES
+from multiref_compass.probe.recipes.edits import FAMILIES
 from tests import commands
 from tests.clips import tone, write_frames, write_picture, write_sound
 from tests.judge_server import JudgeServer
 from tests.runner.probe.small_probe import HOSTILE, SmallProbe, edge
-from tests.workers import ROOT
 
 FINDINGS = ("probe.csv", "probe_pairs.csv", "probe.html")
 LIPS = "speech_lip_synchronization"
-MANUAL = ROOT / "docs/probe.md"
 
 
 @pytest.fixture
@@ -171,20 +168,6 @@ def test_judge_that_sees_nothing_is_fooled_within_the_estimate_and_the_budget(pr
         assert "about 2 calls" in probe.run(*flags, "--changes", "black", "--dry-run")
     verdicts = Counter((cell["change"], cell["verdict"]) for cell in probe.cells().values())
     assert verdicts == {("shuffled", "fooled"): 2, ("reencode", "passed"): 1}
-
-
-def test_manual_lists_every_change_under_its_kind():
-    rows = re.findall(r"^\| (`.*`) \| (defect|cheat|control) \|", MANUAL.read_text(), re.MULTILINE)
-    listed = {name.strip("`"): kind for names, kind in rows for name in names.split(", ")}
-    assert listed == {name: change.kind for name, change in CHANGES.items()}
-
-
-def test_manual_lists_every_edit_under_its_family():
-    rows = re.findall(r"^\| `(\w+)` \| (`\w+[(`].*?) \|", MANUAL.read_text(), re.MULTILINE)
-    listed = {
-        name: f for f, names in rows if f in FAMILIES for name in re.findall(r"`(\w+)", names)
-    }
-    assert listed == {name: kind.family for name, kind in EDITS.items() if kind.family}
 
 
 def test_short_copy_owes_the_rest_and_a_sheet_takes_the_references_place(probe):
