@@ -1,0 +1,1 @@
+"""Lip sync and who speaks: the shape of each mouth on screen, against the speech that is heard."""
