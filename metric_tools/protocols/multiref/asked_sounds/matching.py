@@ -15,7 +15,7 @@ _PLACE = re.compile(
 )
 # Unless it follows one of these, as in "filled with rain".
 _BRINGS = re.compile("dominated|fill(?:ed|s)|enhanced|completed|alive|begin(?:s|ning)")
-_PLACE_REACH, _SOURCE_REACH, _SPEECH_REACH = 4, 5, 3  # words
+_PLACE_REACH, _SOURCE_REACH, _ACT_REACH, _SPEECH_REACH = 4, 7, 5, 3  # words
 # A phrase of only these describes the sound as a whole, or its absence, and names none.
 _NO_SOUND_NAMED = re.compile(
     r"""^(?!.*\bof\b).*\b(?:sound\ design|soundscape|audio|the\ sounds?)\ (?:is|are)\b
@@ -89,12 +89,14 @@ def _is_a_place(phrase: Phrase, source: Term) -> bool:
     for n in range(source.start - 1, max(0, source.start - _PLACE_REACH - 1), -1):
         if n in noises or phrase.words[n] in ("of", "from"):
             return False
+        if phrase.words[n] == "with" and phrase.heard and not noises:  # "felling it with a saw"
+            return False
         if _PLACE.fullmatch(phrase.words[n]):
             return not _BRINGS.fullmatch(phrase.words[n - 1])
     return False
 
 
-def _acts(phrase: Phrase, source: Term, reach: int = _SOURCE_REACH) -> bool:
+def _acts(phrase: Phrase, source: Term, reach: int = _ACT_REACH) -> bool:
     near = phrase.words[max(0, source.start - reach) : source.start]
     near += phrase.words[source.end : source.end + reach]
     return source.kind is not None and not source.kind.acts.isdisjoint(near)

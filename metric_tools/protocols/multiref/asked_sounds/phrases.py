@@ -18,7 +18,9 @@ _JOINT = re.compile(
 )
 _RESUMES = re.compile(_LAYERED, re.I | re.X)
 _ACCOMPANIES = re.compile(r"accompanied|punctuated|underscored|set to", re.I)
-_OF_THE_EAR = frozenset(["faint", "distant", "sharp", "rhythmic", "metallic", "resonant", "dull"])
+_OF_THE_EAR = re.compile(
+    "faint|distant|sharp|rhythmic|metallic|resonant|dull|low|deep|piercing|hoarse|thunderous|hollow"
+)
 _LEAVES = re.compile(r"\b(?:as|while|when|where|until)\b", re.I)
 # What follows says what the sound is for, or goes back to the picture.
 _COMMENT = re.compile(
@@ -44,11 +46,13 @@ _ARTICLE = re.compile(r"(?:the|an?|his|her|its|their)\b", re.I)
 _DENIAL = re.compile(
     r"""\b(?:no|without|never|avoid\w*|zero|neither
         | (?:free|devoid|absence|lack|instead)\ (?:of|from)
-        | not(?!\ only|\ just)) \b(?!\ longer|\ one) | n['’]t\b""",
+        | not(?!\ only|\ just)) \b(?!\ longer|\ one|\ stop|\ pause|\ ceas)
+        | n['’]t\b(?!\ stop|\ help)""",
     re.I | re.X,
 )
 _DENIED_AFTER = re.compile(r"-free\b|\b(?:absent|is\ not\ heard|omitted)\b", re.I)
 _DENIAL_REACH = 4  # words
+_NOISY: tuple[Role, ...] = ("noises", "events")
 
 
 @dataclass(frozen=True)
@@ -115,19 +119,23 @@ def _goes_on(first: Phrase, second: Phrase) -> bool:
         return False
     if _ARTICLE.match(second.text) or _DENIAL.match(second.text):
         return False
+    if "and" in second.joint and first.has("sources") and _lacks_its_subject(second):
+        ends_with_a_noise = any(t.end == len(first.words) for t in first.terms if t.role in _NOISY)
+        return ends_with_a_noise or not first.has(*_NOISY, "names", "cue")
     last = next((term for term in first.terms if term.end == len(first.words)), None)
     if last is None or (last.role == "cue" and not _OF_A_LIST.fullmatch(first.words[-1])):
         has_sound = any(term.role != "cue" for term in first.terms[-1:])
         is_adjective = bool(_DESCRIBES.fullmatch(first.words[-1]))
         return is_adjective and not (has_sound and first.words[-1].endswith(("ing", "ly")))
-    if last.role not in ("noises", "events"):
+    if last.role not in _NOISY or first.has("sources"):
         return False
-    if not first.has("sources"):
-        is_adjective = first.words[-1].endswith("ing") and bool(_ARTICLE.match(first.text))
-        return ("of" in second.words or is_adjective) and "of" not in first.words
-    acts = [term.start for term in second.terms if term.role in ("noises", "events")]
-    has_subject = any(term.role == "sources" and term.start < 3 for term in second.terms)
-    return "and" in second.joint and acts[:1] == [0] and not has_subject
+    is_adjective = first.words[-1].endswith("ing") and bool(_ARTICLE.match(first.text))
+    return ("of" in second.words or is_adjective) and "of" not in first.words
+
+
+def _lacks_its_subject(phrase: Phrase) -> bool:
+    acts = [term.start for term in phrase.terms if term.role in _NOISY]
+    return acts[:1] == [0] and not any(t.role == "sources" and t.start < 3 for t in phrase.terms)
 
 
 def _is_worded_as_heard(phrase: Phrase) -> bool:
@@ -135,7 +143,9 @@ def _is_worded_as_heard(phrase: Phrase) -> bool:
     events = [term for term in phrase.terms if term.role == "events"]
     if _ACCOMPANIES.search(phrase.joint):
         return bool(events) or any(term.kind and term.kind.musical for term in phrase.terms)
-    return any(term.start and phrase.words[term.start - 1] in _OF_THE_EAR for term in events)
+    return any(
+        term.start and _OF_THE_EAR.fullmatch(phrase.words[term.start - 1]) for term in events
+    )
 
 
 def _is_heard_with_the_next(rest: list[Phrase]) -> bool:

@@ -13,8 +13,9 @@ Role = Literal["names", "sources", "noises", "events", "cue", "speech", "unheard
 _WITHOUT_A_KIND: dict[Role, str] = {
     "cue": """sound soundscape audio audible audibly auditory hear heard noise ambience ambiance sfx
         foley room-tone echo reverberate resound loud loudly deafening high-pitched low-pitched
+        noisy noisily earsplitting ear-splitting ear-piercing racket cacophony earshot
         shrill muffled rings-out ring-out lets-out let-out letting-out""",
-    "noises": "blare whine sputter chug clamor clamour din twang zap",
+    "noises": "blare whine sputter splutter chug putter rasp clamor clamour din twang zap",
     "speech": """spokenline voice voiceover voice-over narrator narration narrate speech speak
         spoken dialogue say said talk word accent reply ask exclaim mutter mumble monologue""",
     "unheard": "silently soundlessly noiselessly inaudible inaudibly mime unheard",
