@@ -56,6 +56,10 @@ services:
     image: multiref-compass/judge
     build: {<<: *build, dockerfile: images/judge/Dockerfile}
     environment: [GEMINI_API_KEY, OPENAI_API_KEY, MULTIREF_COMPASS_JUDGE_API_KEY]
+  lips:
+    <<: *tool
+    image: multiref-compass/lips
+    build: {<<: *build, dockerfile: images/lips/Dockerfile}
   local_judge:
     <<: *tool
     image: multiref-compass/local_judge

@@ -89,7 +89,7 @@ metrics:
     fields: [video_path]
     skip_when: [no_speech_wanted]
     steps: [stable_speaking_frontal_face]
-    columns: [lse_d, offset_frames, speech_share_scored]
+    columns: [lse_d, offset_frames, offset_ms, speech_share_scored]
     notes: [stable_face_filter, frontal_check]
 
   visual_event_sound_alignment:

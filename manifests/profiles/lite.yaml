@@ -17,8 +17,20 @@ backends:
         face_embedder: davisking/dlib-models
         head_embedder: null
   face_identity: {tool: entity, label: YuNet + dlib, options: *entity}
-  # Mouth opening against loudness cannot tell a clip's own sound from another's (docs/profiles.md).
-  speech_lip_synchronization: null
+  speech_lip_synchronization:
+    tool: lips
+    label: Face mesh + log-mel
+    comparable: false
+    fields: [video_path, prompt, has_speech, spoken_lines, intended]
+    steps: []
+  source_correctness:
+    tool: lips
+    label: Face mesh + log-mel
+    comparable: false
+    unless_judged: true
+    fields: [video_path, prompt]
+    skip_when: [no_speech_wanted, no_spoken_line, no_visual_reference]
+    steps: [face_identity, timed_lines]
   voice_timbre_similarity:
     tool: speaker
     label: GE2E

@@ -16,6 +16,7 @@ from tests.golden.samples import (
     WRONG_SUBJECT,
     Case,
 )
+from tests.tools.lips.golden_cases import CASES as LIPS
 
 LITE_ENTITY = {
     "frames": 2,
@@ -115,6 +116,7 @@ CASES = {
         "subject_consistency": {"faithful": Case(COFFEE, DINO_ALONE)},
     },
     "judge": judge_cases.REMOTE,
+    "lips": LIPS,
     "local_judge": judge_cases.LOCAL,
     "speaker": {
         "voice_timbre_similarity": {

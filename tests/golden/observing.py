@@ -18,6 +18,7 @@ GEMINI = {"pro": "gemini:gemini-3.1-pro-preview", "flash": "gemini:gemini-3.5-fl
 OPENAI = {"judge": "openai:model", "hears": True}
 SILERO = "silero-vad:silero_vad/data/*"
 WHEEL_WEIGHTS = {
+    "lips": ["mediapipe:mediapipe/modules/face_*/*.tflite", SILERO],
     "speaker": ["Resemblyzer:resemblyzer/pretrained.pt", SILERO],
     "syncnet": [SILERO],
     "whisper": [SILERO],
