@@ -1,7 +1,9 @@
 """Says what was found of each entity: in words, in figures and as a row of the evidence picture."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import groupby
+from functools import partial
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
@@ -16,6 +18,7 @@ from metric_tools.entity.subjects import Cast, Reference
 POINTS = 4  # of the score, for the whole of the credit
 LEAST_COST, MOST_FINDINGS = 0.01, 10
 FLAGGED = 0.25  # share of a subject's sightings
+SUDDEN = 0.4  # of a moment's credit
 CLAUSES = {
     "ruined": "the picture is blank or smeared, which hides {}",
     "unlike": "{} differs from its reference",
@@ -24,42 +27,46 @@ CLAUSES = {
     "cloned": "{} is shown twice at once",
 }
 
-Span = Callable[[int], tuple[float, float]]  # a moment's start and end
+Onset = Callable[[int, Box | None], float]  # of a moment, in seconds; or the end, after the last
 Place = Callable[[Box], tuple[float, float, float, float]]
 
 
-def stretches(costs: Sequence[tuple[int, float]], span: Span, what: str) -> list[Finding]:
-    """One finding for each unbroken run of (moment, points) that cost something."""
-    runs = (list(run) for is_cost, run in groupby(costs, lambda c: c[1] > 0) if is_cost)
-    return [
-        Finding(
-            start=span(run[0][0])[0],
-            end=span(run[-1][0])[1],
-            what=what,
-            cost=sum(cost for _, cost in run),
-        )
-        for run in runs
-    ]
+def runs(losses: Mapping[int, float]) -> list[list[int]]:
+    """The stretches of moments that lose something. A sudden change starts a new one."""
+    found: list[list[int]] = []
+    before = 0.0
+    for moment, loss in losses.items():
+        if loss > 0:
+            if not before or abs(loss - before) > SUDDEN:
+                found.append([])
+            found[-1].append(moment)
+        before = loss
+    return found
 
 
-def of_account(account: Account, share: float, span: Span, place: Place) -> list[Finding]:
+def of_account(account: Account, share: float, onset: Onset, place: Place) -> list[Finding]:
     """Their costs add up to what the entity's `share` of the score falls short."""
     name, credits, points = account.subject.name, account.credits, POINTS * share
-    whole = {"start": span(account.moments[0])[0], "end": span(account.moments[-1])[1]}
+    whole = partial(Finding, start=0, end=onset(sys.maxsize, None))
     if not account.sightings and all(credit.intact for credit in credits.values()):
-        return [Finding(**whole, what=f"{name} is never found", cost=points)]
+        return [whole(what=f"{name} is never found", cost=points)]
     total, found = sum(credit.weight for credit in credits.values()), []
     losses = {moment: rule.losses(credit.factors) for moment, credit in credits.items()}
+    following = dict(pairwise([*account.moments, sys.maxsize]))
     for cause, clause in CLAUSES.items():
-        costs = [
-            (m, points * losses[m].get(cause, 0) * c.weight / total) for m, c in credits.items()
-        ]
-        for finding in stretches(costs, span, clause.format(name)):
-            box = next(c.box for m, c in credits.items() if span(m)[0] >= finding.start)
-            found.append(finding.model_copy(update={"box": place(box) if box else None}))
+        for run in runs({m: losses.get(m, {}).get(cause, 0) for m in account.moments}):
+            first, last = credits[run[0]].box, credits[run[-1]].box
+            finding = Finding(
+                start=0 if run[0] == account.moments[0] else onset(run[0], first),
+                end=onset(following[run[-1]], last),
+                what=clause.format(name),
+                cost=points * sum(losses[m][cause] * credits[m].weight for m in run) / total,
+                box=place(first) if first else None,
+            )
+            found.append(finding)
     rest = points * (1 - account.score) - sum(finding.cost for finding in found)
     how = "rarely seen" if account.presence < rule.FULL_PRESENCE else "not steady in its likeness"
-    return [*found, Finding(**whole, what=f"{name} is {how}", cost=max(0, rest))]
+    return [*found, whole(what=f"{name} is {how}", cost=max(0, rest))]
 
 
 def greatest(findings: Iterable[Finding]) -> list[Finding]:

@@ -75,10 +75,18 @@ class Footage:
             for own, place in zip(stretches, drawn, strict=True)
         ]
 
-    def span(self, moment: int) -> tuple[float, float]:
-        """The seconds for which a moment stands."""
-        length = self.duration / len(self.places)
-        return moment * length, (moment + 1) * length
+    def onset(self, moment: int, box: Box | None) -> float:
+        """When what a moment shows began: at the box's greatest change since the moment before."""
+        if not 0 < moment < len(self.places):
+            return self.duration if moment else 0.0
+        first = self.places[moment - 1]
+        cells = self.watched.thumbnails[first : self.places[moment] + 1]
+        if box:
+            sides = np.multiply(box.shares(self.timeline.size), watching.CELLS)
+            (left, top), (right, bottom) = sides[:2].astype(int), np.ceil(sides[2:]).astype(int)
+            cells = cells[:, top:bottom, left:right]
+        changes = np.abs(np.diff(cells, axis=0)).mean(axis=(1, 2))
+        return (first + 1 + int(changes.argmax())) / self.watched.rate
 
     def on_screen(self, box: Box) -> tuple[float, float, float, float]:
         """A box of the picture, as shares of the whole frame."""

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from metric_tools.contract import Effect, Response, Sample
+from metric_tools.contract import Effect, Finding, Response, Sample
 from metric_tools.damage import detail, motion, watching
 from metric_tools.entity import findings, rule
 from metric_tools.entity.embedders import Dinov2
@@ -61,13 +61,14 @@ def measure(embedder: Dinov2, sample: Sample, seed: int) -> Response:
         for at in zip(*factors.values(), strict=True)
     ]
     found = findings.greatest(
-        finding
-        for cause, clause in CLAUSES.items()
-        for finding in findings.stretches(
-            [(n, findings.POINTS * loss[cause] / len(cells)) for n, loss in enumerate(losses)],
-            lambda n: (n / rate, (n + 1) / rate),
-            clause,
+        Finding(
+            start=run[0] / rate,
+            end=(run[-1] + 1) / rate,
+            what=clause,
+            cost=findings.POINTS * sum(losses[n][cause] for n in run) / len(cells),
         )
+        for cause, clause in CLAUSES.items()
+        for run in findings.runs({n: loss[cause] for n, loss in enumerate(losses)})
     )
     still = float(np.mean((1 - factors["still"]) * footage.intact))
     ruined, damaged = 1 - footage.intact.mean(), 1 - _product(list(damage.values()))

@@ -102,7 +102,7 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
         # Ruined frames count also where they fall between the moments that were looked at.
         kept = rule.unseen_intact(intact, [timeline.intact[m] for m in account.moments])
         base += share * account.score * kept
-        found += findings.of_account(account, share, footage.span, footage.on_screen)
+        found += findings.of_account(account, share, footage.onset, footage.on_screen)
     whole = partial(Finding, start=0, end=footage.duration)
     unseen = float(np.dot(shares, [account.score for account in accounts])) - base
     found.append(
