@@ -78,7 +78,7 @@ def test_run_of_an_unchanged_method_is_reused_compared_and_repeated(second, name
     evaluate_again(earlier)
     assert config(new)["work"]["workers_started"] == 0
     assert outcomes(new) == outcomes(earlier)
-    run("compare", earlier, new, *ONE_MODEL, status=4)
+    run("compare", earlier, new, *ONE_MODEL)
     shutil.rmtree(new)
     assert "warning" not in run("evaluate", "--repeat", earlier, *places(earlier)).output
     assert config(new)["work"]["workers_started"] == 0
@@ -111,7 +111,7 @@ def test_dovers_first_two_versions_are_one_method(second):
     assert same_method("visual_quality", first, later) and same_method(
         "visual_quality", later, first
     )
-    run("compare", *folders, "--margin", "0.1", status=4)
+    run("compare", *folders, "--margin", "0.1")
     for version in (3, None):
         other = later.model_copy(update={"method_version": version, "method_sha256": "another"})
         assert not any(same_method("visual_quality", old, other) for old in (first, later))
@@ -162,7 +162,7 @@ def test_baseline_of_an_older_method_is_refused_until_it_is_rescored(stored):
     assert "source_correctness: the method differs (version 1 in release 0.1.0" in refusal
     [cure] = [shlex.split(line)[1:] for line in refusal.splitlines() if "--rescore" in line]
     run(*cure, "--runtime", "venv")
-    run("compare", f"{earlier}-rescored", *gate, status=4)
+    run("compare", f"{earlier}-rescored", *gate)
 
 
 def test_released_command_run_again_keeps_its_judges(stored):

@@ -100,7 +100,7 @@ def test_stamped_comment_and_stray_files_change_no_key(checkout):
         checkout.append(stray, "left by an editor")
     assert "warning" not in checkout.command(*checkout.job(checkout.candidate))
     assert config(checkout.candidate)["work"]["workers_started"] == 0
-    checkout.compare(checkout.baseline, status=4)
+    checkout.compare(checkout.baseline, status=0)
 
 
 def test_edited_tool_is_said_once_computed_again_and_not_compared(checkout):
@@ -125,13 +125,13 @@ def test_raised_version_costs_one_task_and_the_refusal_holds_the_cure(checkout):
     release = config(checkout.baseline)["versions"]["multiref-compass"]
     assert f"{RAISED}: the method differs (version {was} in release {release}, then" in refusal
     assert "Toes count." in refusal and f"add --metrics {KEPT}\n" in refusal
-    checkout.compare(checkout.baseline, "--metrics", KEPT, status=4)
+    checkout.compare(checkout.baseline, "--metrics", KEPT, status=0)
 
     [cure] = [shlex.split(line)[1:] for line in refusal.splitlines() if "--rescore" in line]
     repeat = ["--repeat" if word == "--rescore" else word for word in cure]
     assert "Toes count." in checkout.command(*repeat, status=2)
     checkout.command(*cure)
-    checkout.compare(f"{checkout.baseline}-rescored", status=4)
+    checkout.compare(f"{checkout.baseline}-rescored", status=0)
 
 
 def test_version_with_the_same_scores_keeps_the_cache_and_the_baselines(checkout):
@@ -143,7 +143,7 @@ def test_version_with_the_same_scores_keeps_the_cache_and_the_baselines(checkout
     checkout.command(*checkout.job(checkout.candidate))
     assert config(checkout.candidate)["work"]["workers_started"] == 0
     assert config(checkout.candidate)["provenance"][RAISED]["method_version"] == was + 2
-    checkout.compare(checkout.baseline, status=4)
+    checkout.compare(checkout.baseline, status=0)
     checkout.command(
         *("evaluate", "--repeat", checkout.baseline, "--output", checkout.folder / "again"),
         *("--judge-base-url", checkout.server.url, "--result-cache", checkout.folder / "cache"),
