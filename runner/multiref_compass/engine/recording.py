@@ -48,6 +48,7 @@ def records(
                 sample_id=sample.sample_id,
                 model_name=sample.model_name,
                 seed=sample.seed,
+                length=task.shortfall,
                 board=sample.board,
                 video_path=sample.video_path,
                 status=response.status,

@@ -1,7 +1,7 @@
 """The regression gate: is a candidate within a margin of a baseline, and above its floors?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +13,7 @@ from multiref_compass.gate.margins import Floors, GivenMargins, Margins
 from multiref_compass.gate.side import Side, check_comparable, open_baseline, open_side
 from multiref_compass.gate.terms import Terms, is_left_out, metric_names, why_unfit
 from multiref_compass.gate.verdict import MetricVerdict, Verdict, judge, judge_in_order, unchanged
+from multiref_compass.planning.shortfall import length_caveats
 from multiref_compass.runs.remarks import remarks
 from multiref_compass.stats.candidate_rows import Pairs
 from multiref_compass.stats.intervals import Test
@@ -69,7 +70,7 @@ def compare(
 
 
 def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
-    new = replace(new, baseline=old)
+    new = new.against(old)
     names, seed = terms.chosen(old), terms.order_seed
     common = [name for name in names if name in new.scores.metrics]
     checked = [name for name in common if not _indicative(old, name) or not _indicative(new, name)]
@@ -116,6 +117,7 @@ def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
 
 def _notes(old: Side, new: Side, metrics: Sequence[str]) -> Iterator[str]:
     yield from (*old.scores.caveats, *new.scores.caveats, *column_notes(old.samples, new.samples))
+    yield from length_caveats([old.scores, new.scores])
     sides = {"the baseline": old, "the candidate": new}
     for name in filter(new.scores.metrics.__contains__, metrics):
         noticed = {label: s.scores.metrics[name].noticed[s.model] for label, s in sides.items()}

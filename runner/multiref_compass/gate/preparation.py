@@ -15,6 +15,7 @@ from multiref_compass.gate.terms import Terms, is_left_out, why_unfit
 from multiref_compass.gate.verdict import Rule
 from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample
+from multiref_compass.planning.shortfall import Shortfall, terms_of
 from multiref_compass.protocols.multiref.job import multiref_job, own_columns
 from multiref_compass.protocols.multiref.repeat import settings_like
 from multiref_compass.runs.differences import differences, refuse_differences
@@ -56,6 +57,7 @@ def prepare_gate(
     scored = [name for name in names if not is_left_out(name, baseline)]
     settings = _settings(baseline, scored or names, dict(options))
     prepared = prepare(multiref_job(settings, _rows(settings, model, baseline)))
+    _hold_to_lengths(prepared, baseline)
     samples = list(map(prepared.fingerprinted, prepared.plan.samples))
     found = differences(old, _conditions(prepared, samples, fit))
     found += other_references(baseline.samples, samples)
@@ -111,6 +113,14 @@ def _rows(settings: Settings, named: str | None, baseline: Side) -> list[Sample]
     if lacking := set(baseline.prompts) - {baseline.prompt_of[name] for name in given & asked}:
         warn(f"{manifest}: prompts of the baseline that it lacks count as skips: {len(lacking)}")
     return [s for s in samples if s.model_name == model and s.sample_id in asked]
+
+
+def _hold_to_lengths(prepared: PreparedJob, baseline: Side) -> None:
+    """As `compare` will, so that no round stops on a score that has yet to be charged."""
+    terms = terms_of(baseline.scores, baseline.model)
+    for task in prepared.plan.tasks:
+        if task.shortfall and not task.shortfall.is_asked:
+            task.shortfall = Shortfall(task.shortfall.seconds, terms.get(task.sample.sample_id, 0))
 
 
 def _conditions(prepared: PreparedJob, samples: list[Sample], metrics: list[str]) -> Conditions:

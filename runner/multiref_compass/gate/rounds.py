@@ -99,7 +99,7 @@ class Tally:
         """A prompt's seeds are taken together, once all are answered."""
         while not self.is_whole and all(map(execution.is_answered, self._tasks[self.reached])):
             for seed, task in enumerate(self._tasks[self.reached]):
-                response = execution.result(task).response
+                response = task.charged(execution.result(task).response)
                 self._outcome[self.reached, seed] = outcome_of(response.status, response.code)
                 if response.status == "scored":
                     self._score[self.reached, seed] = response.score

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -11,10 +11,17 @@ import numpy as np
 from multiref_compass.errors import InputError
 from multiref_compass.gate.inputs import other_references
 from multiref_compass.manifest.sample import Identity, Sample
+from multiref_compass.planning.shortfall import (
+    Debts,
+    charged_records,
+    charged_scores,
+    debts_under,
+    terms_of,
+)
 from multiref_compass.runs.differences import differences, mixed_judge_versions, refuse_differences
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.grid import Place, Scores, seed_order
-from multiref_compass.runs.reader import open_source, read_scores
+from multiref_compass.runs.reader import read_scores
 from multiref_compass.runs.record import Record
 from multiref_compass.stats.candidate_rows import Rows
 from multiref_compass.stats.values import Mask, Outcome
@@ -27,6 +34,12 @@ class Side:
     scores: Scores
     model: str
     baseline: "Side | None" = None  # for a candidate: it says which ids are one prompt
+    debts: Debts = field(default_factory=dict)  # of its clips that are far shorter than those
+
+    def against(self, baseline: "Side") -> "Side":
+        """The baseline sets the terms: longer clips than its own buy a candidate nothing."""
+        debts = debts_under(terms_of(baseline.scores, baseline.model), self.scores, self.model)
+        return Side(charged_scores(self.scores, debts), self.model, baseline, debts)
 
     @property
     def path(self) -> Path:
@@ -63,7 +76,7 @@ class Side:
 
     def records(self, name: str) -> dict[Identity, Record]:
         """Reads the source again, for the text that the scores lack."""
-        records = open_source(self.path).records()
+        records = charged_records(self.path, self.debts)
         return {r.identity: r for r in records if (r.metric, r.model_name) == (name, self.model)}
 
     @cached_property

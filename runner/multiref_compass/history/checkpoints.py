@@ -15,6 +15,7 @@ from multiref_compass.errors import InputError, require_utf8, some
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.history.training_order import UnknownOrderError, training_order
 from multiref_compass.manifest.sample import Identity, describe
+from multiref_compass.planning.shortfall import Shortfall, charged_scores, debts_under, terms_of
 from multiref_compass.runs.differences import Difference, differences, refuse_differences
 from multiref_compass.runs.grid import Grid, MetricScores, Row, Scores
 from multiref_compass.runs.judge_versions import Versions
@@ -115,7 +116,23 @@ def read_checkpoints(
     names, places = _as_given(namings, order) if order else _as_named(namings)
     for name in names:
         require_utf8(name)
-    return [Checkpoint(names[place], groups[place]) for place in places]
+    charged = _held_to_lengths([groups[place] for place in places])
+    return [Checkpoint(names[place], parts) for place, parts in zip(places, charged, strict=True)]
+
+
+def _held_to_lengths(groups: Sequence[Sequence[Part]]) -> list[list[Part]]:
+    """Each checkpoint is held to the strictest terms that an earlier one has set on a prompt."""
+    sources = {part.scores.source.path: part.scores for group in groups for part in group}
+    debts: dict[Path, dict[Identity, Shortfall]] = {path: {} for path in sources}
+    terms: dict[str, float] = {}
+    for group in groups:
+        for part in group:
+            debts[part.scores.source.path].update(debts_under(terms, part.scores, part.model))
+        for part in group:
+            own = terms_of(part.scores, part.model)
+            terms |= {name: max(owed, terms.get(name, 0)) for name, owed in own.items()}
+    charged = {path: charged_scores(scores, debts[path]) for path, scores in sources.items()}
+    return [[Part(charged[p.scores.source.path], p.model) for p in group] for group in groups]
 
 
 def check_alike(checkpoints: Sequence[Checkpoint], metrics: Mapping[str, MetricInfo]) -> None:

@@ -16,6 +16,7 @@ from multiref_compass.history.checkpoints import (
     read_checkpoints,
 )
 from multiref_compass.history.reward_column import read_reward
+from multiref_compass.planning.shortfall import length_caveats
 from multiref_compass.runs.grid import comparable_rows, raw_mean
 from multiref_compass.runs.judge_versions import other_versions
 from multiref_compass.runs.remarks import Noticed, remarks, version_remarks
@@ -106,7 +107,7 @@ def history(
         raise InputError(f"no run has the metric '{unknown[0]}'; they have {', '.join(known)}")
     names = [name for name in dict.fromkeys([*trained_on, *(metrics or known)]) if name in known]
     check_alike(checkpoints, {name: known[name] for name in names})
-    said = [caveat for source in sources for caveat in source.caveats]
+    said = [caveat for source in sources for caveat in source.caveats] + length_caveats(sources)
     rows = SideBySide(checkpoints)
     has_prompt = np.asarray(rows.has_row.any(axis=-1))
     if short := np.flatnonzero(~has_prompt.all(axis=1)).tolist():

@@ -3,7 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from multiref_compass.manifest import asking
 from multiref_compass.manifest.sample import Identity, Sample, by_name
 from multiref_compass.runs.judge_versions import Versions, other_versions, version_text
 from multiref_compass.runs.provenance import Conditions
-from multiref_compass.runs.record import Record, RunConfig
+from multiref_compass.runs.record import Length, Record, RunConfig
 from multiref_compass.runs.remarks import STOPPED_EARLY, Noticed
 from multiref_compass.stats.intervals import Floats, mean
 from multiref_compass.stats.values import ERRORS, Mask, Outcome, Outcomes, seed_means
@@ -66,6 +66,7 @@ class MetricScores:
     noticed: dict[str, Noticed]  # by model
     row_version: Versions  # of the judge
     not_entered: Mask  # models by prompts
+    has_lengths: bool  # whether any of its records gives its clip's
 
     @cached_property
     def score(self) -> Floats:
@@ -92,6 +93,7 @@ class Scores:
     metrics: dict[str, MetricScores]
     places: Mapping[Identity, Place]  # of each row, in the `row_` arrays
     keys: Mapping[str, str]  # by sample id: its `prompt_key`, where that is known
+    lengths: Mapping[Identity, Length] = field(default_factory=dict)  # older releases kept none
 
     @cached_property
     def prompt_of(self) -> dict[str, str]:
@@ -166,10 +168,10 @@ class Grid:
         score, raw_score = np.full(shape, np.nan), np.full(shape, np.nan)
         columns = {key: np.full(shape, np.nan) for key in [*info.columns, JUDGE_SD]}
         noticed = {model: Noticed() for model in self.models}
-        not_entered = np.zeros(shape[:2], bool)
+        not_entered, timed = np.zeros(shape[:2], bool), False
         for record in records:
             noticed[record.model_name].add(record)
-            place = self.places[record.identity]
+            place, timed = self.places[record.identity], timed or record.length is not None
             outcome[place] = int(outcome_of(record.status, record.code))  # an enum is slow here
             if record.status == "scored":
                 score[place] = record.score
@@ -183,7 +185,7 @@ class Grid:
         means = {key: seed_means(column) for key, column in columns.items()}
         versions = np.full(shape, "", object)
         raw = seed_means(raw_score)
-        return MetricScores(info, outcome, score, raw, means, noticed, versions, not_entered)
+        return MetricScores(info, outcome, score, raw, means, noticed, versions, not_entered, timed)
 
     def with_versions(
         self, metric: MetricScores, of_row: Callable[[Identity], Iterable[str]]

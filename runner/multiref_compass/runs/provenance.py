@@ -14,6 +14,7 @@ from multiref_compass.manifest.asking import question_of
 from multiref_compass.manifest.sample import Identity, Sample
 from multiref_compass.runs.folder import Run
 from multiref_compass.runs.judge_versions import CHECKLIST
+from multiref_compass.runs.record import Length
 
 HASH_LENGTH = 12
 
@@ -41,6 +42,7 @@ class Provenance(BaseModel):
     inputs: str = ""  # a hash of the prompt and the references
     checklist: str = ""
     prompt: str = ""  # its `prompt_key`
+    length: Length | None = None
 
     @classmethod
     def of(cls, metric: str, infos: Mapping[str, MetricInfo], caveat: str = "") -> Self:

@@ -18,7 +18,7 @@ from multiref_compass.runs.folder import CONFIG, RESULTS, Run, open_run
 from multiref_compass.runs.grid import Grid, MetricScores, Row, Scores, Source, is_score
 from multiref_compass.runs.judge_versions import CHECKLIST, JudgeVersions
 from multiref_compass.runs.provenance import Conditions
-from multiref_compass.runs.record import Record, RunConfig
+from multiref_compass.runs.record import Length, Record, RunConfig
 from multiref_compass.runs.remarks import as_shown, caveats
 from multiref_compass.runs.switching import settle
 from multiref_compass.runs.tables import NAMES, PER_SAMPLE, per_sample_tables, scorers_table
@@ -94,6 +94,7 @@ class Results:
         self._state = source.config.state if source.config else None
         self._rows: dict[Identity, Row] = {}
         self._versions = JudgeVersions()
+        self._lengths: dict[Identity, Length] = {}
         for s in source.samples():
             self._rows[s.identity] = Row(*s.identity, s.board, s.video_path, source.prompt_key(s))
             self._versions.add_sample(s)
@@ -105,7 +106,7 @@ class Results:
             name: self.grid.with_versions(metrics[name], partial(self._versions.of, name, info))
             for name, info in self.source.infos.items()
         }
-        return self.grid.scores(self.source, judged)
+        return replace(self.grid.scores(self.source, judged), lengths=self._lengths)
 
     def by_metric(self) -> Iterator[tuple[str, Iterator[Record]]]:
         """Each metric and step with its records, which must be read before the next one's.
@@ -129,6 +130,8 @@ class Results:
     def _records(self) -> Iterator[Record]:
         for record in self.source.records():
             self._versions.add(record)
+            if record.length:
+                self._lengths[record.identity] = record.length
             yield record
 
     def _completed(self, metric: str, records: Iterable[Record]) -> Iterator[Record]:

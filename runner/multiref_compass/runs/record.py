@@ -1,14 +1,25 @@
 """What a run folder stores (docs/outputs.md). Every table and report derives from these."""
 
+from dataclasses import dataclass
+from operator import not_
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, FiniteFloat
 
 from metric_tools.contract import Code, Status, Usage
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.manifest.sample import Identity
 
 FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Length:
+    """Of a row's clip. It is stored so that another run's clips can be held to it."""
+
+    seconds: FiniteFloat
+    owed: FiniteFloat  # the seconds that its score has been held to
+    is_asked: bool = False  # by the row's `duration`, which overrules any rival
 
 
 class Record(BaseModel):
@@ -31,6 +42,7 @@ class Record(BaseModel):
     usage: Usage | None = None  # what the result took when it was made; one row of those sharing it
     artifacts: dict[str, str] = {}  # name -> a picture's path inside the run folder
     seed: str = ""
+    length: Length | None = Field(None, exclude_if=not_)  # for a metric that `owes_length`
 
     @property
     def identity(self) -> Identity:

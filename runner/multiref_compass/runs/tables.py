@@ -31,7 +31,7 @@ ORIGINAL_SCALES = {"visual_quality": (0, 1), "entity_fidelity": (0, 1), "audio_q
 _OUR_SCALE = (1, 5)
 _NEEDED = ("", ".status", ".code", ".provenance")  # after a metric's name, in a scorer's table
 _OF_PER_SAMPLE = (*NAMES, "score", "status")  # the columns that it needs
-_OF_A_ROW = {"judge_versions": (), "inputs": "", "checklist": "", "prompt": ""}
+_OF_A_ROW = {"judge_versions": (), "inputs": "", "checklist": "", "prompt": "", "length": None}
 
 Cells = dict[str, str]
 Parsed = TypeVar("Parsed")
@@ -78,6 +78,7 @@ def _result(name: str, cells: Cells) -> tuple[Record, Provenance]:
         usage={"model_versions": origin.judge_versions} if origin.judge_versions else None,
         backend=origin.backend,
         judge=origin.judge,
+        length=origin.length,
     )
     return record, origin
 

@@ -21,7 +21,8 @@ from tests import clips, commands
     ],
 )
 def test_only_a_clip_that_is_far_too_short_owes(seconds, duration, rivals, owed):
-    assert shortfall(seconds, duration, rivals) == (owed and (seconds, owed))
+    score = shortfall(seconds, duration, rivals).charged(Response.scored(5, 1)).score
+    assert score == pytest.approx(1 + 4 * seconds / (owed or seconds))
 
 
 def test_the_missing_time_counts_as_the_lowest_score():
