@@ -68,6 +68,7 @@ def _provenances(answers: Answers, metrics: Sequence[str], caveat: str) -> dict[
         versions.add(record)
     checklists = {r.identity: short_hash(r.output) for r in answers.of(CHECKLIST) if r.output}
     shared = {name: Provenance.of(name, infos, caveat) for name in metrics}
+    lengths = {(r.metric, r.identity): r.length for r in answers.records}
     found: dict[str, list[str]] = {name: [] for name in metrics}
     for sample in answers.samples:
         # A scorer's rows may leave their prompts out, and are not one prompt for that.
@@ -75,7 +76,11 @@ def _provenances(answers: Answers, metrics: Sequence[str], caveat: str) -> dict[
         row, own = sample.identity, {"inputs": hashed_question(sample)[0], "prompt": key}
         for name, texts in found.items():
             checklist = checklists.get(row, "") if CHECKLIST in infos[name].steps else ""
-            more = {"checklist": checklist, "judge_versions": versions.of(name, infos[name], row)}
+            more = {
+                "checklist": checklist,
+                "judge_versions": versions.of(name, infos[name], row),
+                "length": lengths.get((name, row)),
+            }
             texts.append(
                 shared[name].model_copy(update=own | more).model_dump_json(exclude_defaults=True)
             )
