@@ -1,21 +1,15 @@
-"""Fits GE2E's thresholds, tests the fit on speakers held out, and tries the search for replays."""
+"""Fits GE2E's thresholds, and tests the fit on speakers held out."""
 
 import math
-import tempfile
-from collections import defaultdict
-from itertools import permutations
-from pathlib import Path
 
 import numpy as np
 from scipy.stats import norm
 
 from benchmarks.material import shared_folder
 from benchmarks.shares import share
-from metric_tools.media import SAMPLE_RATE, read_sound
-from metric_tools.speaker import replay, rule
+from metric_tools.speaker import rule
 from multiref_compass.runtimes.venv import VenvRuntime
-from tests.tools.speaker.pairs import all_pairs, auc, cosines, recordings, speaker_of
-from tests.tools.speaker.replays import replays
+from tests.tools.speaker.pairs import all_pairs, auc, cosines, speaker_of
 
 # Under a normal fit. It is a tenth of the 1% that is allowed, since the real tail is heavier.
 STRANGERS_AT_4 = 0.001
@@ -71,38 +65,9 @@ def check_levels(data):
         )
 
 
-def check_replays(data):
-    read = [path for path in recordings(data) if path.parent.name != "strangers"]
-    paths = [*read, *sorted(data.glob("mandarin/*.flac"))]
-    sounds = {path: read_sound(str(path), generated=False) for path in paths}
-    prints = {path: replay.fingerprint(sound) for path, sound in sounds.items()}
-    nearest = np.array(
-        [
-            max(replay.correlations(prints[a], prints[b]))
-            for a, b in permutations(paths, 2)
-            if a.parent == b.parent
-        ]
-    )
-    mistaken = share(nearest >= replay.MIN_CORRELATION)
-    print(f"other recordings of a speaker with a window taken for a copy: {mistaken}")
-    print(f"their highest correlation: {nearest.max():.2f}")
-
-    found = defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch:
-        for path in read:
-            for name, sound in replays(sounds[path], Path(scratch)).items():
-                seconds = sum(end - start for start, end in replay.copies(sound, sounds[path]))
-                found[name].append(seconds / (len(sound) / SAMPLE_RATE))
-    for name, shares in found.items():
-        print(f"{name}: {np.mean(shares):.0%} of the length is found, {min(shares):.0%} at worst")
-    every = np.concatenate(list(found.values()))
-    print(f"replays of which over half is found: {share(every > 0.5)}")
-
-
 def main() -> None:
     data = shared_folder() / "data"
     check_levels(data)
-    check_replays(data)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,10 @@ class GE2E(torch.nn.Module):
 
     def forward(self, speech: torch.Tensor) -> torch.Tensor:
         speech = speech * (MIN_RMS / speech.square().mean().sqrt()).clamp(min=1)
+        if len(speech) < EXCERPT_SIZE * FRAME_STRIDE:
+            # Padded with silence, as Resemblyzer does it, a short word is half forgotten.
+            speech = speech.repeat(math.ceil(EXCERPT_SIZE * FRAME_STRIDE / len(speech)))
+            speech = speech[: EXCERPT_SIZE * FRAME_STRIDE]
         frames = self.spectrogram(pad(speech, (0, EXCERPT_SIZE * FRAME_STRIDE))).T
         spare = len(speech) / FRAME_STRIDE - MIN_LAST_EXCERPT * EXCERPT_SIZE
         starts = range(0, max(math.floor(spare), 0) + 1, EXCERPT_STRIDE)

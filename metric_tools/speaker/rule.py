@@ -1,6 +1,9 @@
 """From the cosine between two voices to a score."""
 
+import math
 from bisect import bisect_right
+
+import numpy as np
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 
@@ -12,16 +15,34 @@ THRESHOLDS = {
     ECAPA: (0.075, 0.150, 0.225, 0.300),  # the protocol's
     GE2E: (0.626, 0.703, 0.780, 0.857),  # equal steps, fitted by benchmarks/check_speaker.py
 }
-MIN_SPEECH_SEC = 2.5
-MIN_TURN_SEC = 1.0  # of each of several voices, which share one clip
-MIN_REPLAY_SEC = 1.0  # of speech
+# GE2E's cosines fall as speech gets shorter. By its seconds: the mean for a stranger, and for
+# another recording of the same reader. benchmarks/check_speaker.py measures them.
+GE2E_BY_LENGTH = (
+    (0.4, 0.470, 0.661),
+    (0.8, 0.487, 0.736),
+    (1.2, 0.498, 0.771),
+    (1.6, 0.504, 0.807),
+    (2.2, 0.528, 0.838),
+    (4.0, 0.545, 0.886),
+)
+MIN_SPEECH_SEC = 2.5  # the protocol's, for its own figure
+MIN_VOICE_SEC = 0.1  # the briefest word
+MIN_TURN_SEC = 0.5  # of each of several voices that are told apart by their sound alone
 NO_LIKENESS = 0.0  # the least cosine that GE2E can give
 
 
-def score(cosine: float, encoder: str) -> float:
+def score(cosine: float, encoder: str, seconds: float = math.inf) -> float:
+    """The top is reached within the range of genuine pairs, so a nearer copy earns no more."""
     if encoder == ECAPA:
         return 1 + bisect_right(THRESHOLDS[ECAPA], cosine)
-    return between_levels(cosine, THRESHOLDS[encoder])
+    return between_levels(at_full_length(cosine, seconds), THRESHOLDS[encoder])
+
+
+def at_full_length(cosine: float, seconds: float) -> float:
+    """The cosine that lies as far from a stranger's to the reader's own, for long speech."""
+    lengths, strangers, owns = zip(*GE2E_BY_LENGTH, strict=True)
+    stranger, own = (float(np.interp(seconds, lengths, means)) for means in (strangers, owns))
+    return strangers[-1] + (cosine - stranger) / (own - stranger) * (owns[-1] - strangers[-1])
 
 
 def between_levels(cosine: float, thresholds: tuple[float, ...]) -> float:

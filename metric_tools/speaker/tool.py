@@ -1,24 +1,39 @@
-"""Find the speech in the reference and in the clip, embed each, and map their cosine to 1-5."""
+"""Take the speech that says what was asked, embed it and the reference, and map their cosine."""
 
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from metric_tools.contract import LOWEST_SCORE, Code, Options, Request, Response, Unscored
-from metric_tools.media import read_sound
+from metric_tools.contract import Code, Options, Request, Response, Unscored
+from metric_tools.media import SAMPLE_RATE, read_sound
 from metric_tools.media.container import require_file
+from metric_tools.media.loudness import is_audible
+from metric_tools.media.timeline import read_timeline
 from metric_tools.models.device import torch_device
 from metric_tools.models.weights import model_folder
+from metric_tools.protocols.multiref.timing import (
+    NEW_WORDS,
+    TIMED_LINES,
+    SpokenWords,
+    Times,
+    length,
+    merged,
+    within,
+    without,
+)
 from metric_tools.serving.serve import Service
-from metric_tools.speaker import replay, rule, turns
+from metric_tools.speaker import copies, findings, given_track, rule
 from metric_tools.speaker.encoders import GE2E, Ecapa
-from metric_tools.speaker.voices import Voice, Voices
+from metric_tools.speaker.matching import matched
+from metric_tools.speaker.voices import Reference, Voice, Voices
 from metric_tools.storage.store import file_digest
 
 
 class SpeakerOptions(Options):
+    # The original's minimum, which only its own figure, `protocol_score`, heeds.
     min_speech_sec: float = Field(rule.MIN_SPEECH_SEC, ge=0, allow_inf_nan=False)
 
 
@@ -34,42 +49,99 @@ def load(options: SpeakerOptions) -> Voices:
 
 
 def voice_timbre_similarity(voices: Voices, request: Request, options: SpeakerOptions) -> Response:
-    encoder, paths = str(options.models["encoder"]), _distinct(request.sample.reference_voices)
+    sample, encoder = request.sample, str(options.models["encoder"])
+    paths = _distinct(sample.reference_voices)
     if not paths:
         raise Unscored(Code.NOT_APPLICABLE, "there is no reference voice")
+    if sample.sound_given:
+        return _given_sound(voices, request, paths, options)
     references = {name: voices.of_reference(path) for name, path in paths.items()}
     for name, reference in references.items():
-        source = name if len(references) > 1 else "the reference"
-        _require_speech(reference, options.min_speech_sec, source, Code.NOT_APPLICABLE)
+        if not reference.voice.spans:
+            source = name if len(references) > 1 else "the reference"
+            raise Unscored(Code.NOT_APPLICABLE, f"{source} has no speech")
+
+    sound = read_sound(sample.video_path)
+    speech = voices.speech(sound)
+    said = _said(request, TIMED_LINES) or _said(request, NEW_WORDS)
+    by_speaker = said or {"": speech}
+    asked = merged(times for stretches in by_speaker.values() for times in stretches)
+    if not (speech or asked):
+        raise Unscored(Code.OUTPUT_MISSING, "the clip has no speech")
+    copied = copies.copies(sound, asked or speech, [r.fingerprint for r in references.values()])
+    own = {speaker: without(stretches, copied) for speaker, stretches in by_speaker.items()}
+    matches = matched(voices, sound, own, references, encoder)
+
+    counted = Voice.unheard(without(asked, copied))
+    replayed = round(length(within(asked or speech, copied)), 3)
+    seconds, has_lines = len(sound) / SAMPLE_RATE, bool(_said(request, TIMED_LINES))
+    lost = findings.of_voices(matches, counted.spans, copied, seconds, has_lines=has_lines)
+    lacks_one = len(matches) > 1 and not all(match.voice.spans for match in matches)
+    flags = {"replayed_reference": replayed, "missing_voice": lacks_one}
+    details: dict[str, Any] = {
+        "ref_speech_sec": round(sum(r.voice.seconds for r in references.values()), 3),
+        "gen_speech_sec": counted.seconds,
+        "gen_segments": counted.segments,
+        "words_checked": bool(said),
+        "flags": [flag for flag, is_raised in flags.items() if is_raised],
+        "findings": [finding.model_dump() for finding in lost],
+        **({"replayed_sec": replayed} if replayed else {}),
+        **_original(voices, sound, references, options),
+    }
+    if len(matches) == 1:
+        details["ref_segments"] = matches[0].reference.segments
+    else:
+        details["items"] = [findings.item(match, len(matches)) for match in matches]
+    score = round(fmean(match.score for match in matches), 6)
+    cosine = round(fmean(match.cosine for match in matches), 6)
+    reason = findings.reason(lost, words_checked=bool(said))
+    return Response.scored(score, cosine, reason=reason, details=details)
+
+
+def _said(request: Request, step: str) -> dict[str, list[Times]]:
+    """When each speaker says words that count. A row has lines or none, so one step tells."""
+    words = request.input(step, SpokenWords)
+    return words.by_speaker if words else {}
+
+
+def _given_sound(
+    voices: Voices, request: Request, paths: dict[str, str], options: SpeakerOptions
+) -> Response:
+    if len(paths) > 1:
+        raise Unscored(Code.BAD_REQUEST, "with sound_given, name one reference_audio_path")
+    [(name, path)] = paths.items()
+    track = read_sound(path, generated=False)
+    seconds = read_timeline(request.sample.video_path).duration
+    if not is_audible(track[: max(1, round(seconds * SAMPLE_RATE))]):
+        raise Unscored(Code.NOT_APPLICABLE, "the given sound is silent for the clip's length")
     sound = read_sound(request.sample.video_path)
-    speech = voices.of(sound)
-    _require_speech(speech, options.min_speech_sec, "the clip", Code.OUTPUT_MISSING)
+    kept = given_track.kept(sound, track, seconds)
+    lost = findings.of_track(kept)
+    details = {"offset_sec": kept.offset, "findings": [finding.model_dump() for finding in lost]}
+    if options.models["encoder"] == rule.ECAPA:
+        details |= _original(voices, sound, {name: voices.of_reference(path)}, options)
+    reason = str(lost[0]) if lost else "The given sound is kept, and nothing was lost."
+    return Response.of_share(kept.share, reason=reason, details=details)
 
-    recordings = (read_sound(path, generated=False) for path in paths.values())
-    copies = [copy for recording in recordings for copy in replay.copies(sound, recording)]
-    own = voices.of(sound, outside=copies) if copies else speech
-    replayed = round(speech.seconds - own.seconds, 3)
-    is_replayed = replayed >= rule.MIN_REPLAY_SEC
-    remarks = {"flags": ["replayed_reference"], "replayed_sec": replayed} if is_replayed else {}
-    leaves_out = is_replayed and encoder != rule.ECAPA  # with ECAPA, the protocol's score stands
-    speech = own if leaves_out else speech
 
-    if len(references) > 1:
-        least = min(rule.MIN_TURN_SEC, options.min_speech_sec)
-        heard = [v for v in voices.apart(sound, speech, len(references)) if v.seconds >= least]
-        return _several_voices(references, speech, heard, encoder, remarks)
-
-    [reference] = references.values()
-    details = _details(reference, speech) | remarks
-    reason = f"{replayed:g} s of the clip's speech replay the reference recording"
-    if leaves_out:
-        if not own.spans or own.seconds < options.min_speech_sec:
-            reason += f"; {own.seconds:g} s are its own, which is too little to compare"
-            return Response.scored(LOWEST_SCORE, rule.NO_LIKENESS, reason=reason, details=details)
-        reason += ", and are left out"
-    cosine = round(float(reference.embedding @ speech.embedding), 6)
-    score = rule.score(cosine, encoder)
-    return Response.scored(score, cosine, reason=reason if is_replayed else "", details=details)
+def _original(
+    voices: Voices,
+    sound: NDArray[np.float32],
+    references: dict[str, Reference],
+    options: SpeakerOptions,
+) -> dict[str, Any]:
+    """The protocol's figure: on all the speech, whatever it says, if there is enough of it."""
+    if options.models["encoder"] != rule.ECAPA:
+        return {}
+    speech = voices.speech(sound)
+    least = min(length(speech), *(r.voice.seconds for r in references.values()))
+    if not least or round(least, 3) < options.min_speech_sec:
+        return {"protocol_score": None, "protocol_cosine": None}
+    matches = matched(voices, sound, {"": speech}, references, rule.ECAPA)
+    return {
+        "protocol_score": round(fmean(match.score for match in matches), 6),
+        "protocol_cosine": round(fmean(match.cosine for match in matches), 6),
+    }
 
 
 def _distinct(paths: list[str]) -> dict[str, str]:
@@ -79,61 +151,6 @@ def _distinct(paths: list[str]) -> dict[str, str]:
         require_file(path)
         first.setdefault(file_digest(path), (f"@Audio{number}", path))
     return dict(first.values())
-
-
-def _several_voices(
-    references: dict[str, Voice],
-    speech: Voice,
-    heard: list[Voice],
-    encoder: str,
-    remarks: dict[str, Any],
-) -> Response:
-    """The mean over the references, each compared with its own among the voices that are heard."""
-    cosines = np.array([[r.embedding @ v.embedding for v in heard] for r in references.values()])
-    matched = turns.matches(cosines)
-    items: list[dict[str, Any]] = []
-    for number, (name, reference) in enumerate(references.items()):
-        if number in matched:
-            voice = heard[matched[number]]
-            cosine = round(float(cosines[number, matched[number]]), 6)
-            score, reason = rule.score(cosine, encoder), f"{voice.seconds:g} s match it"
-        else:
-            voice, cosine = Voice([], np.empty(0)), rule.NO_LIKENESS
-            score, reason = LOWEST_SCORE, "no speech is its own"
-        found = {"question": name, "score": score, "reason": reason, "cosine_similarity": cosine}
-        items.append(found | _details(reference, voice))
-
-    score = round(fmean(item["score"] for item in items), 6)
-    cosine = round(fmean(item["cosine_similarity"] for item in items), 6)
-    reasons = [f"{item['question']}: {item['reason']}" for item in items]
-    if replayed := remarks.get("replayed_sec"):
-        reasons.append(f"{replayed:g} s of the clip's speech replay a reference recording")
-    if len(matched) < len(references):
-        remarks = remarks | {"flags": [*remarks.get("flags", []), "missing_voice"]}
-    details = remarks | {
-        "ref_speech_sec": round(sum(reference.seconds for reference in references.values()), 3),
-        "gen_speech_sec": speech.seconds,
-        "gen_segments": speech.segments,
-        "items": items,
-    }
-    return Response.scored(score, cosine, reason="; ".join(reasons), details=details)
-
-
-def _details(reference: Voice, generated: Voice) -> dict[str, Any]:
-    return {
-        "ref_speech_sec": reference.seconds,
-        "gen_speech_sec": generated.seconds,
-        "ref_segments": reference.segments,
-        "gen_segments": generated.segments,
-    }
-
-
-def _require_speech(voice: Voice, seconds: float, source: str, code: Code) -> None:
-    if not voice.spans:
-        raise Unscored(code, f"{source} has no speech")
-    if voice.seconds < seconds:
-        reason = f"{source} has {voice.seconds:g} s of speech; {seconds:g} s are needed"
-        raise Unscored(code, reason)
 
 
 service = Service(

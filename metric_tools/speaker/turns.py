@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.optimize import linear_sum_assignment
 
-from metric_tools.speaker.replay import Times
+from metric_tools.protocols.multiref.timing import Times
 
 PIECE_SEC = 0.8  # long enough to tell a voice, and short enough for turns with no pause between
 
 
-def pieces(spans: Sequence[Times]) -> list[Times]:
-    """Each span in equal parts of about PIECE_SEC."""
-    cuts = (np.linspace(s, e, max(1, round((e - s) / PIECE_SEC)) + 1).tolist() for s, e in spans)
+def pieces(spans: Sequence[Times], seconds: float = PIECE_SEC) -> list[Times]:
+    """Each span in equal parts of about that length."""
+    cuts = (np.linspace(s, e, max(1, round((e - s) / seconds)) + 1).tolist() for s, e in spans)
     return [piece for times in cuts for piece in pairwise(times)]
 
 

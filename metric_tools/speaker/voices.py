@@ -9,23 +9,30 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
+from metric_tools.contract import Code, Unscored
 from metric_tools.media import SAMPLE_RATE, read_sound
 from metric_tools.media.by_content import memoised_by_content
 from metric_tools.media.loudness import levelled
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.speech import Span, SpeechDetector
-from metric_tools.speaker import turns
-from metric_tools.speaker.replay import Times, without
+from metric_tools.protocols.multiref.timing import Times, length, within
+from metric_tools.speaker import copies, turns
+from metric_tools.speaker.rule import MIN_VOICE_SEC
 
 # Longer speech is embedded in equal parts, since an encoder's memory grows with its input.
 MAX_PART = 30 * SAMPLE_RATE
-CACHED_REFERENCES = 4096
+CACHED_REFERENCES = 256  # each takes 35 kB a second
 
 
 @dataclass(frozen=True)
 class Voice:
     spans: list[Span]
     embedding: NDArray[np.float64]  # of unit length; empty where there is no speech
+
+    @classmethod
+    def unheard(cls, times: Sequence[Times]) -> "Voice":
+        """Speech that no encoder has been given."""
+        return cls([Span(start, end) for start, end in times], np.empty(0))
 
     @property
     def seconds(self) -> float:
@@ -34,6 +41,12 @@ class Voice:
     @property
     def segments(self) -> list[list[float]]:
         return [[round(span.start, 3), round(span.end, 3)] for span in self.spans]
+
+
+@dataclass(frozen=True)
+class Reference:
+    voice: Voice
+    fingerprint: copies.Fingerprint  # by which a copy of it is known
 
 
 class Voices:
@@ -46,28 +59,36 @@ class Voices:
         # Every generator's clip is compared with the same reference, so it is embedded once.
         self.of_reference = memoised_by_content(CACHED_REFERENCES, self._read_reference)
 
-    def _read_reference(self, path: str) -> Voice:
-        return self.of(read_sound(path, generated=False))
-
-    def of(self, samples: NDArray[np.float32], outside: Sequence[Times] = ()) -> Voice:
-        if self._level:
-            samples = levelled(samples)
+    def speech(self, samples: NDArray[np.float32]) -> list[Times]:
+        samples = self._prepared(samples)
         with INFERENCE, torch.inference_mode():
-            found = self._detector.find(samples)
-        return self._voice(samples, without(found, outside))
+            return list(self._detector.find(samples))
 
-    def apart(self, samples: NDArray[np.float32], speech: Voice, count: int) -> list[Voice]:
-        """The speech of that sound, as at most `count` voices."""
-        if self._level:
-            samples = levelled(samples)
-        pieces = turns.pieces(speech.spans)
-        embeddings = np.array([self._voice(samples, [p]).embedding for p in pieces])
-        return [self._voice(samples, group) for group in turns.by_voice(pieces, embeddings, count)]
+    def of(self, samples: NDArray[np.float32], groups: Sequence[Sequence[Times]]) -> list[Voice]:
+        samples = self._prepared(samples)
+        return [self._voice(samples, group) if group else Voice.unheard([]) for group in groups]
+
+    def apart(
+        self, samples: NDArray[np.float32], speech: Sequence[Times], count: int
+    ) -> list[Voice]:
+        """That speech, as at most `count` voices."""
+        pieces = [piece for piece in turns.pieces(speech) if length([piece]) >= MIN_VOICE_SEC]
+        embeddings = np.array(
+            [voice.embedding for voice in self.of(samples, [[p] for p in pieces])]
+        )
+        return self.of(samples, turns.by_voice(pieces, embeddings, count))
+
+    def _read_reference(self, path: str) -> Reference:
+        samples = read_sound(path, generated=False)
+        return Reference(self.of(samples, [self.speech(samples)])[0], copies.fingerprint(samples))
+
+    def _prepared(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        return levelled(samples) if self._level else samples
 
     def _voice(self, samples: NDArray[np.float32], times: Sequence[Times]) -> Voice:
-        spans = [Span(start, end) for start, end in times]
+        spans = [Span(*span) for span in within(times, [(0, len(samples) / SAMPLE_RATE)])]
         if not spans:
-            return Voice([], np.empty(0))
+            raise Unscored(Code.BAD_REQUEST, "a step names speech that lies outside the sound")
         with INFERENCE, torch.inference_mode():
             speech = torch.from_numpy(np.concatenate([span.of(samples) for span in spans]))
             parts = speech.to(self.device).tensor_split(math.ceil(len(speech) / MAX_PART))

@@ -71,8 +71,9 @@ def hearing(
     ]
     hidden = _hidden(recogniser, heard, texts, ratings, stretches)
     at_once = [phrase for phrase in speech if within([phrase], overlaps)]
-    timed = []
+    timed, by_speaker = [], dict[str, list[Times]]()
     for n, (line, rating) in enumerate(zip(wanted, ratings, strict=True)):
+        by_speaker[line.speaker] = merged([*by_speaker.get(line.speaker, []), *stretches[n]])
         when = merged([*stretches[n], *(at_once if n in hidden else [])])
         timed.append(
             HeardLine(
@@ -87,7 +88,7 @@ def hearing(
         )
     return Hearing(
         lines=timed,
-        stretches=merged(times for of_line in stretches for times in of_line),
+        by_speaker=by_speaker,
         recogniser=recogniser.name,
         transcript=" ".join(said.text for said in heard if said.text),
         languages=list(dict.fromkeys(said.language for said in heard)),

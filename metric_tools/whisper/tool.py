@@ -43,12 +43,13 @@ def new_words(recogniser: Recogniser, request: Request, options: Options) -> Res
     """For the voice of a row that has no line. Any other row is not listened to."""
     sample = request.sample
     if _lines(recogniser, sample) or sample.sound_given:
-        return Response.done(SpokenWords(stretches=[]))
+        return Response.done(SpokenWords(by_speaker={}))
     references = [_reference_text(path, recogniser) for path in sample.reference_voices]
     sound = _sound(sample.video_path)
     with INFERENCE:
         heard = recogniser.transcribe(sound) if len(sound) else []
-        return Response.done(SpokenWords(stretches=new_stretches(recogniser, heard, references)))
+        stretches = new_stretches(recogniser, heard, references)
+    return Response.done(SpokenWords(by_speaker={"": stretches}))
 
 
 def speech_content_accuracy(recogniser: Recogniser, request: Request, options: Options) -> Response:

@@ -1,5 +1,6 @@
 """When the wanted words are heard: the outputs of the steps `timed_lines` and `new_words`."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel
@@ -23,12 +24,19 @@ class TimedLines(BaseModel):
 class SpokenWords(BaseModel):
     """Either step's output has this too: the speech that shows what the generator can say."""
 
-    stretches: list[Times]  # the lines' words or, with no line, words that no reference has
+    # Each speaker's asked words. With no line: under "", the words that no reference says. It has
+    # no key where the row is the other step's.
+    by_speaker: dict[str, list[Times]]
 
 
 def within(stretches: Iterable[Times], bounds: Sequence[Times]) -> list[Times]:
     shared = ((max(a, c), min(b, d)) for a, b in stretches for c, d in bounds)
     return [(start, end) for start, end in shared if start < end]
+
+
+def without(stretches: Iterable[Times], removed: Iterable[Times]) -> list[Times]:
+    edges = [-math.inf, *(edge for times in merged(removed) for edge in times), math.inf]
+    return within(stretches, list(zip(edges[::2], edges[1::2], strict=True)))
 
 
 def merged(stretches: Iterable[Times], gap: float = 0) -> list[Times]:

@@ -12,5 +12,5 @@ from metric_tools.speaker.rule import MIN_SPEECH_SEC
 from metric_tools.speaker.voices import Voices
 
 voices = Voices(GE2E(), torch.device("cpu"), level=sys.argv[1] == "levelled")
-found = [voices.of_reference(path) for path in sys.argv[2:]]
+found = [voices.of_reference(path).voice for path in sys.argv[2:]]
 print(json.dumps([v.embedding.tolist() if v.seconds >= MIN_SPEECH_SEC else None for v in found]))

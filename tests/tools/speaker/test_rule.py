@@ -17,3 +17,9 @@ def test_ecapa_levels_are_the_protocols(cosine, level):
 )
 def test_ge2e_rises_evenly_through_its_own_thresholds(cosine, score):
     assert rule.score(cosine, rule.GE2E) == score
+
+
+@pytest.mark.parametrize(("seconds", "stranger", "own"), rule.GE2E_BY_LENGTH)
+def test_short_speech_is_set_against_short_genuine_pairs(seconds, stranger, own):
+    assert rule.score(stranger, rule.GE2E, seconds) == 1
+    assert rule.score(own, rule.GE2E, seconds) == rule.score(1, rule.GE2E, seconds) == 5

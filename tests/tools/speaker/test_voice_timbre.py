@@ -5,6 +5,7 @@ import pytest
 
 from metric_tools.contract import Code
 from metric_tools.media import SAMPLE_RATE, read_sound
+from metric_tools.protocols.multiref.timing import NEW_WORDS, TIMED_LINES
 from metric_tools.speaker import rule
 from tests.clips import tone, write_sound
 from tests.tools.audiobox.tracks import clip_with
@@ -29,12 +30,14 @@ def folder(tmp_path_factory):
 def compare(venv, data, folder):
     with serving(venv, "speaker", [data, folder], model_cache=folder / "models") as ask:
 
-        def compare(track, reference, encoder=rule.GE2E, **options):
+        def compare(track, reference, encoder=rule.GE2E, inputs=None, given=False, **options):
             return ask(
                 "voice_timbre_similarity",
                 options | {"models": {"encoder": encoder}},
+                inputs,
                 video_path=clip_with(track, folder / "clip.mov"),
                 reference_audio_path=reference,
+                sound_given=given,
             )
 
         yield compare
@@ -61,7 +64,7 @@ def test_ge2e_cosine_equals_resemblyzers(venv, data):
 def test_another_recording_of_the_voice_scores_well_and_is_no_replay(compare, data, speech):
     response = compare(speech, data / SAME_SPEAKER)
     assert response.score >= 4
-    assert "flags" not in response.details
+    assert response.details["flags"] == []
 
 
 @pytest.fixture(scope="module")
@@ -80,14 +83,27 @@ def test_ecapa_cosine_equals_speechbrains_under_random_weights(
     assert expected < 0.99  # or any two embeddings would pass
     response = compare(speech, data / OTHER_SPEAKER, rule.ECAPA)
     assert response.raw_score == pytest.approx(expected, abs=1e-5)
+    assert response.details["protocol_cosine"] == response.raw_score
     assert response.score == rule.score(expected, rule.ECAPA)
 
 
 @pytest.mark.usefixtures("speechbrains_cosine")
-def test_ecapa_flags_a_replay_and_keeps_the_protocols_score(compare, data, speech):
+def test_replay_keeps_ecapas_top_score_only_as_the_protocols(compare, data, speech):
     response = compare(speech, data / SPOKEN, rule.ECAPA)
-    assert (response.score, response.details["flags"]) == (5, ["replayed_reference"])
-    assert response.raw_score == pytest.approx(1)
+    assert (response.score, response.details["flags"]) == (1, ["replayed_reference"])
+    assert response.details["protocol_score"] == 5
+    assert response.details["protocol_cosine"] == pytest.approx(1)
+
+
+@pytest.mark.usefixtures("speechbrains_cosine")
+def test_only_the_protocols_score_heeds_the_minimum(compare, data, speech):
+    short = speech[: 2 * SAMPLE_RATE]
+    usual, lowered = (
+        compare(short, data / SAME_SPEAKER, rule.ECAPA, **options)
+        for options in ({}, {"min_speech_sec": 1})
+    )
+    assert usual.details["protocol_score"] is None
+    assert usual.score == lowered.score == lowered.details["protocol_score"]
 
 
 @pytest.mark.usefixtures("speechbrains_cosine")
@@ -101,7 +117,7 @@ def test_ge2e_gives_a_replay_the_least_score(compare, data, speech):
     response = compare(np.tile(speech, 2)[1234:] * -0.3, data / SPOKEN)
     assert (response.score, response.raw_score) == (1, 0)
     assert response.details["flags"] == ["replayed_reference"]
-    assert "replay the reference recording" in response.reason
+    assert "replays a reference recording" in response.reason
 
 
 def test_replay_does_not_lift_a_strangers_voice(compare, data, speech):
@@ -146,18 +162,51 @@ def test_speech_longer_than_one_part_keeps_its_voice(compare, data, speech):
     ids=["tone", "blip", "offset", "mute"],
 )
 def test_clip_without_speech_is_skipped(compare, data, track):
-    assert compare(track, data / SPOKEN, min_speech_sec=0).code == Code.OUTPUT_MISSING
+    assert compare(track, data / SPOKEN).code == Code.OUTPUT_MISSING
 
 
-def test_short_speech_is_skipped_unless_the_minimum_is_lowered(compare, data, speech):
+def test_short_speech_is_scored(compare, data, speech):
     short = speech[: 2 * SAMPLE_RATE]
-    assert compare(short, data / SPOKEN).code == Code.OUTPUT_MISSING
-    assert compare(short, data / SAME_SPEAKER, min_speech_sec=1).status == "scored"
+    assert compare(short, data / SAME_SPEAKER).score >= 4
+    assert compare(short, data / OTHER_SPEAKER).score <= 2.5
 
 
-def test_short_reference_is_not_applicable_whatever_the_clip(compare, folder, speech):
-    write_sound(folder / "short.wav", speech[: 2 * SAMPLE_RATE])
-    assert compare(None, folder / "short.wav").code == Code.NOT_APPLICABLE
+@pytest.mark.parametrize("step", [TIMED_LINES, NEW_WORDS])
+def test_only_the_words_that_a_step_names_count(compare, data, speech, step):
+    stranger = read_sound(str(data / OTHER_SPEAKER), generated=False)
+    sound = np.concatenate([speech[: 4 * SAMPLE_RATE], stranger])
+    own, other, none = (
+        compare(sound, data / SAME_SPEAKER, inputs={step: {"by_speaker": {"": times}}})
+        for times in ([(0.6, 4)], [(4.6, 8)], [])
+    )
+    assert own.score >= 4 > 2.5 >= other.score
+    [finding] = other.details["findings"]
+    assert (finding["start"], finding["cost"]) == (4.6, pytest.approx(5 - other.score))
+    assert other.reason == f"From 4.6 to 8.0 s, {finding['what']}."
+    assert (none.score, none.details["gen_speech_sec"]) == (1, 0)
+
+
+def test_without_a_step_the_answer_says_that_no_words_were_checked(compare, data, speech):
+    response = compare(speech, data / SAME_SPEAKER)
+    assert response.details["words_checked"] is False
+    assert "words were not checked" in response.reason
+
+
+@pytest.mark.parametrize("output", [{"lines": []}, {"by_speaker": {"": [(60, 61)]}}])
+def test_unusable_step_is_an_error_and_no_score(compare, data, speech, output):
+    response = compare(speech, data / SAME_SPEAKER, inputs={TIMED_LINES: output})
+    assert response.code == Code.BAD_REQUEST
+
+
+def test_given_sound_is_asked_whether_it_was_kept(compare, data, speech):
+    assert compare(speech, data / SPOKEN, given=True).score == 5
+    assert compare(speech, data / SAME_SPEAKER, given=True).score == 1
+    assert compare(None, data / SPOKEN, given=True).code == Code.OUTPUT_MISSING
+
+
+def test_reference_without_speech_is_not_applicable_whatever_the_clip(compare, folder, speech):
+    write_sound(folder / "tone.wav", tone(3, 200))
+    assert compare(None, folder / "tone.wav").code == Code.NOT_APPLICABLE
     assert compare(speech, "").code == Code.NOT_APPLICABLE
 
 
@@ -184,7 +233,7 @@ def test_each_of_several_voices_needs_speech_of_its_own(compare, data):
     later, earlier = (item["gen_segments"] for item in both.details["items"])
     assert earlier[-1][1] == pytest.approx(3.5, abs=0.6) == later[0][0]
     assert both.score >= 3.5
-    assert "flags" not in both.details
+    assert both.details["flags"] == []
     assert compare(sounds["in turn"], references[::-1]).score == both.score
 
     for name in ("one missing", "one doubled", "one replayed"):
@@ -203,8 +252,8 @@ def test_one_voice_in_a_list_or_listed_twice_scores_as_its_path_does(compare, da
 
 
 def test_fault_in_one_of_several_references_is_not_the_clips(compare, data, folder, speech):
-    write_sound(folder / "brief.wav", speech[: 2 * SAMPLE_RATE])
-    response = compare(speech, [data / SAME_SPEAKER, folder / "brief.wav"])
+    write_sound(folder / "hum.wav", tone(3, 200))
+    response = compare(speech, [data / SAME_SPEAKER, folder / "hum.wav"])
     assert (response.code, response.reason[:7]) == (Code.NOT_APPLICABLE, "@Audio2")
     assert compare(speech, [data / SAME_SPEAKER, folder / "absent.wav"]).code == Code.BAD_MEDIA
 
