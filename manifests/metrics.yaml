@@ -118,7 +118,8 @@ metrics:
     summary: The voice resembles the reference voice
     fields: [video_path, reference_audio_path]
     skip_when: [no_reference_audio]
-    columns: [ref_speech_sec, gen_speech_sec]
+    paper_scale: protocol_score
+    columns: [ref_speech_sec, gen_speech_sec, protocol_score]
     notes: [gen_segments, ref_segments]
     flags:
       replayed_reference: replay the reference recording
@@ -285,6 +286,10 @@ steps:
     summary: Finds when each wanted line is heard
     fields: [video_path, prompt, has_speech, spoken_lines]
 
+  new_words:
+    summary: In a row with no line, finds the words that no reference voice says
+    fields: [video_path, prompt, has_speech, spoken_lines, reference_audio_path, sound_given]
+
 # Which way is better for each figure in `details`, for the report. TOOL/ stands for that tool's raw
 # scores, and TOOL/METRIC for one of them.
 directions:
@@ -293,8 +298,8 @@ directions:
     action_binding, attribute_binding, background_detail, base_score, basic_requirement,
     biological_consistency, human_detail, human_score, identity_binding, important_action, lse_c,
     object_detail, object_score, other_detail, paste_penalty, physical_plausibility, presence,
-    protocol_score, rigid_body_stability, scene_integration, scene_score, sound_consistency,
-    speech_share_scored, temporal_alignment, wearing_requirement]
+    protocol_cosine, protocol_score, rigid_body_stability, scene_integration, scene_score,
+    sound_consistency, speech_share_scored, temporal_alignment, wearing_requirement]
   lower: [
     whisper/, black_share, burnt_share, clip_error_rate, clipped_share, damage, errors,
     flicker_share, frozen_share, lse_d, missing_sound_share, ruined_share, silent_share,

@@ -35,6 +35,7 @@ backends:
     tool: speaker
     label: GE2E
     comparable: false
+    steps: [timed_lines, new_words]
     options: {models: {encoder: ge2e}}
   audio_task_following:
     tool: sounds
@@ -50,3 +51,4 @@ backends:
     skip_when: [no_speech_wanted, no_spoken_line]
     steps: [timed_lines]
   timed_lines: {tool: whisper, label: Whisper}
+  new_words: {tool: whisper, label: Whisper}

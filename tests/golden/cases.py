@@ -49,6 +49,10 @@ def _stable_face(keep):
     return {"stable_speaking_frontal_face": {"keep": keep}}
 
 
+def _asked_words(*stretches):
+    return {"timed_lines": {"by_speaker": {"@Image1": list(stretches)}}}
+
+
 def _error_rate_cases(source):
     def heard(transcript, line):
         return Case(LAUNCH | {"spoken_lines": [line]}, inputs={source: {"transcript": transcript}})
@@ -127,6 +131,9 @@ CASES = {
             "replayed": Case(REPLAYED),
             "lite_one_voice_of_two": Case(TWO_VOICES, GE2E),
             "lite_replayed": Case(REPLAYED, GE2E),
+            "lite_asked_words": Case(LAUNCH, GE2E, _asked_words([1.0, 2.2])),
+            "lite_no_asked_words": Case(LAUNCH, GE2E, _asked_words()),
+            "lite_given_sound": Case(REPLAYED | {"sound_given": True}, GE2E),
             "inaudible": Case(INAUDIBLE),
             "too_little_speech": Case(LAUNCH, {"min_speech_sec": 60}),
             "no_reference": Case(CLIP_ALONE),
@@ -156,6 +163,16 @@ CASES = {
             "by_itself": Case(LAUNCH | {"prompt": TWO_LINES}),
         },
         "character_error_rate": _error_rate_cases("word_error_rate"),
+        "timed_lines": {
+            "faithful": Case(LAUNCH),
+            "no_sound_track": Case(SILENT),
+            "no_line": Case(CLIP_ALONE),
+        },
+        "new_words": {
+            "has_a_line": Case(LAUNCH),
+            "own_words": Case(LAUNCH | {"prompt": ""}),
+            "replayed": Case(REPLAYED | {"prompt": ""}),
+        },
     },
 }
 

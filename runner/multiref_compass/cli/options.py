@@ -120,7 +120,9 @@ machine_options = _together(
     click.option("--ray-address", metavar="ADDRESS", help="Of a running cluster. Default: auto."),
 )
 
-speech_option = click.option("--voice-timbre-min-speech-sec", type=float, help="Default: 2.5.")
+speech_option = click.option(
+    "--voice-timbre-min-speech-sec", type=float, help="For protocol_score. Default: 2.5."
+)
 device_option = click.option("--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]))
 face_filter_option = switch(
     "--disable-stable-face-filter", "Score lip sync with no judge's check of the face first."
