@@ -151,9 +151,9 @@ def _sound(value: Any) -> File:
 
     if not _is_sound(value):
         raise ValueError("samples state no rate; give a pair such as (samples, 16000)")
-    array, rate = _array(value[0]), value[1]
+    array, rate = _array(value[0]), float(value[1])
     if not (1000 <= rate <= 384_000 and rate == int(rate)):
-        raise ValueError(f"{rate} is no sample rate")
+        raise ValueError(f"{rate:g} is no sample rate")
     if not array.size:
         raise _NoOutput("it is empty")
     shape = array.shape
@@ -181,7 +181,10 @@ def _wav(samples: bytes, channels: int, rate: int, width: int) -> File:
 
 
 def _is_sound(value: Any) -> bool:
-    return isinstance(value, (list, tuple)) and len(value) == 2 and isinstance(value[1], Real)
+    """A data loader makes a tensor of the rate."""
+    is_pair = isinstance(value, (list, tuple)) and len(value) == 2
+    rate = value[1] if is_pair else None
+    return isinstance(rate.item() if getattr(rate, "shape", None) == () else rate, Real)
 
 
 def _is_pillows(value: Any) -> bool:

@@ -2,16 +2,28 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import av
 import numpy as np
+from av.container import OutputContainer
 from pandas import DataFrame
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import joining
 from metric_tools.media.container import MAX_CLIP_SECONDS, MAX_PIXELS
-from metric_tools.media.encoding import encoded_rgb, encoded_sound, write_tracks
+from metric_tools.media.encoding import (
+    TICK,
+    Packets,
+    Track,
+    encoded_rgb,
+    encoded_sound,
+    write_tracks,
+)
 from metric_tools.media.sequences import DEFAULT_FPS
 from metric_tools.media.sound import read_sound
 from multiref_compass.errors import InputError
@@ -53,14 +65,27 @@ def join(video: Path, audio: Path | None, fps: float | None, target: Path) -> Pa
     if sound:
         read_sound(sound, generated=False)  # finds damage, and names the file
     # Not compressed: the file is short-lived, and PNG would cost more than a quick metric.
-    # But FFmpeg pads raw rows of other widths, and reads some of them back askew.
-    codec, options = (
-        ("png", {"compression_level": "1"}) if frames.shape[2] % 4 else ("rawvideo", {})
-    )
-    picture = encoded_rgb(((frame, 1 / fps) for frame in frames), codec, options, "rgb24")
+    picture: Track = partial(_uncompressed, frames, fps)
+    if frames.shape[2] % 4:  # FFmpeg pads raw rows of such a width, and reads some back askew
+        shown = ((frame, 1 / fps) for frame in frames)
+        picture = encoded_rgb(shown, "png", {"compression_level": "1"}, "rgb24")
     with target.open("wb") as file:
         write_tracks(file, "mov", [picture, *([encoded_sound(sound)] if sound else [])])
     return target
+
+
+def _uncompressed(frames: Any, fps: float, target: OutputContainer) -> Packets:
+    """Each frame is a packet as it stands, which spares an encoder's two copies."""
+    stream: Any = target.add_stream("rawvideo", time_base=TICK)
+    stream.height, stream.width = frames.shape[1:3]
+    stream.pix_fmt, stream.time_base = "rgb24", TICK
+    stream.codec_context.framerate = Fraction(fps).limit_denominator(1001)
+    stamps = [round(number / fps / TICK) for number in range(len(frames) + 1)]
+    for frame, (start, end) in zip(frames, pairwise(stamps), strict=True):
+        packet: Any = av.Packet(np.ascontiguousarray(frame).reshape(-1).data)
+        packet.stream, packet.time_base, packet.is_keyframe = stream, TICK, True
+        packet.pts, packet.dts, packet.duration = start, start, end - start
+        yield packet
 
 
 def _frames(path: Path) -> Any:

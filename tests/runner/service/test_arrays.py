@@ -1,7 +1,6 @@
 """The layouts and ranges that the client and `Scorer` take."""
 
 import io
-import json
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from PIL import Image
 
 import multiref_compass_client
 from metric_tools.media import Video
+from metric_tools.media.encoding import encoded_rgb, write_tracks
 from metric_tools.media.sound import read_track
 from multiref_compass.service import arrays
 from multiref_compass.service.arrays import as_columns
@@ -120,6 +120,16 @@ def test_frames_of_any_width_are_joined_without_loss(tmp_path, height):
         assert np.array_equal(list(video.frames([0, 1])), frames), width
 
 
+@pytest.mark.parametrize("fps", [24, 30_000 / 1001, 7, 0.5])
+def test_uncompressed_frames_give_the_file_that_the_encoder_would(tmp_path, fps):
+    np.save(tmp_path / "a.npy", np.asfortranarray(FRAMES))
+    picture = encoded_rgb(((frame, 1 / fps) for frame in FRAMES), "rawvideo", {}, "rgb24")
+    write_tracks(encoded := io.BytesIO(), "mov", [picture])
+    assert (
+        join(tmp_path / "a.npy", None, fps, tmp_path / "a.mov").read_bytes() == encoded.getvalue()
+    )
+
+
 def test_empty_or_diverged_output_is_withheld():
     with pytest.warns(UserWarning, match="withheld"):
         columns = as_columns({"video": [], "audio": (SOUND * np.inf, 16_000), "fps": 8})
@@ -129,6 +139,7 @@ def test_empty_or_diverged_output_is_withheld():
 @pytest.mark.tools
 def test_torch_tensors_give_what_arrays_do(venv):
     script = Path(__file__).with_name("with_torch.py")
-    assert run_script(venv, "audiobox", script, Path(arrays.__file__).resolve()) == json.loads(
-        '{"float32": true, "bfloat16": true, "uint8": true, "sound": true, "picture": true}'
+    found = run_script(venv, "audiobox", script, Path(arrays.__file__).resolve())
+    assert found == dict.fromkeys(
+        ["float32", "bfloat16", "uint8", "sound", "rate", "picture"], True
     )

@@ -24,6 +24,7 @@ found = {
     "bfloat16": same("video", levels.bfloat16(), frames, value_range=(0, 255)),
     "uint8": same("video", levels, frames),
     "sound": same("audio", sound, sound[0].numpy().T),
+    "rate": same("audio", (sound, torch.tensor(8000)), (sound, 8000)),
     "picture": same("reference_images", [levels[:, 0] / 255], frames[0]),
 }
 print(json.dumps(found))

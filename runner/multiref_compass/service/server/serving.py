@@ -21,7 +21,7 @@ from multiref_compass.service.server.limits import Limits
 from multiref_compass.service.server.rewards import Rewards
 
 SHORTEST_TOKEN = 16
-PRUNING_SHARE = 0.02  # of the time, at most
+PRUNING_SHARE, PRUNING_SECONDS = 0.01, 5  # of the time, at most; and the shortest pause
 
 
 class Service(NamedTuple):
@@ -106,4 +106,4 @@ def _keep_pruned(cache: Path, limit: int, stopped: threading.Event) -> None:
     while not stopped.wait(pause):
         started = time.thread_time()
         pruning.prune(pruning.parts_of_a_service(cache), limit)
-        pause = max(1, (time.thread_time() - started) / PRUNING_SHARE)
+        pause = max(PRUNING_SECONDS, (time.thread_time() - started) / PRUNING_SHARE)
