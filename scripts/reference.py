@@ -44,27 +44,28 @@ def subcommands(group: click.Group, above: str = "") -> Iterator[tuple[str, clic
             yield from subcommands(command, f"{above}{name} ")
 
 
+def option_line(option: click.Option, context: click.Context) -> str:
+    flag, _ = option.get_help_record(context) or ("", "")
+    words = [f"- `{flag.replace(' RANGE', '')}`", option.help, "Required." * option.required]
+    return " ".join(filter(None, words))
+
+
 def commands() -> Iterator[str]:
-    described = set()
+    described: set[tuple[str, str | None]] = set()
     for name, command in subcommands(main):
         context = click.Context(command)
         arguments = [p for p in command.params if isinstance(p, click.Argument)]
         usage = " ".join([name, *(p.make_metavar(context) for p in arguments)]).strip()
-        summary = " ".join((command.help or "").split("\n\n")[0].split())
-        yield from (f"## `{usage}`", "", summary, "")
         options = [p for p in command.params if isinstance(p, click.Option) and not p.hidden]
-        new = [option for option in options if (option.name, option.help) not in described]
-        described.update((option.name, option.help) for option in new)
-        for option in new:
-            flag, _ = option.get_help_record(context) or ("", "")
-            words = [
-                f"- `{flag.replace(' RANGE', '')}`",
-                option.help,
-                "Required." * option.required,
-            ]
-            yield " ".join(filter(None, words))
-        if new:
-            yield ""
+        shared = [p.opts[0] for p in options if (p.opts[0], p.help) in described]
+        described.update((p.opts[0], p.help) for p in options)
+        blocks = [
+            f"## `{usage}`",
+            " ".join((command.help or "").split()),
+            "\n".join(option_line(p, context) for p in options if p.opts[0] not in shared),
+            f"As above: {quoted(shared)}." * bool(shared),
+        ]
+        yield from (f"{block}\n" for block in blocks if block)
 
 
 def columns(metric: Metric) -> str:

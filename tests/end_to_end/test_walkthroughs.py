@@ -22,7 +22,7 @@ from tests.workers import ROOT
 
 pytestmark = pytest.mark.tools
 
-CHAPTERS = ("paper", "judges", "rating", "gate")
+CHAPTERS = ("paper", "report", "judges", "rating", "gate")
 USUAL_RATING = {"base": 4, "patchy": 4, "blurry": 2}
 
 
