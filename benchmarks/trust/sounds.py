@@ -1,8 +1,7 @@
 """Whether the right prompt beats a wrong one on labelled sounds, alone and under speech.
 
-The reader and the rule were developed on fold 1 of ESC-10 with the wordings under `develop`.
-Those under `report` were fixed first, but by the model that went on to write the vocabulary, so
-they are not blind.
+The rule was developed on fold 1 of ESC-10, and is measured on fold 2. The wordings are not held
+out: the reader was mended after the first run of each set.
 """
 
 import csv
@@ -20,7 +19,11 @@ from multiref_compass.runtimes.venv import VenvRuntime
 from tests.tools.audiobox.tracks import clip_with
 from tests.workers import fetch_weights, serving
 
-WORDINGS = tomllib.loads(Path(__file__).with_name("sound_wordings.toml").read_text())["report"]
+SETS = tomllib.loads(Path(__file__).with_name("sound_wordings.toml").read_text())
+WORDINGS = {
+    kind: [prompt for name in ("report", "second", "third") for prompt in SETS[name][kind]]
+    for kind in SETS["report"]
+}
 WRONG_PROMPTS = 3  # for each clip; they take the other kinds in turn
 CONDITIONS = {"": 0, ", 10 dB under speech": 10 ** (10 / 20)}  # the speech's size
 
@@ -68,7 +71,7 @@ def _row(condition, responses):
         "audio_task_following",
         "[YAMNet](backends/sounds.md)",
         f"Karol Piczak's, of {len(scores)} held-out sounds of ESC-10{condition}; "
-        "prompts by the model that wrote the vocabulary, without the labels' words",
+        "model-written prompts that avoid the labels, and are not held out",
         f"The right prompt beats a wrong one in {with_interval(np.mean, list(wins))} of "
         f"{wins.size} pairs, and loses in {losses.mean():.2f}; "
         f"{unread} right prompts were not understood",

@@ -30,6 +30,7 @@ def read(prompt, **columns):
         ("Surf rolls in and hisses over the shingle.", {"waves"}),
         ("The infant will not stop bawling.", {"a baby"}),
         ("A chopper circles noisily.", {"a helicopter"}),
+        ("Foamy surf swishes on the shore.", {"waves"}),
         ("Rain and traffic are heard.", {"rain", "traffic"}),
         ("A sparse piano score plays.", {"music", "piano"}),
         ("She plays the violin.", {"music", "strings"}),

@@ -29,10 +29,8 @@ def kinds_in(phrase: Phrase) -> list[Kind]:
     """Each with the classes that would show it here."""
     if phrase.has("unheard"):
         return []
-    noises = [
-        t for t in phrase.terms if t.role == "noises" or (phrase.heard and t.role == "events")
-    ]
     sources = list(_sources(phrase))
+    noises = [t for t in phrase.terms if _is_a_noise(phrase, t, sources)]
     named = [term.kind for term in phrase.terms if term.role == "names" and term.kind]
     if phrase.heard and not noises and any(source.kind == MUSIC for source in sources):
         named.append(MUSIC)
@@ -49,6 +47,8 @@ def kinds_in(phrase: Phrase) -> list[Kind]:
     if kind is None or kind == MUSIC:
         return [MUSIC] if kind else []
     alike = [other for other in known if other.texture or not maker]
+    if not maker:  # "twigs sizzle in the fire"
+        alike += [term.kind for term in phrase.terms if term.kind and term.kind.noisy]
     classes = dict.fromkeys(name for one in (kind, *alike) for name in one.classes)
     return [replace(kind, classes=tuple(classes)), *[MUSIC] * kind.musical]
 
@@ -59,6 +59,13 @@ def names_a_sound(phrase: Phrase) -> bool:
         return False
     is_sound = phrase.heard or phrase.has("noises")
     return is_sound and not _NO_SOUND_NAMED.search(" ".join(phrase.words))
+
+
+def _is_a_noise(phrase: Phrase, term: Term, sources: list[Term]) -> bool:
+    if term.role != "events":
+        return term.role == "noises"
+    before = (s.kind for s in sources if 0 <= term.start - s.end <= _SOURCE_REACH)
+    return phrase.heard or any(kind and kind.noisy for kind in before)
 
 
 def _is_of_speech(phrase: Phrase) -> bool:

@@ -37,6 +37,7 @@ class Kind:
     classes: tuple[str, ...]
     acts: frozenset[str]
     texture: bool
+    noisy: bool
     musical: bool
 
 
@@ -82,7 +83,8 @@ def _inflected(word: str) -> Iterator[str]:
 def _kind(name: str, entry: dict[str, Any]) -> Kind:
     acts = frozenset(form for a in entry.get("acts", "").split() for form in (a, *_inflected(a)))
     classes = tuple(entry["classes"].split("|"))
-    return Kind(name, classes, acts, entry.get("texture", False), entry.get("musical", False))
+    traits = (entry.get(trait, False) for trait in ("texture", "noisy", "musical"))
+    return Kind(name, classes, acts, *traits)
 
 
 def _index(
