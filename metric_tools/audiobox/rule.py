@@ -1,15 +1,31 @@
 """From the ratings of a track's windows to its score."""
 
+import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
-from metric_tools.media.loudness import AUDIBLE_DB
 
 # Content enjoyment, content usefulness, production complexity, production quality.
 AXES = ("CE", "CU", "PC", "PQ")
+POINTS = HIGHEST_SCORE - LOWEST_SCORE
+# The rating that earns nothing, and that of ordinary good sound, above which none earns more.
+SCALES = {"PQ": (2.5, 6.5), "CU": (2.0, 6.0), "CE": (1.5, 5.0)}
 LOWEST_RATING, HIGHEST_RATING = 1.0, 10.0  # the raters' scale, which the network can overshoot
-QUIET_DB = -40.0  # below this loudness a track is charged for being faint
-FLAGGED = 0.5  # a silent share or a faintness
+
+MUSIC_NOTES = (0.08, 0.2)  # `held_notes` where there is no music, and where there surely is
+ONE_VOICE = 2.0  # the complexity of speech alone
+# What each further part adds to a rating when it is music, and how far down that can be taken
+# off. Both are shares of the scale.
+MUSIC_PREMIUM, LEAST_UNDER_MUSIC = 0.18, 0.67
+
+ALL_FAULTY = 0.5  # the share of its points that a sound loses if no part is free of faults
+
+ENOUGH_SPEECH = 0.5  # of the least time that the lines take; a detector misses some speech
+SHORTEST_SPEECH = 0.4  # seconds; it may miss all of a shorter line
+ALL_COPIED = 0.6  # a piece of speech that spans a pause or a join is not found in its recording
+WITHOUT_SPEECH = 0.5  # the share of its points that a sound keeps in place of the asked speech
 
 
 def track_ratings(
@@ -23,27 +39,44 @@ def track_ratings(
     }
 
 
-def score(rating: float) -> float:
-    share = (rating - LOWEST_RATING) / (HIGHEST_RATING - LOWEST_RATING)
-    return LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * min(max(share, 0.0), 1.0)
+def music_parts(complexity: float, held_notes: float) -> float:
+    return max(0.0, complexity - ONE_VOICE) * float(np.interp(held_notes, MUSIC_NOTES, [0, 1]))
 
 
-def cleanly_made(complexity: float, production_quality: float) -> float:
+def earned(axis: str, rating: float, unasked_music: float = 0) -> float:
+    """A share of the points. It levels off at good sound, so that little is won by going beyond.
+
+    The network rates a poor recording well once music lies over it, so that gain is taken off.
+    """
+    poor, good = SCALES[axis]
+    place = (rating - poor) / (good - poor)
+    place = min(place, max(place - MUSIC_PREMIUM * unasked_music, LEAST_UNDER_MUSIC))
+    return 1 - (1 - min(max(place, 0.0), 1.0)) ** 2
+
+
+def richness(complexity: float, production_quality: float) -> float:
     """Hiss and distortion pass for one more part of a sound, so parts count as its quality does."""
-    share = (score(production_quality) - LOWEST_SCORE) / (HIGHEST_SCORE - LOWEST_SCORE)
-    return LOWEST_SCORE + (complexity - LOWEST_SCORE) * share
+    shares = np.interp([complexity, production_quality], [LOWEST_RATING, HIGHEST_RATING], [0, 1])
+    return float(shares.prod())
 
 
-def faintness(loudness_db: float) -> float:
-    """From 0 at an ordinary loudness to 1 where nothing can be heard."""
-    return min(max((QUIET_DB - loudness_db) / (QUIET_DB - AUDIBLE_DB), 0.0), 1.0)
+def fault_cost(share: float) -> float:
+    """For clipping, noise and dropouts in that share of the time. The first moment costs most."""
+    return ALL_FAULTY * math.sqrt(share)
 
 
-def charged(earned: float, silent_share: float, faint: float) -> float:
-    """A score falls to the least as the sound vanishes. By the squares, a pause costs little."""
-    return LOWEST_SCORE + (earned - LOWEST_SCORE) * (1 - silent_share**2) * (1 - faint**2)
+def replayed(copied_share: float) -> float:
+    return min(1.0, copied_share / ALL_COPIED)
 
 
-def flags(silent_share: float, faint: float) -> list[str]:
-    shortfalls = {"mostly_silent": silent_share, "faint_sound": faint}
-    return [flag for flag, shortfall in shortfalls.items() if shortfall > FLAGGED]
+def missing_speech(found: float, owed: float) -> float:
+    """From 0 to 1. Both are in seconds."""
+    return 0.0 if owed < SHORTEST_SPEECH else max(0.0, 1 - found / (ENOUGH_SPEECH * owed))
+
+
+def speech_credit(missing: float) -> float:
+    return 1 - (1 - WITHOUT_SPEECH) * missing
+
+
+def score(share: float) -> float:
+    return LOWEST_SCORE + POINTS * share

@@ -1,80 +1,159 @@
-"""Decode the sound, rate what can be heard of it, and map its production quality to 1-5."""
+"""Rate what can be heard of the sound, up to good, and charge for its faults and what it owes."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import BaseModel
 
-from metric_tools.audiobox import rule
-from metric_tools.audiobox.network import WINDOW, Aesthetics, prepare
-from metric_tools.contract import Code, Options, Request, Response, Unscored
+from metric_tools.audiobox import content, faults, rule
+from metric_tools.audiobox.content import Sound
+from metric_tools.audiobox.network import WINDOW, Aesthetics
+from metric_tools.audiobox.scoring import Heard, Rated, scored
+from metric_tools.contract import (
+    Code,
+    Effect,
+    Finding,
+    Options,
+    Request,
+    Response,
+    Sample,
+    Unscored,
+)
+from metric_tools.damage.clipping import WINDOWS_A_SECOND, clipped_windows
+from metric_tools.damage.sound import FLAGGED, Quiet, quiet_of
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
+from metric_tools.media.loudness import is_audible, levelled
+from metric_tools.media.sound import stored_windows
 from metric_tools.models.device import INFERENCE, torch_device
+from metric_tools.models.speech import SpeechDetector
 from metric_tools.models.weights import model_folder
+from metric_tools.protocols.multiref.asked_sounds import Reading, asked_sounds
+from metric_tools.protocols.multiref.intent import intended
+from metric_tools.protocols.multiref.owed_sound import owed_sound, owed_speech
+from metric_tools.protocols.multiref.timing import Times, length, merged, within
 from metric_tools.serving.serve import Service
 
-
-class Rated(BaseModel):
-    """What the other axes read of the details of `audio_quality`."""
-
-    CE: float
-    CU: float
-    PC: float
-    heard_quality: float
-    silent_share: float
-    loudness_db: float
+_NO_SPEECH = "there is too little speech for the lines that were asked for"
+_REPLAYED = "the speech replays a reference (if that is the task, set sound_given)"
 
 
-def load(options: Options) -> Aesthetics:
-    name = options.required_model("network")
-    return Aesthetics(model_folder("audiobox", name), torch_device(options.device))
+@dataclass(frozen=True)
+class Networks:
+    aesthetics: Aesthetics
+    speech: SpeechDetector
+
+    @property
+    def device(self) -> object:
+        return self.aesthetics.device
 
 
-def audio_quality(network: Aesthetics, request: Request, options: Options) -> Response:
-    if request.sample.has_sound is False:
-        raise Unscored(Code.NOT_APPLICABLE, "the prompt asks for no sound")
-    track = read_sound(request.sample.video_path)
-    score, details = score_heard(network, track, Video(request.sample.video_path).duration)
-    ratings = _rate(network, track)  # the protocol's figures, which silence raises
-    return Response.scored(score, ratings["PQ"], details=ratings | details)
+def load(options: Options) -> Networks:
+    folder = model_folder("audiobox", options.required_model("network"))
+    speech = SpeechDetector()
+    return Networks(Aesthetics(folder, torch_device(options.device)), speech)
 
 
-def other_axis(axis: str, network: Aesthetics, request: Request, options: Options) -> Response:
-    rated = request.input("audio_quality", Rated)
-    rated = rated or Rated(**audio_quality(network, request, options).details)
-    rating, faint = getattr(rated, axis), rule.faintness(rated.loudness_db)
-    flags = rule.flags(rated.silent_share, faint)
-    earned = rule.score(rating)
-    if axis == "PC":
-        earned = rule.cleanly_made(earned, rated.heard_quality)
-    score = rule.charged(earned, rated.silent_share, faint)
-    return Response.scored(score, rating, details={"flags": flags} if flags else {})
-
-
-def score_heard(
-    network: Aesthetics, track: NDArray[np.float32], clip_seconds: float
-) -> tuple[float, dict[str, Any]]:
-    sound = prepare(track)
-    quality = _rate(network, sound.heard)["PQ"]
-    if len(sound.foreground) < len(sound.heard):  # a lull may lower the rating, but not raise it
-        quality = min(quality, _rate(network, sound.foreground)["PQ"])
-    silent_share = 1 - (len(track) - sound.silent_length) / max(
-        len(track), clip_seconds * SAMPLE_RATE
-    )
-    faint = rule.faintness(sound.loudness_db)
-    details: dict[str, Any] = {
-        "heard_quality": quality,
-        "silent_share": round(silent_share, 4),
-        "loudness_db": round(sound.loudness_db, 2),
+def audio_quality(networks: Networks, request: Request, options: Options) -> Response:
+    sample = request.sample
+    if not owed_sound(sample):
+        raise Unscored(Code.NOT_APPLICABLE, "the row asks for no sound")
+    track, seconds = read_sound(sample.video_path), Video(sample.video_path).duration
+    heard, quiet, missing = _hear(networks, sample, sample.video_path, track, seconds)
+    given = _given(networks, sample, seconds)
+    shortfalls = {
+        "mostly_silent": quiet.shortfall,
+        "faint_sound": quiet.faintness,
+        "missing_speech": missing,
     }
-    if flags := rule.flags(silent_share, faint):
-        details["flags"] = flags
-    return rule.charged(rule.score(quality), silent_share, faint), details
+    rated = Rated(
+        **_rate(networks.aesthetics, track),  # the protocol's figures, which silence raises
+        heard=heard,
+        given=given,
+        flags=[flag for flag, size in shortfalls.items() if size > FLAGGED and not given],
+    )
+    response = scored("PQ", rated)
+    response.details |= rated.model_dump(exclude={"flags"}, exclude_defaults=True) | {
+        "heard_quality": heard.ratings["PQ"],
+        "silent_share": round(quiet.silent_share + quiet.missing_share, 4),
+        "loudness_db": round(quiet.loudness_db, 2),
+    }
+    return response
 
 
-def _rate(network: Aesthetics, samples: NDArray[np.float32]) -> dict[str, float]:
+def other_axis(axis: str, networks: Networks, request: Request, options: Options) -> Response:
+    rated = request.input("audio_quality", Rated)
+    return scored(axis, rated or Rated(**audio_quality(networks, request, options).details))
+
+
+def _hear(
+    networks: Networks, sample: Sample, path: str, track: Sound, seconds: float
+) -> tuple[Heard, Quiet, float]:
+    """The last is how far the asked speech is missing, from 0 to 1."""
+    once, asked = content.played_once(track), asked_sounds(sample)
+    foreground = content.foreground(once)
+    heard = Heard(seconds=seconds, ratings=_rate(networks.aesthetics, foreground))
+    if not asked.has_music:
+        heard.unasked_music = rule.music_parts(heard.ratings["PC"], content.held_notes(foreground))
+
+    heard.faults = _faults(sample, asked, path, track, seconds)
+    rest = content.without(track, [(fault.start, fault.end) for fault in heard.faults])
+    if heard.faults and len(rest) >= SAMPLE_RATE and is_audible(rest):
+        heard.elsewhere = _rate(networks.aesthetics, content.foreground(rest))
+
+    quiet = quiet_of(track, seconds, owed_sound(sample), hum_is_sound=False)
+    heard.shortfalls, missing = quiet.findings(1), 0.0
+    if (lines := min(owed_speech(sample), seconds)) and not asked.has_singing:  # song is not found
+        spoken, own = _speech(networks.speech, once, sample)
+        if missing := rule.missing_speech(own, lines):
+            what = _NO_SPEECH if rule.missing_speech(spoken, lines) == missing else _REPLAYED
+            cost = quiet.credit * (1 - rule.speech_credit(missing))
+            heard.shortfalls.append(Finding(start=0, end=seconds, what=what, cost=cost))
+    return heard, quiet, missing
+
+
+def _given(networks: Networks, sample: Sample, seconds: float) -> Heard | None:
+    """As a clip would be heard that kept it exactly."""
+    if not (sample.sound_given and sample.reference_voices):
+        return None
+    path, room = sample.reference_voices[0], max(1, round(seconds * SAMPLE_RATE))
+    track = read_sound(path, generated=False)[:room]
+    if not is_audible(track):
+        raise Unscored(Code.NOT_APPLICABLE, "the given sound is silent for the clip's length")
+    return _hear(networks, sample, path, np.pad(track, (0, room - len(track))), seconds)[0]
+
+
+def _faults(
+    sample: Sample, asked: Reading, path: str, track: Sound, seconds: float
+) -> list[Finding]:
+    # As it is stored: mixing and resampling round a clipped wave off.
+    clipped = clipped_windows(stored_windows(path, WINDOWS_A_SECOND))
+    found: dict[str, list[Times]] = {"the sound is clipped": faults.clipped(clipped)}
+    if not asked.has_hiss:
+        found["there is a burst of noise"] = faults.noise_bursts(track)
+    if Effect.SILENCE not in intended(sample):
+        found["the sound drops out"] = faults.dropouts(track)
+    timed = [(what, t) for what, times in found.items() for t in within(times, [(0, seconds)])]
+    stretches = [times for _, times in timed]
+    cost = rule.fault_cost(length(merged(stretches)) / seconds)
+    return [
+        Finding(start=start, end=end, what=what, cost=cost * (end - start) / length(stretches))
+        for what, (start, end) in timed
+    ]
+
+
+def _speech(detector: SpeechDetector, track: Sound, sample: Sample) -> tuple[float, float]:
+    """In seconds: all of it, and that which is no reference voice's recording."""
+    with INFERENCE:
+        spans = detector.find(levelled(track))
+    if not spans:
+        return 0.0, 0.0
+    paths = [] if sample.sound_given else sample.reference_voices
+    speech = np.concatenate([span.of(track) for span in spans])
+    copied = content.copied_share(speech, (read_sound(path, generated=False) for path in paths))
+    return length(spans), length(spans) * (1 - rule.replayed(copied))
+
+
+def _rate(network: Aesthetics, samples: Sound) -> dict[str, float]:
     windows = [samples[start : start + WINDOW] for start in range(0, len(samples), WINDOW)]
     with INFERENCE:
         rated = [network.rate(window) for window in windows]

@@ -20,6 +20,7 @@ STEADY = 2  # power under this multiple of its frequency's median is taken for a
 SHORT_BY_SEC = 0.1  # codecs end a track a little before or after its picture
 FLAGGED = 0.5  # a shortfall or a faintness
 LEAST_COST = 0.005  # points; less is not worth a finding
+_FILLED = "there is only hiss or a steady tone"
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Quiet:
     missing_share: float  # of that: the part after the track's end
     shortfall: float  # the share of the owed sound that is silent or missing
     loudness_db: float
-    silences: tuple[tuple[float, float], ...] = ()  # start and end, in seconds
+    silences: tuple[tuple[float, float, str], ...] = ()  # start and end in seconds, and a clause
 
     @property
     def faintness(self) -> float:
@@ -41,7 +42,7 @@ class Quiet:
 
     def findings(self, points: float) -> list[Finding]:
         """Their costs share out what `credit` takes from so many points."""
-        spans = [(start, end, "the sound is silent") for start, end in self.silences]
+        spans = list(self.silences)
         if self.missing_share:
             ended = self.seconds * (1 - self.missing_share)
             spans.append((ended, self.seconds, "there is no sound track"))
@@ -72,6 +73,7 @@ def quiet_of(
         return Quiet(seconds, 0, 1, 1, AUDIBLE_DB)
     track = track[: max(1, round(seconds * SAMPLE_RATE))]
     powers = spectra(track)
+    as_it_is = levels(powers)
     if not hum_is_sound:
         powers = np.where(powers > STEADY * np.median(powers, axis=0), powers, 0)
     level = loudness(powers)
@@ -85,9 +87,11 @@ def quiet_of(
     silent_share = float(silent.mean()) * (1 - missing)
     heard = (1 - silent_share - missing) * seconds
     shortfall = min(1.0, max(missing, 1 - heard / min(owed, seconds)))
-    edges = np.flatnonzero(np.diff(np.pad(silent >= 0.5, 1))) * STEP / SAMPLE_RATE
-    silences = tuple((float(s), min(float(e), length)) for s, e in edges.reshape(-1, 2))
-    return Quiet(seconds, silent_share, missing, shortfall, level, silences)
+    silences, floor = [], max(level - SILENT_BELOW_DB[0], AUDIBLE_DB)
+    for first, end in np.flatnonzero(np.diff(np.pad(silent >= 0.5, 1))).reshape(-1, 2).tolist():
+        what = _FILLED if np.median(as_it_is[first:end]) > floor else "the sound is silent"
+        silences.append((first * STEP / SAMPLE_RATE, min(end * STEP / SAMPLE_RATE, length), what))
+    return Quiet(seconds, silent_share, missing, shortfall, level, tuple(silences))
 
 
 def faintness(loudness_db: float) -> float:

@@ -7,7 +7,10 @@ from metric_tools.contract import Code
 from metric_tools.media import SAMPLE_RATE, read_sound
 from tests.clips import numbered, tone, write_clip
 from tests.tools.audiobox.tracks import REAL_CLIPS, clip_with, with_noise
-from tests.workers import fetch_weights, run_script, serving
+from tests.workers import ROOT, fetch_weights, run_script, serving
+
+VOICE = ROOT / "examples/media/references/woman.wav"
+LINE = {"prompt": 'She says, "We need to decide soon."', "reference_audio_path": VOICE}
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +21,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def rate(venv, data, folder):
     fetch_weights("audiobox")
-    with serving(venv, "audiobox", [data, folder]) as ask:
+    with serving(venv, "audiobox", [data, folder, VOICE.parent]) as ask:
         yield lambda clip, **sample: ask("audio_quality", video_path=clip, **sample)
 
 
@@ -38,10 +41,10 @@ def test_ratings_equal_the_librarys_own(rate, venv, data, folder):
 
 
 @pytest.mark.parametrize(
-    "name", [*REAL_CLIPS[:2], *(pytest.param(n, marks=pytest.mark.sweep) for n in REAL_CLIPS[2:])]
+    "name", [REAL_CLIPS[0], *(pytest.param(n, marks=pytest.mark.sweep) for n in REAL_CLIPS[1:])]
 )
 def test_added_noise_lowers_the_score(rate, data, folder, name):
-    track = read_sound(str(data / name))[: 5 * SAMPLE_RATE]  # check_audiobox takes whole clips
+    track = read_sound(str(data / name))[: 5 * SAMPLE_RATE]
     clean = rate(clip_with(track, folder / "clean.mov"))
     noisy = rate(clip_with(with_noise(track, snr_db=10), folder / "noisy.mov"))
     assert noisy.score < clean.score
@@ -101,6 +104,55 @@ def test_track_that_ends_early_is_silent_from_there(rate, folder, speech):
 def test_volume_and_polarity_do_not_move_the_score(rate, folder, speech, real_score):
     changed = clip_with(np.array([-speech, speech]) / 2, folder / "changed.mov")
     assert rate(changed).score == pytest.approx(real_score, abs=0.05)
+
+
+def test_quiet_around_a_short_line_is_no_fault(rate, folder, speech, real_score):
+    response = rate(clip_with(np.pad(speech, (SAMPLE_RATE, SAMPLE_RATE)), folder / "a.mov"), **LINE)
+    assert response.score == pytest.approx(real_score, abs=0.1)
+    assert "flags" not in response.details
+
+
+@pytest.fixture(scope="module")
+def recording():
+    return read_sound(str(VOICE), generated=False)[: 2 * SAMPLE_RATE]
+
+
+@pytest.mark.parametrize("name", ["chord", "tune", "reference"])
+def test_other_sound_in_place_of_the_line_loses(rate, folder, recording, real_score, name):
+    tracks = {
+        "chord": sum(tone(2, hertz, level=0.1) for hertz in (440, 550, 660)),
+        "tune": np.concatenate([tone(0.5, hertz, level=0.2) for hertz in (440, 550, 660, 500)]),
+        "reference": recording,
+    }
+    response = rate(clip_with(tracks[name], folder / "other.mov"), **LINE)
+    assert response.score < real_score - 1
+    assert "missing_speech" in response.details["flags"]
+
+
+def test_given_sound_that_is_kept_has_no_fault(rate, folder, recording):
+    kept, noisy = (
+        rate(clip_with(track, folder / "given.mov"), **LINE, sound_given=True)
+        for track in (recording, with_noise(recording, snr_db=5))
+    )
+    assert (kept.score, kept.details.get("flags")) == (pytest.approx(5, abs=0.01), None)
+    assert noisy.score < 4.5
+
+
+PLANTED = {
+    "drops out": lambda x: 0 * x,
+    "burst of noise": lambda x: with_noise(x, snr_db=-10).clip(-1, 1),
+    "is clipped": lambda x: (x * 10 / x.std()).clip(-0.5, 0.5),
+}
+
+
+@pytest.mark.parametrize("name", PLANTED)
+def test_planted_fault_is_named_with_its_time(rate, folder, speech, real_score, name):
+    before, part, after = np.split(speech, [12_000, 22_000])
+    track = np.concatenate([before, PLANTED[name](part), after])
+    response = rate(clip_with(track, folder / "planted.mov"), **LINE)
+    assert name in response.reason
+    assert response.details["findings"][0]["start"] == pytest.approx(0.75, abs=0.2)
+    assert response.score < real_score - 0.5
 
 
 def test_clip_without_a_sound_track_is_skipped(rate, folder):

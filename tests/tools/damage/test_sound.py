@@ -45,6 +45,11 @@ def test_no_sound_or_hiss_earns_nothing(track):
     assert quiet_of(track, 4, owed=1).credit < 0.05
 
 
+def test_loud_hiss_is_not_called_silence(line):
+    assert {f.what for f in quiet_of(line, 3).findings(4)} == {"the sound is silent"}
+    assert "only hiss" in quiet_of(0.1 * NOISE, 4).findings(4)[0].what
+
+
 def test_hum_need_not_count_as_sound(line):
     hum = tone(3, level=0.03).astype(np.float32)
     assert quiet_of(hum, 3).credit == 1

@@ -40,6 +40,10 @@ class Reading:
     def has_singing(self) -> bool:
         return self._wants(SINGING)
 
+    @property
+    def has_hiss(self) -> bool:
+        return self._wants(KINDS["a hiss"]) or self._wants(KINDS["static"])
+
     def _wants(self, kind: Kind) -> bool:
         return any(sound.kind == kind.name and not sound.forbidden for sound in self.sounds)
 

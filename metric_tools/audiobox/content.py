@@ -1,0 +1,91 @@
+"""What a track holds that would sway its rating, though it makes the sound no better."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from metric_tools.media import SAMPLE_RATE
+from metric_tools.media.loudness import STEP, levelled, levels, loudness, spectra
+from metric_tools.protocols.multiref.timing import Times
+
+Sound = NDArray[np.float32]
+
+LULL_BELOW_DB, SILENT_BELOW_DB = 15, 50  # under the track's own loudness
+LULL_MARGIN = 10  # steps, 0.32 s, that are kept on each side of a louder sound
+SAME_WAVE = 0.7  # the correlation of a copy; two utterances of one line have under half of it
+SHORTEST_LOOP = SAMPLE_RATE // 4
+PIECE, MOST_PIECES = SAMPLE_RATE // 2, 16  # of speech, that are looked for in a recording
+SEARCHED = 60 * SAMPLE_RATE  # of a recording
+NOTE_FRAME, NOTE_STEP, NOTE_STEPS = 2048, 1024, 3  # a note outlasts 0.2 s, and a spoken pitch moves
+NOTE_BINS, TIMBRE_BINS = slice(12, 400), 15  # 100-3100 Hz; what is broader is no harmonic
+
+
+def foreground(track: Sound) -> Sound:
+    """Less its silences and lulls, at the usual loudness and in one polarity."""
+    powers = spectra(track)
+    below = min(loudness(powers), levels(powers).max()) - levels(powers)
+    loud = np.pad(below <= LULL_BELOW_DB, LULL_MARGIN)
+    kept = (below <= SILENT_BELOW_DB) & sliding_window_view(loud, 2 * LULL_MARGIN + 1).any(axis=1)
+    samples = levelled(track[np.repeat(kept, STEP)[: len(track)]])
+    return samples if np.mean(samples**3) >= 0 else -samples
+
+
+def without(track: Sound, stretches: Iterable[Times]) -> Sound:
+    kept = np.ones(len(track), bool)
+    for start, end in stretches:
+        kept[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)] = False
+    return track[kept]
+
+
+def played_once(track: Sound) -> Sound:
+    """The first round of a track that is a loop; any other track whole."""
+    if len(track) < 2 * SHORTEST_LOOP:
+        return track
+    opening = np.diff(track[: len(track) // 3])
+    matches = _correlations(opening, np.diff(track))
+    again = np.flatnonzero(matches[SHORTEST_LOOP:] > SAME_WAVE) + SHORTEST_LOOP
+    for period in again[:1]:
+        period += matches[period : period + STEP].argmax()
+        # A beep that comes twice, with speech after it, makes no loop.
+        first, second = np.diff(track[:-period]), np.diff(track[period:])
+        if first @ second > SAME_WAVE * np.linalg.norm(first) * np.linalg.norm(second):
+            return track[:period]
+    return track
+
+
+def copied_share(speech: Sound, recordings: Iterable[Sound]) -> float:
+    """How much of the speech plays some part of a recording as it is."""
+    count = min(len(speech) // PIECE, MOST_PIECES)
+    starts = np.linspace(0, len(speech) - PIECE, count).astype(int)
+    copied = np.zeros(count, bool)
+    for recording in recordings:
+        searched = np.pad(np.diff(recording[:SEARCHED]), PIECE // 2)
+        for place, start in enumerate(starts):
+            matches = _correlations(np.diff(speech[start : start + PIECE]), searched)
+            copied[place] |= np.abs(matches).max() > SAME_WAVE
+    return float(copied.mean()) if count else 0.0
+
+
+def held_notes(sound: Sound) -> float:
+    """How alike the harmonics are 0.2 s apart: under 0.1 for most speech, and 0.5 for music."""
+    if len(sound) < NOTE_FRAME + NOTE_STEPS * NOTE_STEP:
+        return 0.0
+    frames = sliding_window_view(sound, NOTE_FRAME)[::NOTE_STEP] * np.hanning(NOTE_FRAME)
+    sizes = np.abs(np.fft.rfft(frames))[:, NOTE_BINS]
+    around = sliding_window_view(np.log(sizes + 1e-3 * sizes.max() + 1e-12), TIMBRE_BINS, axis=1)
+    pattern = around[..., TIMBRE_BINS // 2] - around.mean(axis=-1)
+    pattern /= np.linalg.norm(pattern, axis=1, keepdims=True) + 1e-6
+    return float((pattern[NOTE_STEPS:] * pattern[:-NOTE_STEPS]).sum(axis=1).mean())
+
+
+def _correlations(piece: Sound, whole: Sound) -> NDArray[np.float64]:
+    """Of the piece with each stretch of the whole. Differences are passed, so that no hum leads."""
+    size = 1 << len(whole).bit_length()
+    spectrum = (
+        np.fft.rfft(whole.astype(float), size) * np.fft.rfft(piece.astype(float), size).conj()
+    )
+    sums = np.append(0, np.cumsum(np.square(whole, dtype=float)))
+    energies = np.maximum(sums[len(piece) :] - sums[: len(sums) - len(piece)], 0)
+    return np.fft.irfft(spectrum)[: len(energies)] / np.sqrt(energies * (piece @ piece) + 1e-12)
