@@ -55,7 +55,7 @@ def marks(floor: float, name: str, old: Side, prompts: Sequence[str], candidate:
     missing = rows(Outcome.ABSENT, Outcome.OUTPUT_MISSING) & owed & entered
     # Either may be the doing of the prompt or its references, unless some clip has a score there.
     skipped, broken = rows(Outcome.NOT_APPLICABLE), rows(Outcome.BAD_MEDIA)
-    applies = np.isfinite(pairs.means).any(axis=0)[:, None]
+    applies = np.asarray(np.isfinite(pairs.means).any(axis=0))[:, None]
     doubtful = (broken | (skipped & baseline_has(Outcome.ERROR))) & ~applies
     beyond_both = rows(Outcome.NOT_COVERED) & baseline_has(Outcome.NOT_COVERED) & ~applies
     return Marks(

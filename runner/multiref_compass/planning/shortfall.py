@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median_low
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from metric_tools.contract import LOWEST_SCORE, Finding, Response
 from multiref_compass.errors import some
@@ -32,8 +32,8 @@ class Shortfall(Length):
         cost = (response.score - LOWEST_SCORE) * (1 - self.seconds / self.owed)
         what = f"the clip has ended, though it must last {self.owed:.1f} s"
         finding = Finding(start=self.seconds, end=self.owed, what=what, cost=cost)
-        added = {FLAGS: SHORT_CLIP, "findings": finding.model_dump()}
-        details = dict(response.details)
+        added: dict[str, object] = {FLAGS: SHORT_CLIP, "findings": finding.model_dump()}
+        details: dict[str, Any] = dict(response.details)
         for key, entry in added.items():  # a user's tool may put anything there
             details[key] = [entry, *details[key]] if type(details.get(key)) is list else [entry]
         reason = f"{finding} Of the part that is there: {response.reason}"
@@ -82,7 +82,7 @@ def debts_under(terms: Mapping[str, float], scores: Scores, model: str) -> Debts
 
 def charged_records(path: Path, debts: Debts) -> Iterator[Record]:
     for record in open_source(path).records():
-        debt = record.length and debts.get(record.identity)
+        debt = debts.get(record.identity) if record.length else None
         yield debt.charged(record) if debt else record
 
 
