@@ -9,12 +9,6 @@ import click
 from multiref_compass.cli.options import PATH, TESTS
 
 
-def _names(_context: click.Context, _option: click.Parameter, text: str) -> list[str]:
-    from multiref_compass.gate.terms import metric_names
-
-    return metric_names(text)
-
-
 def _cleared(context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
     from multiref_compass.gate.verdict_data import remove_verdict
 
@@ -42,11 +36,7 @@ candidate_model_option = click.option(
     "--candidate-model", metavar="NAME", help="Needed if the candidate's rows have several models."
 )
 metrics_option = click.option(
-    "--metrics",
-    metavar="A,B",
-    default="",
-    callback=_names,
-    help="Gate on these. Default: all the baseline's.",
+    "--metrics", metavar="A,B", default="", help="Gate on these. Default: all the baseline's."
 )
 test_option = click.option(
     "--test",

@@ -10,6 +10,8 @@ from multiref_compass.cli.printing import describe_usage
 if TYPE_CHECKING:
     from multiref_compass.gate.rounds import Gated
 
+_TERMS = ("margin", "floor", "metrics", "test", "allow_errors", "order_seed")
+
 
 @click.command("gate", short_help="Score a candidate only until its verdict is certain.")
 @click.argument("baseline", type=options.PATH)
@@ -36,20 +38,7 @@ if TYPE_CHECKING:
 @options.judge_options
 @options.second_opinion_options
 @options.machine_options
-def command(
-    baseline: Path,
-    margin: tuple[str, ...],
-    floor: tuple[str, ...],
-    baseline_model: str | None,
-    candidate_model: str | None,
-    metrics: list[str],
-    allow_errors: int,
-    json_file: Path | None,
-    junit_file: Path | None,
-    order_seed: int,
-    test: options.Test,
-    **flags: Any,
-) -> None:
+def command(baseline: Path, json_file: Path | None, junit_file: Path | None, **flags: Any) -> None:
     """Score a candidate's clips as BASELINE was scored, and stop once the verdict is certain.
     The verdict is printed as Markdown.
 
@@ -60,19 +49,13 @@ def command(
     4 if the evidence cannot tell, and 2 if the candidate cannot be scored in the same way.
     """
     from multiref_compass.gate.junit import write_junit
-    from multiref_compass.gate.margins import Floors, Margins
     from multiref_compass.gate.rounds import run_gate
     from multiref_compass.gate.terms import Terms
     from multiref_compass.gate.verdict_data import write_comparison
     from multiref_compass.gate.verdict_text import comparison_markdown
 
-    gated = run_gate(
-        baseline,
-        Terms(Margins.parse(margin), metrics, test, allow_errors, order_seed, Floors.parse(floor)),
-        {name: value for name, value in flags.items() if value is not None},
-        baseline_model=baseline_model,
-        candidate_model=candidate_model,
-    )
+    terms = Terms(**{name: flags.pop(name) for name in _TERMS})
+    gated = run_gate(baseline, terms, **flags)
     click.echo(f"{comparison_markdown(gated.comparison)}\n{_work(gated)}")
     click.echo(f"Report: {gated.run.folder / 'report.html'}", err=True)
     if gated.to_complete:
@@ -80,7 +63,7 @@ def command(
     if json_file:
         usages = {"used": gated.run.config.work.usage, "saved": gated.saved}
         costs = {name: {"calls": u.calls, "cost_usd": u.cost_usd} for name, u in usages.items()}
-        write_comparison(json_file, gated.comparison, order_seed=order_seed, **costs)
+        write_comparison(json_file, gated.comparison, order_seed=terms.order_seed, **costs)
     if junit_file:
         write_junit(junit_file, gated.comparison)
     sys.exit(gated.comparison.exit_status)

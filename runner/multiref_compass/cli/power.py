@@ -15,11 +15,9 @@ from multiref_compass.cli.options import PATH
 @compare.margin_option
 @compare.metrics_option
 @compare.test_option
-def command(run: Path, margin: tuple[str, ...], **flags: Any) -> None:
+def command(run: Path, **flags: Any) -> None:
     """From the spread of the scores in RUN, say what margin and what lead some number of prompts
     can resolve. With --margin, also say how many prompts that margin needs."""
-    from multiref_compass.gate.margins import Margins
     from multiref_compass.gate.power import power_analysis, power_markdown
 
-    found = power_analysis(run, margins=Margins.parse(margin) if margin else None, **flags)
-    click.echo(power_markdown(found), nl=False)
+    click.echo(power_markdown(power_analysis(run, **flags)), nl=False)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.errors import ExitStatus
 from multiref_compass.gate.floors import FloorVerdict, judge_floor
 from multiref_compass.gate.inputs import column_notes, same_clips
-from multiref_compass.gate.margins import Floors, GivenMargins, Margins
+from multiref_compass.gate.margins import GivenMargins
 from multiref_compass.gate.side import Side, check_comparable, open_baseline, open_side
-from multiref_compass.gate.terms import Terms, is_left_out, metric_names, why_unfit
+from multiref_compass.gate.terms import Terms, is_left_out, why_unfit
 from multiref_compass.gate.verdict import MetricVerdict, Verdict, judge, judge_in_order, unchanged
 from multiref_compass.planning.shortfall import length_caveats
 from multiref_compass.runs.remarks import remarks
@@ -56,15 +56,11 @@ def compare(
     candidate: Path,
     margin: GivenMargins = (),
     *,
-    floor: GivenMargins = (),
     baseline_model: str | None = None,
     candidate_model: str | None = None,
-    metrics: str | Sequence[str] = (),
-    test: Test = "bounded",
-    allow_errors: int = 0,
+    **flags: Any,  # the rest of the Terms
 ) -> Comparison:
-    margins, floors = Margins.parse(margin), Floors.parse(floor)
-    terms = Terms(margins, metric_names(metrics), test, allow_errors, floors=floors)
+    terms = Terms(margin, **flags)
     old = open_baseline(baseline, baseline_model)
     return compare_sides(old, open_side(candidate, candidate_model, "--candidate-model"), terms)
 
@@ -89,7 +85,7 @@ def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
 
     def on_margin(name: str) -> MetricVerdict:
         if why := barred.get(name):
-            return MetricVerdict(terms.margins.get(name), reason=why, obstacle=why)
+            return MetricVerdict(terms.margins.of(name), reason=why, obstacle=why)
         pairs = Pairs.of(old.rows(name, prompts), new.rows(name, prompts))
         found = judge(pairs, rules[name]) if seed is None else judge_in_order(pairs, rules[name])
         return unchanged(found) if is_same else found

@@ -1,9 +1,7 @@
 """`--margin` and `--floor`: a number for all metrics, or one for each."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.errors import InputError
@@ -16,25 +14,25 @@ GivenMargins = (
 )
 
 
-@dataclass(frozen=True)
-class _ByMetric:
-    flag: ClassVar[str]
-    example: ClassVar[float]
+class ByMetric(dict[str | None, float]):
+    """The key None stands for every other metric."""
 
-    by_metric: dict[str | None, float] = field(default_factory=dict)  # None: every other metric
-
-    @classmethod
-    def parse(cls, given: GivenMargins) -> Self:
+    def __init__(self, flag: str, given: GivenMargins, example: float) -> None:
         """Of two values for one metric, the last counts."""
-        if isinstance(given, Mapping):
-            return cls({name: cls._number(value) for name, value in given.items()})
-        items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
-        parts = [part.rpartition("=") for item in items for part in _split(str(item))]
-        return cls({name.strip() if sign else None: cls._number(n) for name, sign, n in parts})
+        self.flag = flag
+        for name, value in given.items() if isinstance(given, Mapping) else _pairs(given):
+            try:
+                self[name] = float(str(value))
+            except ValueError:
+                cure = f"write {example}, or METRIC={example} for one metric"
+                raise InputError(f"{flag}: {value!r} is not a number; {cure}") from None
 
     @property
     def named(self) -> list[str]:
-        return [name for name in self.by_metric if name is not None]
+        return [name for name in self if name is not None]
+
+    def of(self, metric: str) -> float | None:
+        return self.get(metric, self.get(None))
 
     def check_names(self, known: Collection[str]) -> None:
         for name in self.named:
@@ -44,54 +42,36 @@ class _ByMetric:
                     f"the run; it has {', '.join(known)}"
                 )
 
-    def get(self, metric: str) -> float | None:
-        return self.by_metric.get(metric, self.by_metric.get(None))
 
-    def __getitem__(self, metric: str) -> float:
-        return self.by_metric[metric if metric in self.by_metric else None]
-
-    @classmethod
-    def _number(cls, value: object) -> float:
-        try:
-            return float(str(value))
-        except ValueError:
-            raise InputError(
-                f"{cls.flag}: {value!r} is not a number; write {cls.example}, or "
-                f"METRIC={cls.example} for one metric"
-            ) from None
-
-
-class Margins(_ByMetric):
+def read_margins(given: GivenMargins) -> ByMetric:
     """The drop in a mean score that is accepted."""
-
-    flag, example = "--margin", 0.2
-
-    def check(self, known: Collection[str], gated: Iterable[str]) -> None:
-        self.check_names(known)
-        if lacking := [name for name in gated if self.get(name) is None]:
-            raise InputError(
-                f"there is no margin for {', '.join(lacking)}; add --margin NUMBER for all other "
-                "metrics, or choose the metrics with --metrics"
-            )
-
-    @classmethod
-    def _number(cls, value: object) -> float:
-        check_margin(margin := super()._number(value))
-        return margin
+    margins = ByMetric("--margin", given, example=0.2)
+    for margin in margins.values():
+        check_margin(margin)
+    return margins
 
 
-class Floors(_ByMetric):
+def read_floors(given: GivenMargins) -> ByMetric:
     """The score that no clip may be under."""
-
-    flag, example = "--floor", 2
-
-    @classmethod
-    def _number(cls, value: object) -> float:
-        if not LOWEST_SCORE < (floor := super()._number(value)) <= HIGHEST_SCORE:
-            raise InputError("--floor is on the 1-5 scale: give more than 1 and at most 5")
-        return floor
+    floors = ByMetric("--floor", given, example=2)
+    if not all(LOWEST_SCORE < floor <= HIGHEST_SCORE for floor in floors.values()):
+        raise InputError("--floor is on the 1-5 scale: give more than 1 and at most 5")
+    return floors
 
 
-def _split(text: str) -> list[str]:
-    """At commas, but only before a metric's name: "0,2" is a decimal comma, not two margins."""
-    return re.split(r",(?=[^,]*=)", text)
+def margins_of(margins: ByMetric, gated: Collection[str]) -> dict[str, float]:
+    found = {name: margin for name in gated if (margin := margins.of(name)) is not None}
+    if lacking := [name for name in gated if name not in found]:
+        raise InputError(
+            f"there is no margin for {', '.join(lacking)}; add --margin NUMBER for all other "
+            "metrics, or choose the metrics with --metrics"
+        )
+    return found
+
+
+def _pairs(given: float | str | Iterable[float | str]) -> Iterator[tuple[str | None, str]]:
+    for item in [given] if isinstance(given, str) or not isinstance(given, Iterable) else given:
+        # At commas, but only before a metric's name: "0,2" is a decimal comma, not two margins.
+        for part in re.split(r",(?=[^,]*=)", str(item)):
+            name, sign, number = part.rpartition("=")
+            yield name.strip() if sign else None, number

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from multiref_compass.errors import InputError
-from multiref_compass.gate.margins import Margins
+from multiref_compass.gate.margins import GivenMargins, margins_of, read_margins
+from multiref_compass.gate.terms import metric_names
 from multiref_compass.leaderboard.markup import (
     NOTHING,
     document,
@@ -87,14 +88,14 @@ def power_analysis(
     folder: Path,
     *,
     prompts: int | None = None,
-    margins: Margins | None = None,
-    metrics: Sequence[str] = (),
+    margin: GivenMargins = (),
+    metrics: str | Sequence[str] = (),
     test: Test = "bounded",
 ) -> PowerAnalysis:
     """The run is the pilot. Without `prompts`, the answer is for its own size."""
-    scores = load_scores(folder)
+    margins, scores = read_margins(margin), load_scores(folder)
     spreads, left_out = {}, {}
-    for name in scores.chosen(metrics):
+    for name in scores.chosen(metric_names(metrics)):
         if scores.metrics[name].info.indicative:
             left_out[name] = "its scores are indicative only"
         elif spread := spread_of(scores.metrics[name]):
@@ -103,12 +104,12 @@ def power_analysis(
             left_out[name] = "it has scores on fewer than two prompts"
     if not spreads:
         raise InputError(f"{folder} has no metric with scores on two prompts that can be gated")
-    if margins:
-        margins.check(scores.metrics, spreads)
+    margins.check_names(scores.metrics)
+    asked = margins_of(margins, spreads) if margins else {}
     prompts, models = prompts or len(scores.prompts), max(2, len(scores.models))
     gate = PlannedTest(0, test, all_of=len(spreads))
     powers = {
-        name: _power(spread, prompts, models, gate, margins[name] if margins else None)
+        name: _power(spread, prompts, models, gate, asked.get(name))
         for name, spread in spreads.items()
     }
     return PowerAnalysis(prompts, models, test, powers, left_out, scores.caveats)

@@ -1,6 +1,5 @@
 """Makes a candidate's job from the baseline's run, and checks it before anything is paid for."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -39,7 +38,7 @@ class PreparedGate:
 
 
 def prepare_gate(
-    baseline: Side, terms: Terms, model: str | None, options: Mapping[str, Any]
+    baseline: Side, terms: Terms, model: str | None, options: dict[str, Any]
 ) -> PreparedGate:
     """`options` are fields of Settings. A run folder leaves only the candidate's files, and those
     that change no result; a table holds no options, so they are all given."""
@@ -55,7 +54,7 @@ def prepare_gate(
             "candidate in its way; score the candidate as the baseline was, and then run compare"
         )
     scored = [name for name in names if not is_left_out(name, baseline)]
-    settings = _settings(baseline, scored or names, dict(options))
+    settings = _settings(baseline, scored or names, options)
     prepared = prepare(multiref_job(settings, _rows(settings, model, baseline)))
     _hold_to_lengths(prepared, baseline)
     samples = list(map(prepared.fingerprinted, prepared.plan.samples))

@@ -1,6 +1,6 @@
 """`gate`: scores a few prompts at a time, cheap metrics first, until the verdict is settled."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -47,13 +47,13 @@ class Gated:
 def run_gate(
     baseline: Path,
     terms: Terms,
-    options: Mapping[str, Any],
-    *,
     baseline_model: str | None = None,
     candidate_model: str | None = None,
+    **flags: Any,  # fields of Settings; None is one's default
 ) -> Gated:
     """Ctrl-C saves what is finished, and then raises KeyboardInterrupt: there is no verdict."""
     old = open_baseline(baseline, baseline_model)
+    options = {name: value for name, value in flags.items() if value is not None}
     trial = prepare_gate(old, terms, candidate_model, options)
     rounds = Rounds(trial)
     run = run_job(trial.prepared, steer=rounds)

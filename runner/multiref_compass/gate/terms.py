@@ -1,36 +1,40 @@
 """What the user asks of a candidate, and which metrics can be held to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import get_args
 
 import numpy as np
 
 from multiref_compass.errors import InputError
-from multiref_compass.gate.margins import Floors, Margins
+from multiref_compass.gate.margins import GivenMargins, margins_of, read_floors, read_margins
 from multiref_compass.gate.side import Side
 from multiref_compass.gate.verdict import Rule
 from multiref_compass.stats.intervals import Test
 from multiref_compass.stats.values import ERRORS, Outcome
 
 
-@dataclass(frozen=True)
 class Terms:
-    margins: Margins
-    metrics: Sequence[str] = ()  # none: all that the baseline can be held to
-    test: Test = "bounded"
-    allowed_errors: int = 0  # rows of one metric
-    order_seed: int | None = None  # set where the prompts are judged one after another
-    floors: Floors = field(default_factory=Floors)
+    """From the flags of these names. `order_seed` is set where prompts are judged in turn."""
 
-    def __post_init__(self) -> None:
-        if not (self.margins.by_metric or self.floors.by_metric):
+    def __init__(
+        self,
+        margin: GivenMargins = (),
+        floor: GivenMargins = (),
+        metrics: str | Sequence[str] = (),  # none: all that the baseline can be held to
+        test: Test = "bounded",
+        allow_errors: int = 0,  # rows of one metric
+        order_seed: int | None = None,
+    ) -> None:
+        self.margins, self.floors = read_margins(margin), read_floors(floor)
+        self.metrics, self.order_seed = metric_names(metrics), order_seed
+        self.test, self.allowed_errors = test, allow_errors
+        if not (self.margins or self.floors):
             raise InputError("give a --margin, such as 0.2, or a --floor, such as clip_health=2")
-        if self.test not in get_args(Test):
-            raise InputError(f"--test is {self.test!r}; write {' or '.join(get_args(Test))}")
-        if not isinstance(self.allowed_errors, int | np.integer) or self.allowed_errors < 0:
-            raise InputError(f"--allow-errors is {self.allowed_errors!r}; give 0 or more rows")
-        if self.order_seed is not None and self.test == "t":
+        if test not in get_args(Test):
+            raise InputError(f"--test is {test!r}; write {' or '.join(get_args(Test))}")
+        if not isinstance(allow_errors, int | np.integer) or allow_errors < 0:
+            raise InputError(f"--allow-errors is {allow_errors!r}; give 0 or more rows")
+        if order_seed is not None and test == "t":
             raise InputError(
                 "gate cannot take --test t: a t bound that is checked after each prompt gives too "
                 "many false verdicts; run evaluate, and then compare --test t"
@@ -39,14 +43,14 @@ class Terms:
     def chosen(self, baseline: Side) -> list[str]:
         """Those with a margin or a floor. A floor brings its metric in, whatever `metrics` are."""
         self.floors.check_names(baseline.scores.metrics)
-        is_broad = self.metrics or self.margins.by_metric or None in self.floors.by_metric
+        is_broad = self.metrics or self.margins or None in self.floors
         names = baseline.scores.chosen(self.metrics) if is_broad else []
         return list(dict.fromkeys([*names, *self.floors.named]))
 
     def needs_margin(self, name: str) -> bool:
         """Of a chosen metric: a floor alone will do."""
         is_listed = name in self.metrics or not self.metrics
-        return self.floors.get(name) is None or (is_listed and self.margins.get(name) is not None)
+        return self.floors.of(name) is None or (is_listed and self.margins.of(name) is not None)
 
     def insists_on(self, name: str, baseline: Side) -> bool:
         """Whether a metric that cannot be in the gate forbids a pass, and does not drop out."""
@@ -54,13 +58,13 @@ class Terms:
         return name in named or is_left_out(name, baseline)
 
     def rules(self, baseline: Side, fit: Sequence[str]) -> dict[str, Rule]:
-        gated = list(filter(self.needs_margin, fit))
-        self.margins.check(baseline.scores.metrics, gated)
+        self.margins.check_names(baseline.scores.metrics)
+        gated = margins_of(self.margins, list(filter(self.needs_margin, fit)))
         shared = len(gated), self.test, self.allowed_errors
-        return {name: Rule(self.margins[name], *shared) for name in gated}
+        return {name: Rule(margin, *shared) for name, margin in gated.items()}
 
     def floors_of(self, names: Sequence[str]) -> dict[str, float]:
-        return {name: floor for name in names if (floor := self.floors.get(name))}
+        return {name: floor for name in names if (floor := self.floors.of(name))}
 
 
 def metric_names(given: str | Sequence[str]) -> list[str]:

@@ -3,7 +3,6 @@ import math
 import numpy as np
 import pytest
 
-from multiref_compass.gate.margins import Margins
 from multiref_compass.gate.power import Basis, Spread, power_analysis
 from multiref_compass.stats.power import PlannedTest, fewest_to_tell_apart, prompts_to_stop
 from tests.commands import run
@@ -64,7 +63,7 @@ def test_command_gives_the_margin_for_a_size_and_the_size_for_a_margin(tmp_path)
 
 def test_prompts_without_a_pair_of_scores_raise_the_count(tmp_path):
     models = {"a": [3] * 200, "b": NOISY + ["not_applicable"] * 100}
-    found = power_analysis(write_run(tmp_path, {"m": models}), margins=Margins.parse(0.2))
+    found = power_analysis(write_run(tmp_path, {"m": models}), margin=0.2)
     assert found.metrics["m"].prompts_needed == 2 * 119
 
 
