@@ -1,6 +1,5 @@
 """Reads the trainer's own reward from a column that was added to a scorer's tables."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,9 +7,9 @@ import numpy as np
 
 from multiref_compass.errors import InputError
 from multiref_compass.files.sheets import Row, read_sheet
-from multiref_compass.files.sheets.reading import column_name, did_you_mean
+from multiref_compass.files.sheets.reading import column_name, did_you_mean, number_in
 from multiref_compass.history.checkpoints import Checkpoint, SideBySide
-from multiref_compass.manifest.sample import IDENTITY
+from multiref_compass.manifest.sample import identity_in
 from multiref_compass.runs.tables import NAMES
 from multiref_compass.stats.intervals import Floats
 
@@ -28,8 +27,7 @@ def read_reward(
         sheet = read_sheet(path, NAMES)
         columns |= dict.fromkeys(sheet.columns)
         for row in sheet.rows if column in sheet.columns else ():
-            identity = tuple(row.cells.get(key, "").strip() for key in IDENTITY)
-            cells[path, identity] = _number(row, column, path)
+            cells[path, identity_in(row.cells)] = _number(row, column, path)
     if not cells:
         raise InputError(
             f"--trained-on: '{name}'{did_you_mean(name, columns)} is no metric, and no column of "
@@ -43,11 +41,8 @@ def read_reward(
 
 def _number(row: Row, column: str, path: Path) -> float:
     cell = row.cells[column].strip()
-    try:
-        value = float(cell.replace(",", ".") or "nan")  # as a spreadsheet in many countries saves
-    except ValueError:
-        value = math.inf
-    if abs(value) > _LARGEST:
+    value = np.nan if cell.lower() in ("", "nan") else number_in(cell)
+    if value is None or abs(value) > _LARGEST:
         raise InputError(
             f"{path}: row {row.number} has the {column} {cell!r}; give a number of a size under "
             f"{_LARGEST:g}, or leave the cell empty where the reward is unknown"

@@ -11,7 +11,6 @@ from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets.records import cell_of
 from multiref_compass.manifest.checks import select
-from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from multiref_compass.manifest.outputs import SOUND_SUFFIXES, find_outputs
 from multiref_compass.manifest.paths import Locate, resolve_path
 from multiref_compass.manifest.patterns import is_pattern, matches

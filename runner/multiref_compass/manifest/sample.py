@@ -99,6 +99,12 @@ class Sample(BaseModel):
         return [path for paths in self.files_by_field().values() for path in paths]
 
 
+def identity_in(cells: Mapping[str, str]) -> Identity:
+    """Of a row of any table."""
+    sample_id, model_name, seed = (cells.get(name, "").strip() for name in IDENTITY)
+    return sample_id, model_name, seed
+
+
 def describe(identity: Identity) -> str:
     sample_id, model_name, seed = identity
     return f"{sample_id}, {model_name}" + f", seed {seed}" * bool(seed)

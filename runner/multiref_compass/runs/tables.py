@@ -1,7 +1,6 @@
 """Scores that are stored as tables: a scorer's, or the per_sample.csv files of a folder."""
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
@@ -15,8 +14,9 @@ from multiref_compass.catalogue.metrics import MetricInfo, catalogue
 from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import Sheet, read_sheet
+from multiref_compass.files.sheets.reading import number_in
 from multiref_compass.manifest.reader import infer_board
-from multiref_compass.manifest.sample import IDENTITY, Identity, Sample, describe
+from multiref_compass.manifest.sample import IDENTITY, Identity, Sample, describe, identity_in
 from multiref_compass.runs.grid import INDICATIVE, JUDGE_SD, Source, is_score
 from multiref_compass.runs.judge_versions import CHECKLIST, JOINT
 from multiref_compass.runs.provenance import Conditions, Provenance
@@ -163,7 +163,7 @@ def _original_scale(name: str, sheet: Sheet) -> tuple[int, int] | None:
     """Known by a column that only the original writes, or by a score that cannot be ours."""
     if "backend" in sheet.columns:
         return None
-    scores = (_number(row.cells["score"]) for row in sheet.rows)
+    scores = (number_in(row.cells["score"]) for row in sheet.rows)
     foreign = any(score is not None and not is_score(score) for score in scores)
     return ORIGINAL_SCALES.get(name) if foreign or "legacy_source_csv" in sheet.columns else None
 
@@ -178,10 +178,10 @@ def _per_sample_record(name: str, info: MetricInfo, cells: Cells) -> Record:
         name,
         cells,
         _scale(info),
-        raw_score=_number(cells.get("raw_score", "")),
+        raw_score=number_in(cells.get("raw_score", "")),
         reason=cells.get("reason", ""),
         code=code if code in Code.__members__.values() else None,
-        details={key: _number(cells.get(key, "")) for key in (*info.columns, JUDGE_SD)},
+        details={key: number_in(cells.get(key, "")) for key in (*info.columns, JUDGE_SD)},
     )
 
 
@@ -195,7 +195,7 @@ def _samples(rows: Iterable[Cells], folder: Path) -> list[Sample]:
     """Of the rows with one identity, the first that names a board, and a clip."""
     found: dict[Identity, Cells] = defaultdict(dict)
     for cells in rows:
-        own, board = found[_identity(cells)], cells.get("board", "").strip()
+        own, board = found[identity_in(cells)], cells.get("board", "").strip()
         own["board"] = own.get("board") or board or infer_board(cells["sample_id"])
         if (clip := cells.get("video_path")) and "video_path" not in own:
             own["video_path"] = str(folder / clip)
@@ -207,7 +207,7 @@ def _parsed(sheet: Sheet, path: Path, parse: Callable[[Cells], Parsed]) -> Itera
     numbers: dict[Identity, int] = {}
     problems = []
     for row in sheet.rows:
-        identity = _identity(row.cells)
+        identity = identity_in(row.cells)
         try:
             if not all(identity[:2]):
                 raise InputError("needs a sample_id and a model_name")
@@ -229,19 +229,14 @@ def _record(name: str, cells: Cells, scale: Sequence[int] = _OUR_SCALE, **fields
     status, (low, high) = cells["status"].strip().lower(), scale
     if status not in ("scored", "skipped", "error"):
         raise InputError(f"has the status {status!r} on {name}, not scored, skipped or error")
-    score = _number(cells["score"]) if status == "scored" else None
+    score = number_in(cells["score"]) if status == "scored" else None
     if score is not None and scale != _OUR_SCALE:
         score = LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * (score - low) / (high - low)
     if status == "scored" and not is_score(score):
         given = f"has the score {cells['score']!r} on {name}"
         raise InputError(f"{given}, not a number from {low} to {high}")
     fields |= {"metric": name, "status": status, "score": score}
-    return Record.model_validate(_named(_identity(cells)) | fields)
-
-
-def _identity(cells: Cells) -> Identity:
-    sample_id, model_name, seed = (cells.get(name, "").strip() for name in IDENTITY)
-    return sample_id, model_name, seed
+    return Record.model_validate(_named(identity_in(cells)) | fields)
 
 
 def _named(identity: Identity) -> Cells:
@@ -250,11 +245,3 @@ def _named(identity: Identity) -> Cells:
 
 def _distinct(texts: Iterable[str]) -> str:
     return ", ".join(sorted(set(texts) - {""}))
-
-
-def _number(cell: str) -> float | None:
-    try:
-        value = float(cell.replace(",", "."))  # as a spreadsheet in many countries saves it
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None

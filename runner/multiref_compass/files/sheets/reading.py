@@ -4,6 +4,7 @@ import csv
 import difflib
 import io
 import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -109,6 +110,15 @@ def _lacks_columns(path: Path, required_columns: Sequence[str], found: list[str]
 
 def column_name(cell: str) -> str:
     return "_".join(cell.lower().split())
+
+
+def number_in(cell: str) -> float | None:
+    """None unless it is finite."""
+    try:
+        value = float(cell.replace(",", "."))  # as a spreadsheet in many countries saves it
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
 
 
 def did_you_mean(word: str, candidates: Iterable[str], cutoff: float = 0.6) -> str:

@@ -5,7 +5,8 @@ from pathlib import Path
 from metric_tools.contract import Code, Response
 from multiref_compass.errors import refuse
 from multiref_compass.files.sheets import read_sheet
-from multiref_compass.manifest.sample import IDENTITY, Identity, Sample, describe
+from multiref_compass.files.sheets.reading import number_in
+from multiref_compass.manifest.sample import Identity, Sample, describe, identity_in
 from multiref_compass.runs.folder import Run
 
 
@@ -28,16 +29,10 @@ def read_paste_penalties(path: Path) -> PastePenalties:
     penalties: dict[Identity, float] = {}
     problems = []
     for row in read_sheet(path, ("sample_id", "model_name", "paste_penalty")).rows:
-        sample_id, model_name, seed = (row.cells.get(name, "").strip() for name in IDENTITY)
-        key = sample_id, model_name, seed
-        text = row.cells["paste_penalty"].strip()
+        key, text = identity_in(row.cells), row.cells["paste_penalty"].strip()
         if not text or row.cells.get("error", "").strip():
             continue
-        try:
-            penalty = float(text.replace(",", "."))
-        except ValueError:
-            penalty = 0
-        if not 0 < penalty <= 1:
+        if not 0 < (penalty := number_in(text) or 0) <= 1:
             problems.append(f"row {row.number}: paste_penalty is '{text}', not above 0 and up to 1")
         elif penalties.setdefault(key, penalty) != penalty:
             problems.append(f"row {row.number}: {describe(key)} has two penalties")

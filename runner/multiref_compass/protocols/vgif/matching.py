@@ -10,9 +10,9 @@ from multiref_compass.console import warn
 from multiref_compass.errors import InputError, refuse
 from multiref_compass.files.sheets import read_sheet
 from multiref_compass.files.sheets.records import read_records
-from multiref_compass.manifest.builder import VIDEO_SUFFIXES
-from multiref_compass.manifest.reader import resolve_path
-from multiref_compass.manifest.sample import IDENTITY, Identity, describe
+from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES
+from multiref_compass.manifest.paths import resolve_path
+from multiref_compass.manifest.sample import Identity, describe, identity_in
 from multiref_compass.manifest.seeds import expected_seeds, split_seed
 
 # Where a generator notes its prompt, in the order in which the original looks.
@@ -78,11 +78,9 @@ class Matcher:
         pairs: dict[Identity, Pair] = {}
         problems = [] if sheet.rows else ["it has no rows"]
         for row in sheet.rows:
-            sample_id, model, seed, prompt = (
-                row.cells.get(name, "").strip() for name in (*IDENTITY, "prompt")
-            )
+            sample_id, model, seed = identity_in(row.cells)
             try:
-                entry = self._entry(sample_id, prompt)
+                entry = self._entry(sample_id, row.cells.get("prompt", "").strip())
                 video = resolve_path(path.absolute().parent, row.cells["video_path"])
                 if not model:
                     raise ValueError("model_name is empty")
