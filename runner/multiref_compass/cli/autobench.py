@@ -113,12 +113,11 @@ def judge(
     questions = read_questions(vab_path)
     contest = Contest(questions, read_answers(ans_path, questions), mode, swap)
     prepared = prepare_or_preview(judge_job(contest, settings, whole_video=whole_video), dry_run)
-    judged = judge_answers(prepared, contest, output_dir)
-    if len(judged.failures) < len(contest.responses):
+    run, failures = judge_answers(prepared, contest, output_dir)
+    if len(failures) < len(contest.responses):
         click.echo(f"{summary(score_results(output_dir, questions, mode))}\n")
-    click.echo(f"Run folder: {judged.run.folder}")
-    config = judged.run.config
-    print_ending(judged.failures, config.work, config.state == "interrupted")
+    click.echo(f"Run folder: {run.folder}")
+    print_ending(failures, run.config.work, run.config.state == "interrupted")
 
 
 @command.command()

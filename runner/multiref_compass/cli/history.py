@@ -31,15 +31,7 @@ from multiref_compass.cli.options import PATH, comma_list
     default="",
     help="The rewards: metrics, or columns of the tables. Marks where one is being hacked.",
 )
-def command(
-    runs: tuple[Path, ...],
-    output: Path,
-    metrics: str,
-    models: str,
-    margin: float,
-    order: str,
-    trained_on: str,
-) -> None:
+def command(runs: tuple[Path, ...], output: Path, margin: float, **lists: str) -> None:
     """Mark the best checkpoint, those that cannot be told from it, and where a drop began.
     With --trained-on, also mark from where a reward still rises while another metric falls.
 
@@ -51,7 +43,6 @@ def command(
     from multiref_compass.history.page import PAGE, TABLE, write_history
     from multiref_compass.history.tables import history_text
 
-    chosen = [] if metrics == "all" else comma_list(metrics)
-    found = history(runs, margin, chosen, *map(comma_list, (models, order, trained_on)))
+    found = history(runs, margin, **{name: comma_list(text) for name, text in lists.items()})
     write_history(output, found)
     click.echo(f"{history_text(found)}\n\nPage: {output / PAGE}\nTable: {output / TABLE}")

@@ -100,6 +100,7 @@ def history(
     trained_on: Sequence[str] = (),
 ) -> History:
     check_margin(margin)
+    metrics = () if list(metrics) == ["all"] else metrics
     checkpoints = read_checkpoints(paths, models, order)
     sources = [part.scores for checkpoint in checkpoints for part in checkpoint.parts]
     known = {name: metric.info for source in sources for name, metric in source.metrics.items()}

@@ -33,7 +33,7 @@ def check_samples(samples: Sequence[Sample], source: object) -> list[str]:
             f"{source}: no video exists; row {samples[0].row} has the video_path "
             f"'{samples[0].video_path}'. Relative paths start at the manifest's folder"
         )
-    lost = {p: s for s in reversed(samples) for p in s.files() if p not in _outputs(s)}
+    lost = {p: s for s in samples[::-1] for p in s.files() if p not in (s.video_path, s.audio_path)}
     prompts = {sample.sample_id for sample in samples}
     covered: dict[str, set[str]] = defaultdict(set)
     for sample in samples:
@@ -91,10 +91,6 @@ def shard(samples: list[Sample], index: int, count: int) -> list[Sample]:
     """Deals whole prompts to the shards 1..count, so that all models share each checklist."""
     ids = set(sorted({sample.sample_id for sample in samples})[index - 1 :: count])
     return [sample for sample in samples if sample.sample_id in ids]
-
-
-def _outputs(sample: Sample) -> tuple[str, str]:
-    return sample.video_path, sample.audio_path
 
 
 def _unmet_mentions(sample: Sample) -> list[str]:

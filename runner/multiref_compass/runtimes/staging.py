@@ -15,24 +15,16 @@ from multiref_compass.runtimes.interface import Runtime
 
 class Stage:
     def __init__(self, mounted: Path) -> None:
-        self.mounted = mounted
+        """No name is used twice, since a network file system remembers what it found there."""
         self.folder = mounted / uuid.uuid4().hex
 
     def copy(self, paths: Iterable[str]) -> None:
         """A hard link would not do: it alters the change time of the user's file."""
         for path in paths:
-            copy = Path(self.place_of(path))
+            copy = Path(f"{self.folder}{path}")
             copy.parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileNotFoundError):  # deleted since it was hashed: an error row
                 shutil.copyfile(path, copy)
-
-    def place_of(self, path: str) -> str:
-        return f"{self.folder}{path}"
-
-    def clear(self) -> None:
-        """No name is used twice, since a network file system remembers what it found there."""
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self.folder = self.mounted / uuid.uuid4().hex
 
 
 def needs_stage(runtime: Runtime) -> bool:

@@ -63,15 +63,11 @@ def _t_centre(degrees: float, tail: float, power: float) -> float:
     return float(brentq(shortfall, 0, 5 * (critical + 1)))
 
 
-def prompts_to_stop(sd: float, margin: float, drop: float = 0, metrics: int = 1) -> int | None:
-    """After how many prompts `gate` typically stops, if the mean falls by `drop`."""
-    gap, regresses = abs(drop - margin), drop > margin
-    if not gap:
-        return None
-    square = sd**2 + gap**2
-    stake = min(max(STAKES) / (SPAN + margin if regresses else SPAN - margin), gap / square)
-    wealth = len(STAKES) * PROOF * (metrics if regresses else 1)
-    prompts = math.log(wealth) / (stake * gap - stake**2 * square / 2)
+def prompts_to_stop(sd: float, margin: float) -> int | None:
+    """After how many prompts `gate` typically passes an unchanged model. The margin is above 0."""
+    square = sd**2 + margin**2
+    stake = min(max(STAKES) / (SPAN - margin), margin / square)
+    prompts = math.log(len(STAKES) * PROOF) / (stake * margin - stake**2 * square / 2)
     return math.ceil(prompts) if prompts < MOST_PROMPTS else None
 
 

@@ -51,12 +51,6 @@ class Contest:
     swap: bool
 
 
-@dataclass(frozen=True)
-class Judged:
-    run: Finished
-    failures: dict[str, str]  # qid -> why its answer has no verdict
-
-
 def judge_job(contest: Contest, settings: Settings, *, whole_video: bool) -> Job:
     """The model is named after its answer file, `settings.input`.
 
@@ -88,8 +82,10 @@ def _with_opponent(sample: Sample, contest: Contest) -> Sample:
     return sample.model_copy(update={"extra": sample.extra | opponent | rules})
 
 
-def judge_answers(prepared: PreparedJob, contest: Contest, folder: Path) -> Judged:
-    """`folder` gets a file for each verdict, and none for a failure."""
+def judge_answers(
+    prepared: PreparedJob, contest: Contest, folder: Path
+) -> tuple[Finished, dict[str, str]]:
+    """`folder` gets a file for each verdict. The dict says, by qid, why an answer has none."""
     run_folder = prepared.job.settings.output
     if run_folder.resolve().is_relative_to(folder.resolve()):
         raise InputError("--run_dir must lie outside --output_dir, which holds verdicts alone")
@@ -115,7 +111,7 @@ def judge_answers(prepared: PreparedJob, contest: Contest, folder: Path) -> Judg
         _refuse_to_lose(len(earlier), len(verdicts), run, folder)
         with interrupt_deferred():
             replace_verdicts(folder, verdicts)
-    return Judged(run, failures)
+    return run, failures
 
 
 def _refuse_to_lose(earlier: int, made: int, run: Finished, folder: Path) -> None:
