@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import yaml
 
 from multiref_compass.catalogue.metrics import catalogue
@@ -46,7 +47,7 @@ def prepare(folder, prompts):
 
 
 def timed(arguments, cache):
-    """Seconds, and the peak memory in GB."""
+    """Seconds by the clock and of the processor, and the peak memory in GB."""
     variables = os.environ | {"MULTIREF_COMPASS_CACHE_ROOT": str(cache)}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -54,7 +55,7 @@ def timed(arguments, cache):
     process = subprocess.Popen([*COMMAND, *map(str, arguments)], env=variables, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, f"the run failed: {arguments}"
-    return time.perf_counter() - started, usage.ru_maxrss / 2**20
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
 
 def evict(folder):
@@ -68,10 +69,10 @@ def evict(folder):
 
 def measure(folder, prompts):
     arguments = prepare(folder, prompts)
-    first, first_peak = timed(arguments, folder)
+    first, first_cpu, first_peak = timed(arguments, folder)
     tasks = config(folder / "run")["work"]["tasks_run"]
     evict(folder)
-    cached, cached_peak = timed(arguments, folder)
+    cached, cached_cpu, cached_peak = timed(arguments, folder)
     assert config(folder / "run")["work"]["workers_started"] == 0
     print(
         f"{prompts * MODELS} rows x 14 metrics: first run {first:.1f} s, "
@@ -80,7 +81,7 @@ def measure(folder, prompts):
         flush=True,
     )
     shutil.rmtree(folder)
-    return first, cached
+    return np.array([first, cached, first_cpu, cached_cpu])
 
 
 def main():
@@ -91,8 +92,11 @@ def main():
         print("targets: a cached rerun of 2800 rows in 15 s; 28000 rows under 1 GB", flush=True)
         if "--small" not in sys.argv:
             large = measure(Path(scratch, "large"), 3500)
-            first, cached = (large[n] / small[n] for n in (0, 1))
+            # A machine's speed drifts over minutes, so a small run stands on each side of it.
+            small = (small + measure(Path(scratch, "small"), 350)) / 2
+            first, cached, first_cpu, cached_cpu = large / small
             print(f"ten times the rows: {first:.1f} times, cached {cached:.1f} times (target 11)")
+            print(f"by processor time: {first_cpu:.1f} times, cached {cached_cpu:.1f} times")
 
 
 if __name__ == "__main__":
