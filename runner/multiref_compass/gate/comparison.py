@@ -81,7 +81,9 @@ def compare_sides(old: Side, new: Side, terms: Terms) -> Comparison:
     barred |= unfit
     rules = terms.rules(old, [name for name in names if name not in unfit])
     prompts = old.prompts if seed is None else prompt_order(old.prompts, seed)
-    is_same = same_clips(old.samples, new.samples, old.prompt_of)
+    # VideoAutoBench scores answers: its videos belong to the questions, and never differ.
+    scores_clips = old.run is not None and old.run.config.protocol != "autobench"
+    is_same = scores_clips and same_clips(old.samples, new.samples, old.prompt_of)
 
     def on_margin(name: str) -> MetricVerdict:
         if why := barred.get(name):
