@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from metric_tools.brisque.clipping import WINDOWS_A_SECOND, clipped_windows
 from metric_tools.brisque.faults import FLAGGED
 from metric_tools.contract import Finding
 from metric_tools.damage import sound
+from metric_tools.damage.clipping import WINDOWS_A_SECOND, clipped_windows
 from metric_tools.media import Video, has_track, read_sound
 from metric_tools.media.sound import stored_windows
 

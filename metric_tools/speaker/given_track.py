@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.media import SAMPLE_RATE
+from metric_tools.protocols.multiref.spectrogram import nearby, sizes
 from metric_tools.protocols.multiref.timing import Times, merged
-from metric_tools.speaker.spectrogram import nearby, sizes
 
 FRAME, STEP = 768, 160  # samples
 BINS = slice(2, 165)  # 40-3400 Hz; a telephone keeps no more

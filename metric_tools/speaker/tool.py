@@ -14,6 +14,7 @@ from metric_tools.media.loudness import is_audible
 from metric_tools.media.timeline import read_timeline
 from metric_tools.models.device import torch_device
 from metric_tools.models.weights import model_folder
+from metric_tools.protocols.multiref import copies
 from metric_tools.protocols.multiref.timing import (
     NEW_WORDS,
     TIMED_LINES,
@@ -25,7 +26,7 @@ from metric_tools.protocols.multiref.timing import (
     without,
 )
 from metric_tools.serving.serve import Service
-from metric_tools.speaker import copies, findings, given_track, rule
+from metric_tools.speaker import findings, given_track, rule
 from metric_tools.speaker.encoders import GE2E, Ecapa
 from metric_tools.speaker.matching import matched
 from metric_tools.speaker.voices import Reference, Voice, Voices

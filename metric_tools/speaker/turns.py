@@ -1,7 +1,6 @@
 """Shares a clip's speech out among several reference voices."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +10,6 @@ from scipy.optimize import linear_sum_assignment
 from metric_tools.protocols.multiref.timing import Times
 
 PIECE_SEC = 0.8  # long enough to tell a voice, and short enough for turns with no pause between
-
-
-def pieces(spans: Sequence[Times], seconds: float = PIECE_SEC) -> list[Times]:
-    """Each span in equal parts of about that length."""
-    cuts = (np.linspace(s, e, max(1, round((e - s) / seconds)) + 1).tolist() for s, e in spans)
-    return [piece for times in cuts for piece in pairwise(times)]
 
 
 def by_voice(

@@ -15,8 +15,9 @@ from metric_tools.media.by_content import memoised_by_content
 from metric_tools.media.loudness import levelled
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.speech import Span, SpeechDetector
-from metric_tools.protocols.multiref.timing import Times, length, within
-from metric_tools.speaker import copies, turns
+from metric_tools.protocols.multiref import copies
+from metric_tools.protocols.multiref.timing import Times, length, pieces, within
+from metric_tools.speaker import turns
 from metric_tools.speaker.rule import MIN_VOICE_SEC
 
 # Longer speech is embedded in equal parts, since an encoder's memory grows with its input.
@@ -72,11 +73,9 @@ class Voices:
         self, samples: NDArray[np.float32], speech: Sequence[Times], count: int
     ) -> list[Voice]:
         """That speech, as at most `count` voices."""
-        pieces = [piece for piece in turns.pieces(speech) if length([piece]) >= MIN_VOICE_SEC]
-        embeddings = np.array(
-            [voice.embedding for voice in self.of(samples, [[p] for p in pieces])]
-        )
-        return self.of(samples, turns.by_voice(pieces, embeddings, count))
+        parts = [p for p in pieces(speech, turns.PIECE_SEC) if length([p]) >= MIN_VOICE_SEC]
+        embeddings = np.array([voice.embedding for voice in self.of(samples, [[p] for p in parts])])
+        return self.of(samples, turns.by_voice(parts, embeddings, count))
 
     def _read_reference(self, path: str) -> Reference:
         samples = read_sound(path, generated=False)

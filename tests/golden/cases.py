@@ -65,14 +65,9 @@ def _error_rate_cases(source):
     }
 
 
-RATED = {
-    "CE": 4.6,
-    "CU": 6.4,
-    "PC": 1.9,
-    "heard_quality": 7,
-    "silent_share": 0.6,
-    "loudness_db": -50,
-}
+RATINGS = {"CE": 4.6, "CU": 5.4, "PC": 1.9, "PQ": 7}
+SILENCE = {"start": 2, "end": 5, "what": "the sound is silent", "cost": 0.36}
+RATED = RATINGS | {"heard": {"seconds": 5, "ratings": RATINGS, "shortfalls": [SILENCE]}}
 AXIS = {"reused": Case(CLIP_ALONE, inputs={"audio_quality": RATED}), "no_sound_track": Case(SILENT)}
 WINDOWS = [
     {"outcome": "scored", "lse_c": 6, "lse_d": 8, "offset_frames": 1},
@@ -90,7 +85,7 @@ CASES = {
             "degraded": Case(DEGRADED),
             "no_sound_track": Case(SILENT),
             "inaudible": Case(INAUDIBLE),
-            "no_sound_wanted": Case(LAUNCH | {"has_sound": False}),
+            "no_sound_wanted": Case(CLIP_ALONE | {"has_sound": False}),
         },
         "content_enjoyment": AXIS | {"by_itself": Case(LAUNCH)},
         "content_usefulness": AXIS,

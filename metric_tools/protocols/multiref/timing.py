@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
+import numpy as np
 from pydantic import BaseModel
 
 TIMED_LINES, NEW_WORDS = "timed_lines", "new_words"
@@ -51,3 +53,9 @@ def merged(stretches: Iterable[Times], gap: float = 0) -> list[Times]:
 
 def length(stretches: Iterable[Times]) -> float:
     return sum(end - start for start, end in stretches)
+
+
+def pieces(stretches: Iterable[Times], seconds: float) -> list[Times]:
+    """Each in equal parts of about that length."""
+    cuts = (np.linspace(s, e, max(1, round((e - s) / seconds)) + 1).tolist() for s, e in stretches)
+    return [piece for times in cuts for piece in pairwise(times)]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from metric_tools.media import SAMPLE_RATE, read_sound
+from metric_tools.protocols.multiref.copies import copies, fingerprint
 from metric_tools.protocols.multiref.timing import length, without
-from metric_tools.speaker.copies import copies, fingerprint
 from tests.clips import tone
 from tests.tools.speaker.replays import DISGUISES, filtered
 from tests.workers import ROOT

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from metric_tools.protocols.multiref.timing import pieces
 from metric_tools.speaker import turns
 
 
 def test_pieces_cover_the_speech_and_no_pause():
-    assert turns.pieces([(0, 1.5), (4, 4.3)]) == [(0, 0.75), (0.75, 1.5), (4, 4.3)]
+    assert pieces([(0, 1.5), (4, 4.3)], 0.8) == [(0, 0.75), (0.75, 1.5), (4, 4.3)]
 
 
 def test_pieces_that_sound_alike_form_one_voice_in_whole_turns():

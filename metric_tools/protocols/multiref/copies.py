@@ -14,9 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from metric_tools.media import SAMPLE_RATE
-from metric_tools.protocols.multiref.timing import Times, length, merged, within
-from metric_tools.speaker.spectrogram import nearby, sizes
-from metric_tools.speaker.turns import pieces
+from metric_tools.protocols.multiref.spectrogram import nearby, sizes
+from metric_tools.protocols.multiref.timing import Times, length, merged, pieces, within
 
 Pattern = NDArray[np.float32]  # (frames, bands or bins)
 
