@@ -34,6 +34,10 @@ class Square(NamedTuple):
         x, y = (low + high) / 2
         return cls(x, y, (high - low).max() * MARGIN, np.arctan2(down, across))
 
+    def rounded(self) -> "Square":
+        """Each crop follows from the one before, so a processor's last digits would add up."""
+        return Square(round(self.x), round(self.y), round(self.side), round(self.tilt, 2))
+
     def to_picture(self, points: NDArray[np.floating]) -> NDArray[np.float64]:
         """From points that run from 0 to 1 within it."""
         cos, sin = np.cos(self.tilt), np.sin(self.tilt)
@@ -120,7 +124,7 @@ def _extend(
 
 
 def _sight(reader: Reader, picture: Picture, square: Square) -> Sight | None:
-    if not (seen := reader.read(picture, square)):
+    if not (seen := reader.read(picture, square.rounded())):
         return None
     landmarks, crop = seen
     square = Square.around(landmarks)

@@ -79,14 +79,22 @@ class Comparison:
         correlation = _products(*self._pair(mouth, frames, lag)).sum()
         return float(correlation) * self.activity(mouth, frames)
 
+    def by_frame(self, mouth: Mouth, frames: range, lag: int) -> Series:
+        """Each frame's agreement. Their mean is the correlation."""
+        return _products(*self._pair(mouth, frames, lag)) * len(frames)
+
     def shaping(self, mouth: Mouth, frames: range, lag: int) -> float:
-        """The correlation that is left when all that follows the mouth's opening is taken out."""
-        opening = with_context(mouth.opening[:, None], LIP_CONTEXT)[_within(mouth, frames)]
-        lips, sound = (
-            side - opening @ np.linalg.lstsq(opening, side)[0]
-            for side in self._pair(mouth, frames, lag)
+        """The correlation that is left when all that follows the jaw is taken out, scaled by the
+        share of the mouth's movement that is left then."""
+        own = _within(mouth, frames)
+        jaw = np.linalg.svd(mouth.changes, full_matrices=False)[0][:, :1]
+        jaw = with_context(np.hstack([jaw, np.square(jaw)]), LIP_CONTEXT)[own]
+        lips, sound, changes = (
+            side - jaw @ np.linalg.lstsq(jaw, side)[0]
+            for side in (*self._pair(mouth, frames, lag), mouth.changes[own])
         )
-        return float(_products(lips, sound).sum())
+        left = np.linalg.norm(changes) / (np.linalg.norm(mouth.changes[own]) or 1)
+        return float(_products(lips, sound).sum() * left)
 
     def in_view(self, frames: range) -> list[tuple[Mouth, range]]:
         return [(mouth, both) for mouth in self.mouths if (both := overlap(mouth.frames, frames))]
@@ -105,7 +113,7 @@ class Comparison:
         """Gives each frame to a face in view, changing face only where that pays (Viterbi)."""
         gains: dict[int, dict[Mouth | None, float]] = {frame: {} for frame in utterance}
         for mouth, frames in self.in_view(utterance):
-            agrees = _products(*self._pair(mouth, frames, lag)) * len(frames)
+            agrees = self.by_frame(mouth, frames, lag)
             gain = rule.activity(self.movement(mouth, frames)) * (agrees + MOVING_GAIN)
             for frame, value in zip(frames, gain, strict=True):
                 gains[frame][mouth] = value
@@ -129,6 +137,13 @@ class Comparison:
     def _pair(self, mouth: Mouth, frames: range, lag: int) -> tuple[Series, Series]:
         first = frames.start + MAX_LAG + lag
         return self._lips[mouth][_within(mouth, frames)], self._sound[first : first + len(frames)]
+
+
+def worst_stretch(values: Series, level: float) -> range:
+    """The run of values that falls short of `level` by most in all. It may be empty."""
+    short = np.concatenate([[0], np.cumsum(level - values)])
+    stop = int(np.argmax(short - np.minimum.accumulate(short)))
+    return range(int(np.argmin(short[: stop + 1])), stop)
 
 
 def split(frames: range) -> list[range]:

@@ -49,10 +49,11 @@ class FaceMesh:
         self._whole = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
 
     def find(self, picture: Picture, *, closely: bool) -> Iterator[Square]:
-        """Faces, some more than once. `closely` also searches tiles, for small ones."""
+        """Faces, some more than once. `closely` also searches for very small and large ones."""
         height, width, _ = picture.shape
-        tiles = [Square(width / 2, height / 2, max(height, width))]
-        if closely and (side := tiles[0].side * 0.4) >= MIN_TILE:
+        whole = Square(width / 2, height / 2, max(height, width))
+        tiles = [whole, whole._replace(side=2 * whole.side)] if closely else [whole]
+        if closely and (side := whole.side * 0.4) >= MIN_TILE:
             centres = product(_centres(width, side), _centres(height, side))
             tiles += [Square(x, y, side) for x, y in centres]
         for tile in tiles:

@@ -11,21 +11,25 @@ from numpy.typing import ArrayLike, NDArray
 Person = TypeVar("Person")
 
 TOLERATED_LAG = 2  # frames
-ON_TIME, OFF_TIME = 2.5, 4  # frames of offset, between which the credit goes
+FAR_LAG = 8  # frames; a mouth that is further out of step earns nothing for matching there
+# Frames of offset -> the share of the credit that is left. People notice early sound sooner.
+TIMING = {-FAR_LAG: 0, -3: 0.35, -2: 1, 2.5: 1, 4: 0.35, FAR_LAG: 0}
 SPEAKERS_LAG = 5  # frames; a mouth this far out of step is still seen to be the speaker's
 # The swing of a mouth's opening, over the distance between the eyes. Talk swings by about 0.04.
 STILL, MOVING = 0.006, 0.014
 REAL_AGREEMENT = 0.35  # of ordinary footage; more earns no more
-REAL_SHAPING = 0.15  # the least that ordinary footage has
+BEST_AGREEMENT = 0.45  # a window counts for no more, so that it cannot cover for a bad one
+NO_SHAPING, REAL_SHAPING = 0.015, 0.03  # of a puppet's jaw; of nearly all ordinary footage
+SHAPING_FRAMES = 50, 100  # in fewer than the first, real lips may show none
 FLAPPING_CREDIT = 0.5  # the most for a mouth that only opens and shuts
 # What luck gives over n frames is this over the root of n: by the choice of a lag, and of a face.
 LAG_LUCK, FACE_LUCK = 1.1, 0.8
 MIN_SPAN = 0.18  # from luck to full credit
-FULL_EVIDENCE = 40  # frames of speech from a visible mouth
+FULL_EVIDENCE = 30  # frames of speech from a visible mouth
 # The share of the speech that may be off screen at no cost.
-OFF_SCREEN, OFF_SCREEN_IF_ASKED = 1 / 3, 2 / 3
-FAR_LAG = 10  # frames; from here on, a peak must lead by half of luck to be the offset
-CLEAR_PEAK = 1.9  # times luck
+OFF_SCREEN_IF_ALONE, OFF_SCREEN, OFF_SCREEN_IF_ASKED = 0.1, 1 / 3, 2 / 3
+# In units of luck: a peak must be so high to be the offset, and a far one higher by the second.
+CLEAR_PEAK, FAR_DOUBT = 1.7, 0.3
 CHORUS = 0.8  # a second mouth that agrees this nearly as well as the best speaks the line too
 
 
@@ -54,12 +58,12 @@ class Credit:
     beyond_luck: float  # the agreement, less what luck gives
     in_step: float
     shaped: float  # a ceiling on `in_step`
+    on_time: float
     evidence: float
-    seen: float
 
     @property
     def share(self) -> float:
-        return min(self.in_step, self.shaped) * self.evidence * self.seen
+        return min(self.in_step, self.shaped) * self.on_time * self.evidence
 
 
 def luck(windows: Sequence[Window]) -> float:
@@ -69,31 +73,26 @@ def luck(windows: Sequence[Window]) -> float:
     return LAG_LUCK / sqrt(frames) + FACE_LUCK * by_faces
 
 
-def on_time(offset: float | None) -> float:
-    """A peak just past the tolerated lags still lifts them. One far from them does not."""
-    if offset is None or abs(offset) > FAR_LAG:
-        return 1
-    return 1 - float(ramp(abs(offset), ON_TIME, OFF_TIME))
-
-
-def credit(
-    windows: Sequence[Window], offset: float | None, seen_share: float, off_screen: float
-) -> Credit:
-    """`seen_share` is the part of the speech that the windows cover."""
-    if not windows:
-        return Credit(beyond_luck=0, in_step=1, shaped=1, evidence=1, seen=0)
+def credit(windows: Sequence[Window], offset: float | None, shown: float = 1) -> Credit:
+    """`shown` is the share of the owed speech that the windows cover. The rest counts as out of
+    step, so that hiding the worst part gains nothing."""
     frames = [window.frames for window in windows]
-    agreement = float(np.average([window.agreement for window in windows], weights=frames))
-    agreement *= on_time(offset)
+    agreements = [min(window.agreement, BEST_AGREEMENT) for window in windows]
+    agreement, least = shown * float(np.average(agreements, weights=frames)), luck(windows)
     shaping = np.average([window.shaping for window in windows], weights=frames)
-    least = luck(windows)
+    flaps = (1 - ramp(shaping, NO_SHAPING, REAL_SHAPING)) * ramp(sum(frames), *SHAPING_FRAMES)
+    timing = on_time(offset)
     return Credit(
-        beyond_luck=agreement - least,
-        in_step=float(ramp(agreement, least, max(REAL_AGREEMENT, least + MIN_SPAN))),
-        shaped=float(np.interp(shaping, [REAL_SHAPING / 2, REAL_SHAPING], [FLAPPING_CREDIT, 1])),
+        beyond_luck=min(agreement - least, (agreement - least) * timing),
+        in_step=min(shown, float(ramp(agreement, least, max(REAL_AGREEMENT, least + MIN_SPAN)))),
+        shaped=float(1 - flaps * (1 - FLAPPING_CREDIT)),
+        on_time=timing,
         evidence=min(1, sum(frames) / FULL_EVIDENCE),
-        seen=min(1, seen_share / (1 - off_screen)),
     )
+
+
+def on_time(offset: float | None) -> float:
+    return float(np.interp(offset or 0, list(TIMING), list(TIMING.values())))
 
 
 def best_lag(by_lag: Mapping[int, float], within: int) -> int:
@@ -102,12 +101,15 @@ def best_lag(by_lag: Mapping[int, float], within: int) -> int:
 
 def offset(by_lag: Mapping[int, float], least: float) -> float | None:
     """In frames, between two lags too. None if no lag stands out from luck, which is `least`."""
-    likely = {lag: x - least / 2 * min(1, abs(lag) / FAR_LAG) for lag, x in by_lag.items()}
+    near = by_lag[best_lag(by_lag, TOLERATED_LAG)]
+    # Most clips are nearly in step, so a far peak must make up for the match that it passes over.
+    doubt = max(FAR_DOUBT * least, 2 * (near - least))
+    likely = {lag: x - doubt * float(ramp(abs(lag), 4, FAR_LAG)) for lag, x in by_lag.items()}
     peak = max(likely, key=likely.__getitem__)
     if likely[peak] < CLEAR_PEAK * least:
         return None
-    before, after = (likely[peak] - likely.get(peak + step, likely[peak]) for step in (-1, 1))
-    return peak + ((before - after) / (before + after) / 2 if before and after else 0)
+    before, after = (by_lag[peak] - by_lag.get(peak + step, by_lag[peak]) for step in (-1, 1))
+    return peak + ((before - after) / (before + after) / 2 if min(before, after) > 0 else 0)
 
 
 def speakers(agreements: Mapping[Person, float], frames: int) -> list[Person]:

@@ -42,15 +42,16 @@ def off_screen_share(sample: Sample) -> float:
     if all(asked) if lines else _asks_off_screen(sample.prompt):
         raise Unscored(Code.NOT_APPLICABLE, "the prompt asks only for a voice off screen")
     is_asked = any(asked) or _asks_off_screen(sample.prompt) or Effect.CUTS in intended(sample)
-    return rule.OFF_SCREEN_IF_ASKED if is_asked else rule.OFF_SCREEN
+    if is_asked:
+        return rule.OFF_SCREEN_IF_ASKED
+    return rule.OFF_SCREEN_IF_ALONE if _is_one([x.speaker for x in lines]) else rule.OFF_SCREEN
 
 
 def cast(sample: Sample, lines: Sequence[TimedLine], identities: Identities) -> list[Role]:
     """A row in which no line has a known face is skipped."""
     faces = {name: identities.same_person.get(name, name) for name in identities.references}
-    people, speakers = set(faces.values()), {line.speaker.casefold() for line in lines}
+    people, one_speaker = set(faces.values()), _is_one([line.speaker for line in lines])
     # A prompt that never names its references is about them: one face, and one speaker, are one.
-    one_speaker = len(lines) == 1 or (len(speakers) == 1 and "" not in speakers)
     is_implied = len(people) == 1 and one_speaker and not _REFERENCE.search(sample.prompt)
 
     def role(line: TimedLine) -> Role:
@@ -69,6 +70,12 @@ def cast(sample: Sample, lines: Sequence[TimedLine], identities: Identities) -> 
         causes = "; ".join(dict.fromkeys(role.why_not for role in roles)) or "there is none"
         raise Unscored(Code.NOT_APPLICABLE, f"no line has a known face: {causes}")
     return roles
+
+
+def _is_one(speakers: Sequence[str]) -> bool:
+    """Whether the lines with these speakers are known to be one person's."""
+    names = {speaker.casefold() for speaker in speakers}
+    return len(speakers) == 1 or (len(names) == 1 and "" not in names)
 
 
 def _is_off_screen(sample: Sample, speaker: str, text: str) -> bool:

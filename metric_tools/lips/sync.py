@@ -1,21 +1,30 @@
 """Lip sync: cuts the speech into windows, each with the mouth that speaks it, and scores them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Code, Finding, Response
+from metric_tools.contract import LOWEST_SCORE, Code, Finding, Response
 from metric_tools.lips import rule
 from metric_tools.lips.features import FPS, Mouth
-from metric_tools.lips.matching import NEARBY, Comparison, Mask, runs, split
+from metric_tools.lips.findings import POINTS, finding, greatest, joined
+from metric_tools.lips.matching import (
+    NEARBY,
+    Comparison,
+    Mask,
+    runs,
+    split,
+    worst_stretch,
+)
 
 ACTIVE = 0.25  # a mouth with less activity is a listener's
+MIN_STILL = 12  # frames of speech; a mouth may rest for less
+MIN_WINDOW = 5  # frames
 MIN_MUTE = 20  # frames of talk with no voice; a shorter stretch is a breath or a smile
 MUTE_MOVEMENT = 0.6  # of the same mouth's while it speaks
-MAX_FINDINGS = 10
-POINTS = HIGHEST_SCORE - LOWEST_SCORE
+MIN_FAULT = 15  # frames; luck alone leaves shorter stretches out of step
 
 
 @dataclass(frozen=True)
@@ -27,113 +36,147 @@ class Spoken:
 
 
 def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Response:
+    """`off_screen` is the share of the speech that need not be seen."""
     if not any(map(clip.in_view, speech)):
         return Response.unscored(Code.OUTPUT_MISSING, "no face is found while speech is heard")
     by_lag = clip.by_lag(speech)
     lag = rule.best_lag(by_lag, rule.TOLERATED_LAG)
-    voiced = list(_voiced(clip, speech, lag))
-    parts = sorted([*voiced, *_mute(clip, speech, voiced)], key=lambda part: part.frames.start)
-    seen = sum(len(part.frames) for part in voiced) / sum(map(len, speech))
+    voiced, stopped = _voiced(clip, speech, lag)
     peak = rule.offset(by_lag, rule.luck([part.window for part in voiced])) if voiced else None
-    credit = rule.credit([part.window for part in parts], peak, seen, off_screen)
+    if peak is not None and rule.TOLERATED_LAG < abs(round(peak)) < rule.FAR_LAG:
+        lag = round(peak)
+        voiced, stopped = _voiced(clip, speech, lag)
     offset = None if peak is None else round(peak * 100 / FPS) * 10
-    findings = greatest(_findings(clip, credit, speech, parts, offset))
+    parts = sorted([*voiced, *_mute(clip, speech, voiced)], key=lambda part: part.frames.start)
+    seen, heard = sum(len(part.frames) for part in voiced), sum(map(len, speech))
+
+    share, raw, lost_unseen, findings = 0.0, 0.0, 1.0, []
+    if windows := [part.window for part in parts]:
+        shown = seen / max(seen + sum(map(len, stopped)), heard * (1 - off_screen))
+        credit, if_all_seen = rule.credit(windows, peak, shown), rule.credit(windows, peak)
+        share, raw, lost_unseen = credit.share, credit.beyond_luck, if_all_seen.share - credit.share
+        findings += _faults(clip, if_all_seen, parts, lag, offset)
+    findings = greatest([*findings, *_unseen(clip, speech, parts, lost_unseen)])
     details = {
         "offset_ms": offset,
-        "speech_share_scored": seen,
-        "speech_seconds": sum(map(len, speech)) / FPS,
+        "speech_share_scored": seen / heard,
+        "speech_seconds": heard / FPS,
         "windows": list(map(_entry, parts)),
         "findings": [finding.model_dump() for finding in findings],
     }
     reason = str(findings[0]) if findings else "The lips follow the speech, and nothing was lost."
-    score = LOWEST_SCORE + POINTS * credit.share
-    return Response.scored(score, credit.beyond_luck, reason=reason, details=details)
+    return Response.scored(LOWEST_SCORE + POINTS * share, raw, reason=reason, details=details)
 
 
-def _voiced(clip: Comparison, speech: Sequence[range], lag: int) -> Iterator[Spoken]:
-    """A mouth that is still through a whole turn listens. One that stops midway is out of step."""
+def _voiced(
+    clip: Comparison, speech: Sequence[range], lag: int
+) -> tuple[list[Spoken], list[range]]:
+    """The windows, and where a mouth stops midway. One that is still for a whole turn listens."""
+    voiced, stopped = [], []
     for turn in (turn for utterance in speech for turn in clip.turns(utterance, lag)):
-        if not turn.mouth or clip.activity(turn.mouth, turn.frames) < ACTIVE:
+        if not (mouth := turn.mouth) or clip.activity(mouth, turn.frames) < ACTIVE:
             continue
-        for frames in split(turn.frames):
+        talks = _mask(clip, [turn.frames])
+        for frames in runs(talks & _placed(clip, mouth, mouth.held)):
+            if len(frames) >= MIN_STILL:
+                stopped.append(frames)
+                talks[frames] = False
+        for frames in (
+            part for run in runs(talks) if len(run) >= MIN_WINDOW for part in split(run)
+        ):
             moving = sum(clip.activity(*seen) * len(seen[1]) for seen in clip.in_view(frames))
             window = rule.Window(
                 len(frames),
-                clip.agreement(turn.mouth, frames, lag),
-                clip.shaping(turn.mouth, frames, lag),
+                clip.agreement(mouth, frames, lag),
+                clip.shaping(mouth, frames, lag),
                 faces=max(1, round(moving / len(frames))),
             )
-            yield Spoken(frames, turn.mouth, window)
+            voiced.append(Spoken(frames, mouth, window))
+    return voiced, stopped
 
 
 def _mute(clip: Comparison, speech: Sequence[range], voiced: Sequence[Spoken]) -> Iterator[Spoken]:
     """Where a speaker talks on with no voice, so that muting the worst part gains nothing."""
     for mouth in dict.fromkeys(part.mouth for part in voiced):
         own = [clip.movement(mouth, part.frames) for part in voiced if part.mouth is mouth]
-        usual = np.median(np.concatenate(own))
-        talks: Mask = clip.movement(mouth, mouth.frames) > max(MUTE_MOVEMENT * usual, rule.MOVING)
-        talks = np.pad(talks, (mouth.start, 0))
-        for utterance in speech:
-            talks[max(0, utterance.start - NEARBY // 2) : utterance.stop + NEARBY // 2] = False
-        for frames in runs(talks):
-            if len(frames) >= MIN_MUTE:
+        least = max(MUTE_MOVEMENT * np.median(np.concatenate(own)), rule.MOVING)
+        talks = _placed(clip, mouth, (clip.movement(mouth, mouth.frames) > least) & ~mouth.held)
+        for frames in runs(talks & ~_mask(clip, speech)):
+            # Movement is averaged, so that of the speech spills into the pause.
+            if len(frames) >= MIN_MUTE + NEARBY // 2:
                 yield Spoken(frames, mouth, rule.Window(len(frames), 0, 0), mute=True)
 
 
-def _findings(
-    clip: Comparison,
-    credit: rule.Credit,
-    speech: Sequence[range],
-    parts: Sequence[Spoken],
-    offset: int | None,
+def _unseen(
+    clip: Comparison, speech: Sequence[range], parts: Sequence[Spoken], lost: float
 ) -> Iterator[Finding]:
-    """Their costs add up to what the score lost."""
-    unseen = np.zeros(speech[-1].stop, bool)
-    for utterance in speech:
-        unseen[utterance] = True
-    for part in parts:
-        unseen[part.frames.start : part.frames.stop] = False
-    for frames in runs(unseen):
-        what = "the mouth is still" if clip.in_view(frames) else "no face is found"
-        cost = (1 - credit.seen) * len(frames) / unseen.sum()
-        yield finding(frames, f"speech is heard and {what}", POINTS * cost)
-    if not parts:
-        return
+    unseen = _mask(clip, speech) & ~_mask(clip, [part.frames for part in parts])
+    in_view = _mask(clip, [mouth.frames for mouth in clip.mouths])
+    for what, where in {"the mouth is still": in_view, "no face is found": ~in_view}.items():
+        for frames in joined(runs(unseen & where)):
+            cost = POINTS * lost * (unseen & where)[frames].sum() / unseen.sum()
+            faces = clip.in_view(frames)
+            mouth = faces[0][0] if where is in_view and len(faces) == 1 else None
+            yield finding(frames, f"speech is heard and {what}", cost, mouth)
+
+
+def _faults(
+    clip: Comparison, credit: rule.Credit, parts: Sequence[Spoken], lag: int, offset: int | None
+) -> Iterator[Finding]:
+    """Their costs add up to what the credit lacks."""
     whole = range(parts[0].frames.start, max(part.frames.stop for part in parts))
-    left = POINTS * credit.seen
+    left = POINTS
+    if offset is not None and credit.on_time < 1:
+        order = "after" if offset > 0 else "before"
+        what = f"the sound comes {abs(offset)} ms {order} the lips"
+        yield finding(whole, what, left * (1 - credit.on_time))
+        left *= credit.on_time
     yield finding(whole, "too little speech is seen to be sure of it", left * (1 - credit.evidence))
     left *= credit.evidence
     flapping = left * max(0, credit.in_step - credit.shaped)
     yield finding(whole, "the mouth opens with the sound but does not shape the words", flapping)
-    left *= 1 - credit.in_step
-    if offset is not None and abs(offset) > rule.ON_TIME * 1000 / FPS:
-        order = "after" if offset > 0 else "before"
-        yield finding(whole, f"the sound comes {abs(offset)} ms {order} the lips", left)
-        return
-    lacks = [len(p.frames) * max(0.01, rule.REAL_AGREEMENT - p.window.agreement) for p in parts]
-    for part, lack in zip(parts, lacks, strict=True):
-        yield finding(part.frames, _fault(clip, part), left * lack / sum(lacks), part.mouth)
+
+    stretches = list(_out_of_step(clip, parts, lag))
+    lack = sum(found.cost for found in stretches) or 1
+    for found in stretches:
+        cost = round(left * (1 - credit.in_step) * found.cost / lack, 3)
+        yield found.model_copy(update={"cost": cost})
 
 
-def _fault(clip: Comparison, part: Spoken) -> str:
-    if part.mute:
-        return "the mouth talks and no speech is heard"
-    if clip.activity(part.mouth, part.frames) < 0.5:
-        return "the mouth hardly moves"
-    if part.window.agreement < rule.luck([part.window]):
-        return "the lips do not follow the speech"
-    return "the lips follow the speech only loosely"
+def _out_of_step(clip: Comparison, parts: Sequence[Spoken], lag: int) -> Iterator[Finding]:
+    """Each costs the agreement that it lacks, summed over its frames."""
+    for part in parts:
+        if part.mute:
+            lack = len(part.frames) * rule.REAL_AGREEMENT
+            yield finding(part.frames, "the mouth talks and no speech is heard", lack, part.mouth)
+    for mouth in dict.fromkeys(part.mouth for part in parts):
+        own = [part.frames for part in parts if part.mouth is mouth and not part.mute]
+        frames = np.concatenate(own)
+        activity = rule.activity(clip.movement(mouth, mouth.frames))[frames - mouth.start]
+        agrees = activity * np.concatenate([clip.by_frame(mouth, window, lag) for window in own])
+        lack = max(0.01, float((rule.REAL_AGREEMENT - agrees).sum()))
+        worst = worst_stretch(agrees, rule.REAL_AGREEMENT / 2)
+        if len(worst) >= MIN_FAULT and agrees[worst].mean() < rule.REAL_AGREEMENT / 3:
+            there = min(lack, float((rule.REAL_AGREEMENT - agrees[worst]).sum()))
+            stretch = range(frames[worst[0]], frames[worst[-1]] + 1)
+            what = "the lips do not follow the speech"
+            is_faint = activity[worst].mean() < 0.5
+            yield finding(stretch, "the mouth hardly moves" if is_faint else what, there, mouth)
+            lack -= there
+        whole = range(frames[0], frames[-1] + 1)
+        yield finding(whole, "the lips follow the speech only loosely", lack, mouth)
 
 
-def finding(frames: range, what: str, cost: float, mouth: Mouth | None = None) -> Finding:
-    box = mouth.box(frames) if mouth else None
-    start, end = frames.start / FPS, frames.stop / FPS
-    return Finding(start=start, end=end, what=what, cost=round(cost, 3), box=box)
+def _mask(clip: Comparison, stretches: Sequence[range]) -> Mask:
+    mask = np.zeros(len(clip.frames), bool)
+    for frames in stretches:
+        mask[frames] = True
+    return mask
 
 
-def greatest(findings: Iterable[Finding]) -> list[Finding]:
-    costly = (finding for finding in findings if finding.cost > 0)
-    return sorted(costly, key=lambda finding: -finding.cost)[:MAX_FINDINGS]
+def _placed(clip: Comparison, mouth: Mouth, own: Mask) -> Mask:
+    """From a mask of the mouth's frames to one of the clip's."""
+    return np.pad(own, (mouth.start, len(clip.frames) - mouth.frames.stop))
 
 
 def _entry(part: Spoken) -> dict[str, Any]:

@@ -1,0 +1,70 @@
+"""The real networks, on real speakers that the map was not fitted on."""
+
+import tomllib
+
+import numpy as np
+import pytest
+
+from metric_tools.media import SAMPLE_RATE, Video, read_sound
+from tests.clips import write_clip
+from tests.workers import ROOT, run_script, serving
+
+TASK = "speech_lip_synchronization"
+FRAMES, START = 100, 100
+
+
+@pytest.fixture(scope="module")
+def people(data):
+    def excerpt(name):
+        path = str(data / f"lips/rated/real/{name}.mp4")
+        frames = list(Video(path).frames(range(START, START + FRAMES)))
+        return frames, read_sound(path)[START * 640 :][: FRAMES * 640]
+
+    return excerpt("HDTF2"), excerpt("GER1")
+
+
+@pytest.fixture(scope="module")
+def score(venv, tmp_path_factory):
+    clip = tmp_path_factory.mktemp("lips") / "clip.mp4"
+    with serving(venv, "lips", [clip.parent]) as ask:
+
+        def score(frames, sound):
+            write_clip(clip, frames, sound=sound, options={"preset": "ultrafast"})
+            return ask(TASK, video_path=clip)
+
+        yield score
+
+
+def test_a_speaker_beats_her_own_sound_delayed_and_anothers(score, people):
+    (frames, sound), (_, other) = people
+    own, late = score(frames, sound), score(frames, np.roll(sound, round(0.28 * SAMPLE_RATE)))
+    assert own.score > 4.5
+    assert max(late.score, score(frames, other).score) < 2.5
+    assert late.details["offset_ms"] - own.details["offset_ms"] == pytest.approx(280, abs=40)
+
+
+def test_a_freeze_is_found_where_it_starts(score, people):
+    frames, sound = people[0]
+    finding, *_ = score(frames[:40] + [frames[40]] * 35 + frames[75:], sound).details["findings"]
+    assert finding["what"] == "speech is heard and the mouth is still"
+    assert finding["start"] == pytest.approx(1.6, abs=0.2)
+
+
+def test_after_a_cut_the_speaker_is_found_beside_another_moving_mouth(score, people):
+    (speaker, sound), (other, _) = people
+    frames = [np.hstack(both) for both in zip(speaker, other, strict=True)]
+    response = score(frames[:50] + [np.roll(frame, 256, axis=1) for frame in frames[50:]], sound)
+    first, *_, last = response.details["windows"]
+    assert response.score > 4
+    assert first["box"][2] < 0.5 < last["box"][0]
+
+
+@pytest.mark.sweep
+def test_the_script_refits_the_shipped_map(venv, data):
+    clips = sorted(data.glob("lips/fit/*.mp4"))
+    script = ROOT / "scripts/fit_lips.py"
+    refitted = tomllib.loads(run_script(venv, "lips", script, "--inside", *clips, folders=[data]))
+    shipped = tomllib.loads((ROOT / "metric_tools/lips/map.toml").read_text())
+    assert refitted["clips"] == shipped["clips"]
+    for side in ("lips", "sound"):
+        assert np.corrcoef(np.ravel(refitted[side]), np.ravel(shipped[side]))[0, 1] > 0.99
