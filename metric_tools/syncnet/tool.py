@@ -80,7 +80,10 @@ def lip_sync(models: Models, request: Request, options: SyncNetOptions) -> Respo
 
     tracks = track_faces(models, video, stretches, options.detect_every)
     windows = compare(models, video, sound, list(chain(*stretches)), tracks)
-    return verdict(windows, filtered=judged is not None, detect_every=options.detect_every)
+    height, width, _ = next(video.frames([0])).shape
+    return verdict(
+        windows, (width, height), filtered=judged is not None, detect_every=options.detect_every
+    )
 
 
 def lse(figure: Figure, models: Models, request: Request, options: SyncNetOptions) -> Response:

@@ -1,19 +1,20 @@
 """Turns what was found in each window into the clip's score, its LSE-C or LSE-D, or a skip."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from statistics import fmean
 from typing import Any, Literal
 
 from pydantic import BaseModel, field_validator
 
-from metric_tools.contract import Code, Response
-from metric_tools.syncnet.rule import Sync, typical_offset, window_score
+from metric_tools.contract import HIGHEST_SCORE, Code, Finding, Response
+from metric_tools.syncnet.rule import FREE_OFFSET, Sync, typical_offset, window_score
 from metric_tools.syncnet.tracks import FPS, MIN_FRAMES, MIN_SIDE, FaceTrack
 
 Figure = Literal["lse_c", "lse_d"]
 _WEIGHTS = {"lse_c": (1, 0), "lse_d": (0, 1)}
+_MATCHING = 2  # a window that would score less on time has no match to be early or late
 
 
 class WindowStatus(StrEnum):
@@ -38,7 +39,10 @@ class Window:
     speaker: Speaker | None = None
 
 
-def verdict(windows: Sequence[Window], *, filtered: bool, detect_every: int) -> Response:
+def verdict(
+    windows: Sequence[Window], size: tuple[int, int], *, filtered: bool, detect_every: int
+) -> Response:
+    """`size` is the width and the height of the picture."""
     speakers = [window.speaker for window in windows if window.speaker]
     # The cascade misses drawn and stylised faces, so it may not take away a clip's last window.
     frontal = any(speaker.frontal for speaker in speakers)
@@ -65,13 +69,44 @@ def verdict(windows: Sequence[Window], *, filtered: bool, detect_every: int) -> 
         "offset_frames": typical_offset([sync.offset_frames for sync in syncs]),
         "frontal_check": "passed" if frontal else "failed",
     }
-    remarks = [f"scored {len(kept)} of {len(windows)} windows of speech"]
+    findings = _findings(kept, size)
+    details["findings"] = [finding.model_dump() for finding in findings]
+    remarks = [
+        str(findings[0]) if findings else "The lips follow the speech, and nothing was lost."
+    ]
+    if len(kept) < len(windows):
+        remarks.append(f"Of {len(windows)} windows of speech, {len(kept)} could be scored.")
     if not filtered:
-        remarks.append("unfiltered: no judge checked for a stable, frontal speaker")
+        remarks.append("The clip is unfiltered: no judge checked for a stable, frontal speaker.")
     if not frontal:
-        remarks.append("the face failed the frontal check in every window")
+        remarks.append("The face failed the frontal check in every window.")
     score = fmean(map(window_score, syncs))
-    return Response.scored(score, lse_c, reason="; ".join(remarks), details=details)
+    return Response.scored(score, lse_c, reason=" ".join(remarks), details=details)
+
+
+def _findings(speakers: Sequence[Speaker], size: tuple[int, int]) -> list[Finding]:
+    """One for each window that lost something, the greatest first."""
+    findings = [
+        Finding(
+            start=speaker.track.frames.start / FPS,
+            end=speaker.track.frames.stop / FPS,
+            what=_fault(speaker.sync),
+            cost=round((HIGHEST_SCORE - window_score(speaker.sync)) / len(speakers), 3),
+            box=(speaker.track.boxes.mean(axis=0) / (size * 2)).clip(0, 1).round(3).tolist(),
+        )
+        for speaker in speakers
+    ]
+    return sorted((finding for finding in findings if finding.cost), key=lambda f: -f.cost)
+
+
+def _fault(sync: Sync) -> str:
+    """Where nothing matches, the offset is arbitrary, so it is not named."""
+    if window_score(replace(sync, offset_frames=0)) < _MATCHING:
+        return "the lips do not follow the speech"
+    if abs(sync.offset_frames) <= FREE_OFFSET:
+        return "the lips follow the speech only loosely"
+    order = "before" if sync.offset_frames > 0 else "after"
+    return f"the sound comes {abs(sync.offset_frames) * 1000 // FPS} ms {order} the lips"
 
 
 def _outcome(window: Window, drop_unless_frontal: bool) -> WindowStatus:

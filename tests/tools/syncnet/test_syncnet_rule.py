@@ -94,7 +94,7 @@ def spoken(frames, sync, frontal=True, tracked=None):
 
 
 def judge(*windows):
-    return verdict(windows, filtered=True, detect_every=1)
+    return verdict(windows, (640, 360), filtered=True, detect_every=1)
 
 
 def test_a_clip_scores_the_plain_mean_of_its_windows_and_reports_the_rest():
@@ -112,6 +112,23 @@ def test_a_clip_scores_the_plain_mean_of_its_windows_and_reports_the_rest():
         *("scored", "scored", "not_frontal"),
         *("offscreen_voice", "insufficient_track", "too_short"),
     ]
+
+
+def test_findings_name_each_windows_fault_and_add_up_to_the_loss():
+    response = judge(
+        spoken(range(50), (7, 7, 0)),
+        spoken(range(50, 100), (4.25, 10, 1)),
+        spoken(range(100, 150), (7, 7, -9)),
+        spoken(range(150, 200), (1.5, 13, 8)),
+    )
+    findings = response.details["findings"]
+    assert [(finding["start"], finding["what"]) for finding in findings] == [
+        (6, "the lips do not follow the speech"),
+        (4, "the sound comes 360 ms after the lips"),
+        (2, "the lips follow the speech only loosely"),
+    ]
+    assert sum(finding["cost"] for finding in findings) == pytest.approx(5 - response.score, 0.01)
+    assert response.reason == "From 6.0 to 8.0 s, the lips do not follow the speech."
 
 
 def test_a_face_that_never_passes_the_frontal_check_is_scored_and_flagged():
