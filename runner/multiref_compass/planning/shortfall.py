@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median_low
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from metric_tools.contract import LOWEST_SCORE, Finding, Response
 from multiref_compass.errors import some
@@ -32,10 +32,10 @@ class Shortfall(Length):
         cost = (response.score - LOWEST_SCORE) * (1 - self.seconds / self.owed)
         what = f"the clip has ended, though it must last {self.owed:.1f} s"
         finding = Finding(start=self.seconds, end=self.owed, what=what, cost=cost)
-        added: dict[str, object] = {FLAGS: SHORT_CLIP, "findings": finding.model_dump()}
-        details: dict[str, Any] = dict(response.details)
-        for key, entry in added.items():  # a user's tool may put anything there
-            details[key] = [entry, *details[key]] if type(details.get(key)) is list else [entry]
+        details = response.details | {
+            FLAGS: [SHORT_CLIP, *_listed(response.details.get(FLAGS))],
+            "findings": [finding.model_dump(), *_listed(response.details.get("findings"))],
+        }
         reason = f"{finding} Of the part that is there: {response.reason}"
         changes = {"score": response.score - cost, "details": details}
         return response.model_copy(
@@ -51,6 +51,11 @@ def shortfall(seconds: float, duration: float | None, rivals: Sequence[float]) -
     if duration:
         return Shortfall(seconds, SHARE_OF_DURATION * duration, is_asked=True)
     return Shortfall(seconds, _owed_to(rivals))
+
+
+def _listed(detail: object) -> list[object]:
+    """A user's tool may put anything in `details`."""
+    return detail if isinstance(detail, list) else []
 
 
 def _owed_to(rivals: Sequence[float]) -> float:
