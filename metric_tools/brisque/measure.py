@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from metric_tools.damage.watching import Frame, Seen, Watched, resized
 
 FULL_SPAN, LEAST_SPAN = 160, 64  # levels; noise in a dimmer picture is measured as if turned up
 CODING_NOISE = 0.3  # the sigma that rounding to whole levels leaves at any brightness
+HALO = 0.05  # of a side; how far lettering reaches into the cells and bands around it
 OVERLAYS = {
     "subtitles": "there are subtitles that were not asked for",
     "watermark": "there is a watermark",
@@ -24,12 +24,12 @@ OVERLAYS = {
 class Look:
     bands: detail.Bands
     tones: tones.Tones
-    blockiness: float | None  # of a drawn frame
+    blockiness: float
     strokes: lettering.Strokes | None
 
 
 def look(frame: Frame) -> Look:
-    blockiness = blocks.blockiness(frame.grey) if frame.is_drawn else None
+    blockiness = blocks.blockiness(frame.grey)
     return Look(detail.bands(frame.small), tones.tones(frame.colour), blockiness, strokes(frame))
 
 
@@ -38,12 +38,15 @@ def strokes(frame: Frame) -> lettering.Strokes | None:
     return lettering.strokes(resized(frame.grey, lettering.LINES)) if frame.is_drawn else None
 
 
-def pictures(watched: Watched[Look]) -> rule.Pictures:
-    """What never changes counts less for blur, so that a pasted picture or logo hides none."""
+def pictures(watched: Watched[Look], lines: Sequence[lettering.Lettering]) -> rule.Pictures:
+    """So that nothing pasted hides blur, what never changes counts less, and lettering nothing."""
     looks = watched.seen
     weights = motion.broadened(motion.activity(watched.thumbnails))
+    for line in lines:
+        left, top, right, bottom = line.box
+        around = max(0, left - HALO), max(0, top - HALO), right + HALO, bottom + HALO
+        weights[lettering.cells_under(around, weights.shape)] = motion.LEAST_WEIGHT
     focuses = [detail.focus(one.bands, weights) for one in looks]
-    drawn = {n: one.blockiness for n, one in enumerate(looks) if one.blockiness is not None}
     spans = np.clip([one.tones.span for one in looks], LEAST_SPAN, FULL_SPAN)
     noise = np.array([one.bands.noise for one in looks])
     return rule.Pictures(
@@ -51,7 +54,7 @@ def pictures(watched: Watched[Look]) -> rule.Pictures:
         blur=np.array([one.blur for one in focuses]),
         slope=np.array([one.slope for one in focuses]),
         noise=noise + np.maximum(0, noise - CODING_NOISE) * (FULL_SPAN / spans - 1),
-        blockiness=np.interp(np.arange(len(looks)), list(drawn), list(drawn.values())),
+        blockiness=np.array([one.blockiness for one in looks]),
         contrast=np.array([one.tones.contrast for one in looks]),
         harshness=np.array([one.tones.harshness for one in looks]),
         garishness=np.array([one.tones.garishness for one in looks]),
@@ -67,19 +70,17 @@ def motion_of(watched: Watched[Seen], asked: Set[Effect]) -> rule.Motion:
     else:
         still = np.maximum(motion.frozen(thumbnails, rate), watched.still)
     flicker = motion.flicker(thumbnails, rate, across_cuts=Effect.CUTS not in asked)
-    return rule.Motion(rate, motion.blank(thumbnails), still, flicker, motion.burnout(thumbnails))
+    blank, burnout = motion.blank(thumbnails), motion.burnout(thumbnails)
+    steps = np.append(0, np.abs(motion.relighting(thumbnails)))
+    return rule.Motion(rate, blank, still, flicker, burnout, steps)
 
 
-def overlays(by_frame: Sequence[lettering.Strokes | None], asked: Set[Effect]) -> list[Fault]:
-    """A fault for each kind that is seen, from the strokes of the drawn frames."""
+def overlays(lines: Sequence[lettering.Lettering], frames: int, asked: Set[Effect]) -> list[Fault]:
+    """A fault for each kind that is seen."""
     if Effect.TEXT in asked:
         return []
-    drawn = [(place, marks) for place, marks in enumerate(by_frame) if marks is not None]
     faults: dict[str, Fault] = {}
-    for (first, before), (last, after) in pairwise(drawn):
-        for line in lettering.lettering(before, after):
-            new = Fault(line.kind, OVERLAYS[line.kind], np.zeros(len(by_frame)), True, line.box)
-            # The first and last drawn frames stand for the clip's ends too.
-            start, stop = first * (first > drawn[0][0]), last + 1 if last < drawn[-1][0] else None
-            faults.setdefault(line.kind, new).loss[start:stop] = rule.OVERLAY
+    for line in lines:
+        new = Fault(line.kind, OVERLAYS[line.kind], np.zeros(frames), True, line.box)
+        faults.setdefault(line.kind, new).loss[line.frames] = rule.OVERLAY
     return list(faults.values())

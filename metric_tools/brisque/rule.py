@@ -16,12 +16,12 @@ from metric_tools.damage.motion import Series
 Scale = Mapping[float, float]
 
 # Sharpening can undo a mild blur in part, so the scale is flattest there.
-BLUR = {0.0024: 0, 0.0032: 0.1, 0.005: 0.18, 0.01: 0.52, 0.014: 0.72}
+BLUR = {0.0029: 0, 0.0036: 0.17, 0.0054: 0.23, 0.0068: 0.5, 0.01: 0.7, 0.014: 0.8}
 LINES = {16.0: 0.9, 64: 0.35, 144: 0.05, 256: 0}
 SHARPENING = {-0.35: 0, 0.0: 0.12, 1.0: 0.55}
 NOISE = {1.0: 0, 4.0: 0.35, 12.0: 0.75, 30.0: 0.95}
-BLOCKINESS = {0.12: 0, 0.6: 0.25, 2.0: 0.6}
-HARSHNESS = {0.22: 0, 0.35: 0.06, 0.8: 0.45}
+BLOCKINESS = {0.18: 0, 0.6: 0.25, 2.0: 0.6}
+HARSHNESS = {0.3: 0, 0.4: 0.06, 0.8: 0.45}
 GARISHNESS = {0.11: 0, 0.4: 0.35}
 CONTRAST = {0.05: 0.8, 0.3: 0.3, 0.68: 0}
 FLICKER = {0.01: 0, 0.04: 0.45, 0.2: 0.85}
@@ -30,13 +30,15 @@ ASKED_FLICKER = {0.15: 0, 0.4: 0.5}  # a torch or lightning stays under it; a br
 DISORDER = {0.2: 0, 0.5: 0.6}
 REPEATING_DISORDER = {0.45: 0, 0.75: 0.6}  # flames and drawn cycles come back to earlier pictures
 BURNOUT = {0.01: 0, 0.15: 0.5, 1.0: 1}
+ASKED_BURNOUT = {0.25: 0, 1.0: 1}  # fireworks whiten a part of the picture
 OVERLAY = 0.03  # so little that hiding an overlay gains less than any damage would cost
 
-MEASURED_LINES = 288  # in a smaller picture, texture is finer, and passes for noise and sharpening
-SMALL_SLOPE = 0.25  # by which the slope of a sound picture rises as its size is halved
+MEASURED_LINES = 288  # in fewer, texture is finer: it hides blur, or passes for noise or sharpening
+SMALL_SLOPE = 0.45  # by which the slope of a sound picture rises as its size is halved
 FLASH_SECONDS = 0.2  # of plain flicker are flagged, in a clip of any length
 PLAIN_FLICKER = 0.025
 ORDER_SECONDS = 1.0  # over which disorder is averaged
+BLOCK_FRAMES = 5  # over which blocks are averaged, as a key frame has more
 DRAWN_HOLD_SECONDS = 2.0  # for which animation may hold a drawing
 
 
@@ -61,6 +63,7 @@ class Motion:
     still: Series  # 0 where the row asks for that stillness
     flicker: Series
     burnout: Series
+    relighting: Series  # the size of the step of brightness into each frame
 
 
 def clip_faults(
@@ -79,14 +82,16 @@ def picture_faults(seen: Pictures, asked: Set[Effect]) -> list[Fault]:
     harsh = loss(seen.harshness * strictness, HARSHNESS)
     garish = loss(seen.garishness * strictness, GARISHNESS)
     sharpening = seen.slope - SMALL_SLOPE * np.log2(fineness)
+    blur = seen.blur * np.sqrt(fineness)
+    blocky = loss(_averaged(seen.blockiness, BLOCK_FRAMES), BLOCKINESS)
     noise = seen.noise - min(NOISE) * (fineness - 1)
     small = loss(np.full(len(harsh), seen.lines), LINES)
     return [
-        Fault("blurred", "the picture is blurred", loss(seen.blur, BLUR)),
+        Fault("blurred", "the picture is blurred", loss(blur, BLUR)),
         Fault("tiny_picture", f"the picture has only {seen.lines} lines", small),
         Fault("oversharpened", "the picture is oversharpened", loss(sharpening, SHARPENING)),
         Fault("noisy", "the picture is noisy", loss(noise, NOISE)),
-        Fault("blocky", "compression has left blocks", loss(seen.blockiness, BLOCKINESS)),
+        Fault("blocky", "compression has left blocks", blocky),
         Fault("harsh", "contrast or colour is overdone", np.maximum(harsh, garish)),
         Fault("washed_out", "the picture has little contrast", loss(seen.contrast, CONTRAST)),
     ]
@@ -99,11 +104,12 @@ def motion_faults(seen: Motion, asked: Set[Effect], flicker: Scale = FLICKER) ->
     is_asked = Effect.FLICKER in asked
     flickers = shown * loss(seen.flicker, ASKED_FLICKER if is_asked else flicker)
     flashes = not is_asked and (shown * (seen.flicker > PLAIN_FLICKER)).sum() / seen.rate
-    burnt = loss(seen.burnout, BURNOUT) * (0.5 if is_asked else 1)
+    is_plain = bool(flashes >= FLASH_SECONDS)
+    burnt = loss(seen.burnout, ASKED_BURNOUT if is_asked else BURNOUT)
     return [
         Fault("black_frames", "the picture is black or blank", seen.blank),
         Fault("frozen_frames", "nothing in the picture moves by itself", still),
-        Fault("flicker", "the picture flickers", flickers, bool(flashes >= FLASH_SECONDS)),
+        Fault("flicker", "the picture flickers", flickers, is_plain, signs=seen.relighting),
         Fault("burnt_out", "the picture burns out to white", burnt),
     ]
 
@@ -115,12 +121,16 @@ def health_faults(seen: Motion, asked: Set[Effect]) -> dict[str, Fault]:
 
 
 def order_fault(disorder: Series, rate: float, asked: Set[Effect]) -> Fault:
-    window = np.ones(2 * round(ORDER_SECONDS * rate / 2) + 1)
-    padded = np.pad(disorder, len(window) // 2, "symmetric")
     scale = REPEATING_DISORDER if asked & {Effect.FLICKER, Effect.ANIMATION} else DISORDER
-    lost = loss(np.convolve(padded, window / len(window), "valid"), scale)
-    return Fault("disordered", "the frames are out of order", lost)
+    lost = loss(_averaged(disorder, ORDER_SECONDS * rate), scale)
+    return Fault("disordered", "the frames are out of order", lost, signs=disorder)
 
 
 def loss(measure: Series, scale: Scale) -> Series:
     return np.interp(measure, list(scale), list(scale.values()))
+
+
+def _averaged(series: Series, frames: float) -> Series:
+    reach = int(frames / 2)
+    window = np.full(2 * reach + 1, 1 / (2 * reach + 1))
+    return np.convolve(np.pad(series, reach, "symmetric"), window, "valid")

@@ -18,6 +18,7 @@ from metric_tools.contract import (
     Unscored,
 )
 from metric_tools.damage import motion
+from metric_tools.damage.lettering import lettering
 from metric_tools.damage.watching import watch
 from metric_tools.media import Video
 from metric_tools.media.video import display_details
@@ -38,13 +39,15 @@ def load(options: Options) -> None:
 def visual_quality(_: None, request: Request, options: Options) -> Response:
     video, asked = Video(request.sample.video_path), intended(request.sample)
     watched = watch(video, measure.look, options.seed)
-    pictures, moves = measure.pictures(watched), measure.motion_of(watched, asked)
+    lines = lettering([look.strokes for look in watched.seen], watched.thumbnails)
+    pictures, moves = measure.pictures(watched, lines), measure.motion_of(watched, asked)
     disorder = motion.disorder(watched.thumbnails, watched.rate)
     found = rule.clip_faults(pictures, moves, disorder, asked)
-    found += measure.overlays([look.strokes for look in watched.seen], asked)
+    found += measure.overlays(lines, len(watched.seen), asked)
     worth = faults.worth(found)
 
     series = vars(pictures) | vars(moves) | {"disorder": disorder}
+    del series["relighting"]
     details = {name: float(one.mean()) for name, one in series.items() if np.ndim(one)}
     shown = display_details(video)
     flags = [*shown.pop("flags", []), *(fault.flag for fault in found if fault.is_flagged)]
@@ -60,7 +63,9 @@ def clip_health(_: None, request: Request, options: Options) -> Response:
     worth = faults.worth(found)
 
     details = {name: float(fault.loss.mean()) for name, fault in seen.items()}
-    flags = [f.flag for f in found + measure.overlays(watched.seen, asked) if f.is_flagged]
+    lines = lettering(watched.seen, watched.thumbnails)
+    overlays = measure.overlays(lines, len(watched.seen), asked)
+    flags = [fault.flag for fault in found + overlays if fault.is_flagged]
     findings = faults.findings(found, watched.rate, POINTS)
     if owed := owed_sound(request.sample):
         heard = hear(video, owed)

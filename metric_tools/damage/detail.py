@@ -1,6 +1,6 @@
 """Blur, oversharpening and noise, from the energy of a picture's detail in three octaves.
 
-Levels are out of 255. Blur is measured on the sharper part of what has any detail, so that a soft
+Levels are out of 255. Blur is measured on the sharpest part of what has any detail, so that a soft
 background, a sky or a flat fill does not count.
 """
 
@@ -25,16 +25,18 @@ SMOOTHEST = 0.25  # the quantile of the cells in which texture does not pass for
 SMOOTHEST_BIAS = 1.15  # by which that quantile falls short of the mean
 UNCLIPPED, LEAST_UNCLIPPED = (16, 240), 0.1  # clipping hides noise; a share of the cells
 ROUNDING = 0.1  # the energy of rounding to whole levels
-STRONG = 0.85  # the quantile of the cells past which stronger edges gain no weight
-SHARPER = 0.7  # the quantile of the detail that stands for the picture
+# The quantile of the cells past which stronger edges gain no weight; then that of the detail which
+# stands for the picture. Blur must reach a faint, sharp face before a bold, soft background, and
+# sharpening must pass over grass.
+BLUR_QUANTILES, SHARPENING_QUANTILES = (0.5, 0.85), (0.85, 0.7)
 
-# `slope` is log2 of the middle band's energy over the coarse one's. This is what a perfect edge
-# gives under a Gaussian blur of each sigma, in pixels.
-SLOPES = {-3.59: 4.0, -3.35: 3.0, -2.9: 2.0, -2.43: 1.4, -2.0: 1.0, -1.65: 0.7, -1.43: 0.5, -1.2: 0}
+# `slope` is log2 of the middle band's energy over the coarse one's. This is what the sharpest
+# detail of a picture gives under a Gaussian blur of each sigma, in pixels.
+SLOPES = {-3.45: 4.0, -3.15: 3.0, -2.85: 2.3, -2.4: 1.6, -2.0: 1.0, -1.65: 0.7, -1.43: 0.5, -1.2: 0}
 # `bend` is the same of the fine band over the middle one, less BEND_SLOPE times `slope`. An unsharp
 # mask raises both ratios and leaves `bend` much as it was, so it shows the blur beneath. This is
 # the blur, as a share of the shorter side, that each bend means at least.
-BENDS = {-0.95: 0.0045, -0.55: 0.0034, -0.4: 0.003, -0.3: 0.0025, -0.1: 0}
+BENDS = {-0.9: 0.006, -0.55: 0.005, -0.35: 0.0043, -0.1: 0.0028, 0.1: 0}
 BEND_SLOPE = 0.6
 
 
@@ -81,20 +83,22 @@ def focus(picture: Bands, weights: Cells | None = None) -> Focus:
     """`weights` is a map of any size that says how much each part of the picture counts."""
     fine, middle, coarse = picture.energies
     strength = np.sqrt(coarse) * coarse / (coarse + picture.noise**2 + ROUNDING)
-    weight = np.minimum(strength, max(np.quantile(strength, STRONG), 1))
+    counts = np.ones_like(coarse)
     if weights is not None:
-        weight = weight * cv2.resize(weights, coarse.shape[::-1], interpolation=cv2.INTER_AREA)
+        counts = np.asarray(cv2.resize(weights, coarse.shape[::-1], interpolation=cv2.INTER_AREA))
+
+    def typical(values: Cells, strong: float, sharper: float) -> float:
+        weight = counts * np.minimum(strength, max(np.quantile(strength, strong), 1))
+        order = np.argsort(values, axis=None)
+        shares = weight.ravel()[order].astype(np.float64)
+        reached = np.cumsum(shares) - shares / 2
+        return float(np.interp(sharper * shares.sum(), reached, values.ravel()[order]))
+
     slopes = np.log2(middle / coarse)
-    slope = _sharper(slopes, weight)
-    bend = _sharper(np.log2(fine / middle) - BEND_SLOPE * slopes, weight)
-    return Focus(max(_sigma(slope, SLOPES) / picture.lines, _sigma(bend, BENDS)), slope)
-
-
-def _sharper(values: Cells, weight: Cells) -> float:
-    order = np.argsort(values, axis=None)
-    shares = weight.ravel()[order].astype(np.float64)
-    reached = np.cumsum(shares) - shares / 2
-    return float(np.interp(SHARPER * shares.sum(), reached, values.ravel()[order]))
+    slope = typical(slopes, *BLUR_QUANTILES)
+    bend = typical(np.log2(fine / middle) - BEND_SLOPE * slopes, *BLUR_QUANTILES)
+    blur = max(_sigma(slope, SLOPES) / picture.lines, _sigma(bend, BENDS))
+    return Focus(blur, typical(slopes, *SHARPENING_QUANTILES))
 
 
 def _sigma(figure: float, table: dict[float, float]) -> float:

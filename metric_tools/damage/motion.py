@@ -61,12 +61,24 @@ def frozen(thumbnails: Thumbnails, rate: float, seconds: float = HOLD_SECONDS) -
     return np.asarray(np.interp(stillest, [STILL_CHANGE, MOVING_CHANGE], [1, 0]))
 
 
+def relighting(thumbnails: Thumbnails) -> Series:
+    """From each frame to the next, the log of the change of brightness that most cells share.
+
+    Something bright that crosses the picture changes its mean, and not its typical cell.
+    """
+    overall = np.diff(np.log(thumbnails.mean(axis=(1, 2), dtype=np.float64) + DARK))
+    cells = np.log(thumbnails[:, ::2, ::2].reshape(len(thumbnails), -1) + DARK)
+    quarter = cells.shape[1] // 4
+    typical = np.sort(np.diff(cells, axis=0))[:, quarter : cells.shape[1] - quarter].mean(axis=1)
+    return np.asarray(np.median([overall, typical, np.zeros_like(overall)], axis=0))
+
+
 def flicker(thumbnails: Thumbnails, rate: float, *, across_cuts: bool = True) -> Series:
     """The change of brightness a frame that is soon undone, as a share. A cut or fade has none.
 
     A jump just after the start, or just before the end, is a flash of which half is seen.
     """
-    steps = _relighting(thumbnails)
+    steps = relighting(thumbnails)
     is_cut = cuts(thumbnails)[1:]
     if not across_cuts:
         steps[is_cut] = 0
@@ -125,18 +137,6 @@ def activity(thumbnails: Thumbnails) -> NDArray[np.float32]:
 def broadened(weights: NDArray[np.float32]) -> NDArray[np.float32]:
     """Where little moves, every cell gains some weight."""
     return np.asarray(weights + max(0, LEAST_ACTIVE - weights.mean()), np.float32)
-
-
-def _relighting(thumbnails: Thumbnails) -> Series:
-    """From each frame to the next, the log of the change of brightness that most cells share.
-
-    Something bright that crosses the picture changes its mean, and not its typical cell.
-    """
-    overall = np.diff(np.log(thumbnails.mean(axis=(1, 2), dtype=np.float64) + DARK))
-    cells = np.log(thumbnails[:, ::2, ::2].reshape(len(thumbnails), -1) + DARK)
-    quarter = cells.shape[1] // 4
-    typical = np.sort(np.diff(cells, axis=0))[:, quarter : cells.shape[1] - quarter].mean(axis=1)
-    return np.asarray(np.median([overall, typical, np.zeros_like(overall)], axis=0))
 
 
 def _levelled(thumbnails: Thumbnails) -> Thumbnails:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Generic, TypeVar
 
 import cv2
@@ -29,6 +29,7 @@ SPAN_SECONDS, LEAST_SPANS, MOST_SPANS = 0.5, 4, 240  # one frame is drawn from e
 DRAW_LEVELS = 32  # a picture that differs by so many levels is drawn a whole span later
 BAR_SLACK = 0.01  # of a side; bars that are out by no more are not worth a second pass
 
+STEPS = 4  # sketches in a span
 STILL_SECONDS = 1.5  # a living picture may rest for less
 OWN_MOTION = (0.002, 0.005)  # shares of the picture: from still to moving
 
@@ -48,6 +49,7 @@ class Watched(Generic[Seen]):
     box: Box  # what lies inside the bars
     thumbnails: Thumbnails
     sketches: dict[int, Grey]  # by place among those frames; about SPAN_SECONDS apart
+    between: dict[int, Grey]  # more of them, to time the start of a stillness
     seen: list[Seen]  # what `look` made of each frame
 
     @cached_property
@@ -64,7 +66,24 @@ class Watched(Generic[Seen]):
         liveliest = sliding_window_view(moving, run).max(axis=1)
         stillest = [liveliest[max(0, n - run + 1) : n + 1].min() for n in range(len(pairs))]
         by_pair = np.interp(stillest, OWN_MOTION, [1, 0])
-        return np.interp(np.arange(len(self.indices)), np.ravel(pairs), by_pair.repeat(2))
+        still = np.interp(np.arange(len(self.indices)), np.ravel(pairs), by_pair.repeat(2))
+        for _, group in groupby(pairs, lambda pair: shots[pair[0]]):  # each shot, up to its cuts
+            seen = np.ravel(list(group))
+            shot = np.flatnonzero(shots == shots[seen[0]])
+            still[shot] = still[shot.clip(seen[0], seen[-1] - 1)]
+        for start, end in pairs:
+            if start and still[start - 1] < 0.5 <= still[start]:
+                still[self._onset(start, end) : start] = still[start]
+        return still
+
+    def _onset(self, start: int, end: int) -> int:
+        """How early a stillness that is seen from `start` to `end` began."""
+        earlier = [place for place in self.between if place < start]
+        for place in earlier[:-STEPS:-1]:
+            if stillness.own_motion(self.between[place], self.sketches[end]) > OWN_MOTION[1]:
+                break
+            start = place
+        return start
 
     def draw(self, count: int, seed: int) -> list[int]:
         """The places of up to `count` frames, one from each equal span of the clip."""
@@ -97,9 +116,11 @@ def _watch(
     indices = (np.arange(count) * video.frame_count // count).tolist()
     parts = max(1, round(video.duration / SPAN_SECONDS))
     sketched = {part * (count - 1) // parts for part in range(parts + 1)}
+    steps = STEPS * min(parts, MOST_SPANS)
+    stepped = {step * (count - 1) // steps for step in range(steps)} - sketched
     spans = {span.start: span for span in _spans(count, min(max(parts, LEAST_SPANS), MOST_SPANS))}
 
-    bars, drawn, sketches, seen = Bars(), 0, {}, []
+    bars, drawn, sketches, between, seen = Bars(), 0, {}, {}, []
     thumbnails = np.empty((count, CELLS, CELLS), np.float32)
     for place, colour in enumerate(video.frames(indices)):
         if min(colour.shape[:2]) < MIN_SIDE:
@@ -113,11 +134,14 @@ def _watch(
         thumbnails[place] = cv2.resize(levels, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
         if place in sketched:
             sketches[place] = resized(small, SKETCH_LINES)
+        if place in stepped:
+            between[place] = resized(small, SKETCH_LINES)
         if place in spans:
             drawn = _drawn(spans[place], thumbnails[place], seed)
         seen.append(look(Frame(colour[box], grey, small, place == drawn)))
     assert box is not None
-    return Watched(indices, count / video.duration, box, thumbnails, sketches, seen), bars.box
+    rate = count / video.duration
+    return Watched(indices, rate, box, thumbnails, sketches, between, seen), bars.box
 
 
 def _spans(frames: int, count: int) -> list[range]:

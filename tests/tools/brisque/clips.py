@@ -77,8 +77,19 @@ def sharpened(frames, amount, size=5):
     return _filtered(frames, "unsharp", f"{size}:{size}:{amount}")
 
 
+def resized(frames, lines):
+    return _filtered(frames, "scale", f"-2:{lines}")
+
+
 def mirrored(frames):
     return _filtered(frames, "hflip", "")
+
+
+def saturated(frames, gain):
+    changed = [frame.copy() for frame in frames]
+    for chroma in (frame[len(frame) * 2 // 3 :] for frame in changed):
+        chroma[:] = ((chroma - 128.0) * gain + 128).round().clip(0, 255)
+    return changed
 
 
 def contrasted(frames, gain):
@@ -87,6 +98,16 @@ def contrasted(frames, gain):
 
 def burning(frames, gain):
     return lit(frames, np.linspace(1, gain, len(frames)))
+
+
+def graded(frames, brightness, contrast=1):
+    """As FFmpeg's `eq` does it. Each is one figure, or a figure for each frame."""
+    lifts, gains = (np.broadcast_to(figure, len(frames)) for figure in (brightness, contrast))
+    return _relit(frames, lambda n, luma: (luma - 112) * gains[n] + 112 + 255 * lifts[n])
+
+
+def within(frames, start, stop, change):
+    return [*frames[:start], *change(frames[start:stop]), *frames[stop:]]
 
 
 def _redrawn(frames, draw):
@@ -111,11 +132,17 @@ def lettered(frames, text, across, down, drift=0):
 
 
 def zoomed(frames, step):
-    def draw(index, image):
-        x, y = (side * step * index for side in image.size)
-        return image.resize(image.size, box=(x, y, image.width - x, image.height - y))
+    def zoom(plane, share):
+        image = Image.fromarray(plane)
+        x, y = (side * share for side in image.size)
+        return np.ravel(image.resize(image.size, box=(x, y, image.width - x, image.height - y)))
 
-    return _redrawn(frames, draw)
+    height, width = _luma(frames[0]).shape
+    changed = []
+    for index, frame in enumerate(frames):
+        planes = frame[:height], *frame[height:].reshape(2, height // 2, width // 2)
+        changed.append(np.concatenate([zoom(p, step * index) for p in planes]).reshape(frame.shape))
+    return changed
 
 
 def rippled(frames, pixels):

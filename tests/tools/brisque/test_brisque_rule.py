@@ -14,10 +14,10 @@ def always(value):
 
 
 SOUND = rule.Pictures(720, *map(always, (0.001, -1.1, 0.4, 0.04, 0.9, 0.1, 0.01)))
-STEADY = rule.Motion(RATE, *np.zeros((4, FRAMES)))
+STEADY = rule.Motion(RATE, *np.zeros((5, FRAMES)))
 DAMAGE = {
     "blurred": ("blur", 0.004, 0.01),
-    "oversharpened": ("slope", 0.1, 0.8),
+    "oversharpened": ("slope", 0.3, 1),
     "noisy": ("noise", 4, 12),
     "blocky": ("blockiness", 0.5, 1.5),
     "harsh": ("harshness", 0.5, 0.8),
@@ -67,9 +67,23 @@ def test_drawn_cycle_is_in_order_only_where_animation_is_asked_for():
     assert worth(disorder=0.4) < worth(disorder=0.4, asked=[Effect.ANIMATION]) == 1
 
 
+def test_heavy_blur_keeps_its_time_in_a_clip_that_is_soft_throughout():
+    blur = always(0.0032)
+    blur[8:14] = 0.01
+    damaged = found(replace(SOUND, blur=blur))
+    listed = faults.greatest(faults.findings(damaged, RATE, points=4))
+    assert str(listed[0]) == "From 0.8 to 1.4 s, the picture is blurred."
+    assert sum(finding.cost for finding in listed) == pytest.approx(4 - 4 * faults.worth(damaged))
+
+
+def test_fireworks_that_are_asked_for_do_not_burn_out():
+    glowing = replace(STEADY, burnout=always(0.2))
+    assert worth(moves=glowing) < worth(moves=glowing, asked=[Effect.FLICKER]) == 1
+
+
 def test_findings_say_when_and_share_out_the_loss():
     moves = replace(STEADY, blank=1.0 * (np.arange(FRAMES) >= 15))
-    damaged = found(replace(SOUND, noise=always(2), blur=always(0.003)), moves)
+    damaged = found(replace(SOUND, noise=always(2), blur=always(0.0035)), moves)
     listed = faults.greatest(faults.findings(damaged, RATE, points=4))
     assert str(listed[0]) == "From 1.5 to 2.0 s, the picture is black or blank."
     assert [finding.end for finding in listed[1:]] == [1.5, 1.5]

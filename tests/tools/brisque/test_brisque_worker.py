@@ -42,6 +42,11 @@ def frames(data):
     return clips.scaled(clips.excerpt(data / "vgif/clips/emotion/seedance-2-0.mp4", 16), 2 / 3)
 
 
+@pytest.fixture(scope="module")
+def long_shot(data):
+    return clips.resized(clips.excerpt(data / "mocha/MoCha/03.mp4", 66), 256)
+
+
 def flags(response):
     return response.details.get("flags", [])
 
@@ -99,6 +104,25 @@ def test_clip_of_144_lines_is_sound_until_it_is_damaged(rate_copy, frames):
 def test_blur_on_any_one_frame_is_found(rate_copy, frames):
     response = rate_copy([*frames[:5], *clips.blurred(frames[5:6], 0.02), *frames[6:]])
     assert response.reason == "From 0.2 to 0.2 s, the picture is blurred."
+
+
+@pytest.mark.parametrize(
+    ("plant", "said"),
+    [
+        (lambda frames: clips.blurred(frames, 0.015), "blurred"),
+        (lambda frames: clips.blackened(frames, 1), "black"),
+        (lambda frames: clips.frozen(frames, 1), "moves"),
+        (lambda frames: clips.zoomed(clips.frozen(frames, 1), 0.002), "moves"),
+        (lambda frames: clips.strobing(frames, 0.1), "flickers"),
+        (lambda frames: clips.shuffled(frames, 25), "order"),
+        (lambda frames: clips.lettered(frames, LINE, 0.5, 0.9), "subtitles"),
+    ],
+    ids=["blur", "black", "hold", "zoom over a still", "flicker", "shuffle", "subtitles"],
+)
+def test_finding_starts_where_its_fault_does(rate_copy, long_shot, plant, said):
+    first = rate_copy(clips.within(long_shot, 17, len(long_shot), plant)).details["findings"][0]
+    assert said in first["what"]
+    assert first["start"] == pytest.approx(17 / 25, abs=0.2)
 
 
 def test_nothing_laid_over_blur_wins_it_back(rate_copy, frames):

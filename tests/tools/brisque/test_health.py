@@ -37,7 +37,8 @@ def panning():
 
 def picture_faults(frames):
     series = motion.frozen(frames, RATE), motion.flicker(frames, RATE), motion.burnout(frames)
-    return rule.health_faults(rule.Motion(RATE, motion.blank(frames), *series), set())
+    steps = np.append(0, np.abs(motion.relighting(frames)))
+    return rule.health_faults(rule.Motion(RATE, motion.blank(frames), *series, steps), set())
 
 
 def shares(frames):
