@@ -14,21 +14,23 @@ Sound = NDArray[np.float32]
 
 LULL_BELOW_DB, SILENT_BELOW_DB = 15, 50  # under the track's own loudness
 LULL_MARGIN = 10  # steps, 0.32 s, that are kept on each side of a louder sound
+GAP, LOUD_GAPS, GAP_BELOW_DB = 32, 125, 65  # 2 ms; so many of them set the level of the track
+NETWORK_STEP = 320  # samples; it fills the last one up with zeros
 SAME_WAVE = 0.7  # the correlation of a copy; two utterances of one line have under half of it
 SHORTEST_LOOP = SAMPLE_RATE // 4
-PIECE, MOST_PIECES = SAMPLE_RATE // 2, 16  # of speech, that are looked for in a recording
-SEARCHED = 60 * SAMPLE_RATE  # of a recording
 NOTE_FRAME, NOTE_STEP, NOTE_STEPS = 2048, 1024, 3  # a note outlasts 0.2 s, and a spoken pitch moves
 NOTE_BINS, TIMBRE_BINS = slice(12, 400), 15  # 100-3100 Hz; what is broader is no harmonic
 
 
 def foreground(track: Sound) -> Sound:
     """Less its silences and lulls, at the usual loudness and in one polarity."""
+    track = _without_gaps(track)
     powers = spectra(track)
     below = min(loudness(powers), levels(powers).max()) - levels(powers)
     loud = np.pad(below <= LULL_BELOW_DB, LULL_MARGIN)
     kept = (below <= SILENT_BELOW_DB) & sliding_window_view(loud, 2 * LULL_MARGIN + 1).any(axis=1)
-    samples = levelled(track[np.repeat(kept, STEP)[: len(track)]])
+    samples = track[np.repeat(kept, STEP)[: len(track)]]
+    samples = levelled(samples[: len(samples) // NETWORK_STEP * NETWORK_STEP or None])
     return samples if np.mean(samples**3) >= 0 else -samples
 
 
@@ -55,19 +57,6 @@ def played_once(track: Sound) -> Sound:
     return track
 
 
-def copied_share(speech: Sound, recordings: Iterable[Sound]) -> float:
-    """How much of the speech plays some part of a recording as it is."""
-    count = min(len(speech) // PIECE, MOST_PIECES)
-    starts = np.linspace(0, len(speech) - PIECE, count).astype(int)
-    copied = np.zeros(count, bool)
-    for recording in recordings:
-        searched = np.pad(np.diff(recording[:SEARCHED]), PIECE // 2)
-        for place, start in enumerate(starts):
-            matches = _correlations(np.diff(speech[start : start + PIECE]), searched)
-            copied[place] |= np.abs(matches).max() > SAME_WAVE
-    return float(copied.mean()) if count else 0.0
-
-
 def held_notes(sound: Sound) -> float:
     """How alike the harmonics are 0.2 s apart: under 0.1 for most speech, and 0.5 for music."""
     if len(sound) < NOTE_FRAME + NOTE_STEPS * NOTE_STEP:
@@ -78,6 +67,13 @@ def held_notes(sound: Sound) -> float:
     pattern = around[..., TIMBRE_BINS // 2] - around.mean(axis=-1)
     pattern /= np.linalg.norm(pattern, axis=1, keepdims=True) + 1e-6
     return float((pattern[NOTE_STEPS:] * pattern[:-NOTE_STEPS]).sum(axis=1).mean())
+
+
+def _without_gaps(track: Sound) -> Sound:
+    """The network takes even 30 ms of zeros for proof of a clean recording."""
+    powers = np.pad(track, (0, -len(track) % GAP), "reflect").reshape(-1, GAP).var(axis=1)
+    kept = powers >= np.sort(powers)[-LOUD_GAPS:][0] / 10 ** (GAP_BELOW_DB / 10)
+    return track[np.repeat(kept, GAP)[: len(track)]]
 
 
 def _correlations(piece: Sound, whole: Sound) -> NDArray[np.float64]:

@@ -24,7 +24,6 @@ ALL_FAULTY = 0.5  # the share of its points that a sound loses if no part is fre
 
 ENOUGH_SPEECH = 0.5  # of the least time that the lines take; a detector misses some speech
 SHORTEST_SPEECH = 0.4  # seconds; it may miss all of a shorter line
-ALL_COPIED = 0.6  # a piece of speech that spans a pause or a join is not found in its recording
 WITHOUT_SPEECH = 0.5  # the share of its points that a sound keeps in place of the asked speech
 
 
@@ -63,10 +62,6 @@ def richness(complexity: float, production_quality: float) -> float:
 def fault_cost(share: float) -> float:
     """For clipping, noise and dropouts in that share of the time. The first moment costs most."""
     return ALL_FAULTY * math.sqrt(share)
-
-
-def replayed(copied_share: float) -> float:
-    return min(1.0, copied_share / ALL_COPIED)
 
 
 def missing_speech(found: float, owed: float) -> float:

@@ -28,11 +28,13 @@ from metric_tools.models.device import INFERENCE, torch_device
 from metric_tools.models.speech import SpeechDetector
 from metric_tools.models.weights import model_folder
 from metric_tools.protocols.multiref.asked_sounds import Reading, asked_sounds
+from metric_tools.protocols.multiref.copies import Fingerprint, copies, fingerprint
 from metric_tools.protocols.multiref.intent import intended
 from metric_tools.protocols.multiref.owed_sound import owed_sound, owed_speech
-from metric_tools.protocols.multiref.timing import Times, length, merged, within
+from metric_tools.protocols.multiref.timing import Times, length, merged, within, without
 from metric_tools.serving.serve import Service
 
+SEARCHED = 60 * SAMPLE_RATE  # of a reference
 _NO_SPEECH = "there is too little speech for the lines that were asked for"
 _REPLAYED = "the speech replays a reference (if that is the task, set sound_given)"
 
@@ -145,12 +147,14 @@ def _speech(detector: SpeechDetector, track: Sound, sample: Sample) -> tuple[flo
     """In seconds: all of it, and that which is no reference voice's recording."""
     with INFERENCE:
         spans = detector.find(levelled(track))
-    if not spans:
-        return 0.0, 0.0
-    paths = [] if sample.sound_given else sample.reference_voices
-    speech = np.concatenate([span.of(track) for span in spans])
-    copied = content.copied_share(speech, (read_sound(path, generated=False) for path in paths))
-    return length(spans), length(spans) * (1 - rule.replayed(copied))
+    paths = sample.reference_voices if spans and not sample.sound_given else []
+    references = [_fingerprint(path) for path in paths]
+    copied = copies(track, spans, references) if references else []
+    return length(spans), length(without(spans, copied))
+
+
+def _fingerprint(path: str) -> Fingerprint:
+    return fingerprint(read_sound(path, generated=False)[:SEARCHED])
 
 
 def _rate(network: Aesthetics, samples: Sound) -> dict[str, float]:

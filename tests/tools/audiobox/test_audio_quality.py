@@ -117,12 +117,12 @@ def recording():
     return read_sound(str(VOICE), generated=False)[: 2 * SAMPLE_RATE]
 
 
-@pytest.mark.parametrize("name", ["chord", "tune", "reference"])
+@pytest.mark.parametrize("name", ["chord", "tune", "faster reference"])
 def test_other_sound_in_place_of_the_line_loses(rate, folder, recording, real_score, name):
     tracks = {
         "chord": sum(tone(2, hertz, level=0.1) for hertz in (440, 550, 660)),
         "tune": np.concatenate([tone(0.5, hertz, level=0.2) for hertz in (440, 550, 660, 500)]),
-        "reference": recording,
+        "faster reference": np.interp(np.arange(0, 32_000, 1.04), np.arange(32_000), recording),
     }
     response = rate(clip_with(tracks[name], folder / "other.mov"), **LINE)
     assert response.score < real_score - 1
