@@ -17,8 +17,16 @@ from multiref_compass.cli.options import PATH
     default="rate",
     help="Rate one clip from 1 to 5 (the default), or choose between two clips of one prompt.",
 )
-@click.option("--metric", metavar="NAME", help="Ask its question. Default: the run's first.")
+@click.option(
+    "--metric",
+    metavar="NAME",
+    multiple=True,
+    help="Ask its question. May be repeated. Default: the run's first.",
+)
 @click.option("--question", metavar="TEXT", help="Ask it in these words.")
+@click.option(
+    "--ask", metavar="NAME=TEXT", multiple=True, help="Ask a question of your own. May be repeated."
+)
 @click.option(
     "--clips",
     metavar="N",
@@ -44,8 +52,9 @@ def command(run: Path, output: Path, **flags: Any) -> None:
             f"correcting a mean takes {FEWEST_PROMPTS} rated prompts, and better {ADVISED_PROMPTS}"
         )
     key = write_study(study, output)
+    for name, text in study.questions.items():
+        click.echo(f"Question on {one_line(name)}: {one_line(text)}")
     click.echo(
-        f"Question on {one_line(study.metric)}: {one_line(study.question)}\n"
         f"Prompts: {len(study.prompts)}. Clips: {len(study.clips)}.\n"
         f"Page: {output / PAGE} (send the whole folder)\n"
         f"Key: {key} (keep it from the raters)"

@@ -12,7 +12,8 @@ from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 from multiref_compass.catalogue.metrics import MetricInfo, catalogue
 from multiref_compass.errors import InputError
 from multiref_compass.rating.label_files import Label, holds_scores, read_label_files
-from multiref_compass.rating.labels import Labels, as_ratings, by_metric, by_population, placed
+from multiref_compass.rating.labels import Labels, as_ratings, by_population, by_question, placed
+from multiref_compass.rating.user_study import Verdicts, verdicts
 from multiref_compass.runs.grid import MetricScores, Scores
 from multiref_compass.runs.reader import load_scores
 from multiref_compass.runs.remarks import remarks
@@ -61,7 +62,8 @@ class Agreement:
     scale: Scale | None = None  # of the ratings, if it is known
     corrections: dict[str, list[Correction]] = field(default_factory=dict)  # by metric
     test: Test = "bounded"
-    questions: dict[str, str] = field(default_factory=dict)  # by metric, where a page asked one
+    questions: dict[str, str] = field(default_factory=dict)  # by name, where a page asked one
+    study: dict[str, Verdicts] = field(default_factory=dict)  # by the question's name
 
     @property
     def corrects(self) -> bool:
@@ -83,7 +85,8 @@ def agreement(
         result = _with_a_run(scores, load_scores(runs[0]))
     else:
         result = _with_people(scores, read_label_files(labels, folder, encoding), scale, test)
-    if not any(metric.clips or metric.pairs for metric in result.metrics.values()):
+    is_measured = any(metric.clips or metric.pairs for metric in result.metrics.values())
+    if not is_measured and result.study.keys() <= {"", *scores.metrics}:
         raise InputError(
             f"{', '.join(map(str, labels))} has nothing on a scored row of {folder}; "
             "rows are matched by metric, sample_id, model_name and any seed"
@@ -101,22 +104,30 @@ def _with_a_run(scores: Scores, other: Scores) -> Agreement:
 
 def _with_people(scores: Scores, labels: list[Label], scale: Scale | None, test: Test) -> Agreement:
     scale = _scale([label for label in labels if not label.is_choice], scale)
+    asked = by_question(labels, scores)
+    # A label that names no metric or question holds for every metric.
+    held = {name: [*asked.get("", ()), *asked.get(name, ())] for name in scores.metrics}
+    held |= {name: own for name, own in asked.items() if name and name not in held}
     metrics, raters, corrected, questions = {}, {}, {}, {}
-    for name, own in by_metric(labels, scores).items():
-        metric = scores.metrics[name]
+    for name, own in held.items():
         if question := _question(name, own):
             questions[name] = question
-        metrics[name] = _measure(metric, placed(own, scores), None)
         kinds = (_reliability(own, is_choice=kind) for kind in (False, True))
         raters[name] = list(filter(None, kinds))
-        if scale:
-            corrected[name] = _corrections(scores, metric, own, scale, test)
-    return Agreement(metrics, _caveats(metrics, scores), raters, scale, corrected, test, questions)
+        if own and (metric := scores.metrics.get(name)):
+            metrics[name] = _measure(metric, placed(own, scores), None)
+            if scale:
+                corrected[name] = _corrections(scores, metric, own, scale, test)
+    study = {name: verdicts(own, scores, scale, test) for name, own in asked.items()}
+    study = {name: found for name, found in study.items() if found.answers}
+    caveats = _caveats(metrics, scores) if metrics else ()
+    raters = {name: found for name, found in raters.items() if held[name]}
+    return Agreement(metrics, caveats, raters, scale, corrected, test, questions, study)
 
 
 def _question(metric: str, labels: list[Label]) -> str:
     """The one that the pages asked. Any other table is taken to answer the metric's own."""
-    asked = {" ".join(label.page.question.split()): label.path for label in labels if label.page}
+    asked = {" ".join(x.page.questions[metric].split()): x.path for x in labels if x.page}
     shown = next(iter(asked), "")
     own_table = next((label.path for label in labels if not label.page), None)
     if own_table and metric in catalogue().questions:

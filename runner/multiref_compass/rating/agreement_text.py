@@ -11,13 +11,15 @@ from multiref_compass.leaderboard.markup import (
 )
 from multiref_compass.leaderboard.standings import T_INTERVALS
 from multiref_compass.rating.agreement import Agreement
+from multiref_compass.rating.study_tables import study_markdown
 from multiref_compass.runs.grid import INDICATIVE
 from multiref_compass.stats.correction import ADVISED_PROMPTS, FEWEST_PROMPTS, Correction, Estimated
 
 
 def agreement_markdown(agreement: Agreement) -> str:
     blocks = [*_with_the_metrics(agreement), *map(markdown, agreement.caveats)]
-    return document([*blocks, *_between_raters(agreement), *_corrected(agreement)])
+    blocks += [*_between_raters(agreement), *study_markdown(agreement)]
+    return document([*blocks, *_corrected(agreement)])
 
 
 def _with_the_metrics(agreement: Agreement) -> list[str]:
@@ -37,9 +39,12 @@ def _with_the_metrics(agreement: Agreement) -> list[str]:
         ]
         for name, metric in agreement.metrics.items()
     ]
+    asked = [markdown(f"Asked on {name}: {text}") for name, text in agreement.questions.items()]
+    if not rows:
+        return [*asked, "No question is named after a metric of the run, so no metric is checked."]
     return [
         "## Agreement",
-        *(markdown(f"Asked on {name}: {text}") for name, text in agreement.questions.items()),
+        *asked,
         markdown_table(header, rows, text={0, 8, 9}),
         "A pair is two models on one prompt, labelled as unequal. One that the metric ties "
         "counts as half right, so chance is 0.5.",
@@ -62,6 +67,8 @@ def _between_raters(agreement: Agreement) -> list[str]:
 
 
 def _corrected(agreement: Agreement) -> list[str]:
+    if not agreement.metrics:
+        return []
     if agreement.scale is None:
         is_rated = any(metric.clips and not metric.other for metric in agreement.metrics.values())
         advice = "If the rated prompts were drawn at random, `--scale LOW HIGH` corrects the means."

@@ -1,16 +1,21 @@
 """Writes the raters' folder, and its key into the run."""
 
+import math
 import secrets
-from collections.abc import Callable
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 from metric_tools.contract import Unscored
+from multiref_compass.console import say
+from multiref_compass.engine.progress import SECONDS_BETWEEN_LINES
 from multiref_compass.errors import InputError
 from multiref_compass.manifest.clip_parts import source_of
 from multiref_compass.manifest.sample import Sample, as_list
@@ -21,6 +26,8 @@ from multiref_compass.runs.ownership import Owner
 from multiref_compass.runs.rating_keys import KeyedClip, RatingKey, key_path, write_key
 
 PAGE, MEDIA = "index.html", "media"
+
+Item = TypeVar("Item")
 
 _TEMPLATE = Path(__file__).with_name("page") / "rating.html"
 _COPIERS = {
@@ -46,14 +53,14 @@ def write_study(study: Study, folder: Path) -> Path:
         media = Path(draft, MEDIA)
         media.mkdir()
         try:
-            prompts = [blinding.prompt(prompt, study) for prompt in study.prompts]
+            drawn = _counted(study.prompts, "opening prompts", len(study.prompts))
+            prompts = [blinding.prompt(prompt, study) for prompt in drawn]
             blinding.write_copies(media)
         except Unscored as fault:
             raise InputError(f"a file cannot be shown to raters: {fault.reason}") from None
-        asked = {"mode": study.mode, "question": study.question}
         key = RatingKey(
-            **asked,
-            metric=study.metric,
+            mode=study.mode,
+            questions=study.questions,
             seed=study.seed,
             clips=blinding.clips,
             drawn_from=study.drawn_from,
@@ -61,6 +68,7 @@ def write_study(study: Study, folder: Path) -> Path:
         write_key(study.run, name, key)
         media.rename(folder / MEDIA)
     prompts.sort(key=lambda prompt: prompt["id"])
+    asked = {"mode": study.mode, "questions": list(study.questions.values())}
     write_page(folder / PAGE, _TEMPLATE, data=[("data", asked | {"key": name, "prompts": prompts})])
     return key_file
 
@@ -94,7 +102,7 @@ class _Blinding:
         names = sorted(self._writers)
         with ThreadPoolExecutor(_AT_ONCE) as threads:
             written = threads.map(lambda name: self._writers[name](media / name), names)
-            list(tqdm(written, "copying", len(names), leave=False, disable=None))
+            list(_counted(written, "copying files", len(names)))
 
     def _clip(self, clip: Sample, size: copies.Size) -> str:
         name = _blind_name()
@@ -107,6 +115,17 @@ class _Blinding:
         name = self._references.setdefault((kind, path), f"{_blind_name()}.{suffix}")
         self._writers[name] = partial(copy, path)
         return name
+
+
+def _counted(items: Iterable[Item], doing: str, total: int) -> Iterator[Item]:
+    """With a bar on a terminal. In a log, with a line at the start and one now and then."""
+    last_line = -math.inf
+    for done, item in enumerate(tqdm(items, doing, total, leave=False, disable=None), 1):
+        is_due = done == total or time.monotonic() - last_line > SECONDS_BETWEEN_LINES
+        if is_due and not sys.stderr.isatty():
+            last_line = time.monotonic()
+            say(f"{doing}: {done} of {total}")
+        yield item
 
 
 def _blind_name() -> str:

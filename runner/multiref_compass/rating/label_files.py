@@ -14,9 +14,12 @@ from multiref_compass.runs.folder import open_run
 from multiref_compass.runs.rating_keys import KeyedClip, RatingKey, read_key
 
 RATING_COLUMNS = ("sample_id", "model_name", "rating")
-PREFERENCE_COLUMNS = ("sample_id", "model_a", "model_b", "winner")
+PAIR_COLUMNS = ("sample_id", "model_a", "model_b")
+VOTES = {"votes_a": 1, "votes_b": -1, "votes_tie": 0}  # in place of `winner`; the last is optional
+MOST_VOTES = 10_000
 TIE = "tie"
 
+_COUNT = re.compile(r"[0-9]+(?:\.0)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # or three decimals
 
@@ -27,11 +30,12 @@ class Label:
     number: int  # of its row
     rows: tuple[Identity, ...]  # the rated row, or the two that were compared
     value: float  # the rating; or 1, 0 or -1 as the first wins, ties or loses. NaN if left blank
-    metric: str  # empty: every metric
+    metric: str  # or the name of a question that is no metric's. Empty: every metric
     rater: str
     key: str  # of the rating page, if one wrote it
     answered: str  # when, in ISO 8601
     page: RatingKey | None = None  # what `key` names
+    is_question: bool = False  # `metric` need not be one of the run's
 
     @property
     def is_choice(self) -> bool:
@@ -47,7 +51,8 @@ def holds_scores(path: Path, encoding: str = "") -> bool:
     if path.is_dir():
         return True
     columns = read_sheet(path, ["sample_id"], encoding).columns
-    return any(c.endswith(".provenance") for c in columns) and not {"rating", "winner"} & {*columns}
+    labelled = {"rating", "winner", *VOTES} & {*columns}
+    return any(c.endswith(".provenance") for c in columns) and not labelled
 
 
 def read_label_files(paths: Iterable[Path], run: Path, encoding: str = "") -> list[Label]:
@@ -59,7 +64,7 @@ def read_label_files(paths: Iterable[Path], run: Path, encoding: str = "") -> li
     distinct = {path.resolve(): path for path in paths}.values()
     labels = [label for path in distinct for label in _read(path, keys, encoding)]
     latest = {
-        (label.key, label.rater, frozenset(label.rows)): label
+        (label.key, label.rater, label.metric, frozenset(label.rows)): label
         for label in sorted(labels, key=lambda label: label.answered)
         if label.key
     }
@@ -81,8 +86,12 @@ class _Keys:
         if name not in self._keys:
             self._keys[name] = read_key(self._run, name)
 
-    def unblinded(self, label: Label) -> Label:
+    def unblinded(self, label: Label, question: str) -> Label:
+        """A page's file numbers its questions. One with a single question need not."""
         key, rows = self._keys[label.key], []
+        names = {str(number): name for number, name in enumerate(key.questions, 1)}
+        if (metric := names.get(question or "1" * (len(names) == 1))) is None:
+            raise InputError(f"the question {question!r} is not one of that rating page")
         for _, name, _ in label.rows:
             if (clip := key.clips.get(name)) is None:
                 raise InputError(f"{name!r} is not a clip of that rating page")
@@ -91,24 +100,29 @@ class _Keys:
                     f"the run's clip of {describe(clip.identity)} is not the rated one"
                 )
             rows.append(clip.identity)
-        return replace(label, rows=tuple(rows), metric=key.metric, page=key)
+        return replace(label, rows=tuple(rows), metric=metric, page=key, is_question=True)
 
 
 def _read(path: Path, keys: _Keys, encoding: str) -> list[Label]:
     sheet = read_sheet(path, ["sample_id"], encoding)
-    rated = set(RATING_COLUMNS) <= set(sheet.columns)
-    if rated == (set(PREFERENCE_COLUMNS) <= set(sheet.columns)):
+    columns = set(sheet.columns)
+    rated, chosen = columns >= {*RATING_COLUMNS}, columns >= {*PAIR_COLUMNS, "winner"}
+    counted = not chosen and columns >= {*PAIR_COLUMNS, "votes_a", "votes_b"}
+    if rated == (chosen or counted):
         raise InputError(
             f"{path} needs either the columns {', '.join(RATING_COLUMNS)} "
-            f"or the columns {', '.join(PREFERENCE_COLUMNS)}"
+            f"or the columns {', '.join(PAIR_COLUMNS)}, winner (or votes_a and votes_b)"
         )
     labels, problems = [], []
     marks = _decimal_marks(row.cells.get("rating", "").strip() for row in sheet.rows)
+    asks_several = len({row.cells.get("question", "").strip() for row in sheet.rows}) > 1
     for row in sheet.rows:
         cells = {column: cell.strip() for column, cell in row.cells.items()}
-        metric, rater, key, answered = (
-            cells.get(column, "") for column in ("metric", "rater", "rating_key", "answered")
+        metric, question, rater, key, answered = (
+            cells.get(c, "") for c in ("metric", "question", "rater", "rating_key", "answered")
         )
+        if is_question := asks_several and not metric:
+            metric = question
         if key:
             try:
                 keys.load(key)
@@ -117,7 +131,11 @@ def _read(path: Path, keys: _Keys, encoding: str) -> list[Label]:
         try:
             rows, value = _rating(cells, marks) if rated else _preference(cells)
             label = Label(path, row.number, rows, value, metric, rater, key, answered)
-            labels.append(keys.unblinded(label) if key else label)
+            label = replace(label, is_question=is_question)
+            if counted:
+                labels += [replace(label, value=vote, rater="") for vote in _votes(cells)]
+            else:
+                labels.append(keys.unblinded(label, question) if key else label)
         except InputError as error:
             problems.append(f"row {row.number}: {error}")
     refuse(path, problems)
@@ -151,7 +169,7 @@ def _rating(cells: dict[str, str], marks: set[str]) -> tuple[tuple[Identity, ...
 
 
 def _preference(cells: dict[str, str]) -> tuple[tuple[Identity, ...], float]:
-    first, second, winner = cells["model_a"], cells["model_b"], cells["winner"]
+    first, second, winner = cells["model_a"], cells["model_b"], cells.get("winner", "")
     if first == second:
         raise InputError("model_a and model_b are the same")
     seed = cells.get("seed", "")
@@ -164,3 +182,13 @@ def _preference(cells: dict[str, str]) -> tuple[tuple[Identity, ...], float]:
     if winner.lower() in ("", TIE):
         return rows, 0 if winner else math.nan
     raise InputError(f"the winner {winner!r} must be {first!r}, {second!r} or {TIE!r}")
+
+
+def _votes(cells: dict[str, str]) -> list[int]:
+    votes = []
+    for column, value in VOTES.items():
+        text = cells.get(column) or "0"
+        if not _COUNT.fullmatch(text) or float(text) > MOST_VOTES:
+            raise InputError(f"{column} must be a whole number up to {MOST_VOTES}, not {text!r}")
+        votes += [value] * int(float(text))
+    return votes

@@ -34,15 +34,16 @@ def blank_ratings(scores: Scores) -> Floats:
     return np.full((len(scores.models), len(scores.prompts), seeds + 1), np.nan)
 
 
-def by_metric(labels: list[Label], scores: Scores) -> dict[str, list[Label]]:
-    """Those that are about this run. One whose `metric` is empty holds for every metric."""
-    place_of, kept = _locator(scores), []
+def by_question(labels: list[Label], scores: Scores) -> dict[str, list[Label]]:
+    """Those that are about this run, by their `metric`."""
+    place_of, kept = locator(scores), []
     files: dict[Path, list[Label]] = defaultdict(list)
     for label in labels:
         files[label.path].append(label)
     for path, own in files.items():
         known = [
-            all(map(place_of, label.rows)) and label.metric in {"", *scores.metrics}
+            all(map(place_of, label.rows))
+            and (label.is_question or label.metric in {"", *scores.metrics})
             for label in own
         ]
         if not any(known):
@@ -56,7 +57,10 @@ def by_metric(labels: list[Label], scores: Scores) -> dict[str, list[Label]]:
                 "in the run"
             )
         kept += [label for label, is_known in zip(own, known, strict=True) if is_known]
-    chosen = {name: [x for x in kept if x.metric in ("", name)] for name in scores.metrics}
+    asked = (name for label in kept if label.page for name in label.page.questions)
+    chosen: dict[str, list[Label]] = {name: [] for name in asked}  # in a page's order
+    for label in kept:
+        chosen.setdefault(label.metric, []).append(label)
     return {name: own for name, own in chosen.items() if own}
 
 
@@ -65,7 +69,7 @@ def placed(labels: list[Label], scores: Scores, unjudged: float = np.nan) -> Lab
 
     A clip that was shown, and that no rater could judge, has the rating `unjudged`.
     """
-    place_of, pairs, fallback = _locator(scores), [], blank_ratings(scores)
+    place_of, pairs, fallback = locator(scores), [], blank_ratings(scores)
     totals, counts = np.zeros((2, *fallback.shape))
     for label in labels:
         places = list(map(place_of, label.rows))
@@ -96,7 +100,7 @@ def _pairs(places: object) -> NDArray[np.intp]:
     return np.array(places, np.intp).reshape(-1, 2, 3)
 
 
-def _locator(scores: Scores) -> Callable[[Identity], Place | None]:
+def locator(scores: Scores) -> Callable[[Identity], Place | None]:
     columns = {name: place for place, name in enumerate(scores.prompts)}
     prompts = {name: columns[prompt] for name, prompt in scores.prompt_of.items()}
     models = {name: place for place, name in enumerate(scores.models)}

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,8 +47,7 @@ class DrawnPrompt:
 class Study:
     run: Path
     mode: Mode
-    metric: str
-    question: str
+    questions: dict[str, str]  # by name
     seed: int
     prompts: list[DrawnPrompt]
     drawn_from: dict[str, list[str]]  # by model: the sample ids that have a score
@@ -59,20 +58,26 @@ class Study:
 
 
 def plan_study(
-    folder: Path, mode: Mode, metric: str | None, question: str | None, clips: int | None, seed: int
+    folder: Path,
+    mode: Mode,
+    metric: Sequence[str],
+    question: str | None,
+    ask: Sequence[str],
+    clips: int | None,
+    seed: int,
 ) -> Study:
+    """It draws from the clips that have a score on any asked metric, or on any at all."""
     run, scores = open_run(folder), load_scores(folder)
-    metric = _metric(scores, metric)
-    score = scores.metrics[metric].row_score
+    questions = _questions(scores, metric, question, ask)
+    metrics = [name for name in questions if name in scores.metrics] or scores.metrics
+    score = np.fmax.reduce([scores.metrics[name].row_score for name in metrics])
     scored = [s for s in run.samples() if np.isfinite(score[scores.places[s.identity]])]
     drawn_from = {
         model: sorted({s.sample_id for s in scored if s.model_name == model})
         for model in scores.models
     }
-    if not (asked := question or catalogue().questions.get(metric)):
-        raise InputError(f"{metric} has no question for raters; give one with --question")
     drawn = draw(scored, mode, clips, seed, scores.prompt_of)
-    study = Study(folder, mode, metric, asked, seed, drawn, drawn_from)
+    study = Study(folder, mode, questions, seed, drawn, drawn_from)
     digests = FileDigests()
     faults = (fault for clip in study.clips for fault in _faults(clip, digests))
     refuse(folder, list(dict.fromkeys(faults)))
@@ -95,13 +100,27 @@ def _asked(clip: Sample) -> str:
     return digest([clip.prompt, clip.spoken_lines, files])
 
 
-def _metric(scores: Scores, wanted: str | None) -> str:
+def _questions(
+    scores: Scores, metrics: Sequence[str], wording: str | None, own: Sequence[str]
+) -> dict[str, str]:
     scored = [name for name, metric in scores.metrics.items() if np.isfinite(metric.score).any()]
     if not scored:
         raise InputError("the run has no score to hold ratings against")
-    if wanted and wanted not in scored:
-        raise InputError(f"the run has no score for {wanted!r}; it has {', '.join(scored)}")
-    return wanted or scored[0]
+    if wording and len(metrics) > 1:
+        raise InputError("--question words one metric's question; for more, use --ask METRIC=TEXT")
+    if not metrics and (wording or not own):
+        metrics = scored[:1]
+    questions = {name: wording or catalogue().questions.get(name, "") for name in metrics}
+    worded = [(name.strip(), text.strip()) for name, _, text in (a.partition("=") for a in own)]
+    if not all(map(all, worded)) or len(dict(worded)) < len(worded):
+        raise InputError("give each --ask as NAME=TEXT, with a name of its own")
+    questions |= dict(worded)
+    for name, text in questions.items():
+        if name in {*metrics, *scores.metrics} and name not in scored:
+            raise InputError(f"the run has no score for {name!r}; it has {', '.join(scored)}")
+        if not text:
+            raise InputError(f"{name} has no question for raters; give one with --question")
+    return questions
 
 
 def _faults(clip: Sample, digests: FileDigests) -> list[str]:

@@ -4,9 +4,9 @@ import random
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from metric_tools.contract import explain
 from metric_tools.storage.store import digest, write_text
@@ -38,13 +38,20 @@ class KeyedClip(BaseModel):
 
 
 class RatingKey(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     mode: Mode
-    metric: str
-    question: str
+    questions: dict[str, str]  # by the name of a metric, or by one of the user's; in their order
     seed: int  # of the draw
     clips: dict[str, KeyedClip]  # by blind name
     drawn_from: dict[str, list[str]] | None = None  # by model: the sample ids that had a score
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("format_version") == 1:
+            asked = {data.get("metric"): data.get("question")}
+            return data | {"format_version": 2, "questions": asked}
+        return data
 
     def was_drawn_from(self, prompts: Iterable[str]) -> bool:
         """For a key without `drawn_from`: whether a draw from these gives its prompts again."""

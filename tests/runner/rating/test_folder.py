@@ -131,6 +131,9 @@ def test_every_metric_has_a_question():
     ("flags", "cause"),
     [
         (["--clips", "1"], "--clips must be at least 2"),
+        (["--ask", "Is it good?"], "as NAME=TEXT"),
+        (["--ask", "a=Good?", "--ask", "a=Bad?"], "a name of its own"),
+        (["--metric", METRIC, "--metric", "b", "--question", "?"], "use --ask METRIC=TEXT"),
         (["--metric", "audio_quality"], "no score for 'audio_quality'; it has visual_quality"),
     ],
 )
@@ -143,7 +146,7 @@ def test_a_users_metric_needs_a_question_and_a_choice_two_models(tmp_path):
     run = write_run(tmp_path / "run", {"mine": {"a": [3], "b": ["error"]}}, sample=lambda *_: row)
     assert "give one with --question" in rate(run, status=2)
     assert "two models have a score" in rate(run, "--question", "?", "--mode", "choose", status=2)
-    assert data_of(rate(run, "--question", "Good?"))["question"] == "Good?"
+    assert data_of(rate(run, "--question", "Good?"))["questions"] == ["Good?"]
 
 
 @pytest.mark.parametrize(
@@ -164,3 +167,12 @@ def test_a_file_that_is_not_as_it_was_leaves_no_page_and_no_key(run, name, conte
 def test_a_folder_in_use_or_the_keys_own_is_refused(run):
     assert "is in use" in rate(run, name="secretfolder", status=2)
     assert "is where the key goes" in rate(run, name="run/rating_keys", status=2)
+
+
+def test_page_asks_several_questions_and_progress_is_told(run):
+    flags = "--metric", METRIC, "--ask", "liking=Which is better, 1=1?"
+    said = command("rate", run, "--output", run.parent / "study", *flags)
+    asked = {METRIC: catalogue().questions[METRIC], "liking": "Which is better, 1=1?"}
+    assert key_of(run, run.parent / "study")["questions"] == asked
+    assert data_of(run.parent / "study")["questions"] == list(asked.values())
+    assert "copying files: 8 of 8" in said.stderr

@@ -23,7 +23,7 @@ def scored_run(folder, content="first"):
 def run(tmp_path):
     folder = scored_run(tmp_path / "run")
     clips = {f"x{n}": KeyedClip.of(s) for n, s in enumerate(open_run(folder).samples())}
-    write_key(folder, KEY, RatingKey(mode="rate", metric="m", question="?", seed=0, clips=clips))
+    write_key(folder, KEY, RatingKey(mode="rate", questions={"m": "?"}, seed=0, clips=clips))
     return folder
 
 

@@ -76,6 +76,22 @@ def test_ratings_and_choices_from_the_browser_correct_the_means(reader, tmp_path
     assert alone_and_corrected == [("4.700", "4.535"), ("1.700", "1.535"), ("3.000", "3.000")]
 
 
+def test_several_questions_on_a_pair_become_a_user_study(reader, tmp_path):  # noqa: F811
+    run, study = write_rated_run(tmp_path, prompts=2), tmp_path / "study"
+    flags = "--mode", "choose", "--metric", METRIC, "--ask", "darkness=Which is darker?"
+    command("rate", run, "--output", study, *flags)
+    rater = Rater(reader.page, study, "Flo")
+    for _ in range(2):
+        first, second = rater.choose()
+        assert rater.shown() == [first, second]
+        assert reader.texts("h1") == ["Question 2 of 2Which is darker?"]
+        reader.page.keyboard.press("a" if quality_of(first) < quality_of(second) else "b")
+    said = command("agreement", run, "--labels", rater.download()).stdout
+    assert f"| {METRIC} | ourmodel | 1.000 |" in said
+    assert "| darkness | ourmodel | 0.000 |" in said
+    assert "| 2 | 0 | 1.000 |" in said  # the metric is held against its own question alone
+
+
 def test_sides_are_shuffled_for_each_rater(reader, tmp_path):  # noqa: F811
     run, study = write_rated_run(tmp_path, prompts=1), tmp_path / "study"
     command("rate", run, "--output", study, "--mode", "choose")

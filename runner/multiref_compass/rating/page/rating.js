@@ -1,6 +1,7 @@
-// The three views: the welcome, one screen for each clip or pair, and the end.
+// The three views: the welcome, one screen for each question on a clip or pair, and the end.
 
 const isChoice = study.mode === "choose";
+const several = study.questions.length > 1;
 const GRADES = ["Bad", "Poor", "Fair", "Good", "Excellent"];
 let work = null;
 let keys = {};
@@ -56,8 +57,9 @@ function welcome() {
     h(
       "form.panel.card",
       { submit: start },
-      h("h1", study.question),
-      h("p", task, " Answer this question alone, and watch with the sound on."),
+      h("h1", several ? `${study.questions.length} questions` : study.questions[0]),
+      several && h("ol", study.questions.map((text) => h("li", text))),
+      h("p", task, ` Answer ${several ? "each" : "this"} question alone, and watch with the sound on.`),
       h("p", "You may close the tab, and go on later in this browser under the same name."),
       h("label", { for: "name" }, "Your name or initials"),
       h("div.row", name, h("button.primary", "Start")),
@@ -100,14 +102,14 @@ function answers([first, second]) {
 }
 
 function screen(place) {
-  const { prompt, clips } = work.screens[place];
+  const { prompt, clips, question } = work.screens[place];
   const hint = h("p.hint", { role: "status" });
   const players = clips.map((clip) => player(clip, hint));
   players[0].addEventListener("ended", () => players[1]?.played.length === 0 && play(players[1]));
 
   const give = (value) => {
     const unseen = players.find((video) => !video.played.length);
-    if (unseen && value !== "") {
+    if (unseen && value !== "" && !work.hasSeen(place)) {
       hint.textContent = isChoice ? "Watch both clips first." : "Watch the clip first.";
       return play(unseen);
     }
@@ -132,6 +134,7 @@ function screen(place) {
   };
   const cannotJudge = buttons.pop();
 
+  const step = `Question ${question + 1} of ${study.questions.length}`;
   const figures = players.map((video, n) => h("figure", isChoice && h("h2", "AB"[n]), video));
   const controls = [
     h("button", { click: back, disabled: place === 0 }, h("kbd", "←"), "Back"),
@@ -142,7 +145,7 @@ function screen(place) {
   show(
     h(
       `div.screen.${study.mode}`,
-      h("h1", study.question),
+      h("h1", several && h("span.step", step), study.questions[question]),
       h("div.clips", figures),
       brief(study.prompts[prompt]),
       h("div.answers", hint, h("div.row", buttons), h("div.row.controls", controls)),

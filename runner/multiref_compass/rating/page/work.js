@@ -32,7 +32,9 @@ function shuffled(items) {
 /** A prompt's clips stay together, so that half-done work still covers every model alike. */
 function newOrder() {
   return shuffled([...study.prompts.keys()]).flatMap((prompt) =>
-    shuffled(study.prompts[prompt].screens).map((clips) => ({ prompt, clips: shuffled(clips) })),
+    shuffled(study.prompts[prompt].screens)
+      .map(shuffled)
+      .flatMap((clips) => study.questions.map((_, question) => ({ prompt, clips, question }))),
   );
 }
 
@@ -62,6 +64,12 @@ class Work {
     store(`answer/${place}/${this.rater}`, { value, at: new Date().toISOString() });
   }
 
+  /** Whether an answer on the same clips shows that they were watched. */
+  hasSeen(place) {
+    const first = place - this.screens[place].question;
+    return study.questions.some((_, n) => this.answerTo(first + n)?.value);
+  }
+
   get answered() {
     return [...this.screens.keys()].filter((place) => this.answerTo(place));
   }
@@ -76,11 +84,11 @@ class Work {
   csv() {
     const own = study.mode === "rate" ? ["model_name", "rating"] : ["model_a", "model_b", "winner"];
     const rows = this.answered.map((place) => {
-      const { prompt, clips } = this.screens[place];
+      const { prompt, clips, question } = this.screens[place];
       const { value, at } = this.answerTo(place);
-      return [study.key, this.rater, study.prompts[prompt].id, ...clips, value, at];
+      return [study.key, this.rater, study.prompts[prompt].id, ...clips, value, question + 1, at];
     });
-    const header = ["rating_key", "rater", "sample_id", ...own, "answered"];
+    const header = ["rating_key", "rater", "sample_id", ...own, "question", "answered"];
     return `\ufeff${[header, ...rows].map((row) => row.map(csvCell).join(",")).join("\r\n")}\r\n`;
   }
 }
