@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass, field
+from itertools import islice
 from statistics import fmean
 
 import cv2
@@ -83,13 +84,19 @@ class Lives:
         boxes = [
             Box.within(greys[0], np.multiply(astuple(f.box)[:4], scale)) for f in track.values()
         ]
-        times = [footage.timeline.times[moment] for moment in track]
-        own = life.of_face(times, greys, boxes, drawn=drawn)
-        if fmean(box.side for box in boxes) < SMALL_FACE:
-            bounds = self.of_picture()
-        else:
-            bounds = [1 if drawn else 1 - frozen for frozen in footage.frozen[footage.places]]
-        return [min(alive, bounds[moment]) for moment, alive in zip(track, own, strict=True)]
+        stretches, moments, lives = life.of_face(greys, boxes), iter(track), []
+        is_small = fmean(box.side for box in boxes) < SMALL_FACE
+        for n, (own, length) in enumerate(stretches):
+            # In a living picture a listener may rest for a while, and a drawing for long.
+            near = max(alive for alive, _ in stretches[max(0, n - 1) : n + 2])
+            near = max(stretches)[0] if drawn else near
+            for moment in islice(moments, length):
+                alive = 0 if is_small else own
+                if alive < near:
+                    alive = max(alive, min(near, self.of_picture()[moment]))
+                frozen = 0 if drawn else footage.frozen[footage.places[moment]]
+                lives.append(min(alive, 1 - frozen))
+        return lives
 
 
 def identities(people: Sequence[Subject], clip: Followed, lives: Lives) -> Identities:

@@ -1,9 +1,9 @@
 """Motion of a face's own: change that no warp of a photograph, lighting or overlay explains.
 
 `damage.stillness` judges the whole picture, which a photograph may be only a part of.
-A face is set against one a second before and one a second after. Each of those is bent onto
-it by optical flow, and relit. A place is alive only if all three still differ there: whatever is
-laid over a photograph moves on, and leaves two of them alike.
+Each view of a face is bent onto the most typical one by optical flow, and relit. A place is alive
+if its level still spreads to both sides of the median. An overlay that passes by touches too few
+views for that, and one that comes and goes spreads it to one side.
 """
 
 from collections.abc import Sequence
@@ -16,44 +16,45 @@ from metric_tools.entity.appearance import Box, Grey
 
 Levels = NDArray[np.float32]
 
-LAG, STEP, REACH = 1.0, 0.75, 1.5  # seconds: to the other two; between tests; that a test covers
+STRETCH = 12  # moments that are judged together; about 3 s
 LEAST_MOMENTS = 3
 FACE_MARGIN = 1.2
 CLOSE_UP, BORDER = 96, 10  # pixels: the side of a face's square, and what is left out round it
 GRAIN, SPOT, SHADING, BEND = 1.0, 1.5, 10.0, 8.0  # sigmas, in those pixels
 FLOW_CONTRAST, LEAST_CONTRAST = 45, 2  # grey levels
 BUSIEST = 99.5  # percentile; a mouth or a blink fills more of a face
-# In hundredths of the picture's contrast. A warp is never undone exactly, least of all at edges
-# and where it bends much, and coding leaves a little everywhere.
-EDGE_SLACK, BEND_SLACK, CODING = 0.1, 0.5, 1.4
-DEAD, ALIVE = 0.8, 1.15  # the busiest place's change, over what those excuse
+TAIL = 0.2  # share of the views, at either end, that an overlay may touch
+# A warp is never undone exactly, so the change is divided by 1 + how much was bent. Both are in
+# hundredths of the face's contrast.
+DEAD, ALIVE = 1.1, 1.45
 
 
-def of_face(
-    times: Sequence[float], frames: Sequence[Grey], boxes: Sequence[Box], *, drawn: bool
-) -> list[float]:
-    """From 0 to 1, for each frame of one track.
+def of_face(frames: Sequence[Grey], boxes: Sequence[Box]) -> list[tuple[float, int]]:
+    """For each stretch of one track: its life from 0 to 1, and its number of frames."""
+    lives = []
+    for own in np.array_split(range(len(frames)), max(1, round(len(frames) / STRETCH))):
+        found = evidence([frames[n] for n in own], [boxes[n].square(FACE_MARGIN) for n in own])
+        lives.append((float(np.interp(found, [DEAD, ALIVE], [0, 1])), len(own)))
+    return lives
 
-    A drawing is held for long, so it is tested everywhere, and one sign of life covers it all.
-    """
-    at = np.asarray(times)
-    lag = min(LAG, (at[-1] - at[0]) / (4 if drawn else 2))
-    count = len(at) if drawn else 1 + round((at[-1] - at[0] - 2 * lag) / STEP)
-    found = {}
-    for time in np.linspace(at[0] + lag, at[-1] - lag, count):
-        now = 1 + int(np.abs(at[1:-1] - time).argmin())
-        if now not in found:
-            before = int(np.abs(at[:now] - at[now] + lag).argmin())
-            after = now + 1 + int(np.abs(at[now + 1 :] - at[now] - lag).argmin())
-            squares = {n: boxes[n].square(FACE_MARGIN) for n in (before, now, after)}
-            followed = [_close_up(frames[n], square) for n, square in squares.items()]
-            found[now] = _evidence(followed, [_close_up(frames[n], squares[now]) for n in squares])
-            if drawn and found[now] >= ALIVE:
-                break
-    gaps = np.abs(at[:, None] - at[list(found)])
-    covers = gaps <= np.maximum(np.inf if drawn else REACH, gaps.min(axis=1, keepdims=True))
-    evidence = (covers * list(found.values())).max(axis=1)
-    return [float(life) for life in np.interp(evidence, [DEAD, ALIVE], [0, 1])]
+
+def evidence(frames: Sequence[Grey], squares: Sequence[Box]) -> float:
+    views = [_close_up(frame, square) for frame, square in zip(frames, squares, strict=True)]
+    filled = np.array([_filled(view) for view in views])
+    typical = int(np.square(filled - np.median(filled, axis=0)).mean(axis=(1, 2)).argmin())
+    others = views[:typical] + views[typical + 1 :]
+    fitted, bends, seen = zip(*(_fit(view, views[typical]) for view in others), strict=True)
+    # What does not change where it lies in the frame is dead too, however the box may wander.
+    fixed = [_blurred(_filled(_close_up(frame, squares[typical])), GRAIN) for frame in frames]
+    change = np.minimum(_spread([*fitted, fixed[typical]]), _spread(fixed))
+
+    known, border = np.mean(seen, axis=0) > 1 - TAIL, np.ones((2 * BORDER + 1,) * 2, np.uint8)
+    inside = cv2.erode(known.astype(np.uint8), border, borderValue=(0,)) > 0
+    if not inside.any():
+        return 0.0
+    unit = (float(filled[typical].std()) + LEAST_CONTRAST) / 100
+    bent = np.median(np.median(bends, axis=0)[inside])
+    return float(np.percentile(change[inside], BUSIEST) / (unit + bent))
 
 
 def _close_up(frame: Grey, box: Box) -> Levels:
@@ -63,26 +64,6 @@ def _close_up(frame: Grey, box: Box) -> Levels:
     crop = cv2.warpAffine(levels, shift, size, flags=cv2.INTER_NEAREST, borderValue=(np.nan,))
     method = cv2.INTER_AREA if box.width > CLOSE_UP else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(crop, (CLOSE_UP, CLOSE_UP), interpolation=method), np.float32)
-
-
-def _evidence(followed: Sequence[Levels], fixed: Sequence[Levels]) -> float:
-    """From three close-ups that follow the face, and three of one place in the frame."""
-    before, now, after = followed
-    (earlier, bend, seen), (later, other_bend, other_seen) = _fit(before, now), _fit(after, now)
-    shown = _blurred(_filled(now), GRAIN)
-    unmoved = _all_differ(*(_blurred(_filled(picture), GRAIN) for picture in fixed))
-    unit = (float(_filled(now).std()) + LEAST_CONTRAST) / 100
-    slope = _blurred(np.hypot(*np.gradient(shown)), SPOT) / unit
-    change = np.minimum(_all_differ(earlier, shown, later), unmoved) / unit
-    change /= 1 + EDGE_SLACK * slope
-
-    border = np.ones((2 * BORDER + 1,) * 2, np.uint8)
-    inside = cv2.erode((seen & other_seen).astype(np.uint8), border, borderValue=(0,)) > 0
-    if not inside.any():
-        return 0.0
-    bent = np.median(np.minimum(bend, other_bend)[inside]) / unit
-    rest, busiest = np.percentile(change[inside], [50, BUSIEST])
-    return float(busiest / (CODING + rest + BEND_SLACK * bent))
 
 
 def _fit(other: Levels, now: Levels) -> tuple[Levels, Levels, NDArray[np.bool_]]:
@@ -117,9 +98,10 @@ def _flow(one: Levels, other: Levels) -> Levels:
     return np.asarray(finder.calc(first, second, np.empty(0)), np.float32)
 
 
-def _all_differ(one: Levels, two: Levels, three: Levels) -> Levels:
-    gaps = (one - two, one - three, two - three)
-    return np.asarray(np.min([_blurred(np.abs(gap), SPOT) for gap in gaps], axis=0))
+def _spread(views: Sequence[Levels]) -> Levels:
+    ranked, tail = np.sort(views, axis=0), int(TAIL * (len(views) - 1))
+    middle = ranked[len(views) // 2]
+    return _blurred(np.minimum(middle - ranked[tail], ranked[-1 - tail] - middle), SPOT)
 
 
 def _filled(picture: Levels) -> Levels:

@@ -108,8 +108,10 @@ def by_face(
                 if alive > 1 / 2
             }
             bodies = _bodies(person, followed[t], frames) if face.gauge.body_weight else {}
-            for moment, shown in followed[t].items():
-                alike = face.similarity(shown.vector)
+            readings = [face.similarity(shown.vector) for shown in followed[t].values()]
+            for (moment, shown), alike in zip(
+                followed[t].items(), rule.settled(readings), strict=True
+            ):
                 own = face.gauge.likeness(alike)
                 likeness = rule.with_body(own, bodies.get(moment, own), face.gauge.body_weight)
                 alive = life(t)[moment] if likeness else 1.0

@@ -18,7 +18,7 @@ from metric_tools.media import Video
 from metric_tools.models.device import INFERENCE
 from metric_tools.protocols.multiref.intent import intended
 
-FRAMES = 12
+FRAMES = 8
 MOTION_SECONDS = 0.25
 FLAGGED_STILL, FLAGGED_RUINED, FLAGGED_DAMAGE = 0.5, 0.05, 0.2  # shares of the clip
 CLAUSES = {
@@ -44,17 +44,18 @@ def measure(embedder: Dinov2, sample: Sample, seed: int) -> Response:
 
     moves = asks_for_a_camera_move(sample.prompt or sample.chinese_prompt)
     shots = footage.timeline.shots if Effect.CUTS in asked else None
-    steady = {m: rule.steadiness(x) for m, x in rule.likenesses(vectors, shots, moves).items()}
+    alike = rule.likenesses(vectors, shots, moves)
+    steady = [rule.steadiness(alike.get(moment, 1)) for moment in range(len(vectors))]
     cells, rate = footage.watched.thumbnails, footage.watched.rate
     flicker = motion.flicker(cells, rate, across_cuts=Effect.CUTS not in asked)
     damage = rule.intactness(
         blur=np.array(footage.watched.seen),
-        noise=_for_every_frame(footage, dict(enumerate(noises))),
+        noise=_for_every_frame(footage, noises),
         flicker=flicker * (Effect.FLICKER not in asked),
         disorder=np.full(len(cells), motion.disorder(cells, rate).mean()),
     )
     factors = {"ruined": footage.intact, "still": footage.life(asked)}
-    factors |= {"unlike": _for_every_frame(footage, steady or {0: 1}), **damage}
+    factors |= {"unlike": _for_every_frame(footage, steady), **damage}
 
     losses = [
         rule.losses(dict(zip(factors, at, strict=True)))
@@ -95,9 +96,11 @@ def measure(embedder: Dinov2, sample: Sample, seed: int) -> Response:
     )
 
 
-def _for_every_frame(footage: Footage, by_moment: dict[int, float]) -> motion.Series:
-    places = [footage.places[moment] for moment in by_moment]
-    return np.interp(np.arange(len(footage.intact)), places, list(by_moment.values()))
+def _for_every_frame(footage: Footage, by_moment: Sequence[float]) -> motion.Series:
+    onsets = [footage.onset(moment, None) for moment in range(len(by_moment) + 1)]
+    return np.repeat(
+        by_moment, np.diff(np.rint(np.multiply(onsets, footage.watched.rate))).astype(int)
+    )
 
 
 def _product(factors: Sequence[motion.Series]) -> float:

@@ -33,8 +33,8 @@ class Gauge:
 
 # The protocol's weight of the body, in a person and in a cartoon.
 BODY_WEIGHT = 0.4
-# A tenth on either side of dlib's own threshold, the distance 0.6.
-DLIB = Gauge(0.3, 0.4, 0.5, 0.53, by_distance=True)
+# Round dlib's own threshold, the distance 0.6: nine strangers in ten earn nothing.
+DLIB = Gauge(0.32, 0.4, 0.46, 0.53, by_distance=True)
 CURRICULARFACE = Gauge(0.1, 0.35, 0.6, 0.6, body_weight=BODY_WEIGHT)  # rules of thumb
 # Near the medians of unrelated and of genuine pairs, in photographs of eight pets and things.
 DINOV2 = Gauge(0.1, 0.6, 0.7, 0.85)
@@ -66,6 +66,12 @@ def clarity(turn: float, side: float) -> float:
     """A face's weight in a mean. It is never 0, so a clip of profiles is judged on those."""
     frontal = np.interp(turn, TURNS, [1, PROFILE_CLARITY])
     return float(frontal * np.interp(side, FACE_SIDES, [PROFILE_CLARITY, 1]))
+
+
+def settled(values: Sequence[float]) -> list[float]:
+    """The median of each with its neighbours, since a blink or a blur misleads for a moment."""
+    inner = [sorted(three)[1] for three in zip(values, values[1:], values[2:], strict=False)]
+    return [values[0], *inner, values[-1]] if inner else list(values)
 
 
 def with_body(face: float, body: float, weight: float) -> float:

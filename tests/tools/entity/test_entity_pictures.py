@@ -1,20 +1,20 @@
-"""Boxes, stills, inferred roles and the evidence picture, which need no network."""
+"""Boxes, inferred roles and the evidence picture, which need no network."""
 
 import base64
 
 import numpy as np
 import pytest
 
-from metric_tools.entity import evidence, stills
+from metric_tools.entity import evidence, rule
 from metric_tools.entity.appearance import (
-    Appearance,
     Box,
     Detections,
+    Face,
     assumed_body,
     faces_of_bodies,
     unit,
 )
-from metric_tools.entity.inference import Guess, guess_picture, guess_video, infer_entities
+from metric_tools.entity.inference import Guess, Looks, guess_picture, guess_video, infer_entities
 from tests.clips import flat
 
 FRAME = flat((128, 128, 128), 100, 100)
@@ -22,8 +22,8 @@ CENTRAL = Box(15, 30, 85, 70, confidence=0.99)  # 0.28 of the frame
 NOISE = np.random.default_rng(0).integers(0, 256, (200, 200, 3), dtype=np.uint8)
 
 
-def looks(whole, face=None):
-    return [Appearance(CENTRAL, unit(np.float32(whole)), face and unit(np.float32(face)))]
+def looks(*vector, gauge=rule.DINOV2):
+    return Looks(gauge, [unit(np.float32(vector))])
 
 
 def test_overlapping_people_keep_their_own_faces():
@@ -36,29 +36,10 @@ def test_face_without_a_body_gets_one_inside_the_frame():
     assert assumed_body(Box(45, 50, 55, 60), FRAME) == Box(34, 47, 66, 100)
 
 
-def test_subject_of_a_reference_frame_is_the_large_central_person():
-    assert stills.subject_box([Box(0, 0, 20, 20, 1.0), CENTRAL], FRAME) == CENTRAL
-    assert stills.subject_box([], FRAME) == Box(0, 0, 100, 100)
-
-
-@pytest.mark.parametrize(
-    ("box", "frame", "quality"),
-    [
-        (CENTRAL, FRAME, 0.7),
-        (CENTRAL, FRAME // 8, 0.55),
-        (Box.whole(FRAME), FRAME, 0.35),
-        (CENTRAL, NOISE[:100, :100], 0.9),
-    ],
-    ids=["flat", "dark", "whole", "sharp"],
-)
-def test_crop_quality(box, frame, quality):
-    assert stills.crop_quality(box, frame) == pytest.approx(quality, abs=0.005)
-
-
-def test_stills_lie_apart_where_they_can():
-    assert stills.best_apart({n: -n for n in range(16)}) == [0, 3, 6]
-    assert stills.best_apart({n: -n for n in range(4)}) == [0, 3, 1]
-    assert stills.best_apart({0: 1}) == [0]
+def test_a_portrait_is_a_person_beyond_doubt():
+    found, face = Detections([CENTRAL], [], [], []), Face(CENTRAL, np.float32([1]))
+    assert guess_picture(FRAME, found, [face], None, 1) == Guess("human")
+    assert guess_picture(FRAME, Detections([], [], [CENTRAL], []), [face], None, 1).kind == "object"
 
 
 @pytest.mark.parametrize(
@@ -73,14 +54,14 @@ def test_stills_lie_apart_where_they_can():
 )
 def test_siglips_role_is_doubted_when_weak_or_contradicted(human, people, guess):
     kinds = {"scene": 0, "object": 1 - human, "human": human}
-    assert guess_picture(FRAME, Detections(people, people, people, []), kinds, 0.98) == guess
+    assert guess_picture(FRAME, Detections(people, people, people, []), [], kinds, 0.98) == guess
 
 
 def test_thing_on_a_plain_backdrop_is_an_object_even_if_undetected():
     product, nothing = FRAME.copy(), Detections([], [], [], [])
     product[30:70, 30:70] = 0
     kinds = [
-        guess_picture(picture, nothing, None, 0.98).kind for picture in (product, FRAME, NOISE)
+        guess_picture(picture, nothing, [], None, 0.98).kind for picture in (product, FRAME, NOISE)
     ]
     assert kinds == ["object", "scene", "scene"]
 
@@ -93,19 +74,17 @@ def test_reference_video_is_a_person_or_a_cartoon():
 
 
 def test_faces_settle_who_is_who_whatever_they_wear():
-    appearances = {
-        "@Video1": looks([1, 0], face=[1, 0]),
-        "@Image1": looks([1, 0], face=[0, 1]),
-        "@Image2": looks([0, 1], face=[1, 0.1]),
-    }
-    entities, doubts = infer_entities(dict.fromkeys(appearances, Guess("human")), appearances, 0.6)
+    wholes = {"@Video1": looks(1, 0), "@Image1": looks(1, 0), "@Image2": looks(0, 1)}
+    faces = {"@Video1": (1, 0), "@Image1": (0, 1), "@Image2": (1, 0.1)}
+    faces = {name: looks(*vector, gauge=rule.DLIB) for name, vector in faces.items()}
+    entities, doubts = infer_entities(dict.fromkeys(wholes, Guess("human")), wholes, faces)
     assert [entity.references for entity in entities] == [["@Video1", "@Image2"], ["@Image1"]]
     assert doubts == []
 
 
 def test_grouping_without_faces_is_doubtful_and_keeps_roles_apart():
     guesses = {"@Image1": Guess("cartoon"), "@Image2": Guess("object"), "@Image3": Guess("cartoon")}
-    entities, doubts = infer_entities(guesses, dict.fromkeys(guesses, looks([1, 0])), 0.6)
+    entities, doubts = infer_entities(guesses, dict.fromkeys(guesses, looks(1, 0)), {})
     assert [(entity.role, entity.cartoon, entity.references) for entity in entities] == [
         ("human", True, ["@Image1", "@Image3"]),
         ("object", False, ["@Image2"]),

@@ -1,14 +1,12 @@
 """Roles from the prompt's words, and references that cannot be used."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
-from metric_tools.entity.appearance import Appearance, Box
-from metric_tools.entity.inference import Guess, weigh_words
-from metric_tools.entity.mentions import named_kinds
-from metric_tools.entity.subjects import cast_of
+from metric_tools.entity import rule
+from metric_tools.entity.inference import Guess, Looks, weigh_words
+from metric_tools.entity.mentions import asks_for_a_camera_move, named_kinds
+from metric_tools.entity.subjects import Reference, cast_of
 from metric_tools.protocols.multiref.roles import Entity
 
 UNSURE = "only the detector was asked"
@@ -56,41 +54,53 @@ def test_words_settle_a_role_unless_the_pixels_object(seen, named, shows_person,
 
 
 def reference(*shows):
-    vector = np.float32([1, 0])
-    look = Appearance(Box(0, 0, 20, 20), vector, vector if "face" in shows else None)
-    return SimpleNamespace(
-        views=[SimpleNamespace(appearance=look)],
-        guess=Guess("scene", UNSURE),
+    vectors = [np.float32([1, 0])]
+    return Reference(
+        Looks(rule.DINOV2, vectors),
+        Guess("scene", UNSURE),
+        faces=Looks(rule.DLIB, vectors) if "face" in shows else None,
         shows_person=bool({"face", "back"} & set(shows)),
-        shows_face="face" in shows,
         is_blank="blank" in shows,
     )
 
 
 @pytest.mark.parametrize(
-    ("entity", "shown", "by_face", "used", "flaw"),
+    ("entity", "shown", "used", "flaw"),
     [
-        ({"role": "human"}, ["landscape"], False, [], "@Image1 (human) shows no person"),
-        ({"role": "human"}, ["back"], True, [], "@Image1 (human) shows no face"),
-        ({"role": "human"}, ["back"], False, [1], ""),
-        ({"role": "human"}, ["back", "face"], True, [1, 2], ""),
-        ({"role": "human"}, ["face", "landscape"], True, [1], "@Image2 (human) shows no person"),
-        ({"role": "human", "cartoon": True}, ["drawing"], True, [1], ""),
-        ({"role": "object"}, ["blank"], True, [], "@Image1 (object) is blank"),
-        ({"role": "scene"}, ["blank"], True, [1], ""),
+        ({"role": "human"}, ["landscape"], [], "@Image1 (human) shows no person"),
+        ({"role": "human"}, ["back"], [1], ""),
+        ({"role": "human"}, ["back", "face"], [1, 2], ""),
+        ({"role": "human"}, ["face", "landscape"], [1], "@Image2 (human) shows no person"),
+        ({"role": "human", "cartoon": True}, ["drawing"], [1], ""),
+        ({"role": "object"}, ["blank"], [], "@Image1 (object) is blank"),
+        ({"role": "scene"}, ["blank"], [1], ""),
     ],
 )
-def test_unusable_reference_is_named_and_left_out(entity, shown, by_face, used, flaw):
+def test_unusable_reference_is_named_and_left_out(entity, shown, used, flaw):
     references = {f"@Image{n}": reference(what) for n, what in enumerate(shown, 1)}
     declared = [Entity(**entity, references=list(references))]
-    cast = cast_of(declared, references, "", 0.6, by_face=by_face)
-    assert cast.references == [f"@Image{n}" for n in used]
+    cast = cast_of(declared, references, "")
+    assert [n for s in cast.subjects for n in s.entity.references] == [f"@Image{n}" for n in used]
     assert cast.unusable.startswith(flaw) if flaw else not cast.unusable
 
 
 def test_declared_role_wins_over_the_prompt():
     references = {"@Image1": reference(), "@Image2": reference()}
     declared = [Entity(role="scene", references=["@Image1"])]
-    cast = cast_of(declared, references, "the cups in @Image1 and @Image2", 0.6, by_face=False)
+    cast = cast_of(declared, references, "the cups in @Image1 and @Image2")
     assert [(s.kind, s.inferred) for s in cast.subjects] == [("scene", False), ("object", True)]
     assert cast.doubts.startswith("@Image2 taken as object")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "moves"),
+    [
+        ("A slow pan reveals a street.", True),
+        ("The camera slowly pulls back.", True),
+        ("镜头缓缓推近", True),
+        ("She fries an egg in a pan.", False),
+        ("A fixed view, without zooming in.", False),
+    ],
+)
+def test_prompt_may_ask_the_camera_to_move(prompt, moves):
+    assert asks_for_a_camera_move(prompt) == moves
