@@ -58,6 +58,7 @@ class Detr:
     CONFIDENCE = 0.5  # a softmax, so far above OWLv2's for the same box
     SURE_PERSON = 0.98  # it gives an empty shirt 0.92
     SHORT_SIDE, LONG_SIDE = 400, 712  # pixels; a quarter of the area that DETR takes by default
+    LEAST_SIDE = 288  # a smaller picture is enlarged to this
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         self._model = load_model(transformers.DetrForObjectDetection, folder, device)
@@ -68,7 +69,8 @@ class Detr:
 
     def detect(self, picture: Picture) -> Detections:
         image = Image.fromarray(picture)
-        scale = min(self.SHORT_SIDE / min(image.size), self.LONG_SIDE / max(image.size))
+        short_side = min(max(min(image.size), self.LEAST_SIDE), self.SHORT_SIDE)
+        scale = min(short_side / min(image.size), self.LONG_SIDE / max(image.size))
         width, height = (max(1, round(side * scale)) for side in image.size)
         small = image.resize((width, height), Image.Resampling.BILINEAR)
         found = self._model(**self._processor(small, return_tensors="pt").to(self._model.device))

@@ -3,14 +3,16 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from metric_tools.contract import Effect
 from metric_tools.damage import detail, motion, watching
 from metric_tools.damage.motion import Series
-from metric_tools.entity import rule
+from metric_tools.entity import life, rule
 from metric_tools.entity.appearance import Box, Picture
 from metric_tools.entity.matching import Timeline
 from metric_tools.media import Video
@@ -45,7 +47,7 @@ class Footage:
     def timeline(self) -> Timeline:
         return Timeline(
             [place / self.watched.rate for place in self.places],
-            np.cumsum(motion.cuts(self.watched.thumbnails))[self.places].tolist(),
+            self.shots[self.places].tolist(),
             self.intact[self.places].tolist(),
             (self.picture.width, self.picture.height),
         )
@@ -54,13 +56,26 @@ class Footage:
     def frozen(self) -> Series:
         return motion.frozen(self.watched.thumbnails, self.watched.rate, HOLD_SECONDS)
 
+    @cached_property
+    def shots(self) -> NDArray[np.intp]:
+        return np.cumsum(motion.cuts(self.watched.thumbnails))
+
+    @cached_property
+    def unwarped(self) -> Series:
+        sketches, lives = self.watched.sketches, np.ones(len(self.shots))
+        for shot, places in groupby(sketches, self.shots.__getitem__):
+            lives[self.shots == shot] = life.of_shot([sketches[place] for place in places])
+        return lives
+
     def life(self, asked: Collection[Effect]) -> Series:
         """For every frame: 1 if anything in the picture has motion of its own."""
         if Effect.STILLNESS in asked:
             return np.ones(len(self.intact))
         moving = 1 - np.maximum(self.watched.still, self.frozen)
         # A drawing is held for long, so one sign of life covers the clip.
-        return np.full(len(moving), moving.max()) if Effect.ANIMATION in asked else moving
+        if Effect.ANIMATION in asked:
+            return np.full(len(moving), moving.max())
+        return np.minimum(moving, self.unwarped)
 
     def frames(self, video: Video, moments: Sequence[int]) -> Iterator[Picture]:
         for frame in video.frames(self.watched.indices[self.places[m]] for m in moments):

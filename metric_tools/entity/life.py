@@ -1,12 +1,13 @@
-"""Motion of a face's own: change that no warp of a photograph, lighting or overlay explains.
+"""Motion of a subject's own: change that no warp of a photograph, lighting or overlay explains.
 
-`damage.stillness` judges the whole picture, which a photograph may be only a part of.
-Each view of a face is bent onto the most typical one by optical flow, and relit. A place is alive
+`damage.stillness` compares two whole pictures, so it misses an inset, and most warps.
+Here each view is bent onto the most typical one by optical flow, and relit. A place is alive
 if its level still spreads to both sides of the median. An overlay that passes by touches too few
 views for that, and one that comes and goes spreads it to one side.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -16,45 +17,80 @@ from metric_tools.entity.appearance import Box, Grey
 
 Levels = NDArray[np.float32]
 
-STRETCH = 12  # moments that are judged together; about 3 s
 LEAST_MOMENTS = 3
 FACE_MARGIN = 1.2
-CLOSE_UP, BORDER = 96, 10  # pixels: the side of a face's square, and what is left out round it
-GRAIN, SPOT, SHADING, BEND = 1.0, 1.5, 10.0, 8.0  # sigmas, in those pixels
+CLOSE_UP = 96  # pixels: the side of a face's square
+GRAIN, SPOT, SHADING, BEND = 1.0, 1.5, 10.0, 8.0  # sigmas, in pixels
 FLOW_CONTRAST, LEAST_CONTRAST = 45, 2  # grey levels
-BUSIEST = 99.5  # percentile; a mouth or a blink fills more of a face
 TAIL = 0.2  # share of the views, at either end, that an overlay may touch
-# A warp is never undone exactly, so the change is divided by 1 + how much was bent. Both are in
-# hundredths of the face's contrast.
-DEAD, ALIVE = 1.1, 1.45
+
+
+@dataclass(frozen=True)
+class Scale:
+    stretch: int  # views that are judged together
+    border: int  # pixels that are left out
+    busiest: float  # the percentile of the change that counts
+    dead_to_alive: tuple[float, float]  # that change, over 1 + how much was bent to fit
+
+
+# Change and bending are in hundredths of the contrast. A warp is never undone exactly.
+FACE = Scale(12, 10, 99.5, (1.1, 1.45))
+PICTURE = Scale(8, 5, 99.9, (1.4, 1.9))
+WARPED = (0.7, 1.0)  # a picture that was bent less is left to `damage.stillness`
+MOST_BENT = 8  # more than this is a change of view
 
 
 def of_face(frames: Sequence[Grey], boxes: Sequence[Box]) -> list[tuple[float, int]]:
     """For each stretch of one track: its life from 0 to 1, and its number of frames."""
     lives = []
-    for own in np.array_split(range(len(frames)), max(1, round(len(frames) / STRETCH))):
-        found = evidence([frames[n] for n in own], [boxes[n].square(FACE_MARGIN) for n in own])
-        lives.append((float(np.interp(found, [DEAD, ALIVE], [0, 1])), len(own)))
+    for own in _stretches(len(frames), FACE):
+        squares = [boxes[n].square(FACE_MARGIN) for n in own]
+        views = [_close_up(frames[n], square) for n, square in zip(own, squares, strict=True)]
+        typical = _typical(views)
+        # What does not change where it lies in the frame is dead too, however the box may wander.
+        fixed = [_close_up(frames[n], squares[typical]) for n in own]
+        change, bent = _change(views, fixed, typical, FACE)
+        lives.append((float(np.interp(change / (1 + bent), FACE.dead_to_alive, [0, 1])), len(own)))
     return lives
 
 
-def evidence(frames: Sequence[Grey], squares: Sequence[Box]) -> float:
-    views = [_close_up(frame, square) for frame, square in zip(frames, squares, strict=True)]
-    filled = np.array([_filled(view) for view in views])
-    typical = int(np.square(filled - np.median(filled, axis=0)).mean(axis=(1, 2)).argmin())
-    others = views[:typical] + views[typical + 1 :]
-    fitted, bends, seen = zip(*(_fit(view, views[typical]) for view in others), strict=True)
-    # What does not change where it lies in the frame is dead too, however the box may wander.
-    fixed = [_blurred(_filled(_close_up(frame, squares[typical])), GRAIN) for frame in frames]
-    change = np.minimum(_spread([*fitted, fixed[typical]]), _spread(fixed))
+def of_shot(sketches: Sequence[Grey]) -> float:
+    """0 if the whole of a shot is one picture under a warp."""
+    life = float(len(sketches) <= LEAST_MOMENTS)
+    for own in _stretches(len(sketches), PICTURE):
+        if life < 1:
+            views = [sketches[n].astype(np.float32) for n in own]
+            change, bent = _change(views, views, _typical(views), PICTURE)
+            alive = np.interp(change / (1 + min(bent, MOST_BENT)), PICTURE.dead_to_alive, [0, 1])
+            life = max(life, float(alive), float(np.interp(bent, WARPED, [1, 0])))
+    return life
 
-    known, border = np.mean(seen, axis=0) > 1 - TAIL, np.ones((2 * BORDER + 1,) * 2, np.uint8)
+
+def _stretches(count: int, scale: Scale) -> list[NDArray[np.intp]]:
+    return np.array_split(np.arange(count), max(1, round(count / scale.stretch)))
+
+
+def _typical(views: Sequence[Levels]) -> int:
+    filled = np.array([_filled(view) for view in views])
+    return int(np.square(filled - np.median(filled, axis=0)).mean(axis=(1, 2)).argmin())
+
+
+def _change(
+    views: Sequence[Levels], fixed: Sequence[Levels], typical: int, scale: Scale
+) -> tuple[float, float]:
+    """The busiest place's change, and how much the views were bent."""
+    fits = (_fit(view, views[typical]) for n, view in enumerate(views) if n != typical)
+    fitted, bends, seen = zip(*fits, strict=True)
+    unmoved = [_blurred(_filled(view), GRAIN) for view in fixed]
+    change = np.minimum(_spread([*fitted, unmoved[typical]]), _spread(unmoved))
+
+    known, border = np.mean(seen, axis=0) > 1 - TAIL, np.ones((2 * scale.border + 1,) * 2, np.uint8)
     inside = cv2.erode(known.astype(np.uint8), border, borderValue=(0,)) > 0
     if not inside.any():
-        return 0.0
-    unit = (float(filled[typical].std()) + LEAST_CONTRAST) / 100
-    bent = np.median(np.median(bends, axis=0)[inside])
-    return float(np.percentile(change[inside], BUSIEST) / (unit + bent))
+        return 0.0, 0.0
+    unit = (float(_filled(views[typical]).std()) + LEAST_CONTRAST) / 100
+    busiest = np.percentile(change[inside], scale.busiest)
+    return float(busiest / unit), float(np.median(np.median(bends, axis=0)[inside]) / unit)
 
 
 def _close_up(frame: Grey, box: Box) -> Levels:
