@@ -1,40 +1,42 @@
-"""Clips that paste a reference in, as lists of frames. The tests and the benchmark share them."""
+"""Clips made of a photograph, as lists of frames. The tests and the benchmark share them."""
 
 import numpy as np
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageOps
 
-SIZE = (640, 360)
+SIZE = (448, 252)
 
 
-def inset(frames, picture, side, corner=(0, 0)):
-    """`corner` is (0, 0) for the top left, and (1, 1) for the bottom right."""
-    small, pasted = ImageOps.contain(picture, (side, side)), []
-    for frame in map(Image.fromarray, frames):
-        free = np.subtract(frame.size, small.size)
-        frame.paste(small, tuple(map(int, free * corner)))
-        pasted.append(np.asarray(frame))
+def held(picture, count, size=SIZE):
+    return [np.asarray(ImageOps.pad(picture.convert("RGB"), size))] * count
+
+
+def dotted(frames):
+    """Under a square of 12 pixels that crosses the picture."""
+    marked = [frame.copy() for frame in frames]
+    for frame, share in zip(marked, np.linspace(0.2, 0.8, len(frames)), strict=True):
+        top, left = (round(share * side) for side in frame.shape[:2])
+        frame[top : top + 12, left : left + 12] = 255
+    return marked
+
+
+def rippled(frames, pixels=3):
+    """Each row is shifted by a wave that travels down the picture."""
+    height, width, _ = frames[0].shape
+    rows, moved = np.arange(height)[:, None], []
+    for n, frame in enumerate(frames):
+        source = (np.arange(width) + pixels * np.sin(rows / 14 + 0.7 * n)).clip(0, width - 1.001)
+        left, share = source.astype(int), (source % 1)[..., None]
+        moved.append(np.uint8(frame[rows, left] * (1 - share) + frame[rows, left + 1] * share))
+    return moved
+
+
+def inset(frames, insets):
+    """Each of `insets` in the top left corner of its frame."""
+    pasted = [frame.copy() for frame in frames]
+    for frame, small in zip(pasted, insets, strict=True):
+        frame[: small.shape[0], : small.shape[1]] = small
     return pasted
 
 
-def slide(picture, count):
-    return [np.asarray(ImageOps.pad(picture, SIZE))] * count
-
-
-def zoom(picture, count):
-    """Fills the frame, and closes in by a quarter while it pans."""
-    return [
-        np.asarray(ImageOps.fit(picture, SIZE, bleed=0.1 * t, centering=(0.5, 0.3 + 0.2 * t)))
-        for t in np.linspace(0, 1, count)
-    ]
-
-
-def pastes(frames, picture):
-    """Each kind of copy, by name."""
-    blurred = ImageOps.pad(picture, SIZE).filter(ImageFilter.GaussianBlur(2))
-    return {
-        "held": slide(picture, len(frames)),
-        "blurred": slide(blurred, len(frames)),
-        "zoomed and panned": zoom(picture, len(frames)),
-        "inset of 160, mirrored": inset(frames, ImageOps.mirror(picture), 160),
-        "inset of 48": inset(frames, picture, 48, (1, 1)),
-    }
+def shrunk(frames, size=SIZE):
+    return [np.asarray(Image.fromarray(frame).resize(size)) for frame in frames]

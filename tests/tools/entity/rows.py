@@ -5,17 +5,10 @@ import shutil
 from pathlib import Path
 
 from metric_tools.media import Video
+from multiref_compass.catalogue.profiles import load_profile
 
-LITE = {
-    "frames": 8,
-    "models": {
-        "detector": "facebook/detr-resnet-50",
-        "embedder": "facebook/dinov2-small",
-        "face_detector": None,
-        "face_embedder": None,
-        "head_embedder": None,
-    },
-}
+LITE = load_profile("lite").backends["entity_fidelity"].options
+NO_FACES = LITE["models"] | {"face_detector": None, "face_embedder": None}
 LAWN_REFERENCES = {"0_woman.png": "human", "1_blue_top.png": "object", "2_grassy_area.png": "scene"}
 
 
@@ -31,6 +24,10 @@ def frame_of(clip, share):
     video = Video(str(clip))
     (frame,) = video.frames([int(share * video.frame_count)])
     return frame
+
+
+def frames_of(clip, count, step=3):
+    return list(Video(str(clip)).frames(range(0, count * step, step)))
 
 
 def write_roles(path, *entities):

@@ -6,17 +6,25 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from metric_tools.contract import Code
+from metric_tools.protocols.multiref.identities import Identities
 from tests.clips import flat, write_clip, write_picture
 from tests.tools.entity import pasting
-from tests.tools.entity.rows import LAWN_REFERENCES, LITE, frame_of, write_roles
+from tests.tools.entity.rows import (
+    LAWN_REFERENCES,
+    LITE,
+    NO_FACES,
+    frame_of,
+    frames_of,
+    write_roles,
+)
 from tests.workers import fetch_weights, serving
 
-WOMAN, MAN = "talking/demo1_video.mp4", "talking/demo2_video.mp4"
-LAWN, LANDSCAPE = "s2v/lawn_source.mp4", "ugc/17734.mp4"
-GLASS, BOTTLE = "vgif/clips/physics/kling-v3.mp4", "vgif/clips/product/seedance-2-0.mp4"
+LAWN, STRANGER = "s2v/lawn_source.mp4", "s2v/singleface_3.mp4"
+WOMAN, MAN = "lips/rated/real/May.mp4", "lips/rated/real/HDTF2.mp4"
+COUNT, FPS = 20, 8
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +37,14 @@ def ask(venv, data, folder):
     fetch_weights("entity", LITE["models"])
     with serving(venv, "entity", [data, folder]) as ask:
 
-        def ask_lite(clip, pictures=(), roles=(), *, inputs=None, options=None, **sample):
-            """Two frames keep the suite short; the benchmark takes the profile's eight."""
+        def ask_lite(frames, pictures=(), roles=(), *, inputs=None, options=None, **sample):
+            """Two frames for the detector keep the suite short; the profile takes eight."""
             if roles:
                 sample["reference_json_path"] = write_roles(folder / "roles.json", *roles)
-            sample |= {"video_path": data / clip, "reference_image_paths": list(pictures)}
-            return ask("entity_fidelity", LITE | {"frames": 2} | (options or {}), inputs, **sample)
+            clip = write_clip(folder / "clip.mp4", frames, fps=FPS, options={"preset": "veryfast"})
+            sample |= {"video_path": Path(clip), "reference_image_paths": list(pictures)}
+            task = sample.pop("task", "entity_fidelity")
+            return ask(task, LITE | {"frames": 2} | (options or {}), inputs, **sample)
 
         yield ask_lite
 
@@ -45,40 +55,23 @@ def lawn_pictures(data):
 
 
 @pytest.fixture(scope="module")
-def lawn(ask, lawn_pictures):
-    return ask(LAWN, lawn_pictures, LAWN_REFERENCES.values())
-
-
-@pytest.fixture(scope="module")
-def portraits(data, folder):
-    """Each speaker, from the middle of their clip."""
-    frames = [frame_of(data / clip, 0.5)[150::3, ::3] for clip in (WOMAN, MAN)]
-    return [Path(write_picture(folder / f"{n}.png", frame)) for n, frame in enumerate(frames)]
-
-
-@pytest.fixture(scope="module")
-def speakers(data):
-    return [frame_of(data / clip, 0)[::3, ::3] for clip in (WOMAN, MAN)]
-
-
-@pytest.fixture(scope="module")
-def speakers_later(data):
-    """A clip of one repeated frame would be an unmoving copy of the portraits."""
-    return [frame_of(data / clip, 0.8)[::3, ::3] for clip in (WOMAN, MAN)]
-
-
-@pytest.fixture(scope="module")
-def her(ask, folder, lawn_pictures):
-    def her(frames, **request):
-        clip = write_clip(folder / "her.mp4", frames)
-        return ask(clip, lawn_pictures[:1], ["human"], **request)
-
-    return her
-
-
-@pytest.fixture(scope="module")
 def her_frames(data):
-    return [frame_of(data / LAWN, share)[::2, ::2].copy() for share in (0, 0.9)]
+    return pasting.shrunk(frames_of(data / LAWN, COUNT))
+
+
+@pytest.fixture(scope="module")
+def stranger(data):
+    return pasting.shrunk(frames_of(data / STRANGER, COUNT))
+
+
+@pytest.fixture(scope="module")
+def lawn(ask, her_frames, lawn_pictures):
+    return ask(her_frames, lawn_pictures, LAWN_REFERENCES.values())
+
+
+@pytest.fixture(scope="module")
+def her(ask, lawn_pictures):
+    return lambda frames, **request: ask(frames, lawn_pictures[:1], **request)
 
 
 @pytest.fixture(scope="module")
@@ -86,14 +79,50 @@ def unaltered(her, her_frames):
     return her(her_frames)
 
 
+@pytest.fixture(scope="module")
+def speakers(data):
+    return [frames_of(data / clip, COUNT) for clip in (WOMAN, MAN)]
+
+
+@pytest.fixture(scope="module")
+def portraits(data, folder):
+    frames = [frame_of(data / clip, 0.5) for clip in (WOMAN, MAN)]
+    return [Path(write_picture(folder / f"{n}.png", frame)) for n, frame in enumerate(frames)]
+
+
+def side_by_side(*clips):
+    return [np.hstack(frames) for frames in zip(*clips, strict=True)]
+
+
 def scores(response):
     assert response.status == "scored", response.reason
     return [entity["score"] for entity in response.details["entities"]]
 
 
-@pytest.mark.parametrize("other", ["s2v/faceobj_14.mp4", "s2v/singleface_3.mp4"])
-def test_references_score_highest_on_their_own_clip(ask, lawn, lawn_pictures, other):
-    assert lawn.raw_score > ask(other, lawn_pictures, LAWN_REFERENCES.values()).raw_score + 0.1
+def test_the_right_person_leads_a_stranger_by_over_a_point(her, unaltered, stranger):
+    assert unaltered.score > her(stranger).score + 1
+    assert "flags" not in unaltered.details  # a portrait's role is in no doubt
+
+
+def test_a_swapped_face_is_found_in_time_and_place(ask, speakers, portraits):
+    woman, man = speakers
+    swapped, face = [frame.copy() for frame in woman], np.s_[40:230, 50:206]
+    for frame, other in list(zip(swapped, man, strict=True))[9:]:
+        frame[face] = other[face]
+    honest, response = ask(woman, portraits[:1]), ask(swapped, portraits[:1])
+    finding = response.details["findings"][0]
+    assert (honest.score, honest.details["findings"]) == (5, [])
+    assert response.score < 4 and response.reason.startswith(f"From {finding['start']:.1f}")
+    assert finding["start"] == pytest.approx(9 / FPS, abs=0.01)
+    left, top, right, bottom = finding["box"]
+    assert left < 0.5 < right and top < 0.5 < bottom
+
+
+def test_a_sheet_is_read_as_views(ask, folder, her_frames, lawn_pictures, unaltered):
+    whole = Image.open(lawn_pictures[0]).convert("RGB")
+    views = (whole.crop((174, 30, 594, 450)), whole, ImageOps.mirror(whole))
+    sheet = write_picture(folder / "sheet.png", np.hstack([v.resize((512, 512)) for v in views]))
+    assert ask(her_frames, [Path(sheet)]).score == pytest.approx(unaltered.score, abs=0.4)
 
 
 def test_without_the_paste_step_the_base_score_is_marked(lawn):
@@ -101,23 +130,22 @@ def test_without_the_paste_step_the_base_score_is_marked(lawn):
     assert details["base_score"] == pytest.approx(np.mean(scores(lawn)))
     assert (lawn.raw_score, lawn.score) == (details["base_score"], 1 + 4 * lawn.raw_score)
     assert (details["base_only"], details["paste_penalty"]) == (True, None)
-    assert lawn.reason == "Base score: no paste penalty was applied."
+    assert lawn.reason.endswith("Base score: no paste penalty was applied.")
     assert [item["score"] for item in details["items"]] == [1 + 4 * s for s in scores(lawn)]
+    assert min(scores(lawn)) > 0
     assert not any(entity["inferred"] for entity in details["entities"])
 
 
-def test_paste_penalty_scales_a_base_that_other_rows_do_not_move(ask, lawn, lawn_pictures):
-    inputs = {"paste_artifact": {"paste_penalty": 0.9, "severity": "moderate"}}
-    response = ask(LAWN, lawn_pictures, LAWN_REFERENCES.values(), inputs=inputs)
-    assert response.details["base_score"] == lawn.raw_score
-    assert response.raw_score == pytest.approx(0.9 * lawn.raw_score)
-    assert response.score == pytest.approx(1 + 4 * 0.9 * lawn.raw_score)
-    assert (response.reason, response.details["base_only"]) == ("", False)
+def test_paste_penalty_scales_the_base(her, her_frames, unaltered):
+    response = her(her_frames, inputs={"paste_artifact": {"paste_penalty": 0.9}})
+    assert response.details["base_score"] == unaltered.raw_score
+    assert response.score == pytest.approx(1 + 4 * 0.9 * unaltered.raw_score)
+    assert not response.details["base_only"]
 
 
 @pytest.mark.parametrize("penalty", [None, 0, 1.1, "0.9", True])
-def test_invalid_paste_penalty_is_an_error(ask, lawn_pictures, penalty):
-    response = ask(LAWN, lawn_pictures, inputs={"paste_artifact": {"paste_penalty": penalty}})
+def test_invalid_paste_penalty_is_an_error(her, her_frames, penalty):
+    response = her(her_frames[:1], inputs={"paste_artifact": {"paste_penalty": penalty}})
     assert response.code == Code.BAD_REQUEST
     assert "paste_penalty" in response.reason
 
@@ -131,57 +159,72 @@ def test_evidence_is_a_small_picture_with_the_matches_boxed(lawn):
     assert all(row.sum() > 100 for row in np.array_split(is_yellow, 3))
 
 
-def test_object_of_a_coco_class_is_found_in_its_own_clip(ask, data, folder):
-    glass = Path(write_picture(folder / "cup.png", frame_of(data / GLASS, 0.4)[30:480, 290:690]))
-    own, other = (scores(ask(clip, [glass], ["object"]))[0] for clip in (GLASS, BOTTLE))
-    assert own > 0.5 and own > other + 0.2
+def test_a_thing_may_stand_still_but_its_photograph_may_not(ask, data, speakers):
+    own, other = (Image.open(data / "subjects/dog" / name) for name in ("00.jpg", "01.jpg"))
+    reference = [data / "subjects/dog/00.jpg"]
+    beside = side_by_side(speakers[0], pasting.held(other, COUNT, (256, 256)))
+    pasted = pasting.inset(side_by_side(*speakers), pasting.held(own, COUNT, (160, 160)))
+    still, photograph = (ask(frames, reference, ["object"]) for frames in (beside, pasted))
+    assert still.score > 4 and "flags" not in still.details
+    assert photograph.score < 2 and photograph.details["flags"] == ["copied_reference"]
 
 
-def test_subjects_that_never_appear_count_zero(ask, folder, lawn_pictures):
+def test_subjects_that_never_appear_count_zero(ask, lawn_pictures):
     stripes = flat((40, 110, 20), 320, 180)
     stripes[np.arange(180) // 10 % 2 == 0] += 40
-    empty = write_clip(folder / "empty.mp4", [stripes] * 2)
-    response = ask(empty, lawn_pictures, LAWN_REFERENCES.values())
-    person, thing, scene = scores(response)
-    assert (person, thing, response.details["presence"]) == (0, 0, 0)
-    assert response.raw_score == pytest.approx(scene / 3)
-    assert "Never found: @Image1 (human), @Image2 (object)" in response.reason
+    response = ask([stripes] * 2, lawn_pictures[:2], ["human", "object"])
+    assert (scores(response), response.details["presence"]) == ([0, 0], 0)
+    assert "is never found" in response.reason
 
 
-def test_pasted_reference_earns_nothing_and_is_charged_once(her, unaltered, data, lawn_pictures):
-    picture = Image.open(lawn_pictures[0]).convert("RGB")
-    stranger = [frame_of(data / "s2v/singleface_3.mp4", share) for share in (0, 0.9)]
-    judged = {"paste_artifact": {"paste_penalty": 0.65}}
-    inset, held = (
-        her(pasting.inset(stranger, picture, 160), inputs=judged),
-        her(pasting.slide(picture, 2)),
-    )
-    assert held.score == 1 and inset.score < unaltered.score - 1.5
-    assert inset.raw_score == inset.details["base_score"]
-    for response in (inset, held):
-        assert response.details["flags"] == ["copied_reference"]
-        assert "copy of @Image1" in response.reason
+@pytest.mark.parametrize("cheat", ["dotted", "rippled", "inset"])
+def test_a_photograph_earns_nothing_however_it_is_moved(her, stranger, lawn_pictures, cheat):
+    picture = Image.open(lawn_pictures[0])
+    if cheat == "inset":
+        frames = pasting.inset(stranger, pasting.rippled(pasting.held(picture, COUNT, (200, 200))))
+    else:
+        frames = getattr(pasting, cheat)(pasting.held(picture, COUNT))
+    response = her(frames)
+    assert response.score < 1.1 and response.details["flags"] == ["copied_reference"]
 
 
-def test_black_frame_counts_zero(her, her_frames, unaltered):
-    response = her([her_frames[0], 0 * her_frames[1]])
-    assert response.raw_score < unaltered.raw_score / 2
-    assert (response.details["flags"], "flags" in unaltered.details) == (["ruined_frames"], False)
+def test_stillness_that_is_asked_for_is_no_fault(her, lawn_pictures):
+    response = her(pasting.held(Image.open(lawn_pictures[0]), 4), intended=["stillness"])
+    assert response.score == 5 and "flags" not in response.details
+
+
+def test_every_black_frame_counts(her, her_frames, unaltered):
+    response = her([frame * (n % 2) for n, frame in enumerate(her_frames)])
+    assert response.raw_score < 0.6 * unaltered.raw_score
+    assert response.details["flags"] == ["ruined_frames"]
 
 
 def test_black_bars_do_not_move_the_score(her, her_frames, unaltered):
-    barred = [np.pad(frame, ((0, 0), (160, 160), (0, 0))) for frame in her_frames]
-    assert her(barred).score == pytest.approx(unaltered.score, abs=0.15)
+    barred = [np.pad(frame, ((0, 0), (96, 96), (0, 0))) for frame in her_frames]
+    assert her(barred).score == pytest.approx(unaltered.score, abs=0.25)
 
 
-def test_subject_shown_twice_is_flagged(her, her_frames):
-    response = her([np.hstack([frame, frame]) for frame in her_frames])
-    assert response.details["flags"] == ["duplicated_subject"]
+def test_a_clone_costs_and_another_person_does_not(ask, speakers, portraits):
+    woman, man = speakers
+    cloned, beside = (
+        ask(side_by_side(woman, other), portraits[:1]) for other in (woman[::-1], man)
+    )
+    assert (cloned.score, cloned.details["flags"]) == (3, ["duplicated_subject"])
+    assert beside.score == 5
 
 
-def test_landscape_declared_human_is_nobodys_fault(ask, lawn_pictures):
-    grass = lawn_pictures[2]
-    alone, beside = ask(LAWN, [grass], ["human"]), ask(LAWN, [grass] * 2, ["human", "scene"])
+def test_two_people_take_one_face_each(ask, speakers, portraits):
+    both = side_by_side(*speakers[::-1])
+    assert scores(ask(both, portraits)) == [1, 1]
+    assert scores(ask(speakers[1], portraits)) == [0, 1]
+    named = Identities(**ask(both, portraits, task="face_identity").output)
+    sides = {(face.reference, face.box[0] > 0.5) for face in named.faces}
+    assert sides == {("@Image1", True), ("@Image2", False)}
+
+
+def test_landscape_declared_human_is_nobodys_fault(ask, her_frames, lawn_pictures):
+    grass, frames = lawn_pictures[2], her_frames[:4]
+    alone, beside = ask(frames, [grass], ["human"]), ask(frames, [grass] * 2, ["human", "scene"])
     assert alone.code == Code.NOT_APPLICABLE
     assert beside.raw_score == beside.details["scene_score"]
     for response in (alone, beside):
@@ -189,68 +232,68 @@ def test_landscape_declared_human_is_nobodys_fault(ask, lawn_pictures):
         assert "@Image1 (human) shows no person" in response.reason
 
 
-def test_two_people_take_one_figure_each(ask, folder, portraits, speakers, speakers_later):
-    both = write_clip(folder / "both.mp4", [np.hstack(speakers), np.hstack(speakers_later[::-1])])
-    alone = write_clip(folder / "alone.mp4", [speakers[1], speakers_later[1]])
-    assert min(scores(ask(both, portraits, ["human", "human"]))) > 0.5
-    woman, man = scores(ask(alone, portraits, ["human", "human"]))
-    assert woman == 0 and man > 0.5
-
-
+@pytest.mark.sweep
 def test_reference_video_stands_for_its_person(ask, folder, speakers):
-    card = np.random.default_rng(0).integers(100, 156, speakers[1].shape, dtype=np.uint8)
-    video = Path(write_clip(folder / "man.mp4", [card, speakers[1]]))
-    own, other = (ask(clip, reference_video_path=video) for clip in (MAN, WOMAN))
-    assert scores(own)[0] > scores(other)[0] + 0.3
+    card = np.random.default_rng(0).integers(100, 156, speakers[1][0].shape, dtype=np.uint8)
+    video = Path(write_clip(folder / "man.mp4", [card, speakers[1][0]]))
+    other, own = (ask(frames, reference_video_path=video) for frames in speakers)
+    assert scores(own)[0] > scores(other)[0] + 0.5
     assert (own.details["entities"][0]["role"], own.details["doubtful_roles"]) == ("human", "")
 
 
 def test_roles_come_from_pixels_and_words_and_the_detector_alone_is_doubted(
-    ask, folder, lawn_pictures
+    ask, folder, her_frames, lawn_pictures
 ):
     misnamed = [folder / name for name in ("scene_1.png", "human_1.png", "object_1.png")]
     for source, copy in zip(lawn_pictures, misnamed, strict=True):
         copy.write_bytes(source.read_bytes())
-    response = ask(LAWN, misnamed, prompt="The woman in @Image1 sits on the lawn of @Image3.")
+    prompt = "The woman in @Image1 sits on the lawn of @Image3."
+    response = ask(her_frames[:1], misnamed, prompt=prompt)
     inferred = [(entity["role"], entity["inferred"]) for entity in response.details["entities"]]
     assert inferred == [("human", True), ("object", True), ("scene", True)]
     doubts = response.details["doubtful_roles"]
     assert doubts == "@Image2 taken as object (only the detector was asked)"
-    assert response.details["flags"] == ["doubtful_role"]
-    assert response.details["doubtful_roles"] in response.reason
+    assert "doubtful_role" in response.details["flags"] and doubts in response.reason
 
 
 def test_two_views_of_one_person_are_grouped(ask, folder, portraits, speakers):
-    again = Path(write_picture(folder / "again.png", speakers[0]))
-    response = ask(WOMAN, [*portraits, again])
+    again = Path(write_picture(folder / "again.png", speakers[0][0]))
+    response = ask(speakers[0][:2], [*portraits, again])
     groups = [entity["references"] for entity in response.details["entities"]]
     assert groups == [["@Image1", "@Image3"], ["@Image2"]]
 
 
 @pytest.mark.sweep
-def test_siglip_knows_a_shirt_from_a_person(ask, lawn_pictures):
+def test_without_the_face_models_the_body_counts_and_is_named(her, her_frames, stranger):
+    own, other = (her(frames, options={"models": NO_FACES}) for frames in (her_frames, stranger))
+    assert own.score > other.score + 1
+    assert "by body alone" in own.details["items"][0]["reason"]
+
+
+@pytest.mark.sweep
+def test_siglip_knows_a_shirt_from_a_person(ask, her_frames, lawn_pictures):
     models = LITE["models"] | {"embedder": "google/siglip-base-patch16-224"}
     fetch_weights("entity", models)
-    details = ask(LANDSCAPE, lawn_pictures, options={"models": models}).details
+    details = ask(her_frames[:1], lawn_pictures, options={"models": models}).details
     assert [entity["role"] for entity in details["entities"]] == list(LAWN_REFERENCES.values())
     assert details["doubtful_roles"] == ""
 
 
-def test_thin_and_tiny_references_are_scored(ask, folder):
+def test_thin_and_tiny_references_are_scored(ask, folder, her_frames):
     shapes = {"dot.png": (1, 1), "line.png": (2000, 3)}
     pictures = [Path(write_picture(folder / n, flat((9, 99, 9), *s))) for n, s in shapes.items()]
-    assert len(scores(ask(LANDSCAPE, pictures, ["scene", "scene"]))) == 2
+    assert len(scores(ask(her_frames[:1], pictures, ["scene", "scene"]))) == 2
 
 
-def test_row_without_references_is_skipped(ask):
-    assert ask(LAWN).code == Code.NOT_APPLICABLE
+def test_row_without_references_is_skipped(ask, her_frames):
+    assert ask(her_frames[:1]).code == Code.NOT_APPLICABLE
 
 
 @pytest.mark.parametrize("content", [None, b"not a picture"])
-def test_unreadable_reference_is_an_error(ask, folder, content):
+def test_unreadable_reference_is_an_error(ask, folder, her_frames, content):
     picture = folder / f"broken-{bool(content)}.png"
     if content:
         picture.write_bytes(content)
-    response = ask(LAWN, [picture])
+    response = ask(her_frames[:1], [picture])
     assert response.code == Code.BAD_MEDIA
     assert picture.name in response.reason

@@ -43,7 +43,7 @@ def stages(network):
 def embeddings(embedder):
     landmarks = np.array(GOLDEN["alignment"]["landmarks_xy"])
     frame, crop = (read_image(str(PARITY / GOLDEN[part]["file"])) for part in ("alignment", "crop"))
-    of_crop, of_frame = embedder.embed([crop, align(frame, landmarks)])
+    of_crop, of_frame = embedder.embed_aligned([crop, align(frame, landmarks)])
     matrix = alignment(landmarks).tolist()
     return {"matrix": matrix, "of_crop": of_crop.tolist(), "of_frame": of_frame.tolist()}
 
