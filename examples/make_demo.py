@@ -257,6 +257,7 @@ def manifest_row(story: Story, generator: str) -> dict[str, str]:
         "has_speech": "true",
         "has_sound": "true",
         "has_music": "false",
+        "intended": "stillness",  # the subjects are photographs, which would otherwise earn nothing
         "video_path": f"media/{generator}/{story.sample_id}.mp4",
         "reference_image_paths": ";".join(f"media/references/{n}" for n in story.reference_files),
         "reference_audio_path": f"media/references/{story.wanted.voice}.wav",
