@@ -18,6 +18,8 @@ from transformers import (
 from metric_tools.contract import Code, Unscored
 from metric_tools.media import SAMPLE_RATE
 from metric_tools.models.pretrained import load_model
+from metric_tools.whisper.draft import continuation
+from metric_tools.whisper.encoder import states_of
 
 FRAMES_PER_SEC = 50  # of the encoder's output
 PADDING_FRAMES = 100
@@ -70,7 +72,7 @@ class Network:
             for layer in range(len(layers) // 2, len(layers))
             for head in range(self._model.config.decoder_attention_heads)
         ]
-        # Asking the library for attention would put the encoder on its slow kernel too.
+        # Asking the library for attention would put the decoder on its slow kernel.
         self._queries: dict[int, torch.Tensor] = {}
         for n, layer in enumerate(layers):
             layer.encoder_attn.q_proj.register_forward_hook(
@@ -79,8 +81,9 @@ class Network:
 
     def encode(self, speech: NDArray[np.float32]) -> Encoded:
         features = self._processor(speech, sampling_rate=SAMPLE_RATE, return_tensors="pt")
-        states = self._model.get_encoder()(features.input_features.to(self.device))[0]
-        return Encoded(states, len(speech) / SAMPLE_RATE, DynamicCache())
+        seconds, given = len(speech) / SAMPLE_RATE, features.input_features.to(self.device)
+        states = states_of(self._model.get_encoder(), given, round(seconds * FRAMES_PER_SEC))
+        return Encoded(states, seconds, DynamicCache())
 
     def first_impression(self, sound: Encoded) -> tuple[dict[str, float], float]:
         """The chance of each language, and the chance that nobody speaks."""
@@ -89,17 +92,26 @@ class Network:
         no_speech = float(logits.softmax(0)[self._config.no_timestamps_token_id - 1])
         return dict(zip(self._languages, chances, strict=True)), no_speech
 
-    def write(self, sound: Encoded, language: str) -> list[int]:
-        """Greedily."""
+    def write(self, sound: Encoded, language: str, draft: Sequence[int] = ()) -> list[int]:
+        """Greedily. A draft changes no token: those that it guesses rightly just share one pass."""
         cache, tokens, given = self._cache(sound), list[int](), self._opening(language)
         end, barred_first = self._config.eos_token_id, self._config.begin_suppress_tokens or ()
-        while len(tokens) < SPARE_TOKENS + round(TOKENS_PER_SEC * sound.seconds):
-            logits = self._logits(sound, given, cache)[-1, : end + 1]  # the rest are not text
-            barred = [*(self._config.suppress_tokens or ()), *(() if tokens else barred_first)]
-            logits[[token for token in barred if token <= end]] = -torch.inf
-            given = [int(logits.argmax())]
-            if given == [end]:
+        barred = [token for token in self._config.suppress_tokens or () if token <= end]
+        most = SPARE_TOKENS + round(TOKENS_PER_SEC * sound.seconds)
+        while len(tokens) < most:
+            guess = continuation(tokens, draft)[: most - len(tokens) - 1]
+            logits = self._logits(sound, [*given, *guess], cache)[len(given) - 1 :, : end + 1]
+            logits[:, barred] = -torch.inf
+            if not tokens:
+                logits[0, [token for token in barred_first if token <= end]] = -torch.inf
+            chosen = logits.argmax(1).tolist()
+            right = next((n for n, token in enumerate(guess) if token != chosen[n]), len(guess))
+            tokens += guess[:right]
+            if chosen[right] == end:
                 break
+            if right < len(guess):
+                cache.crop(right - len(guess))
+            given = [chosen[right]]
             tokens += given
         return tokens
 

@@ -23,6 +23,7 @@ MIN_SPEECH_MS = MIN_SILENCE_MS = 100  # a word such as "Cut!", and a breath betw
 MIN_PHRASE_SEC, SURE_OF_LANGUAGE = 0.4, 0.8  # for a phrase to have a language of its own
 # Whisper finds words in music and noise too, but thinks less of them.
 MAYBE_NO_SPEECH, LOW_CONFIDENCE = 0.2, -0.8
+MOST_REPEATS = 3  # of the average word; once it repeats itself, Whisper is sure of each next word
 MOST_KEPT_WHOLE = 4  # utterances, for memory's sake
 
 
@@ -44,7 +45,8 @@ class Utterance:
 
     @property
     def may_be_invented(self) -> bool:
-        return self.no_speech > MAYBE_NO_SPEECH and self.confidence < LOW_CONFIDENCE
+        is_loop = len(self.pieces) > MOST_REPEATS * len(set(self.pieces))
+        return self.no_speech > MAYBE_NO_SPEECH and (is_loop or self.confidence < LOW_CONFIDENCE)
 
 
 class Recogniser:
@@ -58,9 +60,13 @@ class Recogniser:
         self.words, self.errors = Words(spellings), ErrorCounter(spellings)
 
     @torch.inference_mode()
-    def transcribe(self, samples: NDArray[np.float32]) -> list[Utterance]:
-        """Only detected speech is given to Whisper, which finds words in any noise."""
+    def transcribe(self, samples: NDArray[np.float32], expected: str = "") -> list[Utterance]:
+        """Only detected speech is given to Whisper, which finds words in any noise.
+
+        `expected` saves time where it is right, and never changes what is written.
+        """
         samples = levelled(samples)
+        draft = self._network.tokens(" " * expected.isascii() + expected) if expected else []
         speech = self._detector.find(samples, MIN_SPEECH_MS, MIN_SILENCE_MS)
         heard: list[Utterance] = []
         for whole in utterances(speech):
@@ -69,7 +75,7 @@ class Recogniser:
             for part in parts:
                 if len(parts) > 1:
                     sound = self._network.encode(Span(*part).of(samples))
-                said = self._utterance(sound, part[0], within(phrases, [part]))
+                said = self._utterance(sound, part[0], within(phrases, [part]), draft)
                 is_kept = len(heard) < MOST_KEPT_WHOLE
                 heard.append(said if is_kept else replace(said, sound=sound.lightened()))
         return heard
@@ -101,11 +107,13 @@ class Recogniser:
 
         return [(phrase, language(*phrase)) for phrase in phrases]
 
-    def _utterance(self, sound: Encoded, origin: float, speech: list[Times]) -> Utterance:
+    def _utterance(
+        self, sound: Encoded, origin: float, speech: list[Times], draft: list[int]
+    ) -> Utterance:
         # Never the prompt's language: told that, Whisper would translate a wrong one into it.
         chances, no_speech = self._network.first_impression(sound)
         language = max(chances, key=chances.__getitem__)
-        tokens = self._network.write(sound, language)
+        tokens = self._network.write(sound, language, draft)
         reading = self._network.read(sound, language, tokens)
 
         pieces = pieces_of(self._network.text(tokens))

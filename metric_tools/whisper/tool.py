@@ -1,6 +1,8 @@
 """Find the sample's spoken lines, transcribe the clip's speech, and rate and time each line."""
 
+from collections.abc import Hashable
 from functools import partial
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +15,16 @@ from metric_tools.models.device import INFERENCE, torch_device
 from metric_tools.models.weights import model_folder
 from metric_tools.protocols.multiref.checklist import SpokenLine
 from metric_tools.protocols.multiref.dialogue import named_lines, wanted_lines
-from metric_tools.protocols.multiref.timing import NEW_WORDS, TIMED_LINES, SpokenWords
+from metric_tools.protocols.multiref.timing import NEW_WORDS, TIMED_LINES, SpokenWords, Times
 from metric_tools.serving.serve import Service
+from metric_tools.storage.memo import memoised
 from metric_tools.whisper import findings, rule
 from metric_tools.whisper.listening import Hearing, hearing, new_stretches
 from metric_tools.whisper.notation import without_directions
 from metric_tools.whisper.recogniser import Recogniser
 from metric_tools.whisper.words import PLACEHOLDER, Unit, count_errors
 
-CACHED_REFERENCES = 4096
+CACHED_REFERENCES, CACHED_SOUNDS = 4096, 1024
 
 
 class Heard(BaseModel):
@@ -45,10 +48,7 @@ def new_words(recogniser: Recogniser, request: Request, options: Options) -> Res
     if _lines(recogniser, sample) or sample.sound_given:
         return Response.done(SpokenWords(by_speaker={}))
     references = [_reference_text(path, recogniser) for path in sample.reference_voices]
-    sound = _sound(sample.video_path)
-    with INFERENCE:
-        heard = recogniser.transcribe(sound) if len(sound) else []
-        stretches = new_stretches(recogniser, heard, references)
+    stretches = _new_stretches(recogniser, _sound(sample.video_path), references)
     return Response.done(SpokenWords(by_speaker={"": stretches}))
 
 
@@ -112,9 +112,31 @@ def _lines(recogniser: Recogniser, sample: Sample) -> list[SpokenLine]:
 def _listen(recogniser: Recogniser, sample: Sample) -> Hearing:
     lines = _lines(recogniser, sample)
     sound = _sound(sample.video_path) if lines else np.empty(0, np.float32)
+    return _hearing(recogniser, sound, lines)
+
+
+def _by_sound(recogniser: Recogniser, sound: NDArray[np.float32], texts: object) -> Hashable:
+    """A sound is recognised once for all its tasks, and whatever picture it comes with."""
+    return recogniser, sha256(sound.tobytes()).digest(), repr(texts)
+
+
+@memoised(CACHED_SOUNDS, key=_by_sound)
+def _hearing(
+    recogniser: Recogniser, sound: NDArray[np.float32], lines: list[SpokenLine]
+) -> Hearing:
+    expected = " ".join(without_directions(line.text) for line in lines)
+    with INFERENCE:
+        heard = recogniser.transcribe(sound, expected) if len(sound) else []
+        return hearing(recogniser, lines, heard, len(sound) / SAMPLE_RATE)
+
+
+@memoised(CACHED_SOUNDS, key=_by_sound)
+def _new_stretches(
+    recogniser: Recogniser, sound: NDArray[np.float32], references: list[str]
+) -> list[Times]:
     with INFERENCE:
         heard = recogniser.transcribe(sound) if len(sound) else []
-        return hearing(recogniser, lines, heard, len(sound) / SAMPLE_RATE)
+        return new_stretches(recogniser, heard, references)
 
 
 def _sound(path: str) -> NDArray[np.float32]:
