@@ -1,6 +1,6 @@
 """Sets the wanted lines against what was heard: how well each is said, and when."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import partial
 from itertools import pairwise
@@ -29,6 +29,7 @@ from metric_tools.whisper.words import spare_syllables
 SUPPORT_FOR_SPEECH, SUPPORT_UNDER_OVERLAP = 3.0, 1.0
 MOST_WORDS_IN_DOUBT = 6  # a longer line would have left no doubt
 WORD_GAP_SEC = 0.3  # between words of one stretch
+PHRASE_GAP_SEC = 1.0  # between unasked words that are reported as one
 MIN_CONFIDENCE = -1.0  # of new words; Whisper's authors take a lower one for a failure
 MAX_SHARE_REPEATED = 0.5  # of a phrase that is new
 
@@ -37,6 +38,7 @@ class HeardLine(TimedLine):
     level: int
     right: float  # the share of it that was heard
     overlapped: bool  # another voice hides some of it
+    wrong: Times | None  # from its first fault to its last, if it is heard and has any
 
 
 class Hearing(SpokenWords):
@@ -47,6 +49,7 @@ class Hearing(SpokenWords):
     transcript: str
     languages: list[str]
     added: int  # the words that belong to no line
+    unasked: list[Times]  # where words lie outside every line
     speech: list[Times]
     overlaps: list[Times]
     seconds: float  # of the sound
@@ -70,11 +73,16 @@ def hearing(
         for line, rating in zip(lines, ratings, strict=True)
     ]
     hidden = _hidden(recogniser, heard, texts, ratings, stretches)
+    spoken = [_trimmed(word, speech) for word in times]
+    claimed = {r.match.start + n for r in ratings for n in range(r.match.length)}
+    asked = {n: spoken[n] for n in sorted(claimed)}
+    unasked = [word for n, word in enumerate(spoken) if n not in claimed]
     at_once = [phrase for phrase in speech if within([phrase], overlaps)]
     timed, by_speaker = [], dict[str, list[Times]]()
     for n, (line, rating) in enumerate(zip(wanted, ratings, strict=True)):
         by_speaker[line.speaker] = merged([*by_speaker.get(line.speaker, []), *stretches[n]])
         when = merged([*stretches[n], *(at_once if n in hidden else [])])
+        wrong = _wrong(lines[n].words, words, rating, asked, seconds)
         timed.append(
             HeardLine(
                 speaker=line.speaker,
@@ -84,6 +92,7 @@ def hearing(
                 level=rule.OVERLAP_LEVEL if n in hidden else rating.level,
                 right=round(rating.right, 4),
                 overlapped=n in hidden,
+                wrong=None if n in hidden else wrong,
             )
         )
     return Hearing(
@@ -93,6 +102,7 @@ def hearing(
         transcript=" ".join(said.text for said in heard if said.text),
         languages=list(dict.fromkeys(said.language for said in heard)),
         added=ratings[0].added if ratings else 0,
+        unasked=_rounded(merged(unasked, PHRASE_GAP_SEC)),
         speech=speech,
         overlaps=overlaps,
         seconds=round(seconds, 2),
@@ -154,6 +164,35 @@ def _places(line: Sequence[str], heard: Sequence[str], rating: rule.Rating) -> l
         if kind == "equal" or WILDCARD in line[a:b] or near.ratio() >= rule.MIN_HEARD:
             places += range(start + c, start + d)
     return places
+
+
+def _wrong(
+    line: Sequence[str],
+    heard: Sequence[str],
+    rating: rule.Rating,
+    times: Mapping[int, Times],
+    seconds: float,
+) -> Times | None:
+    """Words that are left out have the time between their neighbours among the lines' words."""
+    if not rule.MIN_HEARD <= rating.right < 1:
+        return None
+    start, faults = rating.match.start, list[float]()
+    run = heard[start:][: rating.match.length]
+    for _, a, b, c, d in SequenceMatcher(None, line, run, autojunk=False).get_opcodes():
+        if "".join(line[a:b]) == "".join(run[c:d]) or (WILDCARD in line[a:b] and c < d):
+            continue
+        first, end = start + c, start + d
+        if first < end:
+            faults += [times[first][0], times[end - 1][1]]
+        else:
+            faults += [max((word[1] for n, word in times.items() if n < first), default=0)]
+            faults += [min((word[0] for n, word in times.items() if n >= end), default=seconds)]
+    return (round(min(faults), 2), round(max(faults), 2)) if faults else None
+
+
+def _trimmed(word: Times, speech: Sequence[Times]) -> Times:
+    """To its longest part between pauses."""
+    return max(within([word], speech), key=lambda part: length([part]), default=word)
 
 
 def _on_speech(words: Sequence[Times], speech: Sequence[Times]) -> list[Times]:

@@ -49,10 +49,6 @@ def has_kana(text: str) -> bool:
     return bool(_KANA.search(text))
 
 
-def has_hangul(text: str) -> bool:
-    return bool(_HANGUL.search(text))
-
-
 def in_kana(japanese: str) -> str:
     """Kanji and katakana as hiragana, with one way to write each sound."""
     words = _japanese().tokenize(japanese)

@@ -36,7 +36,8 @@ LETTERS_PER_SYLLABLE = 2  # at the least
 _SAME = {"one": "1", "ok": "okay", "till": "until"} | notation.SINGULAR
 
 Unit = Literal["words", "characters"]
-_WORD_BY_ITSELF = re.compile(r"([\u3007\u3041-\u30ff\u3400-\u9fff])")  # Chinese characters and kana
+# Chinese characters, kana, and Hangul, on whose spaces writers disagree.
+_WORD_BY_ITSELF = re.compile(r"([\u3007\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3])")
 
 
 class Words:
@@ -50,7 +51,7 @@ class Words:
         """Only `japanese` can tell that characters with no kana among them are not Chinese."""
         text = unicodedata.normalize("NFKC", text).replace("’", "'")
         if japanese or pronunciation.has_kana(text):
-            text = pronunciation.in_kana(_JAPANESE_NUMBER.sub(_digits, text))
+            text = _japanese_as_said(text)
         text = pronunciation.hangul_as_said(text)
         first, *others = PLACEHOLDER.split(text)
         words = self._plain(first)
@@ -86,6 +87,10 @@ def spare_syllables(line: str) -> int:
     return sum((len(word) - 1) // LETTERS_PER_SYLLABLE for word in latin)
 
 
+def _japanese_as_said(text: str) -> str:
+    return pronunciation.in_kana(_JAPANESE_NUMBER.sub(_digits, text))
+
+
 def _with_digits(chinese: str) -> str:
     """Numbers as digits, and "3点5", "3:15" and "百分之50" each in one way."""
     text = re.sub(r"(?<=\d),(?=\d{3})", "", chinese.replace("百分之", "%"))
@@ -119,10 +124,10 @@ class ErrorCounter:
         letters = filter(str.isalpha, unicodedata.normalize("NFKC", reference))
         is_latin = all(unicodedata.name(letter, "").startswith("LATIN") for letter in letters)
         normalise = self._english if is_latin else self._basic
-        wanted, heard = (
-            normalise(unicodedata.normalize("NFKC", text).replace("’", "'")).split()
-            for text in (reference, transcript)
-        )
+        texts = [unicodedata.normalize("NFKC", text) for text in (reference, transcript)]
+        if pronunciation.has_kana(texts[0]):  # a word may be written in any of three scripts
+            texts = [_japanese_as_said(text) for text in texts]
+        wanted, heard = (normalise(text.replace("’", "'")).split() for text in texts)
         return _spoken(wanted), _spoken(heard)
 
     def _basic(self, text: str) -> str:
@@ -140,13 +145,11 @@ def count_errors(reference: str, transcript: str, unit: Unit) -> tuple[int, int]
     """The edits between two normalised texts, and the reference's length.
 
     In a script without spaces each character is a word, and no space counts as a character.
-    Nor does one in Korean, where writers disagree on them.
     """
     texts = [reference, transcript]
     if unit == "words":
         wanted, heard = (_WORD_BY_ITSELF.sub(r" \1 ", text).split() for text in texts)
     else:
-        unspaced = _WORD_BY_ITSELF.search(reference) or pronunciation.has_hangul(reference)
-        dropped = " " if unspaced else ""
+        dropped = " " if _WORD_BY_ITSELF.search(reference) else ""
         wanted, heard = ([c for c in text if c != dropped] for text in texts)
     return edit_distance(wanted, heard), len(wanted)

@@ -81,7 +81,7 @@ def test_reused_metric_is_one_task_under_its_usual_key(prepared, metrics):
 
 def test_error_rates_share_one_transcript_in_either_profile(prepared):
     lite = prepared("character_error_rate,word_error_rate")
-    assert steps_of(lite, "word_error_rate") == ["speech_content_accuracy"]
+    assert steps_of(lite, "word_error_rate") == ["timed_lines", "speech_content_accuracy"]
     reference = prepared("character_error_rate", "reference")
     assert list(reference.plan.backends) == ["character_error_rate", "word_error_rate"]
     assert steps_of(reference, "character_error_rate") == ["word_error_rate"]
