@@ -57,7 +57,11 @@ def write_answers(folder):
             answers = [{"model_name": name, "rating": rating} for name, rating in ratings.items()]
         else:
             answers = list(choices(ratings, clips))
-        rows = [{"rating_key": path.stem, "rater": rater} | answer for answer in answers]
+        rows = [
+            {"rating_key": path.stem, "rater": rater, "question": number + 1} | answer
+            for number in range(len(key["questions"]))
+            for answer in answers
+        ]
         write_manifest(folder / f"outputs/answers/{rater}.csv", rows)
 
 
