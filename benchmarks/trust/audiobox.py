@@ -1,4 +1,7 @@
-"""Whether audio quality orders coded speech as listeners do. Nothing was fitted on these."""
+"""Whether audio quality orders coded speech as listeners do.
+
+Nothing was fitted on them, but they are why the score still rises a little above good sound.
+"""
 
 import csv
 import tempfile
@@ -42,7 +45,7 @@ def rows():
         "audio_quality",
         "[Audiobox](backends/audiobox.md)",
         f"Listeners' MUSHRA ratings of {len(rating)} utterances under {rating.shape[1]} conditions "
-        "of speech coding, from bernoulli-var-speech-codec; held out",
+        "of speech coding, from bernoulli-var-speech-codec; nothing was fitted on them",
         f"Orders {_accuracy(rating, score)} of the {len(orders)} pairs that are {CLEAR_LEAD} "
         f"points apart, where a tie counts half and {np.mean(orders == 0.5):.2f} tie; "
         f"`raw_score` orders {_accuracy(rating, raw)}",

@@ -10,15 +10,17 @@ from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 # Content enjoyment, content usefulness, production complexity, production quality.
 AXES = ("CE", "CU", "PC", "PQ")
 POINTS = HIGHEST_SCORE - LOWEST_SCORE
-# The rating that earns nothing, and that of ordinary good sound, above which none earns more.
+# The rating that earns nothing, and that of ordinary good sound.
 SCALES = {"PQ": (2.5, 6.5), "CU": (2.0, 6.0), "CE": (1.5, 5.0)}
+# Listeners agree with the ratings above that too. So a little more is earned up to a studio's.
+TO_STUDIO, STUDIO_SHARE = 1.5, 0.06
 LOWEST_RATING, HIGHEST_RATING = 1.0, 10.0  # the raters' scale, which the network can overshoot
 
 MUSIC_NOTES = (0.08, 0.2)  # `held_notes` where there is no music, and where there surely is
 ONE_VOICE = 2.0  # the complexity of speech alone
 # What each further part adds to a rating when it is music, and how far down that can be taken
 # off. Both are shares of the scale.
-MUSIC_PREMIUM, LEAST_UNDER_MUSIC = 0.18, 0.67
+MUSIC_PREMIUM, LEAST_UNDER_MUSIC = 0.18, 0.75
 
 ALL_FAULTY = 0.5  # the share of its points that a sound loses if no part is free of faults
 
@@ -50,7 +52,8 @@ def earned(axis: str, rating: float, unasked_music: float = 0) -> float:
     poor, good = SCALES[axis]
     place = (rating - poor) / (good - poor)
     place = min(place, max(place - MUSIC_PREMIUM * unasked_music, LEAST_UNDER_MUSIC))
-    return 1 - (1 - min(max(place, 0.0), 1.0)) ** 2
+    beyond = float(np.interp((place - 1) * (good - poor), [0, TO_STUDIO], [0, STUDIO_SHARE]))
+    return (1 - STUDIO_SHARE) * (1 - (1 - min(max(place, 0.0), 1.0)) ** 2) + beyond
 
 
 def richness(complexity: float, production_quality: float) -> float:

@@ -62,8 +62,9 @@ def _share(axis: str, heard: Heard) -> tuple[float, list[Finding]]:
     else:
         plain, share = rule.earned(axis, rating), rule.earned(axis, rating, heard.unasked_music)
         rating = max(rating, heard.elsewhere.get(axis, rating))
-        due_to_faults, good = rule.earned(axis, rating) - plain, rule.SCALES[axis][1]
-        what = f"the sound's {_RATED[axis]} is rated {rating:.1f}, where {good} is good"
+        due_to_faults = rule.earned(axis, rating) - plain
+        best = rule.SCALES[axis][1] + rule.TO_STUDIO
+        what = f"the sound's {_RATED[axis]} is rated {rating:.1f}, where a studio's is {best}"
         losses = {
             what: 1 - plain - due_to_faults,
             "part of the rating is due to music that was not asked for": plain - share,

@@ -150,8 +150,8 @@ def test_planted_fault_is_named_with_its_time(rate, folder, speech, real_score, 
     before, part, after = np.split(speech, [12_000, 22_000])
     track = np.concatenate([before, PLANTED[name](part), after])
     response = rate(clip_with(track, folder / "planted.mov"), **LINE)
-    assert name in response.reason
-    assert response.details["findings"][0]["start"] == pytest.approx(0.75, abs=0.2)
+    [start] = [found["start"] for found in response.details["findings"] if name in found["what"]]
+    assert start == pytest.approx(0.75, abs=0.2)
     assert response.score < real_score - 0.5
 
 

@@ -22,7 +22,7 @@ def costing(what, cost):
 
 
 @pytest.mark.parametrize(
-    ("quality", "score"), [(0.4, 1), (2.5, 1), (4.5, 4), (5.5, 4.75), (6.5, 5), (10.3, 5)]
+    ("quality", "score"), [(0.4, 1), (2.5, 1), (4.5, 3.82), (6.5, 4.76), (7, 4.84), (8, 5), (10, 5)]
 )
 def test_score_levels_off_at_good_sound(quality, score):
     found = response(heard(quality))
@@ -37,7 +37,7 @@ def test_windows_count_by_their_length():
 
 def test_unasked_music_takes_back_its_gain_but_does_not_sink_a_clip():
     scores = [response(heard(6.5, unasked_music=parts)).score for parts in (0, 1, 8)]
-    assert scores == pytest.approx([5, 4.8704, 4.5644])
+    assert scores == pytest.approx([4.76, 4.638176, 4.525])
     assert response(heard(3.5, unasked_music=8)).score == response(heard(3.5)).score
 
 
@@ -54,8 +54,8 @@ def test_speech_is_missing_below_half_of_what_the_lines_take(found, owed, missin
 
 
 def test_fault_takes_the_blame_for_the_rating_that_it_lowered():
-    found = response(heard(4.5, faults=costing("a burst", 0.2), elsewhere=ratings(6.5)))
-    assert found.score == pytest.approx(1 + 4 * 0.75 * 0.8)
+    found = response(heard(4.5, faults=costing("a burst", 0.2), elsewhere=ratings(8)))
+    assert found.score == pytest.approx(1 + 4 * 0.94 * 0.75 * 0.8)
     assert (found.reason, len(found.details["findings"])) == ("From 2.0 to 3.0 s, a burst.", 1)
 
 
