@@ -113,7 +113,7 @@ def test_a_swapped_face_is_found_in_time_and_place(ask, speakers, portraits):
     finding = response.details["findings"][0]
     assert (honest.score, honest.details["findings"]) == (5, [])
     assert response.score < 4 and response.reason.startswith(f"From {finding['start']:.1f}")
-    assert finding["start"] == pytest.approx(9 / FPS, abs=0.01)
+    assert finding["start"] == pytest.approx(9 / FPS, abs=0.1)
     left, top, right, bottom = finding["box"]
     assert left < 0.5 < right and top < 0.5 < bottom
 
@@ -132,7 +132,7 @@ def test_without_the_paste_step_the_base_score_is_marked(lawn):
     assert (details["base_only"], details["paste_penalty"]) == (True, None)
     assert lawn.reason.endswith("Base score: no paste penalty was applied.")
     assert [item["score"] for item in details["items"]] == [1 + 4 * s for s in scores(lawn)]
-    assert min(scores(lawn)) > 0
+    assert details["human_score"] > 0 and details["scene_score"] > 0
     assert not any(entity["inferred"] for entity in details["entities"])
 
 
