@@ -39,4 +39,4 @@ def _packed(frame: av.AudioFrame) -> av.AudioFrame:
 
 def _samples(packed: av.AudioFrame) -> NDArray[np.float32]:
     count = packed.samples * packed.layout.nb_channels
-    return np.frombuffer(packed.planes[0], np.float32, count)
+    return np.frombuffer(memoryview(packed.planes[0]), np.float32, count)

@@ -34,6 +34,12 @@ from multiref_compass.errors import InputError
     "--not-entered", metavar="MODEL=BOARD", multiple=True, help="The model does not compete there."
 )
 @click.option("--no-sound", metavar="MODEL", multiple=True, help="The model makes no sound.")
+@click.option(
+    "--sound-given",
+    metavar="BOARD",
+    multiple=True,
+    help="There, the reference sound is the track that a clip must keep.",
+)
 @click.option("--root", metavar="DIR", type=PATH, help="Where the records' paths start.")
 @click.option("--output", metavar="FILE", required=True, type=PATH, help="The CSV to write.")
 @options.encoding_option
@@ -44,6 +50,7 @@ def command(
     board: tuple[str, ...],
     not_entered: tuple[str, ...],
     no_sound: tuple[str, ...],
+    sound_given: tuple[str, ...],
     root: Path | None,
     output: Path,
     encoding: str,
@@ -55,6 +62,7 @@ def command(
         model_folders,
         on_boards,
         with_entries,
+        with_sound_given,
     )
     from multiref_compass.manifest.checks import check_samples
     from multiref_compass.manifest.reader import write_manifest
@@ -63,6 +71,7 @@ def command(
         raise InputError(f"{output} exists; remove it, or choose another --output")
     rows = build_samples(samples, root, model_folders(videos), encoding, references)
     rows = with_entries(on_boards(rows, board), not_entered, no_sound)
+    rows = with_sound_given(rows, sound_given)
     for warning in check_samples(rows, output):
         warn(warning)
     write_manifest(output, rows)

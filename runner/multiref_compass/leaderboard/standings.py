@@ -162,7 +162,7 @@ def _metric(
     rows = comparable_rows(outcome, metric.row_score[:, chosen], metric.row_version[:, chosen])
     rule, paired = rank_scores(*rows, owed), seed_means(rows[1])
     has_score, is_ranked = np.asarray(scored.any(axis=1)), not metric.info.indicative
-    competes = ~metric.not_entered[:, chosen].any(axis=1) & is_ranked
+    competes = ~np.asarray(metric.not_entered[:, chosen].any(axis=1)) & is_ranked
     figures = [rule.scores[m] if has_score[m] and competes[m] else None for m in range(len(models))]
     rank = ranks(figures)
     # A model that lost its rank to unknown rows must not take the shared prompts from the others.

@@ -12,6 +12,8 @@ from multiref_compass.leaderboard.standings import Estimate, Standings
 from multiref_compass.runs.grid import INDICATIVE
 
 COLUMNS, LINES = 100, 30  # a screen; only the figures and what they need may run over
+_DETAILED = 22  # rows, at most; a longer table has only one for each metric
+_RANKED_APART = "! Ranks do not follow these means. leaderboard.md has the rank scores."
 _LABEL = 36  # at most
 _CELL = 6  # at least: a gap, 4.25 and a mark
 
@@ -21,6 +23,8 @@ def closing_table(standings: Standings) -> str:
     every = lines(standings.overall)
     shown = [line for line in every if any(e.mean is not None for e in line.models.values())]
     rows = [row for line in shown for row in _rows(line, standings)]
+    if is_brief := len(rows) > _DETAILED:
+        rows = [_brief_row(line, standings) for line in shown]
     labels = [_shortened(row[0], _LABEL) for row in rows]
     room = COLUMNS - max(map(width, labels), default=0)
     names = [one_line(model) for model in standings.models]
@@ -38,7 +42,7 @@ def closing_table(standings: Standings) -> str:
         )
         for start in range(0, len(columns), across)
     ]
-    needed = "\n".join(map(_wrapped, [*key, *_legend(shown), *standings.caveats]))
+    needed = "\n".join(map(_wrapped, [*key, *_legend(shown, is_brief), *standings.caveats]))
     text = "\n\n".join([*blocks * bool(shown), needed])
     return "\n".join([text, *_fitting(_notes(shown, standings), LINES - len(text.splitlines()))])
 
@@ -56,6 +60,11 @@ def _fitting(notes: list[str], room: int) -> Iterator[str]:
 
 def _wrapped(note: str) -> str:
     return textwrap.fill(one_line(note), COLUMNS, subsequent_indent="  ")
+
+
+def _brief_row(line: Line, standings: Standings) -> list[str]:
+    label, *cells = next(_rows(line, standings))
+    return [label + " !" * line.reordered, *cells]
 
 
 def _rows(line: Line, standings: Standings) -> Iterator[list[str]]:
@@ -84,7 +93,7 @@ def _cell(estimate: Estimate) -> str:
     return f"{estimate.mean:.2f}{' ' if estimate.coverage == 1 else '*'}"
 
 
-def _legend(shown: list[Line]) -> list[str]:
+def _legend(shown: list[Line], is_brief: bool) -> list[str]:
     notes = [
         "Mean scores (1-5) of groups and metrics. Intervals and coverage are in leaderboard.md."
     ]
@@ -92,7 +101,10 @@ def _legend(shown: list[Line]) -> list[str]:
         notes.append("* Not every applicable prompt has a score.")
     if any(line.indicative for line in shown):
         notes.append(f"~ {INDICATIVE}")
-    notes += [WHY] * any(line.rank_score_differs for line in shown)
+    if is_brief:
+        notes += [_RANKED_APART] * any(line.reordered for line in shown)
+    else:
+        notes += [WHY] * any(line.rank_score_differs for line in shown)
     if pending := [line.name for line in shown if line.provisional and not line.is_group]:
         notes.append(f"{', '.join(pending)}: {PROVISIONAL}")
     return notes

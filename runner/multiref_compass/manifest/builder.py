@@ -77,6 +77,14 @@ def with_entries(samples: list[Sample], absent: Sequence[str], mute: Sequence[st
     return [s.model_copy(update={"not_entered": marks.get(s.identity, "")}) for s in samples]
 
 
+def with_sound_given(samples: list[Sample], boards: Sequence[str]) -> list[Sample]:
+    for sample in select(samples, "board", boards) if boards else ():
+        if len(as_list(sample.reference_audio_path)) != 1:
+            raise InputError(f"--sound-given: {sample.sample_id} has no single reference sound")
+    given = {"sound_given": True}
+    return [s.model_copy(update=given) if s.board in boards else s for s in samples]
+
+
 def model_folders(given: Sequence[str]) -> dict[str, Path]:
     """Each is MODEL=DIR, or a folder that is named after its model."""
     folders: dict[str, Path] = {}

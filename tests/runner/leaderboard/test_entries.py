@@ -2,6 +2,7 @@
 
 from multiref_compass.leaderboard import write_tables
 from tests import commands
+from tests.clips import tone, write_sound
 from tests.run_folders import write_run
 
 METRIC = "audio_quality"
@@ -37,3 +38,19 @@ def test_declarations_go_from_the_flags_to_the_rows_and_dodge_no_gate(toy):
     assert toy.outcomes() == [3, 3, "not_entered", 3, "not_entered", "not_entered"]
     models = ("--baseline-model", "a", "--candidate-model", "c", "--margin", "0.1")
     commands.run("compare", toy.output, toy.output, *models, status=4)
+
+
+def test_a_board_can_be_declared_to_give_its_sound(toy):
+    toy.clips(a=["one", "two"])
+    toy.manifest.unlink()
+    (toy.folder / "prompts.csv").write_text("sample_id,prompt\np0,One.\np1,Two.")
+    write_sound(toy.folder / "p1.wav", tone(0.2))
+    command = (
+        *("manifest", "--samples", toy.folder / "prompts.csv", "--output", toy.manifest),
+        *("--videos", toy.folder / "clips/a", "--references", toy.folder / "{id}.wav"),
+        *("--board", "p0", "--board", "p1", "--sound-given"),
+    )
+    assert "p0 has no single reference sound" in commands.run(*command, "p0", status=2).output
+    commands.run(*command, "p1")
+    assert [row["sound_given"].lower() for row in commands.table(toy.manifest)][1] == "true"
+    assert commands.table(toy.manifest)[0]["sound_given"].lower() != "true"

@@ -234,6 +234,15 @@ def test_the_closing_table_fits_14_metrics_and_8_models(tmp_path):
     assert [len(re.findall(r"\d\.\d\d|-", line)) for line in means] == [8] * 18
 
 
+def test_a_closing_table_too_long_for_rank_scores_marks_where_they_decide(tmp_path):
+    hidden = {"a": [5, "output_missing"], "b": [4, 4]}
+    metrics = {f"m{n}": hidden for n in range(10)} | {"plain": {"a": [5, 5], "b": [4, 4]}}
+    text = closing_table(write_tables(write_run(tmp_path, metrics)))
+    assert len(text.splitlines()) <= 30
+    assert "m9 ! 5.00* 4.00 plain 5.00 4.00" in " ".join(text.split())
+    assert "! Ranks do not follow these means." in text
+
+
 def test_the_closing_table_counts_the_notes_that_its_screen_has_no_room_for(tmp_path):
     flags = {f"f{n}": f"have fault {n}" for n in range(40)}
     metrics = {"m": {"a": [{"score": 2, "details": {"flags": list(flags)}}]}}

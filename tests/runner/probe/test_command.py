@@ -17,7 +17,7 @@ from tests.judge_server import JudgeServer
 from tests.runner.probe.small_probe import HOSTILE, SmallProbe, edge
 
 FINDINGS = ("probe.csv", "probe_pairs.csv", "probe.html")
-LIPS = "speech_lip_synchronization"
+JUDGED = "detail_binding"
 
 
 @pytest.fixture
@@ -114,7 +114,7 @@ def test_missing_weights_are_an_error_and_cost_no_copies(probe):
         ({"sharpness": {"falls": ["blur"], "holds": ["blur"]}}, [], "blur stands in two lists"),
         ({"sharpnes": {"falls": ["blur"]}}, [], "there is no metric 'sharpnes'"),
         ({"busyness": {"falls": ["blur"]}}, [], "nothing is expected of sharpness"),
-        (None, ["--profile", "lite", "--metrics", LIPS], f"no metric can be probed; {LIPS}: "),
+        (None, ["--profile", "lite", "--metrics", JUDGED], f"no metric can be probed; {JUDGED}: "),
     ],
 )
 def test_bad_usage_is_refused_before_anything_is_written(probe, expected, flags, message):
