@@ -16,7 +16,7 @@ from metric_tools.damage.motion import Series
 Scale = Mapping[float, float]
 
 # Sharpening can undo a mild blur in part, so the scale is flattest there.
-BLUR = {0.0029: 0, 0.0036: 0.17, 0.0054: 0.23, 0.0068: 0.5, 0.01: 0.7, 0.014: 0.8}
+BLUR = {0.0031: 0, 0.0039: 0.14, 0.0054: 0.18, 0.0068: 0.5, 0.01: 0.7, 0.014: 0.8}
 LINES = {16.0: 0.9, 64: 0.35, 144: 0.05, 256: 0}
 SHARPENING = {-0.35: 0, 0.0: 0.12, 1.0: 0.55}
 NOISE = {1.0: 0, 4.0: 0.35, 12.0: 0.75, 30.0: 0.95}

@@ -36,7 +36,7 @@ SLOPES = {-3.45: 4.0, -3.15: 3.0, -2.85: 2.3, -2.4: 1.6, -2.0: 1.0, -1.65: 0.7, 
 # `bend` is the same of the fine band over the middle one, less BEND_SLOPE times `slope`. An unsharp
 # mask raises both ratios and leaves `bend` much as it was, so it shows the blur beneath. This is
 # the blur, as a share of the shorter side, that each bend means at least.
-BENDS = {-0.9: 0.006, -0.55: 0.005, -0.35: 0.0043, -0.1: 0.0028, 0.1: 0}
+BENDS = {-0.9: 0.0068, -0.55: 0.0064, -0.35: 0.0058, -0.15: 0.003, 0.1: 0}
 BEND_SLOPE = 0.6
 
 

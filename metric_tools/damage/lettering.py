@@ -25,7 +25,7 @@ STROKE_CONTRAST, STROKE_LEVEL = 35, 130  # of 255
 WINDOW, CROSSINGS = (31, 5), 0.07  # columns and rows; the upright strokes met for each pixel in it
 HEIGHTS = (7, 40)
 LEAST_ASPECT = 2.5
-EDGE = 2  # a line that comes so near a side runs out of the frame, as no overlay does
+EDGE = 2  # a line that comes so near an edge runs out of the frame, as no overlay does
 LEAST_STROKES = 4.5  # across a line
 PINNED = 0.65  # the share of a line's pixels in either picture that are in both
 CLUTTER = 0.2  # upright strokes just above and below a line, for each one within
@@ -61,7 +61,9 @@ def lettering(by_frame: Sequence[Strokes | None], thumbnails: Thumbnails) -> lis
                 start = first + 1 - _stays(cells[earlier : first + 1][::-1])
                 stop = last + _stays(cells[last : later + 1])
                 found.append(Lettering(kind, box, slice(start, stop)))
-    return found
+    # Subtitles come and go, but a watermark that is seen only once is a chance pattern.
+    is_chance = sum(line.kind == "watermark" for line in found) == 1
+    return [line for line in found if not (is_chance and line.kind == "watermark")]
 
 
 def cells_under(box: Shares, shape: tuple[int, ...]) -> Box:
@@ -84,13 +86,14 @@ def _pinned(before: Strokes, after: Strokes) -> Iterator[Shares]:
     upright = np.diff(both.astype(np.int8), axis=1, prepend=0) > 0
     dense = cv2.blur(upright.astype(np.float32), WINDOW) > CROSSINGS
     joined = cv2.morphologyEx(dense.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((1, WINDOW[0])))
-    last = both.shape[1] - EDGE
+    at_edge = both.copy()
+    at_edge[EDGE:-EDGE, EDGE:-EDGE] = False
     for left, top, width, height, _ in cv2.connectedComponentsWithStats(joined)[2][1:].tolist():
         if not (HEIGHTS[0] <= height <= HEIGHTS[1] and width >= LEAST_ASPECT * height):
             continue
         rows, columns = slice(top, top + height), slice(left, left + width)
         within = upright[rows, columns].sum()
-        if both[rows, :EDGE][:, columns].any() or both[rows, columns][:, last - left :].any():
+        if at_edge[rows, columns].any():
             continue
         gap = height // 2
         near = upright[max(0, top - gap) : top + height + gap, columns].sum()

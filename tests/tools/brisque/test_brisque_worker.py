@@ -171,6 +171,10 @@ def test_overlay_is_flagged_unless_it_is_asked_for(rate_copy, frames, text, acro
     assert rate_copy(marked, intended=["text"]).score == 5
 
 
+def test_vegetables_along_the_bottom_are_no_watermark(rate, data):
+    assert not flags(rate(data / "lips/fit/1p_protrait-18_man_chef_chop.mp4"))
+
+
 def test_real_subtitles_are_flagged(rate, data):
     response = rate(data / "references/r2av-3/wan26.mp4")
     assert sorted(flags(response)) == ["subtitles", "watermark"]
