@@ -163,6 +163,7 @@ def _metric(
     rule, paired = rank_scores(*rows, owed), seed_means(rows[1])
     has_score, is_ranked = np.asarray(scored.any(axis=1)), not metric.info.indicative
     competes = ~np.asarray(metric.not_entered[:, chosen].any(axis=1)) & is_ranked
+    competes &= competes.sum() > 1 or len(models) == 1  # nobody is first for want of rivals
     figures = [rule.scores[m] if has_score[m] and competes[m] else None for m in range(len(models))]
     rank = ranks(figures)
     # A model that lost its rank to unknown rows must not take the shared prompts from the others.

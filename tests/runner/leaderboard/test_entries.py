@@ -54,3 +54,10 @@ def test_a_board_can_be_declared_to_give_its_sound(toy):
     commands.run(*command, "p1")
     assert [row["sound_given"].lower() for row in commands.table(toy.manifest)][1] == "true"
     assert commands.table(toy.manifest)[0]["sound_given"].lower() != "true"
+
+
+def test_the_only_model_on_every_board_is_not_first_overall(tmp_path):
+    models = {"both": [2, 2], "left": [5, "not_entered"], "right": ["not_entered", 5]}
+    standings = write_tables(write_run(tmp_path, {METRIC: models}, boards=("x", "y")))
+    assert set(ranks(standings.overall).values()) == {None}
+    assert ranks(standings.boards["x"]) == {"left": 1, "both": 2, "right": None}

@@ -18,7 +18,8 @@ KINDS_COUNTED = 2000  # for each model; a user's tool may word every finding ane
 WITHHELD = "the clip, sound or speech that it needs is missing"
 
 _PARTICULARS = re.compile(r'"[^"]*"|“[^”]*”|(?<![\w@])[-+]?\d+(?:\.\d+)?')
-_REFERENCE = re.compile(r"@(Image|Video|Audio)\d+")
+_ASIDE = re.compile(r" \([^()]*\)")
+_SEEN, _HEARD = re.compile(r"@(?:Image|Video)\d+"), re.compile(r"@Audio\d+")
 
 
 class Example(NamedTuple):
@@ -88,4 +89,5 @@ def _findings(listed: object) -> Iterator[Finding]:
 
 
 def _kind(what: str) -> str:
-    return _REFERENCE.sub("a reference", _PARTICULARS.sub("…", what))
+    general = _PARTICULARS.sub("…", _ASIDE.sub("", what))
+    return _SEEN.sub("a subject", _HEARD.sub("a reference", general))

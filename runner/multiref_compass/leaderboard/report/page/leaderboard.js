@@ -103,7 +103,7 @@ function detailRow(label, line, board, text) {
 
 /** Where the figure that is ranked is not the mean. */
 function rankScoreRow(line, board) {
-  if (!line.rank_score_differs) return null;
+  if (!line.rank_score_differs || line.estimates.every((e) => e.rank_score === null)) return null;
   return detailRow("rank score", line, board, ({ rank_score, withheld, rank_prompts }) => [
     figure(rank_score),
     rank_score !== null && `, ${count(withheld)} withheld`,

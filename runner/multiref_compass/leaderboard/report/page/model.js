@@ -16,7 +16,7 @@ async function modelView({ name: model = RUN.models[0] }) {
     .map((line) => standingRow(line, board, number));
   return [
     heading(model, null, h("nav.switcher", { "aria-label": "Model" }, links)),
-    section("What costs it most", lead, losses),
+    section("What costs it most", lead, h("div.cards.wide", losses)),
     section("Its scores", null, table("figures", ["Metric", "Mean", "Rank", "First in rank"], rows)),
   ];
 }

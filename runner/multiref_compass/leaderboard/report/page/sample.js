@@ -3,7 +3,9 @@
 async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus, seed, time }) {
   const metric = metricNamed(name);
   const data = await promptData(id);
-  const all = RUN.models.flatMap((model) => data.rows.filter((row) => row.model_name === model));
+  const isEntered = (row) => row.clip || data.record(name, row)?.code !== "not_entered";
+  const shown = data.rows.some(isEntered) ? data.rows.filter(isEntered) : data.rows;
+  const all = RUN.models.flatMap((model) => shown.filter((row) => row.model_name === model));
   const own = all.filter((row) => row.model_name === focus);
   const chosen = own.find((row) => row.seed === (seed ?? "")) ?? own[0];
   const rows = [...new Set([chosen, ...own, ...all])].filter(Boolean);
@@ -67,9 +69,9 @@ function clipCard(row, first, metric, data, isFocus) {
     JSON.stringify([prompt, chinese_prompt, references]);
   const lane = ({ name }) => [name, findingsOf(data.record(name, row))];
   const others = RUN.metrics.filter(({ name }) => name !== metric.name).map(lane);
-  const lanes = [lane(metric), ...others.filter(([, found]) => found.length > 0)];
-  const everything = lanes.flatMap(([, found]) => found);
-  const { node, video } = clipScreen(row.clip, everything, lanes[0][1][0]?.start);
+  const own = findingsOf(record);
+  const lanes = [[metric.name, own], ...others.filter(([, found]) => found.length > 0)];
+  const { node, video } = clipScreen(row.clip, own, own[0]?.start);
   return h(
     `article.panel.clip.${isFocus ? "focus" : ""}`,
     h(

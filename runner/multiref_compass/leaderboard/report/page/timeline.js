@@ -63,11 +63,15 @@ function screenOf(video, found) {
       const size = { width: (right - left) * across, height: (bottom - top) * down };
       return svg("rect", { x: left * across, y: top * down, ...size });
     };
-    const current = boxed.filter(({ start, end }) => start <= now && now <= end + 2 * INTO_FRAME);
+    const current = boxed.filter(({ start, end }) => start <= now && now < Math.max(end, start + 0.1));
     overlay.setAttribute("viewBox", `0 0 ${across} ${down}`);
     overlay.replaceChildren(...current.map(outline));
   };
-  video.addEventListener("timeupdate", draw);
+  // The browser's controls would cover the frame that is to be looked at.
+  const reveal = () => (video.controls = true);
+  const hide = () => (video.controls = !video.paused);
+  const events = { timeupdate: draw, mouseenter: reveal, focus: reveal, mouseleave: hide };
+  filled(video, { tabindex: 0, ...events }, []).controls = false;
   return h("div.screen", video, overlay);
 }
 
@@ -77,16 +81,18 @@ function timeline(video, lanes) {
   let length = last || 1;
   const mark = (finding) => {
     const text = `${momentText(finding)}: ${plain(finding.what)}`;
-    const style = `--start: ${finding.start}; --end: ${finding.end}`;
+    const weight = Math.min(1, 0.25 + (Number(finding.cost) || 0));
+    const style = `--start: ${finding.start}; --end: ${finding.end}; --weight: ${weight * 100}%`;
     return seekButton("mark", finding, { style, title: text, "aria-label": text });
   };
   const seek = ({ currentTarget: track, clientX }) => {
     const { left, width } = track.getBoundingClientRect();
     seekAll(track.closest(".clips"), ((clientX - left) / width) * length);
   };
+  const longestFirst = (a, b) => b.end - b.start - (a.end - a.start); // so none hides another
   const lane = ([name, found]) => [
     h("small", { title: title(name) }, title(name)),
-    h("div.lane", { click: seek }, found.map(mark)),
+    h("div.lane", { click: seek }, found.toSorted(longestFirst).map(mark)),
   ];
   const end = h("span");
   const node = h("div.timeline", lanes.map(lane), h("small.ends", h("span", "0 s"), end));
