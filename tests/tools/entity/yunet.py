@@ -56,7 +56,7 @@ def _head(kind, stride, bgr_weights, biases):
     return [
         _constant(f"{name}.w", weights),
         _constant(f"{name}.b", np.float32(biases)),
-        _constant(f"{name}.s", np.int64(shape)),
+        _constant(f"{name}.s", np.int64([1, -1, len(biases)])),  # as YuNet, of any size
         _node("Conv", [f"{stride}", f"{name}.w", f"{name}.b"], f"{name}.0", kernel_shape=[1, 1]),
         _node("Transpose", [f"{name}.0"], f"{name}.1", perm=[0, 2, 3, 1]),
         _node("Reshape", [f"{name}.1", f"{name}.s"], f"{name}.2" if is_score else name),
