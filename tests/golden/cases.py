@@ -28,11 +28,14 @@ LITE_ENTITY = {
         "head_embedder": None,
     },
 }
+FACES = {"face_detector": "opencv/face_detection_yunet", "face_embedder": "davisking/dlib-models"}
+LITE_FACES = LITE_ENTITY | {"models": LITE_ENTITY["models"] | FACES}
 GE2E = {"models": {"encoder": "ge2e"}}
 PAVEMENT = REFERENCES / "pavement.jpg"
 MARKED = COFFEE | {
     "video_path": MARKED_CLIP,
     "reference_image_paths": [MARKED_PICTURE, REFERENCES / "launch_pad.jpg", PAVEMENT],
+    "intended": ["stillness"],
 }
 UNDECLARED = {
     "video_path": LAUNCH["video_path"],
@@ -108,10 +111,12 @@ CASES = {
             ),
             "inferred_roles": Case(UNDECLARED, {"frames": 2}),
             "no_reference": Case(CLIP_ALONE),
-            "no_usable_reference": Case(LAUNCH | {"reference_json_path": "", "prompt": ""}),
-            "lite": Case(STRANGER, LITE_ENTITY),
+            "people_without_faces": Case(LAUNCH | {"reference_json_path": "", "prompt": ""}),
+            "lite": Case(MARKED, LITE_FACES),
+            "lite_without_faces": Case(STRANGER, LITE_ENTITY),
             "lite_pasted_copy": Case(LAUNCH, LITE_ENTITY),
         },
+        "face_identity": {"marked": Case(MARKED, LITE_FACES)},
         "subject_consistency": {"faithful": Case(COFFEE, DINO_ALONE)},
     },
     "judge": judge_cases.REMOTE,
