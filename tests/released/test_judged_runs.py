@@ -7,16 +7,13 @@ import shlex
 import shutil
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
-import multiref_compass
 from multiref_compass.catalogue.methods import same_method
 from multiref_compass.leaderboard import write_tables
 from multiref_compass.runs.folder import open_run
 from tests.commands import config, records, run, table
 from tests.judge_server import JudgeServer
-from tests.workers import fetch_weights
 
 FIRST_PORT, SECOND_PORT = 18471, 18472  # of the servers then; a reply's key holds the address
 KEYS = {"GEMINI_API_KEY": "any", "OPENAI_API_KEY": "any"}
@@ -70,11 +67,8 @@ def outcomes(folder):
     return [(r["metric"], r["score"], r["details"], r["output"]) for r in records(folder)]
 
 
-@pytest.mark.parametrize("name", ["toy", "voices", pytest.param("sound", marks=pytest.mark.tools)])
-def test_run_of_an_unchanged_method_is_reused_compared_and_repeated(second, name):
-    earlier, new = second / name, second / f"new-{name}"
-    if name == "sound":
-        fetch_weights("audiobox")  # their hashes are in the key
+def test_run_of_an_unchanged_method_is_reused_compared_and_repeated(second):
+    earlier, new = second / "toy", second / "new-toy"
     evaluate_again(earlier)
     assert config(new)["work"]["workers_started"] == 0
     assert outcomes(new) == outcomes(earlier)
@@ -95,13 +89,22 @@ def test_paid_replies_serve_the_methods_that_have_risen(second, name):
     assert outcomes(new) == outcomes(earlier)
 
 
-def test_saved_score_table_joins_one_of_today(second):
-    options = {"profile": "lite", "metrics": [TIMBRE], "result_cache": second / "cache/results"}
-    with multiref_compass.Scorer(**options, runtime="venv") as scorer:
-        scorer.score(pd.read_csv("clips.csv")[:1]).to_csv("step-2.csv", index=False)
-    run("history", "step-1.csv", "step-2.csv", "--output", "history")
-    assert table("step-1.csv")[0][TIMBRE] == table("step-2.csv")[0][TIMBRE]
-    assert len(table("history/history.csv")) == 2
+@pytest.mark.tools
+@pytest.mark.parametrize(("name", "metric"), [("voices", TIMBRE), ("sound", "audio_quality")])
+def test_run_of_a_corrected_method_is_rescored_and_never_mixed(second, name, metric):
+    earlier, new = second / name, second / f"new-{name}"
+    run("evaluate", "--rescore", earlier, *places(earlier))
+    assert [r["status"] for r in records(new, metric)] == ["scored"] * 2
+    refusal = run("compare", earlier, new, *ONE_MODEL, status=2).output
+    assert f"{metric}: the method differs" in refusal
+
+
+def test_saved_score_table_is_read_whole(second):
+    run("history", "step-1.csv", "--output", "history")
+    [saved], [point] = table("step-1.csv"), table("history/history.csv")
+    assert float(point["score"]) == float(saved[TIMBRE])
+    run("report", "step-1.csv")
+    assert "0.806554" in Path("step-1-report/report.html").read_text()
 
 
 def test_dovers_first_two_versions_are_one_method(second):
