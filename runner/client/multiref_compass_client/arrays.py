@@ -183,7 +183,7 @@ def _wav(samples: bytes, channels: int, rate: int, width: int) -> File:
 def _is_sound(value: Any) -> bool:
     """A data loader makes a tensor of the rate."""
     is_pair = isinstance(value, (list, tuple)) and len(value) == 2
-    rate = value[1] if is_pair else None
+    rate: Any = value[1] if is_pair else None
     return isinstance(rate.item() if getattr(rate, "shape", None) == () else rate, Real)
 
 
