@@ -4,6 +4,7 @@ The map was fitted on none of these clips, but the rule's thresholds were set wi
 """
 
 import csv
+import json
 import tempfile
 from pathlib import Path
 
@@ -25,7 +26,7 @@ BACKEND = "[Face mesh + log-mel](backends/lips.md)"
 FRAME_MS = 40
 CLEAR = 0.8  # of the votes
 TURN_SECONDS, FPS, SIDE = 3, 25, 256
-PARTNERS = (1, 4)  # each person sits beside those who come so many places later
+QUICK = {"preset": "ultrafast", "crf": "18"}
 
 
 def rows():
@@ -107,15 +108,15 @@ def source_row(real, folder):
     with serving(VenvRuntime(), "whisper", [folder]) as ask:
         people = [_person(path, folder, ask) for path in real]
     samples = [
-        _side_by_side(person, people[(place + step) % len(people)], step == 1, folder)
+        _side_by_side(person, people[place - 1], place % 2 == 0, folder)
         for place, person in enumerate(people)
-        for step in PARTNERS
     ]
     with Scorer(metrics=[SOURCE], profile="lite", runtime="venv") as scorer:
         table = scorer.score(samples)
     if len(unscored := table[table[f"{SOURCE}.status"] != "scored"]):
         raise RuntimeError(unscored[f"{SOURCE}.reason"].iloc[0])
-    right = [[item["score"] > 3 for item in clip["items"]] for clip in table[f"{SOURCE}.details"]]
+    details = map(json.loads, table[f"{SOURCE}.details"])
+    right = [[item["score"] > 3 for item in clip["items"]] for clip in details]
     return Row(
         SOURCE,
         BACKEND,
@@ -126,23 +127,22 @@ def source_row(real, folder):
 
 
 def _person(path, folder, ask):
-    """The line is what Whisper hears of the person alone. The photograph is the first frame."""
-    video, start = Video(str(path)), 4 * (path.suffix == ".mp4")  # GRID's clips are one turn long
-    times = [0, *(start + (n + 0.5) / FPS for n in range(TURN_SECONDS * FPS))]
-    photo, *frames = (
-        np.array(ImageOps.fit(Image.fromarray(frame), (SIDE, SIDE)))
-        for frame in video.frames_at(times)
-    )
-    sound = np.pad(read_sound(str(path)), (0, SAMPLE_RATE))[start * SAMPLE_RATE :]
-    sound = levelled(sound[: TURN_SECONDS * SAMPLE_RATE])
-    alone = Path(write_clip(folder / "alone.mp4", frames, sound=sound))
-    heard = ask("speech_content_accuracy", video_path=alone, spoken_lines=["Hello."])
-    return {
-        "photo": write_picture(folder / f"{path.stem}.png", photo),
-        "frames": frames,
-        "sound": sound,
-        "line": heard.details["transcript"],
-    }
+    """The last turn in which Whisper hears a line. The photograph is the first frame."""
+    video = Video(str(path))
+    whole = np.pad(read_sound(str(path)), (0, SAMPLE_RATE))
+    for start in range(round(video.duration) - TURN_SECONDS, -1, -TURN_SECONDS):
+        times = [0, *(start + (n + 0.5) / FPS for n in range(TURN_SECONDS * FPS))]
+        photo, *frames = (
+            np.array(ImageOps.fit(Image.fromarray(frame), (SIDE, SIDE)))
+            for frame in video.frames_at(times)
+        )
+        sound = levelled(whole[start * SAMPLE_RATE :][: TURN_SECONDS * SAMPLE_RATE])
+        alone = Path(write_clip(folder / "alone.mp4", frames, sound=sound, options=QUICK))
+        heard = ask("speech_content_accuracy", video_path=alone, spoken_lines=["Hello."])
+        if line := heard.details["transcript"]:
+            photo = write_picture(folder / f"{path.stem}.png", photo)
+            return {"photo": photo, "frames": frames, "sound": sound, "line": line}
+    raise RuntimeError(f"Whisper hears no line in {path.name}")
 
 
 def _side_by_side(first, second, first_is_left, folder):
@@ -151,7 +151,7 @@ def _side_by_side(first, second, first_is_left, folder):
     path = folder / f"{Path(first['photo']).stem}-{Path(second['photo']).stem}.mp4"
     sound = np.concatenate([first["sound"], second["sound"]])
     return {
-        "video_path": write_clip(path, frames * 2, sound=sound, options={"preset": "ultrafast"}),
+        "video_path": write_clip(path, frames * 2, sound=sound, options=QUICK),
         "prompt": "@Image1 and @Image2 talk.",
         "reference_image_paths": [first["photo"], second["photo"]],
         "spoken_lines": [

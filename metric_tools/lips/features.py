@@ -15,7 +15,7 @@ FPS = 25
 SAMPLES_PER_FRAME = SAMPLE_RATE // FPS
 SLOW = 6  # frames; what changes more slowly, such as a smile or a voice's pitch, is taken out
 LIP_CONTEXT, SOUND_CONTEXT = 1, 2  # frames on each side
-HELD_FRAMES, HELD_SPAN = 12, 0.02  # the second is over the distance between the eyes
+HELD_FRAMES, HELD_SPAN = 12, 0.01  # the second is over the distance between the eyes
 
 # Landmarks of MediaPipe's mesh.
 RIGHT_EYE, LEFT_EYE = 33, 263  # the outer corners
@@ -62,7 +62,7 @@ class Mouth:
     @cached_property
     def held(self) -> NDArray[np.bool_]:
         """For each frame, whether it lies in a stretch through which the mouth keeps its shape."""
-        shapes = self.shapes[:, 1:] / self.shapes[:, :1]
+        shapes = smoothed(self.shapes[:, 1:] / self.shapes[:, :1], 1)  # the mesh jitters
         if len(shapes) < HELD_FRAMES:
             return np.zeros(len(shapes), bool)
         spans = np.ptp(sliding_window_view(shapes, HELD_FRAMES, axis=0), axis=2).max(axis=1)

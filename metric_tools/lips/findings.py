@@ -7,21 +7,12 @@ from metric_tools.lips.features import FPS, Mouth
 
 POINTS = HIGHEST_SCORE - LOWEST_SCORE
 MOST_FINDINGS = 10
-BREATH = 12  # frames; one fault goes on through such a pause
 
 
 def finding(frames: range, what: str, cost: float, mouth: Mouth | None = None) -> Finding:
     box = mouth.box(frames) if mouth else None
     start, end = frames.start / FPS, frames.stop / FPS
     return Finding(start=start, end=end, what=what, cost=max(0, round(cost, 3)), box=box)
-
-
-def joined(stretches: Iterable[range]) -> list[range]:
-    whole: list[range] = []
-    for frames in stretches:
-        goes_on = whole and frames.start - whole[-1].stop <= BREATH
-        whole.append(range(whole.pop().start, frames.stop) if goes_on else frames)
-    return whole
 
 
 def greatest(findings: Iterable[Finding]) -> list[Finding]:

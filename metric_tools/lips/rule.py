@@ -30,6 +30,7 @@ FULL_EVIDENCE = 30  # frames of speech from a visible mouth
 OFF_SCREEN_IF_ALONE, OFF_SCREEN, OFF_SCREEN_IF_ASKED = 0.1, 1 / 3, 2 / 3
 # In units of luck: a peak must be so high to be the offset, and a far one higher by the second.
 CLEAR_PEAK, FAR_DOUBT = 1.7, 0.3
+TALKING = 0.4  # the activity, over a line, of a mouth that may be its speaker's
 CHORUS = 0.8  # a second mouth that agrees this nearly as well as the best speaks the line too
 
 
@@ -112,11 +113,18 @@ def offset(by_lag: Mapping[int, float], least: float) -> float | None:
     return peak + ((before - after) / (before + after) / 2 if min(before, after) > 0 else 0)
 
 
-def speakers(agreements: Mapping[Person, float], frames: int) -> list[Person]:
-    """Who speaks a line, best first: nobody, one person, or several at once."""
+def speaking(by_lag: Mapping[int, float], frames: int) -> float:
+    """How well one mouth matches a line, in units of luck. A far lag is doubted."""
     least = LAG_LUCK / sqrt(frames)
-    ranked = sorted(agreements, key=agreements.__getitem__, reverse=True)
-    if not ranked or agreements[ranked[0]] < least:
-        return []
-    also = max(2 * least, CHORUS * agreements[ranked[0]])
-    return [ranked[0], *(person for person in ranked[1:] if agreements[person] >= also)]
+    doubts = FAR_DOUBT * ramp(np.abs(list(by_lag)), TOLERATED_LAG, TOLERATED_LAG + 1)
+    return float((np.array(list(by_lag.values())) / least - doubts).max())
+
+
+def speakers(matches: Mapping[Person, float]) -> list[Person]:
+    """Who of those whose mouths move speaks a line, best first. Where none matches it, all seem
+    to: how well they do so is for lip sync to say."""
+    ranked = sorted(matches, key=matches.__getitem__, reverse=True)
+    if not ranked or matches[ranked[0]] < 1:
+        return ranked
+    also = max(2, CHORUS * matches[ranked[0]])
+    return [ranked[0], *(person for person in ranked[1:] if matches[person] >= also)]

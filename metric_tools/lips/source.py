@@ -1,8 +1,9 @@
 """Who speaks: for each line, whether the mouth that agrees with it is in the right face."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 
 from metric_tools.contract import LOWEST_SCORE, Response
@@ -31,9 +32,7 @@ class Verdict:
 
 def source_correctness(clip: Comparison, roles: Sequence[Role], identities: Identities) -> Response:
     people = {mouth: name_of(mouth, identities) or mouth for mouth in clip.mouths}
-    heard = [frames for role in roles if (frames := _frames(clip, role))]
-    lag = rule.best_lag(clip.by_lag(heard), rule.SPEAKERS_LAG)
-    verdicts = [_verdict(clip, role, people, lag) for role in roles if role.face]
+    verdicts = [_verdict(clip, role, people) for role in roles if role.face]
     findings = greatest(
         finding(v.frames, v.clause, POINTS * (1 - v.credit) / len(verdicts), v.mouth)
         for v in verdicts
@@ -78,32 +77,29 @@ def _frames(clip: Comparison, role: Role) -> range:
     return overlap(range(round(start * FPS) - EDGE, round(end * FPS) + EDGE), clip.frames)
 
 
-def _verdict(clip: Comparison, role: Role, people: dict[Mouth, Person], lag: int) -> Verdict:
+def _verdict(clip: Comparison, role: Role, people: dict[Mouth, Person]) -> Verdict:
     if not (frames := _frames(clip, role)):
         return Verdict(role, clip.frames, 0, "is not heard")
-    # A face is judged by the frames that show it, but by no fewer than a line must be seen in.
-    totals: dict[Person, float] = defaultdict(float)
-    shown: Counter[Person] = Counter()
-    for part in split(frames):
-        best: dict[Person, dict[int, float]] = defaultdict(dict)  # one may be shown twice at once
-        for mouth, seen in clip.in_view(part):
-            agreement, own = clip.agreement(mouth, seen, lag), best[people[mouth]]
-            own |= {frame: max(agreement, own.get(frame, -1)) for frame in seen}
-        for person, own in best.items():
-            totals[person] += sum(own.values())
-            shown[person] += len(own)
     needed = len(frames) * (1 - rule.OFF_SCREEN)
-    agreements = {person: total / max(shown[person], needed) for person, total in totals.items()}
-    speakers = rule.speakers(agreements, len(frames))
+    matches, shown = {}, {}
+    for person in dict.fromkeys(people[mouth] for mouth, _ in clip.in_view(frames)):
+        own = [mouth for mouth in clip.mouths if people[mouth] == person]
+        activities = _by_frame(clip, own, frames, clip.activity)
+        shown[person] = min(1, len(activities) / needed)
+        # A face is judged by the frames that show it, but by no fewer than a line must be seen in.
+        owed = max(len(activities), needed)
+        if sum(activities) / owed >= rule.TALKING:
+            by_lag = {
+                lag: sum(_by_frame(clip, own, frames, partial(clip.agreement, lag=lag))) / owed
+                for lag in range(-rule.SPEAKERS_LAG, rule.SPEAKERS_LAG + 1)
+            }
+            matches[person] = rule.speaking(by_lag, len(frames))
+    speakers = rule.speakers(matches)
     if not speakers:
         return Verdict(role, frames, 0, "is spoken by no mouth that can be seen")
     if speakers == [role.face]:
-        return Verdict(
-            role,
-            frames,
-            min(1, shown[role.face] / needed),
-            _right(role, shown[role.face] >= needed),
-        )
+        partly = "" if shown[role.face] == 1 else ", who is seen for only a part of it"
+        return Verdict(role, frames, shown[role.face], f"is spoken by {role.face}{partly}")
     other = next(person for person in speakers if person != role.face)
     mouth = next(mouth for mouth, _ in clip.in_view(frames) if people[mouth] == other)
     name = other if isinstance(other, str) else "a face that matches no reference"
@@ -112,5 +108,13 @@ def _verdict(clip: Comparison, role: Role, people: dict[Mouth, Person], lag: int
     return Verdict(role, frames, 0, f"is spoken by {name}, and not by {role.face}", mouth)
 
 
-def _right(role: Role, is_seen: bool) -> str:
-    return f"is spoken by {role.face}" + ("" if is_seen else ", who is seen for only a part of it")
+def _by_frame(
+    clip: Comparison, own: Sequence[Mouth], frames: range, measure: Callable[[Mouth, range], float]
+) -> list[float]:
+    """For each frame that shows a person, the measure of their best mouth, if they have two."""
+    best: dict[int, float] = {}
+    for mouth, seen in (seen for part in split(frames) for seen in clip.in_view(part)):
+        if mouth in own:
+            value = measure(mouth, seen)
+            best |= {frame: max(value, best.get(frame, value)) for frame in seen}
+    return list(best.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from metric_tools.contract import LOWEST_SCORE, Code, Finding, Response
 from metric_tools.lips import rule
 from metric_tools.lips.features import FPS, Mouth
-from metric_tools.lips.findings import POINTS, finding, greatest, joined
+from metric_tools.lips.findings import POINTS, finding, greatest
 from metric_tools.lips.matching import (
     NEARBY,
     Comparison,
@@ -20,7 +21,7 @@ from metric_tools.lips.matching import (
 )
 
 ACTIVE = 0.25  # a mouth with less activity is a listener's
-MIN_STILL = 12  # frames of speech; a mouth may rest for less
+MIN_STILL = 9  # frames of speech; a mouth may rest for less
 MIN_WINDOW = 5  # frames
 MIN_MUTE = 20  # frames of talk with no voice; a shorter stretch is a breath or a smile
 MUTE_MOVEMENT = 0.6  # of the same mouth's while it speaks
@@ -71,19 +72,20 @@ def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Re
 def _voiced(
     clip: Comparison, speech: Sequence[range], lag: int
 ) -> tuple[list[Spoken], list[range]]:
-    """The windows, and where a mouth stops midway. One that is still for a whole turn listens."""
+    """The windows, and where a mouth stops midway. One that is still for most of a turn listens."""
     voiced, stopped = [], []
     for turn in (turn for utterance in speech for turn in clip.turns(utterance, lag)):
-        if not (mouth := turn.mouth) or clip.activity(mouth, turn.frames) < ACTIVE:
+        if not (mouth := turn.mouth):
             continue
-        talks = _mask(clip, [turn.frames])
-        for frames in runs(talks & _placed(clip, mouth, mouth.held)):
-            if len(frames) >= MIN_STILL:
-                stopped.append(frames)
-                talks[frames] = False
-        for frames in (
-            part for run in runs(talks) if len(run) >= MIN_WINDOW for part in split(run)
-        ):
+        own = _mask(clip, [turn.frames])
+        stops = [
+            run for run in runs(own & _placed(clip, mouth, mouth.held)) if len(run) >= MIN_STILL
+        ]
+        if clip.activity(mouth, turn.frames) >= ACTIVE:
+            stopped += stops
+        rest = (run for run in runs(own & ~_mask(clip, stops)) if len(run) >= MIN_WINDOW)
+        talks = (run for run in rest if clip.activity(mouth, run) >= ACTIVE)
+        for frames in chain.from_iterable(map(split, talks)):
             moving = sum(clip.activity(*seen) * len(seen[1]) for seen in clip.in_view(frames))
             window = rule.Window(
                 len(frames),
@@ -110,13 +112,17 @@ def _mute(clip: Comparison, speech: Sequence[range], voiced: Sequence[Spoken]) -
 def _unseen(
     clip: Comparison, speech: Sequence[range], parts: Sequence[Spoken], lost: float
 ) -> Iterator[Finding]:
-    unseen = _mask(clip, speech) & ~_mask(clip, [part.frames for part in parts])
-    in_view = _mask(clip, [mouth.frames for mouth in clip.mouths])
+    """One fault goes on through a pause in the speech."""
+    heard, in_view = _mask(clip, speech), _mask(clip, [mouth.frames for mouth in clip.mouths])
+    unseen = heard & ~_mask(clip, [part.frames for part in parts])
     for what, where in {"the mouth is still": in_view, "no face is found": ~in_view}.items():
-        for frames in joined(runs(unseen & where)):
-            cost = POINTS * lost * (unseen & where)[frames].sum() / unseen.sum()
+        for run in runs((unseen & where) | ~heard):
+            if not (own := [frame for frame in run if heard[frame]]):
+                continue
+            frames = range(own[0], own[-1] + 1)
             faces = clip.in_view(frames)
             mouth = faces[0][0] if where is in_view and len(faces) == 1 else None
+            cost = POINTS * lost * len(own) / unseen.sum()
             yield finding(frames, f"speech is heard and {what}", cost, mouth)
 
 

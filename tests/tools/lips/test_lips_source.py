@@ -50,7 +50,11 @@ def test_a_line_from_the_wrong_face_is_found_with_that_faces_box():
     ("change", "score", "fault"),
     [
         ({"right": ""}, 3, "a face that matches no reference"),
-        ({"mouths": (talker(1), talker(2, RIGHT, size=0))}, 3, "no mouth that can be seen"),
+        (
+            {"mouths": (talker(1, frozen=range(75, 150)), talker(2, RIGHT, size=0))},
+            3,
+            "no mouth that can be seen",
+        ),
         ({"lines": [LINES[0], LINES[1].model_copy(update={"start": None})]}, 3, "is not heard"),
         ({"sound": voice(1), "mouths": (talker(1), talker(1, RIGHT))}, 3, "mouthed by"),
     ],
@@ -59,6 +63,12 @@ def test_a_line_earns_in_full_only_from_the_right_mouth_alone(change, score, fau
     response = scored(**change)
     assert response.score == score
     assert fault in response.reason
+
+
+def test_poor_lip_sync_is_not_charged_again_but_moving_every_mouth_earns_only_half():
+    other_words, line = voice(3), LINES[:1]
+    assert scored(other_words, (talker(1), talker(2, RIGHT, size=0)), line).score == 5
+    assert scored(other_words * 0, BOTH, line).score == 3
 
 
 def test_a_line_of_no_known_speaker_is_left_out_and_named():
