@@ -54,6 +54,8 @@ def _figure(leads, prompts):
     """`leads` are the points by which the clip that people prefer beats the other."""
     groups = [own.to_numpy() for _, own in leads.groupby(prompts)]
     reverses = with_interval(lambda drawn: np.mean(np.concatenate(drawn) < -TIE), groups)
+    if not (leads < -TIE).any():  # resampling would claim an interval of no width
+        reverses = "none"
     return (
         f"Reverses {reverses} of their {len(leads)} unequal pairs by more than {TIE}, and agrees "
         f"by as much on {np.mean(leads > TIE):.2f}; the rest tie"
