@@ -1,6 +1,7 @@
-"""Fits GE2E's thresholds, and tests the fit on speakers held out."""
+"""Fits GE2E's thresholds, tests the fit on speakers held out, and measures short speech."""
 
 import math
+from itertools import permutations
 
 import numpy as np
 from scipy.stats import norm
@@ -9,7 +10,8 @@ from benchmarks.material import shared_folder
 from benchmarks.shares import share
 from metric_tools.speaker import rule
 from multiref_compass.runtimes.venv import VenvRuntime
-from tests.tools.speaker.pairs import all_pairs, auc, cosines, speaker_of
+from tests.tools.speaker.pairs import SCRIPT, Pair, all_pairs, auc, cosines, recordings, speaker_of
+from tests.workers import run_script
 
 # Under a normal fit. It is a tenth of the 1% that is allowed, since the real tail is heavier.
 STRANGERS_AT_4 = 0.001
@@ -65,9 +67,36 @@ def check_levels(data):
         )
 
 
+def check_lengths(data):
+    """The first seconds of each recording's speech, against the whole of every other."""
+    paths = recordings(data)
+
+    def embeddings(form):
+        found = run_script(VenvRuntime(), "speaker", SCRIPT, form, *paths, folders=[data])
+        return {path: found for path, found in zip(paths, found, strict=True) if found}
+
+    whole = embeddings("levelled")
+    for seconds, *in_use in rule.GE2E_BY_LENGTH[:-1]:
+        parts = embeddings(seconds)
+        pairs = [
+            Pair(speaker_of(a), speaker_of(b), float(np.dot(parts[a], whole[b])))
+            for a, b in permutations(whole, 2)
+        ]
+        same, other = cosines(pairs)
+        own, strangers = (
+            np.mean([rule.score(cosine, rule.GE2E, seconds) >= 4 for cosine in group])
+            for group in (same, other)
+        )
+        print(
+            f"{seconds} s: mean cosines {other.mean():.3f} and {same.mean():.3f}, in use {in_use}; "
+            f"at 4 or more, {own:.0%} of own recordings and {strangers:.1%} of strangers"
+        )
+
+
 def main() -> None:
     data = shared_folder() / "data"
     check_levels(data)
+    check_lengths(data)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Speech content on read Mandarin, on changed English clips, and in the wrong language.
+"""Speech content on changed English clips, and in the wrong language.
 
 An argument names another recogniser, such as openai/whisper-small.
 """
@@ -9,17 +9,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.material import MEDIA, shared_folder
-from benchmarks.shares import share
 from metric_tools.media import read_sound
 from multiref_compass.runtimes.venv import VenvRuntime
 from tests.tools.audiobox.tracks import clip_with, with_noise
-from tests.workers import ROOT, fetch_weights, run_script, serving
+from tests.workers import ROOT, fetch_weights, serving
 
 WEATHER = "The weather is very nice today, let us go to the park."
 # espeak's voice, and what it says in place of that line.
@@ -33,32 +31,6 @@ TRANSLATIONS = {
 
 def saying(line):
     return f'@Image1 says, "{line}"'
-
-
-def check_mandarin(listen, data):
-    with (data / "mandarin/transcripts.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-    lines = [row["text"] for row in rows]
-    sounds = [read_sound(str(data / "mandarin" / row["file"]), generated=False) for row in rows]
-    own = [listen(sound, saying(line)) for sound, line in zip(sounds, lines, strict=True)]
-    for line, response in zip(lines, own, strict=True):
-        print(f"{response.score:g} for {line}; {response.reason}")
-    print("own line at 4 or more:", share([response.score >= 4 for response in own]))
-
-    # The prompt does not reach Whisper, so one transcript serves for every other line.
-    pairs = list(permutations(range(len(rows)), 2))
-    texts = json.dumps(
-        [(lines[j], own[i].details["transcript"]) for i, j in pairs], ensure_ascii=False
-    )
-    script = ROOT / "tests/tools/whisper/writings.py"
-    levels = dict(zip(pairs, run_script(VenvRuntime(), "whisper", script, texts), strict=True))
-    differing = [(i, j) for i, j in pairs if lines[i].casefold() != lines[j].casefold()]
-    print(
-        f"{len(pairs) - len(differing)} pairs are left out: their lines are the same but for case"
-    )
-    neighbours = [(i, j) for i, j in differing if j == (i + 1) % len(rows)]
-    for name, chosen in (("the next line", neighbours), ("any other line", differing)):
-        print(f"{name} at 2 or less:", share([levels[pair] <= 2 for pair in chosen]))
 
 
 def check_changes(listen, data):
@@ -97,7 +69,6 @@ def check_wrong_language(listen, scratch):
 
 def main() -> None:
     data, models = shared_folder() / "data", {"recogniser": sys.argv[1]} if sys.argv[1:] else {}
-    fetch_weights("whisper")  # its spellings rate the other lines
     fetch_weights("whisper", models)
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -109,7 +80,6 @@ def main() -> None:
             options = {"models": models}
             return ask("speech_content_accuracy", options, video_path=clip, prompt=prompt)
 
-        check_mandarin(listen, data)
         check_changes(listen, data)
         check_wrong_language(listen, Path(scratch))
 
