@@ -25,7 +25,7 @@ FLAPPING_CREDIT = 0.5  # the most for a mouth that only opens and shuts
 # What luck gives over n frames is this over the root of n: by the choice of a lag, and of a face.
 LAG_LUCK, FACE_LUCK = 1.1, 0.8
 MIN_SPAN = 0.18  # from luck to full credit
-FULL_EVIDENCE = 30  # frames of speech from a visible mouth
+FULL_EVIDENCE = 40  # frames of speech from a visible mouth
 # The share of the speech that may be off screen at no cost.
 OFF_SCREEN_IF_ALONE, OFF_SCREEN, OFF_SCREEN_IF_ASKED = 0.1, 1 / 3, 2 / 3
 # In units of luck: a peak must be so high to be the offset, and a far one higher by the second.
