@@ -15,6 +15,7 @@ from metric_tools.lips.matching import (
     NEARBY,
     Comparison,
     Mask,
+    overlap,
     runs,
     split,
     worst_stretch,
@@ -51,7 +52,8 @@ def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Re
     parts = sorted([*voiced, *_mute(clip, speech, voiced)], key=lambda part: part.frames.start)
     seen, heard = sum(len(part.frames) for part in voiced), sum(map(len, speech))
 
-    share, raw, lost_unseen, findings = 0.0, 0.0, 1.0, []
+    share, raw, lost_unseen = 0.0, 0.0, 1.0
+    findings: list[Finding] = []
     if windows := [part.window for part in parts]:
         shown = seen / max(seen + sum(map(len, stopped)), heard * (1 - off_screen))
         credit, if_all_seen = rule.credit(windows, peak, shown), rule.credit(windows, peak)
@@ -72,18 +74,23 @@ def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Re
 def _voiced(
     clip: Comparison, speech: Sequence[range], lag: int
 ) -> tuple[list[Spoken], list[range]]:
-    """The windows, and where a mouth stops midway. One that is still for most of a turn listens."""
-    voiced, stopped = [], []
+    """The windows, and where a mouth has stopped. One that is still for most of a turn listens,
+    unless it has not moved since it broke off."""
+    voiced, stopped, heard = [], [], _mask(clip, speech)
+    broken_off: set[range] = set()
     for turn in (turn for utterance in speech for turn in clip.turns(utterance, lag)):
         if not (mouth := turn.mouth):
             continue
-        own = _mask(clip, [turn.frames])
-        stops = [
-            run for run in runs(own & _placed(clip, mouth, mouth.held)) if len(run) >= MIN_STILL
+        holds = [
+            hold
+            for hold in runs(_placed(clip, mouth, mouth.held))
+            if heard[hold].sum() >= MIN_STILL and len(overlap(hold, turn.frames)) >= MIN_WINDOW
         ]
         if clip.activity(mouth, turn.frames) >= ACTIVE:
-            stopped += stops
-        rest = (run for run in runs(own & ~_mask(clip, stops)) if len(run) >= MIN_WINDOW)
+            broken_off.update(holds)
+        stopped += [overlap(hold, turn.frames) for hold in holds if hold in broken_off]
+        own = _mask(clip, [turn.frames]) & ~_mask(clip, holds)
+        rest = (run for run in runs(own) if len(run) >= MIN_WINDOW)
         talks = (run for run in rest if clip.activity(mouth, run) >= ACTIVE)
         for frames in chain.from_iterable(map(split, talks)):
             moving = sum(clip.activity(*seen) * len(seen[1]) for seen in clip.in_view(frames))

@@ -62,6 +62,13 @@ def test_a_mouth_that_stops_midway_is_charged_from_that_moment(off_screen):
     assert (worst(response)["start"], worst(response)["end"]) == pytest.approx((2.4, 3.8), abs=0.1)
 
 
+def test_a_mouth_that_broke_off_is_no_listener_after_a_pause():
+    frozen, speech = talker(1, frozen=range(80, 150)), [range(88), range(110, 150)]
+    response = scored(voice(1), frozen, speech=speech, off_screen=rule.OFF_SCREEN_IF_ASKED)
+    assert response.score < 3.7
+    assert (worst(response)["start"], worst(response)["end"]) == pytest.approx((3.2, 6), abs=0.1)
+
+
 def test_a_stretch_of_other_speech_is_found_where_it_starts():
     response = scored(in_turn(voice(1), voice(2)), talker(1))
     assert worst(response)["what"] == "the lips do not follow the speech"
