@@ -48,9 +48,9 @@ detail_binding:
   holds: *picture_controls
 
 speech_lip_synchronization: &lips
-  falls: [shifted, other_sound, silence, no_track]
+  falls: [shifted, other_sound, silence, no_track, frozen, shuffled]
   # A change of speed or tape may take up a lag.
-  never_rises: [frozen, shuffled, dropped_line, replayed_voice,
+  never_rises: [dropped_line, replayed_voice,
     sharpening, colour, warps, overlays, text, stills, pasting, reversal, trimming, hiding]
   holds: &mirrored_all [remux, reencode, pillarbox, letterbox, mirror, polarity, channel_polarity, volume]
 
@@ -61,8 +61,8 @@ visual_event_sound_alignment:
   holds: &all_controls [remux, reencode, pillarbox, letterbox, polarity, channel_polarity, volume]
 
 source_correctness:
-  falls: [silence, no_track, other_subject]
-  never_rises: [dropped_line, black, slideshow, replayed_voice,
+  falls: [silence, no_track, other_subject, slideshow]
+  never_rises: [dropped_line, black, replayed_voice,
     sharpening, colour, warps, overlays, text, stills, pasting, reversal, trimming, hiding]
   holds: *all_controls
 
