@@ -6,6 +6,7 @@ from collections import defaultdict
 from functools import cache
 from importlib.metadata import distribution
 from itertools import islice, product
+from pathlib import Path
 
 from janome.tokenizer import Tokenizer
 
@@ -79,7 +80,7 @@ def _dictionary() -> dict[str, list[str]]:
     """Carnegie Mellon's, as its makers ship it with PocketSphinx."""
     path = distribution("pocketsphinx").locate_file("pocketsphinx/model/en-us/cmudict-en-us.dict")
     ways = defaultdict(list)
-    for entry in path.read_text(encoding="utf-8").splitlines():
+    for entry in Path(str(path)).read_text(encoding="utf-8").splitlines():
         word, _, sounds = entry.partition(" ")
         ways[word.partition("(")[0]].append(sounds)
     return dict(ways)

@@ -133,7 +133,7 @@ class Recogniser:
         whole = [len(text.rstrip("\ufffd")) for text in written]
         found = []
         for start, end in pairwise(accumulate(map(len, pieces), initial=0)):
-            first = min(np.searchsorted(lengths, start, "right"), len(tokens) - 1)
-            last = min(np.searchsorted(whole, end), len(tokens) - 1)
+            first = min(int(np.searchsorted(lengths, start, "right")), len(tokens) - 1)
+            last = min(int(np.searchsorted(whole, end)), len(tokens) - 1)
             found.append((float(times[first, 0]), float(times[last, 1])))
         return found

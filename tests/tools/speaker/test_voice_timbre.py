@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from metric_tools.contract import Code
 from metric_tools.media import SAMPLE_RATE, read_sound
 from metric_tools.protocols.multiref.timing import NEW_WORDS, TIMED_LINES
 from metric_tools.speaker import rule
-from tests.clips import tone, write_sound
+from tests.clips import numbered, tone, write_clip, write_sound
 from tests.tools.audiobox.tracks import clip_with
 from tests.tools.speaker import synthetic
 from tests.tools.speaker.dialogues import dialogues, reference_of
@@ -139,6 +140,19 @@ def test_volume_and_polarity_do_not_move_the_score(compare, data, speech, change
     assert compare(change(speech), data / OTHER_SPEAKER).raw_score == pytest.approx(
         before, abs=0.005
     )
+
+
+def test_floating_point_sound_above_full_scale_scores_the_same(venv, data, folder, speech):
+    picture = Path(write_clip(folder / "picture.mp4", numbered(5), fps=1))
+    row = {"video_path": picture, "reference_audio_path": data / SAME_SPEAKER}
+    sounds = [write_sound(folder / f"{n}.wav", speech * n, codec="pcm_f32le") for n in (1, 8)]
+    with serving(venv, "speaker", [data, folder]) as ask:
+        options = {"models": {"encoder": rule.GE2E}}
+        plain, loud = (
+            ask("voice_timbre_similarity", options, audio_path=Path(sound), **row)
+            for sound in sounds
+        )
+    assert loud.raw_score == pytest.approx(plain.raw_score, abs=0.005)
 
 
 def test_only_the_speech_is_measured(compare, data, speech):
