@@ -111,8 +111,8 @@ def test_cartoon_is_matched_by_its_head_and_needs_no_face(score, frames):
     assert "by head and body" in details["items"][0]["reason"]
 
 
-def test_role_that_siglip_cannot_tell_is_doubtful(score, frames):
-    response = score(frames)
+def test_role_that_siglip_cannot_tell_is_doubtful(score, data, frames):
+    response = score(frames, reference=data / "s2v/lawn_refs/2_grassy_area.png")
     assert "it may be" in response.details["doubtful_roles"]
     assert response.details["doubtful_roles"] in response.reason
 
