@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -102,7 +103,8 @@ class Bench:
         readings |= {q: Reading.not_made(failures[q[0]]) for q in lacking if q[0] in failures}
         if not (made := [question for question in lacking if question[0] in notes]):
             return readings
-        prepared = self._job(made, FileDigests(), notes)
+        # It knows the weights as they were at the start; a copy may be made anew in any round.
+        prepared = self._job(made, deepcopy(self._search.prepared.digests), notes)
         with consulted(prepared) as execution:
             execution.require_cache()
             execution.work.usage = self.work.usage
