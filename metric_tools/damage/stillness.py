@@ -25,6 +25,10 @@ SLIP = 0.2  # pixels by which a picture that has moved may be matched wrongly
 LEAST_RIPPLE, RIPPLE_UNEVENNESS = 0.25, 8  # pixels; the 95th percentile over the 25th
 RIPPLE_SMOOTHING, RIPPLE_SLIP = 1.5, 0.4  # pixels
 
+SPLIT_MOTION, STILL_PANEL = 0.003, 0.005  # shares of the picture, and of a half
+PANEL_SHARE = 0.2  # of the whole's motion; a mouth across the middle leaves more in a half
+LEAST_PANEL = 32  # pixels across
+
 CODING_CHANGE = 2.0
 GRAIN_SPREAD, GRAIN_CHANGE = 4.0, 6.0  # times the median change, up to this
 # Patches of change that an overlay explains. Heights are shares of the shorter side.
@@ -35,7 +39,21 @@ MARK, MARK_CHANGE = 0.14, 30.0  # as of a dot or a logo; a distant face changes 
 
 
 def own_motion(before: Grey, after: Grey) -> float:
-    """The share of the picture whose change no treatment of `before` explains."""
+    """The share of the picture whose change no treatment of `before` explains.
+
+    Two pictures side by side may each have a treatment of their own.
+    """
+    whole = _unexplained(before, after)
+    if whole < SPLIT_MOTION or before.shape[1] < 2 * LEAST_PANEL:
+        return whole
+    halves = zip(*(np.array_split(picture, 2, axis=1) for picture in (before, after)), strict=True)
+    panels = (_unexplained(*map(np.ascontiguousarray, half)) for half in halves)
+    return (
+        0.0 if all(motion < min(PANEL_SHARE * whole, STILL_PANEL) for motion in panels) else whole
+    )
+
+
+def _unexplained(before: Grey, after: Grey) -> float:
     first, second = (_smoothed(picture, SMOOTHING) for picture in (before, after))
     slope = np.hypot(*np.gradient(second))
     textured = slope > TEXTURED

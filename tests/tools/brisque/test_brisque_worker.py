@@ -64,7 +64,7 @@ def flags(response):
 )
 def test_sound_clip_loses_nothing(rate_copy, frames, change):
     response = rate_copy(change(frames), qp=23)
-    assert (response.reason, response.details["findings"]) == ("Nothing was lost to damage.", [])
+    assert (response.reason, response.details["findings"]) == ("No notable damage was found.", [])
     assert (response.score, response.raw_score, flags(response)) == (5, 0, [])
 
 

@@ -54,6 +54,13 @@ def overdone(frames):
     return clips.saturated(clips.graded(clips.sharpened(frames, 4, 9), 0, 1.5), 2.5)
 
 
+def left_half_twice(frame):
+    lines = len(frame) * 2 // 3
+    planes = frame[:lines], *frame[lines:].reshape(2, lines // 2, -1)
+    doubled = (np.resize(row[: len(row) // 2], len(row)) for plane in planes for row in plane)
+    return np.concatenate(list(doubled)).reshape(frame.shape)
+
+
 def blurred_between_eight_frames(frames):
     soft = clips.blurred(frames, 6 / 480)
     return [frames[n] if n % 6 == 3 else soft[n] for n in range(FRAMES)]
@@ -101,8 +108,9 @@ def test_mirror_and_ordinary_compression_move_nothing(score, frames, plain):
         lambda still: clips.lettered(still, "STUDIO AI", 0.1, 0.92, drift=1 / 16 / FPS),
         lambda still: clips.lettered(still, "@", 0.2, 0.5, drift=0.01),
         lambda still: clips.sharpened(clips.zoomed(still, 0.001), 1.5),
+        lambda still: list(map(left_half_twice, clips.zoomed(still, 0.001))),
     ],
-    ids=["drifting watermark", "moving dot", "zoom"],
+    ids=["drifting watermark", "moving dot", "zoom", "two zooms side by side"],
 )
 def test_disguised_still_is_unhealthy(score, frames, disguise):
     health, flags = score(disguise(clips.frozen(frames, 1)), "clip_health")
