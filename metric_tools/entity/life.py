@@ -145,5 +145,5 @@ def _filled(picture: Levels) -> Levels:
     return np.where(known, picture, picture[known].mean() if known.any() else 0)
 
 
-def _blurred(picture: Levels, sigma: float) -> Levels:
+def _blurred(picture: NDArray[np.floating], sigma: float) -> Levels:
     return np.asarray(cv2.GaussianBlur(picture, (0, 0), sigma), np.float32)

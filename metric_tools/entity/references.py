@@ -76,12 +76,15 @@ class ReferenceLibrary:
         )
 
     def _own_faces(self, picture: Picture) -> list[Face]:
-        """The main face, and the other views of it on a sheet."""
+        """The views of whoever is shown most. The largest alone may be a close-up of the eyes."""
         faces = self._networks.faces(picture)
         if all(face.box.side < SMALL_FACE * max(picture.shape) for face in faces):
             faces = max(faces, self._networks.faces(picture, SHEET_SIDE), key=len)
-        main = max(faces, key=_prominence, default=None)
-        if main is None or (person := self._networks.looks_of([main])) is None:
+        views = (self._views(main, faces) for main in faces)
+        return max(views, key=lambda own: sum(map(_prominence, own)), default=[])
+
+    def _views(self, main: Face, faces: Sequence[Face]) -> list[Face]:
+        if (person := self._networks.looks_of([main])) is None:
             return []
         return [
             face

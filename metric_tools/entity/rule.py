@@ -91,8 +91,8 @@ def consistency(credits: Sequence[float], weights: Sequence[float]) -> float:
     """Long-term consistency, 0-1, of values in time order: spread, dips and decline lower it."""
     values = np.asarray(credits)
 
-    def mean(of: NDArray[np.generic], part: slice = slice(None)) -> float:
-        return float(np.average(of[part], weights=weights[part]))
+    def mean(of: NDArray[np.floating | np.bool_], part: slice = slice(None)) -> float:
+        return float(np.average(of[part].astype(float), weights=weights[part]))
 
     if (level := mean(values)) <= NEGLIGIBLE:
         return 0.0

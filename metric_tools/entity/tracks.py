@@ -53,7 +53,7 @@ def recognise(
     tracks: Sequence[Track], people: Sequence[Looks], life: Callable[[int], float]
 ) -> dict[int, int]:
     """Track -> person. Nobody is in two places at once, and the living come before a photograph."""
-    alive, strengths = cache(life), {}
+    alive, strengths = cache(life), dict[tuple[int, int], float]()
     for p, person in enumerate(people):
         known = {t: similarity(track, person) for t, track in enumerate(tracks)}
         known = {t: alike for t, alike in known.items() if alike >= person.gauge.same}
@@ -79,7 +79,7 @@ def stand_ins(
 
     Somebody who is recognised in another shot may be out of this one, so only its lead stands in.
     """
-    found = {}
+    found: dict[int, int] = {}
     for shot in set(shots):
         here = [t for t, track in enumerate(tracks) if shots[next(iter(track))] == shot]
         size = {t: sum(face.box.side for face in tracks[t].values()) for t in here}

@@ -297,3 +297,11 @@ def test_unreadable_reference_is_an_error(ask, folder, her_frames, content):
     response = ask(her_frames[:1], [picture])
     assert response.code == Code.BAD_MEDIA
     assert picture.name in response.reason
+
+
+def test_a_close_up_of_the_eyes_does_not_stand_for_a_sheet(ask, data, folder):
+    whole = Image.open(data / "references/ra2v-1/44.png").convert("RGB")
+    eyes = whole.resize(whole.size, box=(128, 0, 384, 256))
+    sheet = write_picture(folder / "eyes.png", np.hstack([eyes, whole, ImageOps.mirror(whole)]))
+    frames = pasting.shrunk(frames_of(data / "references/ra2v-1/humo.mp4", COUNT))
+    assert ask(frames, [Path(sheet)]).score > 4.5
