@@ -19,10 +19,10 @@ SUBJECTS = ("astronaut", "cup", "launch_pad", "photographer")
 PROMPTS, FPS, SIDE = 40, 6, 192
 # Each generator's blur, in pixels, and whether it fails on every third prompt.
 GENERATORS = {
-    "base": (0.9, False),
-    "tuned": (0.9, False),
+    "base": (0.72, False),
+    "tuned": (0.72, False),
     "blurry": (2.5, False),
-    "patchy": (0.6, True),
+    "patchy": (0.55, True),
 }
 
 

@@ -111,7 +111,7 @@ def _by_harmonics(ours: Pattern, phrases: Sequence[Times], reference: Pattern) -
 
 
 def _matches(
-    variants: NDArray[np.float32], reference: Pattern, rates: NDArray[np.float64]
+    variants: NDArray[np.float32], reference: Pattern, rates: NDArray[np.floating]
 ) -> NDArray[np.float32]:
     """For each way to play a piece, its greatest product with a part of unit length.
 

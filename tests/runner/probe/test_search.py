@@ -103,3 +103,10 @@ def test_rounds_share_one_cap_and_a_search_that_it_stopped_goes_on(probe):
         assert len(server.requests) == 1  # the original's, in the round before
         probe.run(*flags, "--max-cost", 5, env=key)
         assert 8 <= len(server.requests) <= 11  # two faint ripples may come out alike
+
+
+@pytest.mark.tools
+def test_search_scores_with_a_back_end_that_has_weights(probe):
+    probe.run("--profile", "lite", "--metrics", "audio_quality", "--recipe", "hiss", "--rows", 2)
+    [found] = rows(probe, "recipe-*/search.csv")
+    assert float(found["gain"]) <= 0.25
