@@ -10,7 +10,8 @@ from metric_tools.contract import Finding
 from metric_tools.damage.motion import Series
 
 FLAGGED = 0.1  # the share of the clip's worth that a fault must take by itself
-LEAST_COST = 0.03  # points; less is not worth a finding
+LEAST_COST = 0.005  # points; less is not worth a finding
+NOTABLE_COST = 0.03  # and less than this is not worth naming as the reason
 MOST_FINDINGS = 10
 GRAVE = 0.1  # of a frame's worth, beyond what the fault takes from every frame
 FRINGE_SECONDS = 0.25

@@ -81,7 +81,8 @@ def _response(
     listed = faults.greatest(found)
     details = measures | {"findings": [finding.model_dump() for finding in listed]}
     details |= {"flags": flags} if flags else {}
-    reason = str(listed[0]) if listed else "No notable damage was found."
+    is_notable = listed and listed[0].cost >= faults.NOTABLE_COST
+    reason = str(listed[0]) if is_notable else "No notable damage was found."
     return Response.scored(LOWEST_SCORE + POINTS * worth, raw, reason=reason, details=details)
 
 

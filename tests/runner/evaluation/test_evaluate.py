@@ -78,8 +78,8 @@ def test_run_folder_has_the_originals_files_and_keys_first(toy):
         ("reference", "speech_lip_synchronization", {"has_speech": "no"}, "not_applicable"),
         ("lite", "audio_quality", {"has_sound": "false"}, "not_applicable"),
         ("lite", "speech_content_accuracy", {}, "not_applicable"),
-        ("lite", "speech_lip_synchronization", {}, "not_covered"),
-        ("lite", "audio_task_following", {}, "not_covered"),
+        ("lite", "speech_lip_synchronization", {"has_speech": "no"}, "not_applicable"),
+        ("lite", "visual_task_following", {}, "not_covered"),
     ],
 )
 def test_skip_that_the_manifest_decides_starts_no_worker(toy, profile, metric, columns, code):

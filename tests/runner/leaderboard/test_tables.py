@@ -74,12 +74,12 @@ def test_the_originals_columns_come_first(tmp_path):
     timbre = tabled(tmp_path / "1", {"voice_timbre_similarity": {"a": [cell]}})
     assert header(timbre / "per_sample.csv") == (
         "sample_id,model_name,video_path,metric_name,score,status,reason,raw_score,"
-        "flags,gen_segments,gen_speech_sec,ref_segments,ref_speech_sec,"
+        "flags,gen_segments,gen_speech_sec,protocol_score,ref_segments,ref_speech_sec,"
         "board,code,backend,judge,caveat"
     )
     assert header(timbre / "model_summary.csv").startswith(
         "model_name,metric_name,mean_score,num_scored,num_failed,num_skipped,"
-        "ref_speech_sec,gen_speech_sec,mean_raw_score,ci_low,ci_high,coverage"
+        "ref_speech_sec,gen_speech_sec,protocol_score,mean_raw_score,ci_low,ci_high,coverage"
     )
     assert rows(timbre / "model_summary.csv")[0]["ref_speech_sec"] == "2.500000"
     assert rows(timbre / "model_summary.csv")[0]["mean_raw_score"] == "-0.100000"
