@@ -1,4 +1,4 @@
-"""Scores the rows on stdin under `lite`, by whichever release runs it. The first row is not timed."""
+"""Scores the rows on stdin under `lite`, by whichever release runs it. The first is not timed."""
 
 import json
 import sys
