@@ -13,7 +13,7 @@ from multiref_compass.files.sheets.records import cell_of
 from multiref_compass.manifest.checks import select
 from multiref_compass.manifest.outputs import SOUND_SUFFIXES, find_outputs
 from multiref_compass.manifest.paths import Locate, resolve_path
-from multiref_compass.manifest.patterns import is_pattern, matches
+from multiref_compass.manifest.patterns import WITH_SOUND, is_pattern, matches
 from multiref_compass.manifest.prompt_lists import read_prompts
 from multiref_compass.manifest.reader import infer_board, read_cell
 from multiref_compass.manifest.sample import COLUMNS, Sample, as_list
@@ -43,9 +43,11 @@ def build_samples(
     if root is None:  # the data set keeps its index in data/, and its paths start above that
         root = index.parent.parent if index.parent.name == "data" else index.parent
     prompts, texts = _prompts(index, root.absolute(), encoding)
-    if references:
-        prompts = _with_references(prompts, texts, references)
     videos = find_outputs(folders, texts)
+    if references:
+        rows = (row for found in videos.values() for rows in found.values() for row in rows)
+        generated = {Path(row["video_path"]) for row in rows if row.get("video_path")}
+        prompts = _with_references(prompts, texts, references, generated)
     samples: list[Sample] = []
     for sample_id, prompt in prompts.items():
         for model, found in videos.items():
@@ -127,10 +129,15 @@ def _prompts(index: Path, root: Path, encoding: str) -> tuple[dict[str, Sample],
 
 
 def _with_references(
-    prompts: dict[str, Sample], texts: Mapping[str, str], pattern: Path
+    prompts: dict[str, Sample], texts: Mapping[str, str], pattern: Path, generated: set[Path]
 ) -> dict[str, Sample]:
-    """Pictures and sounds, in the order of their names. A record's own come before them."""
+    """Pictures and sounds, in the order of their names. A record's own come before them.
+
+    A file that is named like a clip beside it is that model's poster or sound, and no reference.
+    """
     found = [match for match in matches(pattern, texts) if match.sample_id in prompts]
+    endings = {mark + clip.suffix for clip in generated for mark in ("", WITH_SOUND)}
+    found = [match for match in found if generated.isdisjoint(_namesakes(match.path, endings))]
     updated = dict(prompts)
     for path, sample_id, *_ in found:
         prompt, file = updated[sample_id], str(path.resolve())
@@ -144,6 +151,10 @@ def _with_references(
     if updated == prompts:
         raise InputError(f"--references {pattern} matches no further picture or sound")
     return updated
+
+
+def _namesakes(path: Path, endings: set[str]) -> list[Path]:
+    return [(path.parent / (path.stem + ending)).resolve() for ending in endings]
 
 
 class _Unnumbered(Exception):
