@@ -94,6 +94,12 @@ class Client:
 
     def trl(self, prompts: Sequence[Any], completions: Any, **columns: Any) -> list[float | None]:
         """TRL's reward function. A completion is a clip, or a row; other columns join the rows."""
+        has_sound = columns.pop("audio", None) is not None
+        if has_sound and not all(isinstance(each, Mapping) for each in completions):
+            raise ValueError(
+                "the column audio is the data set's sound, and not the generated one; give each "
+                "completion as {'video': ..., 'audio': ...}, or name the column reference_audio"
+            )
         return self._rewards({**columns, "prompt": prompts, "video": completions})
 
     def _rewards(self, columns: Mapping[str, Any]) -> list[float | None]:
@@ -108,9 +114,9 @@ class Client:
         except ValueError as error:
             raise ValueError(f"row {number}: {error}") from None
         try:
-            result = result_of(_send(transport, request), self._weights, row)
+            result = result_of(_send(transport, request), self._weights, request.names)
         except ScoringError as error:
-            result = failure(str(error), row)
+            result = failure(str(error), request.names)
         if result.error and self._raises:
             raise ScoringError(f"row {number}: {result.error}")
         if result.error:

@@ -11,6 +11,7 @@ from typing import Any
 
 from .arrays import File, as_columns, holds_objects
 
+NAMES = ("sample_id", "model_name", "seed")
 _OF_THE_CLIP = ("video_path", "audio_path")
 
 
@@ -32,6 +33,10 @@ class Request:
             if not _is_blank(value):
                 is_file = name.endswith(("_path", "_paths"))
                 metadata[name] = list(map(self._named, _listed(value))) if is_file else value
+        # The client names the prompt, so that a row which never arrives is of the same one.
+        shown = json.dumps([metadata.get("prompt"), list(self.references)], default=_plain)
+        metadata.setdefault("sample_id", hashlib.sha256(shown.encode()).hexdigest()[:16])
+        self.names = {name: str(metadata[name]) for name in NAMES if name in metadata}
         item = {"history": [turn], "required_rewards": list(metrics), "metadata": metadata}
         text = json.dumps({"requests": [item]}, default=_plain).encode()
         lengths = [len(text), *(sum(map(len, part.chunks)) for part in self._parts)]

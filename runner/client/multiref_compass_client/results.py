@@ -9,8 +9,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .request import NAMES
+
 LOWEST = 1.0
-_NAMES = ("sample_id", "model_name", "seed")
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,12 @@ class Result:
     _row: dict[str, Any] = field(default_factory=dict, repr=False)  # of a scorer's table
 
 
-def result_of(reply: Mapping[str, Any], weights: Mapping[str, float], row: Any) -> Result:
+def result_of(
+    reply: Mapping[str, Any], weights: Mapping[str, float], names: Mapping[str, str]
+) -> Result:
     """Of a reply to one request. A metric that `weights` leaves out has the weight 1."""
     found, errors, outcomes = (reply[key][0] for key in ("results", "errors", "outcomes"))
-    cells = reply["rows"][0] or _names(row)
+    cells = reply["rows"][0] or {"model_name": "model", **names}
     scores = {name: found.get(name, {}).get("score") for name in outcomes}
     counted = {n: weights.get(n, 1) for n in outcomes if outcomes[n] != "not_applicable"}
     failed: dict[str, list[str]] = {}
@@ -50,8 +53,8 @@ def result_of(reply: Mapping[str, Any], weights: Mapping[str, float], row: Any) 
     )
 
 
-def failure(error: str, row: Any) -> Result:
-    return Result(None, error=error, _row=_names(row))
+def failure(error: str, names: Mapping[str, str]) -> Result:
+    return Result(None, error=error, _row={"model_name": "model", **names})
 
 
 def save_table(results: Iterable[Result], path: str | os.PathLike[str]) -> None:
@@ -60,7 +63,7 @@ def save_table(results: Iterable[Result], path: str | os.PathLike[str]) -> None:
     Clips of one prompt that have no `seed` are numbered in their order.
     """
     results = list(results)
-    columns = dict.fromkeys([*_NAMES, "reward", *(key for r in results for key in r._row)])
+    columns = dict.fromkeys([*NAMES, "reward", *(key for r in results for key in r._row)])
     metrics = [key[: -len(".status")] for key in columns if key.endswith(".status")]
     seen: Counter[tuple[str, str]] = Counter()
     with open(path, "w", encoding="utf-8", newline="") as file:  # noqa: PTH123
@@ -74,11 +77,6 @@ def save_table(results: Iterable[Result], path: str | os.PathLike[str]) -> None:
             prompt = cells["sample_id"], cells["model_name"]
             writer.writerow({**cells, "seed": cells.get("seed") or seen[prompt]})
             seen[prompt] += 1
-
-
-def _names(row: Mapping[str, Any]) -> dict[str, str]:
-    given = {name: str(row[name]) for name in _NAMES if row.get(name) is not None}
-    return {"sample_id": "clip", "model_name": "model", **given}
 
 
 def _unknown(metric: str, reason: str) -> dict[str, str]:

@@ -143,12 +143,27 @@ def test_each_trainers_callable_pickles_and_gives_the_same_reward(seeing):
     found = [
         verl("set", frames, "A cat.", extra, more=1)["score"],
         *flow(["A cat."] * 2, None, np.stack([frames] * 2), [sound] * 2, pictures, None),
-        *trl(prompts=["A cat."], completions=[frames], audio=[sound], trainer_state=object()),
+        *trl(prompts=["A cat."], completions=[row], audio=[0 * sound], trainer_state=object()),
         *trl(prompts=["A cat."], completions=[row]),
     ]
     assert found == pytest.approx([expected.reward] * 5, abs=1e-4) and trl.__name__
     with pytest.raises(ValueError, match="audio has 1 entries, for 2 clips"):
-        trl(["A cat."] * 2, [frames] * 2, audio=[sound])
+        flow(["A cat."] * 2, None, [frames] * 2, [sound])
+    with pytest.raises(ValueError, match="audio is the data set's sound"):
+        trl(["A cat."], [frames], audio=[sound])
+
+
+def test_a_row_that_never_arrives_is_of_the_same_prompt_as_one_that_does(seeing, monkeypatch):
+    def outage(*_):
+        raise ScoringError("the service is down")
+
+    client, rows = Client(seeing.url, on_error="none"), [ROW | {"prompt": text} for text in "ab"]
+    scored = client.score(rows)
+    monkeypatch.setattr("multiref_compass_client.client._send", outage)
+    with pytest.warns(UserWarning, match="is down"):
+        lost = client.score(rows)
+    names = [[(r._row["sample_id"], r._row["model_name"]) for r in part] for part in (scored, lost)]
+    assert names[0] == names[1] and len(set(names[0])) == 2
 
 
 def test_trainers_pass_on_each_column_that_a_metric_reads():
