@@ -118,8 +118,9 @@ def _hold_to_lengths(prepared: PreparedJob, baseline: Side) -> None:
     """As `compare` will, so that no round stops on a score that has yet to be charged."""
     terms = terms_of(baseline.scores, baseline.model)
     for task in prepared.plan.tasks:
-        if task.shortfall and not task.shortfall.is_asked:
-            task.shortfall = Shortfall(task.shortfall.seconds, terms.get(task.sample.sample_id, 0))
+        if own := task.shortfall:
+            owed = max(own.owed * own.is_asked, terms.get(task.sample.sample_id, 0))
+            task.shortfall = Shortfall(own.seconds, owed, own.is_asked)
 
 
 def _conditions(prepared: PreparedJob, samples: list[Sample], metrics: list[str]) -> Conditions:

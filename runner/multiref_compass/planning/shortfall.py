@@ -66,11 +66,12 @@ def terms_of(baseline: Scores, model: str) -> dict[str, float]:
     """By sample id, the seconds that another source's clips owe, to stand beside this model's.
 
     Its shortest seed decides, so that the same clips again are charged no more than these were.
+    A shorter `duration` of their own does not excuse them.
     """
     terms: dict[str, float] = {}
     for (name, own, _), length in baseline.lengths.items():
         if own == model:
-            owed = max(length.owed, _owed_to([length.seconds]))
+            owed = length.owed if length.is_asked else max(length.owed, _owed_to([length.seconds]))
             terms[name] = min(owed, terms.get(name, owed))
     return terms
 
@@ -80,7 +81,7 @@ def debts_under(terms: Mapping[str, float], scores: Scores, model: str) -> Debts
     return {
         row: Shortfall(covered, terms[row[0]])
         for row, length in scores.lengths.items()
-        if row[1] == model and not length.is_asked
+        if row[1] == model
         if (covered := max(length.seconds, length.owed)) < terms.get(row[0], 0)
     }
 

@@ -56,13 +56,18 @@ def training(tmp_path_factory):
         ([4], [0.5], {}, -3),
         ([4], [2], {}, 0),
         ([0.5], [4], {}, 0),  # longer clips buy nothing
-        ([4], [0.5], {"duration": 0.5}, 0),
+        ([4], [0.5], {"duration": 0.5}, -3),
         ([4, 0.5], [4, 0.5], {}, 0),
     ],
 )
 def test_a_candidate_is_held_to_the_baselines_length(training, old, new, columns, difference):
     tables = training.table("old", *old), training.table("new", *new, **columns)
     assert compare(*tables, margin=1).difference.tolist() == [difference]
+
+
+def test_a_baseline_that_outlasts_its_duration_asks_no_more_of_a_candidate(training):
+    tables = training.table("old", 4, duration=0.5), training.table("new", 0.5, duration=0.5)
+    assert compare(*tables, margin=1).difference.tolist() == [0]
 
 
 def test_time_that_a_rival_has_charged_is_owed_once_and_by_both_sides(training):
