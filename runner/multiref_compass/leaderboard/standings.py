@@ -162,8 +162,10 @@ def _metric(
     rows = comparable_rows(outcome, metric.row_score[:, chosen], metric.row_version[:, chosen])
     rule, paired = rank_scores(*rows, owed), seed_means(rows[1])
     has_score, is_ranked = np.asarray(scored.any(axis=1)), not metric.info.indicative
-    competes = ~np.asarray(metric.not_entered[:, chosen].any(axis=1)) & is_ranked
-    competes &= competes.sum() > 1 or len(models) == 1  # nobody is first for want of rivals
+    entered = ~np.asarray(metric.not_entered[:, chosen].any(axis=1)) & is_ranked
+    competes = entered & (
+        entered.sum() > 1 or len(models) == 1
+    )  # nobody is first for want of rivals
     figures = [rule.scores[m] if has_score[m] and competes[m] else None for m in range(len(models))]
     rank = ranks(figures)
     # A model that lost its rank to unknown rows must not take the shared prompts from the others.
@@ -181,7 +183,7 @@ def _metric(
             coverage=float((scored_rows[m] / owed[m]).sum()) / applicable if applicable else None,
             rank=rank[m],
             rank_score=figures[m],
-            withheld=rule.withheld[m] * bool(competes[m]),
+            withheld=rule.withheld[m] * bool(entered[m]),
             rank_prompts=rule.prompts[m] if rank[m] else 0,
             raw_mean=raw_mean([(metric, m)], chosen),
             scored=int(scored_rows[m].sum()),

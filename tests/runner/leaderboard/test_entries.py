@@ -1,8 +1,10 @@
 """Models that are declared as not entered on a board, or as making no sound."""
 
+import json
+
 from multiref_compass.leaderboard import write_tables
 from tests import commands
-from tests.clips import tone, write_sound
+from tests.clips import flat, numbered, tone, write_clip, write_picture, write_sound
 from tests.run_folders import write_run
 
 METRIC = "audio_quality"
@@ -38,6 +40,26 @@ def test_declarations_go_from_the_flags_to_the_rows_and_dodge_no_gate(toy):
     assert toy.outcomes() == [3, 3, "not_entered", 3, "not_entered", "not_entered"]
     models = ("--baseline-model", "a", "--candidate-model", "c", "--margin", "0.1")
     commands.run("compare", toy.output, toy.output, *models, status=4)
+
+
+def test_withholding_is_counted_though_no_rival_is_on_every_board(tmp_path):
+    models = {"shy": [2, "output_missing"], "left": [5, "not_entered"]}
+    standings = write_tables(write_run(tmp_path, {METRIC: models}, boards=("x", "y")))
+    assert standings.overall.metrics[METRIC].models["shy"].withheld == 1
+
+
+def test_a_models_poster_and_sound_are_no_references(tmp_path):
+    (tmp_path / "p").mkdir()
+    write_clip(tmp_path / "p/a.mp4", numbered(2))
+    write_sound(tmp_path / "p/a.wav", tone(0.2))
+    face = [write_picture(tmp_path / f"p/{name}.png", flat(99)) for name in ("a", "face")][1]
+    (tmp_path / "prompts.json").write_text('{"p": "One."}')
+    commands.run(
+        *("manifest", "--samples", tmp_path / "prompts.json", "--output", tmp_path / "clips.csv"),
+        *("--videos", tmp_path / "{id}/{model}.mp4", "--references", tmp_path / "{id}/*"),
+    )
+    [row] = commands.table(tmp_path / "clips.csv")
+    assert (*json.loads(row["reference_image_paths"]), row["reference_audio_path"]) == (face, "")
 
 
 def test_a_board_can_be_declared_to_give_its_sound(toy):
