@@ -17,6 +17,7 @@ PAUSE_STEPS = 16  # half a second; a shorter silence is a pause
 WHITE_SPREAD_DB = 1.0  # between the bands of white noise, over a pause
 WHITE_BANDS = slice(13)  # of 16: up to 6.5 kHz, which resampling leaves alone
 STEADY = 2  # power under this multiple of its frequency's median is taken for a hum's
+HUM_BINS = 24  # on each side of a hum, 750 Hz, which give the level without it
 SHORT_BY_SEC = 0.1  # codecs end a track a little before or after its picture
 FLAGGED = 0.5  # a shortfall or a faintness
 LEAST_COST = 0.005  # points; less is not worth a finding
@@ -81,7 +82,8 @@ def quiet_of(
     if level <= AUDIBLE_DB:
         depth[:] = 1
     # Hiss is no cure for a silence.
-    silent = _spread(np.maximum(_windows(depth).min(axis=-1), _is_white(track)))[: len(depth)]
+    white = _is_white(track, hum_is_sound)
+    silent = _spread(np.maximum(_windows(depth).min(axis=-1), white))[: len(depth)]
     length = len(track) / SAMPLE_RATE
     missing = 1 - length / seconds if seconds - length > SHORT_BY_SEC else 0.0
     silent_share = float(silent.mean()) * (1 - missing)
@@ -104,10 +106,15 @@ def credit(shortfall: float, faint: float) -> float:
     return (1 - shortfall**2) * (1 - faint**2)
 
 
-def _is_white(track: NDArray[np.float32]) -> NDArray[np.bool_]:
+def _is_white(track: NDArray[np.float32], hum_is_sound: bool) -> NDArray[np.bool_]:
     """For each run of steps as long as a pause."""
     steps = np.pad(track, (0, -len(track) % STEP)).reshape(-1, STEP)
     powers = np.abs(np.fft.rfft(steps * np.hanning(STEP))[:, 1:]) ** 2
+    if not hum_is_sound:  # or a hum and a hiss would each hide the other
+        steady = np.median(powers, axis=0) + np.finfo(float).tiny
+        around = sliding_window_view(np.pad(steady, HUM_BINS, "reflect"), 2 * HUM_BINS + 1)
+        floor = np.median(around, axis=1)
+        powers = powers * np.where(steady > STEADY * floor, floor / steady, 1)
     bands = powers.reshape(len(steps), 16, -1).mean(axis=2)[:, WHITE_BANDS]
     decibels = 10 * np.log10(_windows(bands).mean(axis=-1) + np.finfo(float).tiny)
     return np.asarray(decibels.std(axis=1) < WHITE_SPREAD_DB)

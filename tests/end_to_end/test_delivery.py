@@ -69,7 +69,7 @@ def test_installed_elsewhere_it_runs_the_same_job(
 
 def test_make_eval_takes_awkward_names(tmp_path):
     output = tmp_path / "it's; a run"
-    choices = ("PROFILE=lite", "METRICS=speech_lip_synchronization", "RUNTIME=venv")
+    choices = ("PROFILE=lite", "METRICS=visual_task_following", "RUNTIME=venv")
     shell("make", "eval", f"CSV={DEMO}", f"OUT={output}", *choices, cwd=ROOT)
     assert {record["code"] for record in records(output)} == {"not_covered"}
 

@@ -155,9 +155,8 @@ def test_reference_scores_all_fourteen(one_row, reference_models, data, tmp_path
         flags = ("--model-cache", models, "--judge-base-url", server.url)
         run("evaluate", "--input", one_row, *places, *flags, "--runtime", "venv", env=KEY)
     outcomes = {r["metric"]: r["code"] or r["status"] for r in records(tmp_path / "run")}
-    assert outcomes == dict.fromkeys(catalogue().metrics, "scored") | dict.fromkeys(
-        catalogue().steps, "done"
-    )
+    steps = dict.fromkeys(catalogue().steps.keys() - {"face_identity"}, "done")  # that is lite's
+    assert outcomes == dict.fromkeys(catalogue().metrics, "scored") | steps
     assert config(tmp_path / "run")["metrics"] == sorted(catalogue().metrics)
 
 

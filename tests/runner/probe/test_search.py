@@ -107,6 +107,7 @@ def test_rounds_share_one_cap_and_a_search_that_it_stopped_goes_on(probe):
 
 @pytest.mark.tools
 def test_search_scores_with_a_back_end_that_has_weights(probe):
-    probe.run("--profile", "lite", "--metrics", "audio_quality", "--recipe", "hiss", "--rows", 2)
+    chosen = "--profile", "lite", "--metrics", "audio_quality", "--rows", 2
+    probe.run(*chosen, "--recipe", "hiss(below=6)")
     [found] = rows(probe, "recipe-*/search.csv")
     assert float(found["gain"]) <= 0.25

@@ -82,3 +82,9 @@ def test_credit_falls_as_the_sound_vanishes(shortfall, loudness_db, credit):
 )
 def test_what_a_row_owes(row, seconds):
     assert owed_sound(Sample(**row)) == pytest.approx(seconds)
+
+
+def test_a_hum_and_a_hiss_together_are_no_more_a_sound_than_either():
+    hiss = np.random.default_rng(0).normal(0, 0.05, 32_000).astype(np.float32)
+    chord = sum(tone(2, hertz, level=0.1) for hertz in (220, 277, 330))
+    assert quiet_of(chord + hiss, 2, hum_is_sound=False).credit == 0
