@@ -12,15 +12,15 @@ import multiref_compass
 
 def cpu_by_tool():
     runner = psutil.Process()
-    seconds = Counter(runner=sum(runner.cpu_times()[:2]))
+    seconds = Counter(runner=sum(runner.cpu_times()[:4]))  # with any worker that has ended
     for worker in runner.children(recursive=True):
-        seconds[Path(worker.cwd()).name] += sum(worker.cpu_times()[:2])
+        seconds[Path(worker.cmdline()[-1]).name] += sum(worker.cpu_times()[:2])
     return seconds
 
 
 first, *rows = json.load(sys.stdin)
 options = {"profile": "lite", "judge": "none", "runtime": "venv", "result_cache": sys.argv[1]}
-with multiref_compass.Scorer(**options, workers=1) as scorer:
+with multiref_compass.Scorer(**options) as scorer:
     scorer.score([first])
     before = cpu_by_tool()
     table = scorer.score(rows)
