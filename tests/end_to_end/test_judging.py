@@ -139,6 +139,7 @@ def test_dry_run_estimates_calls_and_cost_with_no_key_or_call(evaluate, server):
     assert not server.requests
 
 
+@pytest.mark.tools
 def test_dry_run_quotes_only_the_calls_that_the_reply_cache_cannot_answer(
     evaluate, server, tmp_path
 ):
@@ -163,6 +164,7 @@ def test_run_whose_calls_cannot_be_estimated_sends_nothing(evaluate, server, mon
     assert not server.requests and not evaluate.folder.exists()
 
 
+@pytest.mark.tools
 def test_repeats_pay_only_for_the_new_ones_and_report_the_spread(evaluate, server):
     evaluate("--models", "faithful")
     evaluate("--models", "faithful", "--judge-repeats", "3")

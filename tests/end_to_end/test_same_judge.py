@@ -59,6 +59,7 @@ def test_a_cached_result_or_reply_of_another_model_is_not_reused(judged):
 
 
 @pytest.mark.parametrize("first", ["009", "011"], ids=["upgrade", "rollback"])
+@pytest.mark.tools
 def test_versions_are_never_mixed_on_a_prompt_and_a_rerun_asks_only_for_the_older(judged, first):
     judged.rows([0, 1])
     judged.server.model_version = f"{PRO}-{first}"

@@ -59,6 +59,7 @@ def billed(judged):
 @pytest.mark.parametrize(
     "vendor", [(), pytest.param(OPENAI, marks=pytest.mark.sweep)], ids=["gemini", "openai"]
 )
+@pytest.mark.tools
 def test_the_tiers_give_equal_tables_at_the_listed_prices_and_share_a_cache(judged, vendor):
     judged.rows([0, 1, 1])
     found = {}

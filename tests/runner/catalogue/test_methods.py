@@ -103,6 +103,7 @@ def test_stamped_comment_and_stray_files_change_no_key(checkout):
     checkout.compare(checkout.baseline, status=0)
 
 
+@pytest.mark.tools
 def test_edited_tool_is_said_once_computed_again_and_not_compared(checkout):
     checkout.append("contract.py", "# A comment.\n")
     assert checkout.command(*checkout.job(checkout.candidate)).count("has been edited") == 1
@@ -111,6 +112,7 @@ def test_edited_tool_is_said_once_computed_again_and_not_compared(checkout):
     assert "then edited or own code" in checkout.compare(checkout.baseline, status=2)
 
 
+@pytest.mark.tools
 def test_raised_version_costs_one_task_and_the_refusal_holds_the_cure(checkout):
     was, spec = tool("judge").spec.methods[RAISED], checkout.folder / "metric_tools/judge/tool.toml"
     raised = spec.read_text().replace(f"{RAISED} = {was}", f"{RAISED} = {was + 1}")

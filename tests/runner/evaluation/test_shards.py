@@ -31,6 +31,7 @@ def test_merged_shards_equal_one_run(toy, shards):
     assert config(merged)["work"]["tasks_run"] == toy.work["tasks_run"]
 
 
+@pytest.mark.tools
 def test_slurm_job_file_makes_shards_that_merge_even_if_some_are_empty(toy):
     toy.clips(a=[f"score {n}" for n in range(1, 6)])
     variables = os.environ | {

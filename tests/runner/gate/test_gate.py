@@ -291,6 +291,7 @@ for request in map(json.loads, sys.stdin):
 """
 
 
+@pytest.mark.tools
 def test_a_free_metric_goes_first_and_the_calls_saved_are_a_dry_runs(tmp_path):
     nightly = Nightly(tmp_path)
     (tmp_path / "free.py").write_text(LAST_BYTE)

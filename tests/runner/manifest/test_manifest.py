@@ -214,6 +214,7 @@ def test_oversized_files_are_refused_before_they_are_read(tmp_path):
         read_manifest(tmp_path / "bomb.xlsx")
 
 
+@pytest.mark.tools
 def test_too_many_rows_are_refused(read):
     with pytest.raises(InputError, match="more than the limit of 500000 rows"):
         read("sample_id,model_name,prompt\n" + "a,b,c\n" * (reading.MAX_ROWS + 1))

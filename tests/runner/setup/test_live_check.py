@@ -61,6 +61,7 @@ def test_each_model_is_asked_once_and_is_not_told_the_answers(doctor, server):
     assert not [c for c in server.requests if "voice" in c.text or "yellow" in c.text]
 
 
+@pytest.mark.tools
 def test_second_check_asks_again_and_finds_a_model_that_is_blind_deaf_or_another(doctor, server):
     doctor(*ONE_MODEL)
     server.answers = {"colours": ["red"], "words": "This is a\x1b[2J test of how it sounds."}

@@ -41,6 +41,7 @@ def test_equal_ratings_leave_room_for_others():
     assert found.interval.low < 4.7 < found.value == found.interval.high == 5
 
 
+@pytest.mark.tools
 def test_intervals_cover_the_human_mean_from_50_real_ratings(data):
     random, found = np.random.default_rng(0), list(populations(data))
     assert len(found) == 36

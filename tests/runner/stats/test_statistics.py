@@ -161,6 +161,7 @@ def test_rank_correlation_equals_scipy_on_tied_ratings():
     assert rank_correlation(first, second)[0] == pytest.approx(expected)
 
 
+@pytest.mark.tools
 def test_the_correlation_interval_allows_for_clips_that_share_a_prompt():
     random = np.random.default_rng(0)
 

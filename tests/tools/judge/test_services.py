@@ -117,6 +117,7 @@ def test_flex_waits_out_a_busy_service_and_never_asks_for_another_tier(either, s
     assert either().usage.calls == 0
 
 
+@pytest.mark.tools
 def test_vertex_is_asked_for_flex_in_headers_alone(gemini, server, venv):
     key = run_script(venv, "judge", Path(__file__).with_name("new_private_key.py"))
     account = {"project_id": "p", "client_email": "a@p.example", "token_uri": server.token_uri}

@@ -15,6 +15,7 @@ from multiref_compass.runs.record import Record
 
 KINDS_SHOWN, EXAMPLES_SHOWN = 12, 3
 KINDS_COUNTED = 2000  # for each model; a user's tool may word every finding anew
+LEAST_COST = 0.03  # points of one clip; less would be named a fault that nobody can see
 WITHHELD = "the clip, sound or speech that it needs is missing"
 
 _PARTICULARS = re.compile(r'"[^"]*"|“[^”]*”|(?<![\w@])[-+]?\d+(?:\.\d+)?')
@@ -74,7 +75,7 @@ class Losses:
 
     def _count(self, record: Record, kind: str, cost: float, time: float) -> None:
         key = record.metric, kind
-        if cost and (key in self._kinds or len(self._kinds) < KINDS_COUNTED):
+        if cost >= LEAST_COST and (key in self._kinds or len(self._kinds) < KINDS_COUNTED):
             loss, example = self._kinds[key], Example(cost, record.sample_id, record.seed, time)
             loss.rows += 1
             loss.points += cost

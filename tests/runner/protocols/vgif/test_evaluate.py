@@ -37,6 +37,7 @@ def test_a_folder_keeps_its_judge(evaluate, server):
     assert [call.model for call in server.requests] == ["gemini-3.8-flash"] * 2
 
 
+@pytest.mark.tools
 def test_each_half_is_one_call_which_the_whole_reuses(evaluate, server, tmp_path):
     for calls, (half, metric, raw) in enumerate(
         [("rubric", "vgif_subjective", 0.7), ("questions", "vgif_objective", 0.5)], 1
@@ -98,6 +99,7 @@ def test_all_at_once_is_two_calls_through_the_gateway(evaluate, server, tmp_path
     assert (len(server.requests), config(tmp_path / "run")["work"]["tasks_cached"]) == (2, 1)
 
 
+@pytest.mark.tools
 def test_a_failed_round_is_an_error_and_earlier_rounds_are_not_paid_again(
     evaluate, server, tmp_path
 ):

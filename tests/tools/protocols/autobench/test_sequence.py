@@ -66,6 +66,7 @@ def pixels(picture):
     return np.asarray(Image.open(io.BytesIO(picture.jpeg)))
 
 
+@pytest.mark.tools
 def test_an_hour_is_sampled_by_seeking_and_in_little_memory(tmp_path):
     """Every stretch without a wanted frame is garbage, so decoding straight through would fail."""
     fps, stretch, path = 5, 20, tmp_path / "hour.mp4"

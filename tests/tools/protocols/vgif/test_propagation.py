@@ -94,6 +94,7 @@ def graphs(draw):
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(graphs())
+@pytest.mark.tools
 def test_propagation_agrees_with_brute_force(asked):
     """Python evaluates the expressions, and the one assignment that fits them all is sought."""
     ids = [question.id for question in asked]
