@@ -1,6 +1,7 @@
 """The messages between the runner and a tool, as docs/contract.md describes them."""
 
 import base64
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -210,6 +211,9 @@ class Artifact(BaseModel):
         return data
 
 
+MOST_FINDINGS = 10
+
+
 class Finding(BaseModel):
     """An entry of `details.findings`: something that lowered the score, and when."""
 
@@ -225,6 +229,11 @@ class Finding(BaseModel):
 
     def __str__(self) -> str:
         return f"From {self.start:.1f} to {self.end:.1f} s, {self.what}."
+
+
+def costliest(findings: Iterable[Finding]) -> list[Finding]:
+    """As many as a response lists, the greatest loss first."""
+    return sorted(findings, key=lambda finding: -finding.cost)[:MOST_FINDINGS]
 
 
 class Response(BaseModel):

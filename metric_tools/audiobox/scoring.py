@@ -3,10 +3,9 @@
 from pydantic import BaseModel
 
 from metric_tools.audiobox import rule
-from metric_tools.contract import Finding, Response
+from metric_tools.contract import Finding, Response, costliest
 from metric_tools.damage.sound import LEAST_COST
 
-MOST_FINDINGS = 10
 _RATED = {"PQ": "production quality", "CE": "enjoyment", "CU": "usefulness"}
 
 
@@ -41,8 +40,8 @@ def scored(axis: str, rated: Rated) -> Response:
         findings = [_times(finding, lost / (1 - share)) for finding in findings if lost]
         share = 1 - lost
     findings = [_times(finding, rule.POINTS) for finding in findings]
-    findings = sorted((f for f in findings if f.cost >= LEAST_COST), key=lambda f: -f.cost)
-    details = {"findings": [finding.model_dump() for finding in findings[:MOST_FINDINGS]]}
+    findings = costliest(f for f in findings if f.cost >= LEAST_COST)
+    details = {"findings": [finding.model_dump() for finding in findings]}
     good = "as good as the given track" if rated.given else "good"
     return Response.scored(
         rule.score(share),

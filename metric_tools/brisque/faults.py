@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from metric_tools.contract import Finding
+from metric_tools.contract import Finding, costliest
 from metric_tools.damage.motion import Series
 
 FLAGGED = 0.1  # the share of the clip's worth that a fault must take by itself
 LEAST_COST = 0.005  # points; less is not worth a finding
 NOTABLE_COST = 0.03  # and less than this is not worth naming as the reason
-MOST_FINDINGS = 10
 GRAVE = 0.1  # of a frame's worth, beyond what the fault takes from every frame
 FRINGE_SECONDS = 0.25
 PLAIN_SIGN = 1 / 3  # of the greatest in a stretch
@@ -81,4 +80,4 @@ def _narrowed(fault: Fault, start: int, stop: int) -> tuple[int, int]:
 
 def greatest(found: Sequence[Finding]) -> list[Finding]:
     costly = (finding for finding in found if finding.cost >= LEAST_COST)
-    return sorted(costly, key=lambda finding: -finding.cost)[:MOST_FINDINGS]
+    return costliest(costly)

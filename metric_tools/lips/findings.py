@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Finding
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Finding, costliest
 from metric_tools.lips.features import FPS, Mouth
 
 POINTS = HIGHEST_SCORE - LOWEST_SCORE
-MOST_FINDINGS = 10
 
 
 def finding(frames: range, what: str, cost: float, mouth: Mouth | None = None) -> Finding:
@@ -17,4 +16,4 @@ def finding(frames: range, what: str, cost: float, mouth: Mouth | None = None) -
 
 def greatest(findings: Iterable[Finding]) -> list[Finding]:
     costly = (finding for finding in findings if finding.cost > 0)
-    return sorted(costly, key=lambda finding: -finding.cost)[:MOST_FINDINGS]
+    return costliest(costly)

@@ -11,6 +11,7 @@ from metric_tools.contract import (
     Options,
     Request,
     Response,
+    costliest,
 )
 from metric_tools.damage.sound import LEAST_COST, quiet_of
 from metric_tools.media import Video, read_sound
@@ -23,7 +24,6 @@ from metric_tools.sounds import rule
 from metric_tools.sounds.network import Yamnet
 
 POINTS = HIGHEST_SCORE - LOWEST_SCORE
-MOST_FINDINGS = 10
 _SAID = {
     "heard": "is heard",
     "faint": "is only faintly heard",
@@ -71,11 +71,11 @@ def audio_task_following(network: Yamnet, request: Request, options: Options) ->
     findings += quiet.findings(POINTS * share * kept)
     share *= kept * quiet.credit
 
-    findings = sorted((f for f in findings if f.cost >= LEAST_COST), key=lambda f: -f.cost)
+    findings = costliest(f for f in findings if f.cost >= LEAST_COST)
     details |= {
         "items": [_item(verdict, seconds) for verdict in verdicts],
         "stray_sounds": strays,
-        "findings": [finding.model_dump() for finding in findings[:MOST_FINDINGS]],
+        "findings": [finding.model_dump() for finding in findings],
     }
     flags = {
         "masked_sound": any(v.outcome == "masked" for v in verdicts),

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Finding
+from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Finding, costliest
 from metric_tools.protocols.multiref.timing import Times, length
 from metric_tools.speaker.given_track import Kept
 
 if TYPE_CHECKING:  # it needs torch
     from metric_tools.speaker.matching import Match
 
-MOST_FINDINGS = 10
 # By the whole part of the score.
 _LIKENESS = ("is not like", "is hardly like", "is somewhat like", "is much like", "matches")
 _NO_WORDS = {
@@ -85,4 +84,4 @@ def _finding(times: Times, what: str, cost: float) -> Finding:
 
 
 def _greatest(found: list[Finding]) -> list[Finding]:
-    return sorted(found, key=lambda finding: -finding.cost)[:MOST_FINDINGS]
+    return costliest(found)

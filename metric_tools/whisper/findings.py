@@ -1,11 +1,9 @@
 """Says in words what each line lost, and when."""
 
-from metric_tools.contract import HIGHEST_SCORE, Finding
+from metric_tools.contract import HIGHEST_SCORE, Finding, costliest
 from metric_tools.protocols.multiref.timing import Times, length
 from metric_tools.whisper import rule
 from metric_tools.whisper.listening import HeardLine, Hearing
-
-MOST_FINDINGS = 10
 
 
 def about(line: HeardLine, heard: Hearing) -> str:
@@ -30,7 +28,7 @@ def findings(heard: Hearing) -> list[Finding]:
     if cost := sum(_own_level(line) - line.level for line in heard.lines) / count:
         times = max(heard.unasked, key=lambda times: length([times]), default=(0, heard.seconds))
         found.append(_finding(times, f"the speech has {_added(heard)}", cost))
-    return sorted(found, key=lambda finding: -finding.cost)[:MOST_FINDINGS]
+    return costliest(found)
 
 
 def reason(heard: Hearing) -> str:
