@@ -22,6 +22,7 @@ PERMIT = "permit"  # answers the notice of a call, in a request that is `metered
 NOTICES_VARIABLE = "MULTIREF_COMPASS_NOTICES"  # set where whoever reads stdout understands them
 MAX_USAGE = 10**10  # of any count, or of dollars, for one request
 LOWEST_SCORE, HIGHEST_SCORE = 1.0, 5.0
+POINTS = HIGHEST_SCORE - LOWEST_SCORE  # that a clip can lose
 
 Status = Literal["scored", "done", "skipped", "error"]  # "done" is a step's: output, no score
 Device = Literal["auto", "cpu", "cuda"]
@@ -212,6 +213,7 @@ class Artifact(BaseModel):
 
 
 MOST_FINDINGS = 10
+LEAST_COST = 0.005  # points; less is not worth a finding
 
 
 class Finding(BaseModel):
@@ -231,9 +233,10 @@ class Finding(BaseModel):
         return f"From {self.start:.1f} to {self.end:.1f} s, {self.what}."
 
 
-def costliest(findings: Iterable[Finding]) -> list[Finding]:
+def costliest(findings: Iterable[Finding], least_cost: float = 0) -> list[Finding]:
     """As many as a response lists, the greatest loss first."""
-    return sorted(findings, key=lambda finding: -finding.cost)[:MOST_FINDINGS]
+    costly = (finding for finding in findings if finding.cost >= least_cost)
+    return sorted(costly, key=lambda finding: -finding.cost)[:MOST_FINDINGS]
 
 
 class Response(BaseModel):
@@ -267,7 +270,7 @@ class Response(BaseModel):
     @classmethod
     def of_share(cls, share: float, **fields: Any) -> Self:
         """A raw score from 0 to 1, spread evenly over the scale."""
-        return cls.scored(LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * share, share, **fields)
+        return cls.scored(LOWEST_SCORE + POINTS * share, share, **fields)
 
     @classmethod
     def done(cls, output: BaseModel, **fields: Any) -> Self:

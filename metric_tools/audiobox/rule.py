@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+from metric_tools.contract import LOWEST_SCORE, POINTS
 
 # Content enjoyment, content usefulness, production complexity, production quality.
 AXES = ("CE", "CU", "PC", "PQ")
-POINTS = HIGHEST_SCORE - LOWEST_SCORE
 # The rating that earns nothing, and that of ordinary good sound.
 SCALES = {"PQ": (2.5, 6.5), "CU": (2.0, 6.0), "CE": (1.5, 5.0)}
 # Listeners agree with the ratings above that too. So a little more is earned up to a studio's.

@@ -3,8 +3,7 @@
 from pydantic import BaseModel
 
 from metric_tools.audiobox import rule
-from metric_tools.contract import Finding, Response, costliest
-from metric_tools.damage.sound import LEAST_COST
+from metric_tools.contract import LEAST_COST, POINTS, Finding, Response, costliest
 
 _RATED = {"PQ": "production quality", "CE": "enjoyment", "CU": "usefulness"}
 
@@ -39,8 +38,7 @@ def scored(axis: str, rated: Rated) -> Response:
         lost = 1 - share / bar if share < bar else 0.0
         findings = [_times(finding, lost / (1 - share)) for finding in findings if lost]
         share = 1 - lost
-    findings = [_times(finding, rule.POINTS) for finding in findings]
-    findings = costliest(f for f in findings if f.cost >= LEAST_COST)
+    findings = costliest((_times(finding, POINTS) for finding in findings), LEAST_COST)
     details = {"findings": [finding.model_dump() for finding in findings]}
     good = "as good as the given track" if rated.given else "good"
     return Response.scored(

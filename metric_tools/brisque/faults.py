@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from metric_tools.contract import Finding, costliest
+from metric_tools.contract import Finding
 from metric_tools.damage.motion import Series
 
 FLAGGED = 0.1  # the share of the clip's worth that a fault must take by itself
-LEAST_COST = 0.005  # points; less is not worth a finding
 NOTABLE_COST = 0.03  # and less than this is not worth naming as the reason
 GRAVE = 0.1  # of a frame's worth, beyond what the fault takes from every frame
 FRINGE_SECONDS = 0.25
@@ -76,8 +75,3 @@ def _narrowed(fault: Fault, start: int, stop: int) -> tuple[int, int]:
     first, last = start + np.flatnonzero(signs >= PLAIN_SIGN * signs.max())[[0, -1]]
     # What reaches an end of the clip may go on beyond it, where no sign can show.
     return int(first) if start else 0, int(last) + 1 if stop < len(fault.loss) else stop
-
-
-def greatest(found: Sequence[Finding]) -> list[Finding]:
-    costly = (finding for finding in found if finding.cost >= LEAST_COST)
-    return costliest(costly)

@@ -8,14 +8,16 @@ import numpy as np
 from metric_tools.brisque import faults, measure, rule
 from metric_tools.brisque.hearing import hear
 from metric_tools.contract import (
-    HIGHEST_SCORE,
+    LEAST_COST,
     LOWEST_SCORE,
+    POINTS,
     Code,
     Finding,
     Options,
     Request,
     Response,
     Unscored,
+    costliest,
 )
 from metric_tools.damage import motion
 from metric_tools.damage.lettering import lettering
@@ -27,8 +29,6 @@ from metric_tools.protocols.multiref.owed_sound import owed_sound
 from metric_tools.serving.serve import Service
 
 NAME = "brisque"
-
-POINTS = HIGHEST_SCORE - LOWEST_SCORE
 
 
 def load(options: Options) -> None:
@@ -78,7 +78,7 @@ def clip_health(_: None, request: Request, options: Options) -> Response:
 def _response(
     worth: float, raw: float, measures: dict[str, Any], flags: list[str], found: Sequence[Finding]
 ) -> Response:
-    listed = faults.greatest(found)
+    listed = costliest(found, LEAST_COST)
     details = measures | {"findings": [finding.model_dump() for finding in listed]}
     details |= {"flags": flags} if flags else {}
     is_notable = listed and listed[0].cost >= faults.NOTABLE_COST

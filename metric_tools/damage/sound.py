@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from metric_tools.contract import Finding
+from metric_tools.contract import LEAST_COST, Finding
 from metric_tools.media.loudness import AUDIBLE_DB, SAMPLE_RATE, STEP, levels, loudness, spectra
 
 # Where a pair of values bounds a fault, it counts in part between them: none, then all of it.
@@ -20,7 +20,6 @@ STEADY = 2  # power under this multiple of its frequency's median is taken for a
 HUM_BINS = 24  # on each side of a hum, 750 Hz, which give the level without it
 SHORT_BY_SEC = 0.1  # codecs end a track a little before or after its picture
 FLAGGED = 0.5  # a shortfall or a faintness
-LEAST_COST = 0.005  # points; less is not worth a finding
 _FILLED = "there is only hiss or a steady tone"
 
 

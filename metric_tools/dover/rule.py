@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+from metric_tools.contract import LOWEST_SCORE, POINTS
 
 CLIPS = 3
 CLIP_FRAMES = 32
@@ -49,4 +49,4 @@ def quality(t: float) -> float:
 
 
 def score(quality: float) -> float:
-    return LOWEST_SCORE + (HIGHEST_SCORE - LOWEST_SCORE) * quality
+    return LOWEST_SCORE + POINTS * quality

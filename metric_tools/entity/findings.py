@@ -9,13 +9,12 @@ from typing import Any
 
 from PIL import Image
 
-from metric_tools.contract import Finding, costliest
+from metric_tools.contract import POINTS, Finding, costliest
 from metric_tools.entity import evidence, rule
 from metric_tools.entity.appearance import Box
 from metric_tools.entity.matching import Account
 from metric_tools.entity.subjects import Cast, Reference
 
-POINTS = 4  # of the score, for the whole of the credit
 LEAST_COST = 0.01
 FLAGGED = 0.25  # share of a subject's sightings
 SUDDEN = 0.4  # of a moment's credit
@@ -70,8 +69,7 @@ def of_account(account: Account, share: float, onset: Onset, place: Place) -> li
 
 
 def greatest(findings: Iterable[Finding]) -> list[Finding]:
-    counted = (finding for finding in findings if finding.cost >= LEAST_COST)
-    return costliest(counted)
+    return costliest(findings, LEAST_COST)
 
 
 def item(account: Account) -> dict[str, Any]:

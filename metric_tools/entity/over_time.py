@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from metric_tools.contract import Effect, Finding, Response, Sample
+from metric_tools.contract import POINTS, Effect, Finding, Response, Sample
 from metric_tools.damage import detail, motion, watching
 from metric_tools.entity import findings, rule
 from metric_tools.entity.embedders import Dinov2
@@ -66,7 +66,7 @@ def measure(embedder: Dinov2, sample: Sample, seed: int) -> Response:
             start=run[0] / rate,
             end=(run[-1] + 1) / rate,
             what=clause,
-            cost=findings.POINTS * sum(losses[n][cause] for n in run) / len(cells),
+            cost=POINTS * sum(losses[n][cause] for n in run) / len(cells),
         )
         for cause, clause in CLAUSES.items()
         for run in findings.runs({n: loss[cause] for n, loss in enumerate(losses)})

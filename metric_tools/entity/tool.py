@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from metric_tools.contract import (
+    POINTS,
     Code,
     Effect,
     Finding,
@@ -105,11 +106,9 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
         found += findings.of_account(account, share, footage.onset, footage.on_screen)
     whole = partial(Finding, start=0, end=footage.duration)
     unseen = float(np.dot(shares, [account.score for account in accounts])) - base
-    found.append(
-        whole(what="some frames are blank or smeared", cost=max(0, findings.POINTS * unseen))
-    )
+    found.append(whole(what="some frames are blank or smeared", cost=max(0, POINTS * unseen)))
     fidelity = base * (paste.paste_penalty if paste else 1)
-    cost = findings.POINTS * (base - fidelity)
+    cost = POINTS * (base - fidelity)
     found = findings.greatest([*found, whole(what="the judge finds it pasted on", cost=cost)])
 
     remarks = findings.remarks(cast, accounts, pasted, intact)

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Finding, costliest
+from metric_tools.contract import Finding, costliest
 from metric_tools.lips.features import FPS, Mouth
-
-POINTS = HIGHEST_SCORE - LOWEST_SCORE
 
 
 def finding(frames: range, what: str, cost: float, mouth: Mouth | None = None) -> Finding:
@@ -15,5 +13,4 @@ def finding(frames: range, what: str, cost: float, mouth: Mouth | None = None) -
 
 
 def greatest(findings: Iterable[Finding]) -> list[Finding]:
-    costly = (finding for finding in findings if finding.cost > 0)
-    return costliest(costly)
+    return costliest(finding for finding in findings if finding.cost > 0)

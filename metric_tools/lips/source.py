@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
-from metric_tools.contract import LOWEST_SCORE, Response
+from metric_tools.contract import LOWEST_SCORE, POINTS, Response
 from metric_tools.lips import rule
 from metric_tools.lips.features import FPS, Mouth
-from metric_tools.lips.findings import POINTS, finding, greatest
+from metric_tools.lips.findings import finding, greatest
 from metric_tools.lips.matching import EDGE, Comparison, overlap, split
 from metric_tools.lips.script import Role
 from metric_tools.protocols.multiref.identities import Identities

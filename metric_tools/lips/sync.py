@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from metric_tools.contract import LOWEST_SCORE, Code, Finding, Response
+from metric_tools.contract import LOWEST_SCORE, POINTS, Code, Finding, Response
 from metric_tools.lips import rule
 from metric_tools.lips.features import FPS, Mouth
-from metric_tools.lips.findings import POINTS, finding, greatest
+from metric_tools.lips.findings import finding, greatest
 from metric_tools.lips.matching import (
     NEARBY,
     Comparison,

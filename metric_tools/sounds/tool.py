@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from metric_tools.contract import (
-    HIGHEST_SCORE,
+    LEAST_COST,
     LOWEST_SCORE,
+    POINTS,
     Code,
     Finding,
     Options,
@@ -13,7 +14,7 @@ from metric_tools.contract import (
     Response,
     costliest,
 )
-from metric_tools.damage.sound import LEAST_COST, quiet_of
+from metric_tools.damage.sound import quiet_of
 from metric_tools.media import Video, read_sound
 from metric_tools.models.weights import model_folder
 from metric_tools.protocols.multiref.asked_sounds import Reading, asked_sounds, listed_sounds
@@ -23,7 +24,6 @@ from metric_tools.serving.serve import Service
 from metric_tools.sounds import rule
 from metric_tools.sounds.network import Yamnet
 
-POINTS = HIGHEST_SCORE - LOWEST_SCORE
 _SAID = {
     "heard": "is heard",
     "faint": "is only faintly heard",
@@ -71,7 +71,7 @@ def audio_task_following(network: Yamnet, request: Request, options: Options) ->
     findings += quiet.findings(POINTS * share * kept)
     share *= kept * quiet.credit
 
-    findings = costliest(f for f in findings if f.cost >= LEAST_COST)
+    findings = costliest(findings, LEAST_COST)
     details |= {
         "items": [_item(verdict, seconds) for verdict in verdicts],
         "stray_sounds": strays,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE, Finding, costliest
+from metric_tools.contract import HIGHEST_SCORE, POINTS, Finding, costliest
 from metric_tools.protocols.multiref.timing import Times, length
 from metric_tools.speaker.given_track import Kept
 
@@ -34,7 +34,7 @@ def of_voices(
         copy = "the speech replays a reference recording"
         what = copy if copied else _NO_WORDS[has_lines]
         start, end = (copied[0][0], copied[-1][1]) if copied else (0, seconds)
-        return [_finding((start, end), what, HIGHEST_SCORE - LOWEST_SCORE)]
+        return [_finding((start, end), what, POINTS)]
     found = [
         _finding(
             (spans[0].start, spans[-1].end) if (spans := match.voice.spans) else (0, seconds),
@@ -45,13 +45,13 @@ def of_voices(
         if match.score < HIGHEST_SCORE
     ]
     left_out = [_finding(times, "a replay of a reference is left out", 0) for times in copied]
-    return _greatest([*found, *left_out])
+    return costliest([*found, *left_out])
 
 
 def of_track(kept: Kept) -> list[Finding]:
-    cost = (HIGHEST_SCORE - LOWEST_SCORE) * (1 - kept.share)
+    cost = POINTS * (1 - kept.share)
     what = "the sound is not the one that was given"
-    return _greatest([_finding(t, what, cost * length([t]) / length(kept.lost)) for t in kept.lost])
+    return costliest([_finding(t, what, cost * length([t]) / length(kept.lost)) for t in kept.lost])
 
 
 def item(match: "Match", count: int) -> dict[str, Any]:
@@ -81,7 +81,3 @@ def _about(match: "Match", count: int) -> str:
 
 def _finding(times: Times, what: str, cost: float) -> Finding:
     return Finding(start=round(times[0], 2), end=round(times[1], 2), what=what, cost=round(cost, 4))
-
-
-def _greatest(found: list[Finding]) -> list[Finding]:
-    return costliest(found)

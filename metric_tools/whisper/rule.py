@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
+from metric_tools.contract import HIGHEST_SCORE, POINTS
 from metric_tools.whisper.alignment import MAX_WILDCARD_WORDS, WILDCARD, Match, match_lines
 
 # The least accuracy for 2 (much lost), 3 (clear gaps), 4 (small gaps) and 5 (every word).
@@ -64,7 +64,7 @@ def clip_score(levels: Sequence[int]) -> tuple[int, float]:
 
 def error_score(rate: float) -> float:
     """5 with no error, and 1 from as many errors as the lines have words."""
-    return HIGHEST_SCORE - (HIGHEST_SCORE - LOWEST_SCORE) * min(rate, 1.0)
+    return HIGHEST_SCORE - POINTS * min(rate, 1.0)
 
 
 def _most_words(line: Sequence[str]) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from metric_tools.brisque import faults, rule
-from metric_tools.contract import Effect
+from metric_tools.contract import LEAST_COST, Effect, costliest
 
 RATE, FRAMES = 10, 20
 
@@ -71,7 +71,7 @@ def test_heavy_blur_keeps_its_time_in_a_clip_that_is_soft_throughout():
     blur = always(0.0032)
     blur[8:14] = 0.01
     damaged = found(replace(SOUND, blur=blur))
-    listed = faults.greatest(faults.findings(damaged, RATE, points=4))
+    listed = costliest(faults.findings(damaged, RATE, points=4), LEAST_COST)
     assert str(listed[0]) == "From 0.8 to 1.4 s, the picture is blurred."
     assert sum(finding.cost for finding in listed) == pytest.approx(4 - 4 * faults.worth(damaged))
 
@@ -84,7 +84,7 @@ def test_fireworks_that_are_asked_for_do_not_burn_out():
 def test_findings_say_when_and_share_out_the_loss():
     moves = replace(STEADY, blank=1.0 * (np.arange(FRAMES) >= 15))
     damaged = found(replace(SOUND, noise=always(2), blur=always(0.0035)), moves)
-    listed = faults.greatest(faults.findings(damaged, RATE, points=4))
+    listed = costliest(faults.findings(damaged, RATE, points=4), LEAST_COST)
     assert str(listed[0]) == "From 1.5 to 2.0 s, the picture is black or blank."
     assert [finding.end for finding in listed[1:]] == [1.5, 1.5]
     assert sum(finding.cost for finding in listed) == pytest.approx(4 - 4 * faults.worth(damaged))
