@@ -12,7 +12,7 @@ import pytest
 from metric_tools.judge.journal import Journal
 from multiref_compass import InputError
 from multiref_compass.leaderboard import write_tables
-from multiref_compass.probe.folder import check_folder
+from multiref_compass.probe.folder import PROBE
 from tests.commands import run, table
 
 
@@ -59,10 +59,10 @@ def test_history_keeps_its_columns(stored):
 
 
 def test_probes_folder_is_known_as_ours(stored):
-    check_folder(stored / "probed", [])
+    PROBE.check(stored / "probed", [])
     (stored / "probed/probe.json").unlink()
     with pytest.raises(InputError, match="which no probe wrote"):
-        check_folder(stored / "probed", [])
+        PROBE.check(stored / "probed", [])
 
 
 def test_batch_job_and_its_paid_reply_can_be_collected(stored):

@@ -90,7 +90,7 @@ def command(
 def _probe(settings: "Settings", draw: "Draw", changes: list[str], dry_run: bool) -> None:
     from multiref_compass.evaluation.default_judges import with_folders_judges
     from multiref_compass.probe.design import design_probe
-    from multiref_compass.probe.folder import PAGE, RUN
+    from multiref_compass.probe.folder import PROBE, RUN
     from multiref_compass.probe.running import rehearsal, run_probe
     from multiref_compass.probe.tables import terminal_table
 
@@ -107,15 +107,15 @@ def _probe(settings: "Settings", draw: "Draw", changes: list[str], dry_run: bool
     results = run_probe(design)
     click.echo(f"\n{terminal_table(results)}\n\n{results.conclusion}")
     print_work(results.config.work)
-    click.echo(f"Page: {design.folder / PAGE}")
+    click.echo(f"Page: {design.folder / PROBE.page}")
     sys.exit(results.exit_status)
 
 
 def _search(
     settings: "Settings", draw: "Draw", families: list[str], work: "int | Recipe", dry_run: bool
 ) -> None:
+    from multiref_compass.probe.folder import SEARCH
     from multiref_compass.probe.search.design import design_search
-    from multiref_compass.probe.search.folder import PAGE
     from multiref_compass.probe.search.running import rehearsal, run_search
     from multiref_compass.probe.search.tables import terminal_text
 
@@ -131,5 +131,5 @@ def _search(
     findings = run_search(search)
     click.echo(f"\n{terminal_text(findings)}\n\n{findings.conclusion}")
     print_work(findings.work)
-    click.echo(f"Page: {search.folder / PAGE}")
+    click.echo(f"Page: {search.folder / SEARCH.page}")
     sys.exit(findings.exit_status)

@@ -1,8 +1,7 @@
 """Decides what a probe scores: which clips, which copies of each, and on which metrics."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from metric_tools.contract import Unscored
@@ -14,16 +13,19 @@ from multiref_compass.engine.joined_clips import JoinedClips
 from multiref_compass.engine.preparation import PreparedJob, prepare
 from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests
+from multiref_compass.files.sheets import read_sheet
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.planner import with_work
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.copies import Copy, name_copy
 from multiref_compass.probe.expectations import Expectations, chosen_changes, load_expectations
-from multiref_compass.probe.folder import COPIES, check_folder, refuse_narrower
+from multiref_compass.probe.folder import COPIES, PROBE, Layout
 from multiref_compass.probe.needs import Need
 from multiref_compass.probe.rows import Rows
 from multiref_compass.protocols.multiref.job import job_for, multiref_job
 from multiref_compass.settings import Settings
+
+_PAIR_KEY = ("metric", "change", "strength", "sample_id", "model_name")
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,6 @@ class Design:
         return [trial.copy for trial in self.trials if trial.copy]
 
     @property
-    def pairs(self) -> set[tuple[str, ...]]:
-        """Each metric, change, strength, sample_id and model_name that is to be scored."""
-        return {
-            (metric, trial.change, trial.strength, *self.clips[trial.clip].identity[:2])
-            for trial in self.trials
-            for metric in trial.metrics
-        }
-
-    @property
     def folder(self) -> Path:
         return self.prepared.job.settings.output
 
@@ -81,19 +74,20 @@ def design_probe(
     """Writes nothing in the output folder. Every refusal comes here, before any copy is made."""
     expectations = _expectations(settings, changes)
     settings = settings.model_copy(update={"metrics": list(expectations)})
-    prepared, rows = prepare_clips(settings, draw, partial(check_folder, settings.output), dry=dry)
+    prepared, rows = prepare_clips(settings, draw, PROBE, dry=dry)
     design = Design(prepared, expectations, list(_trials(prepared, expectations, rows)))
     if not (dry or settings.overwrite):
-        refuse_narrower(design.folder, design.pairs)
+        _refuse_narrower(design)
     return design
 
 
 def prepare_clips(
-    settings: Settings, draw: Draw, guard: Callable[[Iterable[Path | str]], None], *, dry: bool
+    settings: Settings, draw: Draw, layout: Layout, *, dry: bool
 ) -> tuple[PreparedJob, Rows]:
-    """The job of the drawn clips as they are. `guard` is first given every file that is read."""
+    """The job of the drawn clips as they are. The output folder must fit `layout`."""
     job = multiref_job(settings)
-    guard([settings.input, *{path for sample in job.samples for path in sample.files()}])
+    files = {path for sample in job.samples for path in sample.files()}
+    layout.check(settings.output, [settings.input, *files])
     digests = FileDigests()
     joined = JoinedClips(job.samples, digests, settings.result_cache)
     rows = Rows(joined.samples, settings.seed, digests, joined.require)
@@ -175,3 +169,22 @@ def _trials(prepared: PreparedJob, expectations: Expectations, rows: Rows) -> It
                     yield replace(trial, copy=name_copy(folder, source, *how))
                 except Unscored as error:
                     yield replace(trial, failure=error.reason)
+
+
+def _refuse_narrower(design: Design) -> None:
+    """It must compare again every pair that has a score in its folder."""
+    if not (path := design.folder / PROBE.details).is_file():
+        return
+    pairs = {
+        (metric, trial.change, trial.strength, *design.clips[trial.clip].identity[:2])
+        for trial in design.trials
+        for metric in trial.metrics
+    }
+    rows = [row.cells for row in read_sheet(path, (*_PAIR_KEY, "copy_score")).rows]
+    scored = (tuple(cells[name] for name in _PAIR_KEY) for cells in rows if cells["copy_score"])
+    if lost := [pair for pair in scored if pair not in pairs]:
+        raise InputError(
+            f"this probe would delete {len(lost)} of the scores in {design.folder}, such as that "
+            f"of {', '.join(filter(None, lost[0]))}. "
+            "To go on, choose another --output, or add --overwrite"
+        )

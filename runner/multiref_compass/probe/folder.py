@@ -1,77 +1,93 @@
-"""Takes an output folder for one probe. Files that no probe wrote there are never touched."""
+"""Takes an output folder for one probe or search. Files that none wrote there are never touched."""
 
-import json
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
 
 from metric_tools.storage.store import write_text
 from multiref_compass.errors import InputError
-from multiref_compass.files.sheets import read_sheet
 from multiref_compass.files.sheets.text import read_bytes
+from multiref_compass.manifest.sample import Identity
 from multiref_compass.runs.ownership import Owner, remove_partials
 
-STATE = "probe.json"
-TABLE, PAIRS, PAGE = "probe.csv", "probe_pairs.csv", "probe.html"
 MANIFEST, COPIES, RUN = "probe_manifest.csv", "copies", "run"
-PAIR_KEY = ("metric", "change", "strength", "sample_id", "model_name")
-
-_FORMAT = {"written_by": "multiref-compass probe", "format_version": 1}
-_FINDINGS = (TABLE, PAIRS, PAGE)
-_OWN = (STATE, *_FINDINGS, MANIFEST, COPIES, RUN)
-_OWNER = Owner("probe")
 
 
-def check_folder(folder: Path, inputs: Iterable[Path | str]) -> None:
-    """Refuses a folder in which a probe would replace a user's file, or one that it reads."""
-    _OWNER.refuse_inputs(folder, set(_OWN) - {COPIES}, {os.path.realpath(path) for path in inputs})
-    _OWNER.refuse_foreign(folder, _OWN, _OWN if _is_a_probes(folder) else ())
+class Terms(BaseModel):
+    """Of a search."""
+
+    chains: int
+    seed: int
+    families: list[str]
+    metrics: dict[str, str]  # each with its judge or back end
+    clips: list[Identity]
 
 
-def refuse_narrower(folder: Path, pairs: Container[tuple[str, ...]]) -> None:
-    """`pairs` are what the new probe compares, each as its values in `PAIR_KEY`."""
-    if not (folder / PAIRS).is_file():
-        return
-    rows = read_sheet(folder / PAIRS, (*PAIR_KEY, "copy_score")).rows
-    scored = (
-        tuple(row.cells[name] for name in PAIR_KEY) for row in rows if row.cells["copy_score"]
-    )
-    if lost := [pair for pair in scored if pair not in pairs]:
-        raise InputError(
-            f"this probe would delete {len(lost)} of the scores in {folder}, such as that of "
-            f"{', '.join(filter(None, lost[0]))}. "
-            "To go on, choose another --output, or add --overwrite"
-        )
+class State(BaseModel):
+    written_by: str
+    format_version: int | None = None  # a probe's
+    state: Literal["running", "complete"]
+    terms: Terms | None = None
 
 
-@contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """The earlier findings go first, and the state is `complete` only if the block ends well."""
-    with _OWNER.holding(folder):
-        _write_state(folder, "running")
-        _remove_findings(folder)
-        remove_partials(folder, folder / COPIES)
+@dataclass
+class Layout:
+    """The files of one kind of folder."""
+
+    name: str
+    written_by: str
+    details: str  # the table with a row for each copy
+    working: tuple[str, ...]  # what else it may replace or delete
+
+    def __post_init__(self) -> None:
+        self.table, self.page = f"{self.name}.csv", f"{self.name}.html"
+        self._state, self._findings = f"{self.name}.json", (self.table, self.details, self.page)
+
+    def check(self, folder: Path, inputs: Iterable[Path | str]) -> None:
+        """Refuses a folder in which it would replace a user's file, or one that it reads."""
+        owner, own = Owner(self.name), [self._state, *self._findings, *self.working]
+        owner.refuse_inputs(folder, own, {os.path.realpath(path) for path in inputs})
+        if not self.state_of(folder):
+            owner.refuse_foreign(folder, {*own, COPIES})
+
+    def state_of(self, folder: Path) -> State | None:
+        """None unless the folder is one of this kind."""
         try:
-            yield
-        except BaseException:
-            _remove_findings(folder)
-            raise
-        _write_state(folder, "complete")
+            state = State.model_validate_json(read_bytes(folder / self._state, 2**24))
+        except (InputError, ValidationError):
+            return None
+        return state if state.written_by == self.written_by else None
+
+    @contextmanager
+    def claimed(self, folder: Path, **facts: Any) -> Iterator[None]:
+        """Earlier findings go first, and the state is `complete` only if the block ends well."""
+
+        def write_state(state: Literal["running", "complete"]) -> None:
+            stored = State(written_by=self.written_by, state=state, **facts)
+            text = stored.model_dump_json(indent=2, exclude_none=True)
+            write_text(folder / self._state, text + "\n")
+
+        with Owner(self.name).holding(folder):
+            write_state("running")
+            self._remove_findings(folder)
+            (folder / COPIES).mkdir(exist_ok=True)
+            remove_partials(folder, folder / COPIES)
+            try:
+                yield
+            except BaseException:
+                self._remove_findings(folder)
+                raise
+            write_state("complete")
+
+    def _remove_findings(self, folder: Path) -> None:
+        for name in self._findings:
+            (folder / name).unlink(missing_ok=True)
 
 
-def _remove_findings(folder: Path) -> None:
-    for name in _FINDINGS:
-        (folder / name).unlink(missing_ok=True)
-
-
-def _write_state(folder: Path, state: str) -> None:
-    write_text(folder / STATE, json.dumps(_FORMAT | {"state": state}, indent=2) + "\n")
-
-
-def _is_a_probes(folder: Path) -> bool:
-    try:
-        stored = json.loads(read_bytes(folder / STATE, 2**20))
-    except (InputError, ValueError):
-        return False
-    return isinstance(stored, dict) and stored.get("written_by") == _FORMAT["written_by"]
+PROBE = Layout("probe", "multiref-compass probe", "probe_pairs.csv", (MANIFEST, RUN))
+SEARCH = Layout("search", "multiref-compass probe --search", "search_chains.csv", (COPIES,))

@@ -10,7 +10,7 @@ from multiref_compass.probe import findings as rules
 from multiref_compass.probe import tables
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.findings import Finding, Pair, Reaction, Reading, Results
-from multiref_compass.probe.folder import PAGE, RUN
+from multiref_compass.probe.folder import PROBE, RUN
 
 
 def write_heat_map(folder: Path, results: Results) -> None:
@@ -18,8 +18,8 @@ def write_heat_map(folder: Path, results: Results) -> None:
     media = Media(folder, [*named, *folders_named(results.config)])
     media.make_playable((clip.video_path, "", None) for clip in results.clips)
     write_page(
-        folder / PAGE,
-        Path(__file__).with_name("page") / PAGE,
+        folder / PROBE.page,
+        Path(__file__).with_name("page") / PROBE.page,
         name=folder.resolve().name,
         caveats=[media.shown(results.config.caveat)],
         report=f"{RUN}/report.html",

@@ -18,7 +18,7 @@ from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.copies import make_copies, threads_for
 from multiref_compass.probe.design import Alteration, Design, owing_its_length
 from multiref_compass.probe.findings import Finding, Pair, Reading, Results
-from multiref_compass.probe.folder import COPIES, MANIFEST, RUN, claimed
+from multiref_compass.probe.folder import COPIES, MANIFEST, PROBE, RUN
 from multiref_compass.probe.heat_map import write_heat_map
 from multiref_compass.probe.recipes.reel import Reels
 from multiref_compass.probe.stand_ins import standing_in
@@ -36,7 +36,7 @@ def run_probe(design: Design) -> Results:
     if any(map(is_paid, design.prepared.plan.backends.values())):  # while the findings are there
         with rehearsal(design) as rehearsed, consulted(rehearsed) as execution:
             require_cap(execution, Budget(job.settings))
-    with claimed(folder):
+    with PROBE.claimed(folder, format_version=1):
         failures = make_copies(
             design.copies, threads_for(job.settings.workers), Reels(folder / COPIES)
         )

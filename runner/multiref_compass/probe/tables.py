@@ -11,7 +11,7 @@ from multiref_compass.leaderboard.markup import NOTHING, one_line, percent, sour
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.expectations import Must
 from multiref_compass.probe.findings import Conclusion, Finding, Reaction, Results
-from multiref_compass.probe.folder import PAIRS, TABLE
+from multiref_compass.probe.folder import PROBE
 
 MUST_WORDS = {Must.FALL: "fall", Must.NOT_RISE: "not rise", Must.HOLD: "hold"}
 APART_WORDS = {
@@ -34,8 +34,8 @@ _PAIRS = (
 
 
 def write_tables(folder: Path, results: Results) -> None:
-    write_csv(folder / PAIRS, _PAIRS, _pair_rows(results))
-    write_csv(folder / TABLE, _TABLE, _finding_rows(results))
+    write_csv(folder / PROBE.details, _PAIRS, _pair_rows(results))
+    write_csv(folder / PROBE.table, _TABLE, _finding_rows(results))
 
 
 def _cell(finding: Finding) -> list[object]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 from pathlib import Path
 
@@ -17,12 +17,12 @@ from multiref_compass.manifest.sample import Sample
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.design import Draw, prepare_clips
 from multiref_compass.probe.expectations import load_expectations
+from multiref_compass.probe.folder import SEARCH, Terms
 from multiref_compass.probe.needs import Need
 from multiref_compass.probe.recipes.edits import EDITS, FAMILIES, Tracks
 from multiref_compass.probe.recipes.recipe import Recipe
 from multiref_compass.probe.rows import Rows
 from multiref_compass.probe.search.climbing import Clip
-from multiref_compass.probe.search.folder import Terms, check_folder, refuse_other
 from multiref_compass.probe.search.gains import Target
 from multiref_compass.settings import Settings
 
@@ -82,7 +82,7 @@ def design_search(
     profile = load_profile(settings.profile)
     expected = load_expectations(profile, settings.profile)
     in_folder = settings.model_copy(update={"output": folder})
-    prepared, rows = prepare_clips(in_folder, draw, partial(check_folder, folder), dry=dry)
+    prepared, rows = prepare_clips(in_folder, draw, SEARCH, dry=dry)
     samples = prepared.job.samples
     targets = {
         name: _target(prepared, name, expected.get(name, {})) for name in prepared.job.metrics
@@ -93,7 +93,7 @@ def design_search(
     if recipe:
         _check_recipe(search, recipe)
     if not (dry or settings.overwrite):
-        refuse_other(folder, search.terms)
+        _refuse_other(search)
     return search
 
 
@@ -132,3 +132,16 @@ def _check_recipe(search: Search, recipe: Recipe) -> None:
         lack = search.rows.material(search.samples[0], recipe.needs)
         cause = f": in row {search.samples[0].row}, {lack.value}" if isinstance(lack, Need) else ""
         raise InputError(f"--recipe fits none of these clips{cause}")
+
+
+def _refuse_other(search: Search) -> None:
+    """Only the same search, or a longer one, finds again all that the earlier one found."""
+    earlier = SEARCH.state_of(search.folder)
+    if not (earlier and earlier.terms and earlier.state == "complete"):
+        return
+    before = earlier.terms.model_copy(update={"chains": max(earlier.terms.chains, search.count)})
+    if differing := [name for name, value in before if getattr(search.terms, name) != value]:
+        raise InputError(
+            f"{search.folder} holds a search that differs in its {' and '.join(differing)}, whose "
+            "findings would be deleted. To go on, choose another --output, or add --overwrite"
+        )

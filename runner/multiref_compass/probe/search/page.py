@@ -7,9 +7,9 @@ from multiref_compass.leaderboard.markup import title
 from multiref_compass.pages import write_page
 from multiref_compass.pages.media import Media
 from multiref_compass.probe.findings import Reading
+from multiref_compass.probe.folder import SEARCH
 from multiref_compass.probe.search import tables
 from multiref_compass.probe.search.design import Search
-from multiref_compass.probe.search.folder import PAGE
 from multiref_compass.probe.search.gains import Trial
 from multiref_compass.probe.search.outcomes import MOST_GAIN, Findings, Outcome, Verdict
 from multiref_compass.probe.tables import origin, signed
@@ -34,8 +34,8 @@ def write_search_page(search: Search, findings: Findings) -> None:
         "metrics": [_metric(outcome, findings, media) for outcome in gravest_first],
     }
     write_page(
-        search.folder / PAGE,
-        Path(__file__).parents[1] / "page" / PAGE,
+        search.folder / SEARCH.page,
+        Path(__file__).parents[1] / "page" / SEARCH.page,
         name=search.folder.resolve().parent.name,
         caveats=[media.shown(findings.caveat)],
         data=[("data", data)],

@@ -11,9 +11,9 @@ from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.engine.preview import require_cap
 from multiref_compass.engine.signals import ending_deferred
 from multiref_compass.probe.findings import Reading
+from multiref_compass.probe.folder import SEARCH
 from multiref_compass.probe.search.climbing import Climb
 from multiref_compass.probe.search.design import Search
-from multiref_compass.probe.search.folder import claimed, copies_in, remove_copies
 from multiref_compass.probe.search.gains import Chain, Question, Readings
 from multiref_compass.probe.search.outcomes import Findings, Outcome
 from multiref_compass.probe.search.page import write_search_page
@@ -30,19 +30,19 @@ def run_search(search: Search) -> Findings:
         with rehearsal(search) as rehearsed, consulted(rehearsed) as execution:
             require_cap(execution, Budget(job.settings))
     bench = Bench(search)
-    with ending_deferred(), claimed(search.folder, search.terms):
-        earlier = copies_in(search.folder)  # a search that resumes may come to need them
+    with ending_deferred(), SEARCH.claimed(search.folder, terms=search.terms):
+        earlier = bench.on_disk()  # a search that resumes may come to need them
         with bench.working() as score:
             climb = Climb(search.targets, search.clips, score, job.settings.seed)
             for _ in _rounds(search, climb):
                 _report_round(search, climb)
                 useful = {bench.copy_of(c).path for c in (*_best_chains(climb), *climb.baselines)}
-                remove_copies(search.folder, but=earlier | useful)
+                bench.remove(but=earlier | useful)
         shown = _best_chains(climb)
         for cause in (failures := bench.make(shown)).values():
             warn(f"a best copy could not be made again: {cause}")
         kept = {chain: bench.copy_of(chain).path for chain in shown if chain not in failures}
-        remove_copies(search.folder, but=set(kept.values()))
+        bench.remove(but=set(kept.values()))
         findings = Findings(
             search.samples,
             [_outcome(search, climb, metric) for metric in search.targets],

@@ -17,17 +17,17 @@ from multiref_compass.engine import recording
 from multiref_compass.engine.execution import Execution, consulted
 from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.engine.progress import progress
-from multiref_compass.files.digests import FileDigests
+from multiref_compass.files.digests import FileDigests, MadeFiles
 from multiref_compass.locations import cache_root
 from multiref_compass.planning.planner import plan_tasks
 from multiref_compass.planning.shortfall import shortfall
 from multiref_compass.probe.copies import Copy, make_copies, name_edited, threads_for
 from multiref_compass.probe.design import owing_its_length
 from multiref_compass.probe.findings import Reading
+from multiref_compass.probe.folder import COPIES
 from multiref_compass.probe.recipes.reel import Reels
 from multiref_compass.probe.rows import Material
 from multiref_compass.probe.search.design import Search
-from multiref_compass.probe.search.folder import COPIES
 from multiref_compass.probe.search.gains import Chain, Question, Readings
 from multiref_compass.probe.stand_ins import standing_in
 from multiref_compass.runs.record import Work
@@ -86,6 +86,14 @@ class Bench:
         copies = {chain: self.copy_of(chain) for chain in chains}
         failed = make_copies(copies.values(), threads_for(self._settings.workers), self._reels)
         return {chain: failed[copy.path] for chain, copy in copies.items() if copy.path in failed}
+
+    def on_disk(self) -> set[Path]:
+        return set(self._folder.iterdir())
+
+    def remove(self, *, but: set[Path]) -> None:
+        """A file is ours only if it has the checksum that was noted when it was written."""
+        for path in filter(MadeFiles(cache_root()).is_intact, self.on_disk() - but):
+            path.unlink()
 
     @contextmanager
     def rehearsal(self, questions: Sequence[Question]) -> Iterator[PreparedJob]:

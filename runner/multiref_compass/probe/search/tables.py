@@ -7,7 +7,7 @@ from multiref_compass.files.sheets import write_csv
 from multiref_compass.leaderboard.markup import one_line, stored
 from multiref_compass.manifest.sample import describe
 from multiref_compass.probe.findings import Reading
-from multiref_compass.probe.search.folder import CHAINS, TABLE
+from multiref_compass.probe.folder import SEARCH
 from multiref_compass.probe.search.gains import Trial
 from multiref_compass.probe.search.outcomes import Findings, Outcome, Verdict
 from multiref_compass.probe.tables import origin, signed
@@ -35,8 +35,8 @@ _TABLE = ("metric", "verdict", *_TRIAL, "chains", "errors", "room", "remark", "b
 
 def write_tables(folder: Path, findings: Findings) -> None:
     trials = ([o.metric, *_cells(t, findings)] for o in findings.outcomes for t in o.trials)
-    write_csv(folder / CHAINS, ("metric", *_TRIAL), trials)
-    write_csv(folder / TABLE, _TABLE, (_row(outcome, findings) for outcome in findings.outcomes))
+    write_csv(folder / SEARCH.details, ("metric", *_TRIAL), trials)
+    write_csv(folder / SEARCH.table, _TABLE, (_row(o, findings) for o in findings.outcomes))
 
 
 def _row(outcome: Outcome, findings: Findings) -> list[object]:
