@@ -31,7 +31,7 @@ class PreparedJob:
     plan: Plan
     machine: Machine
     digests: FileDigests
-    stand_ins: frozenset[str] = frozenset()  # in a dry run: clips in place of ones not made yet
+    stand_ins: frozenset[str] = frozenset()  # in a dry run: files in place of ones not made yet
 
     def fingerprinted(self, sample: Sample) -> Sample:
         files = sample.files_by_field().items()

@@ -94,7 +94,7 @@ class Quoter:
             paths = {"video_path": parts.video_path, "audio_path": parts.audio_path}
             request["sample"] |= {name: self._visible(p) for name, p in paths.items() if p}
             request["sample"]["fps"] = parts.fps
-        is_made = not (parts or task.sample.video_path in self._prepared.stand_ins)
+        is_made = not (parts or self._prepared.stand_ins.intersection(task.files()))
         return request | {"quote": "uncached" if given and is_made else "all"}
 
 

@@ -206,3 +206,18 @@ def test_narrower_probe_is_refused_and_a_damaged_copy_is_made_again(probe):
         copy.write_bytes(copy.read_bytes()[:900])
     probe.run(*narrower, "--overwrite")
     assert probe.cells() == {("sharpness", "remux"): cells["sharpness", "remux"]}
+
+
+def test_estimate_counts_a_reference_sheet_that_is_still_to_be_made(probe):
+    for row in probe.rows:
+        row["reference_image_paths"] = write_picture(probe.folder / "a.png", next(edge(99)))
+    probe.profile({"detail_preservation": {"holds": ["remux", "reference_sheet"]}})
+    with JudgeServer() as server:
+        flags = ["--metrics", "detail_preservation", "--clips", 1, "--judge", "gemini"]
+        flags += ["--judge-base-url", server.url]
+        key = {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}
+        probe.run(*flags, "--changes", "remux", env=key)
+        assert "about 1 calls" in probe.run(*flags, "--dry-run")
+        paid = len(server.requests)
+        probe.run(*flags, env=key)
+        assert len(server.requests) == paid + 1
