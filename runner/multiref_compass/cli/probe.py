@@ -99,10 +99,9 @@ def _probe(settings: "Settings", draw: "Draw", changes: list[str], dry_run: bool
     if dry_run:
         lacking = sum(not copy.path.is_file() for copy in design.copies)
         click.echo(
-            f"Clips: {len(design.clips)}; copies: {len(design.copies)}; to make: {lacking}.\n"
+            f"Clips: {len(design.samples)}; copies: {len(design.copies)}; to make: {lacking}.\n"
         )
-        with rehearsal(design) as job:
-            print_preview(job)
+        print_preview(rehearsal(design))
         return
     results = run_probe(design)
     click.echo(f"\n{terminal_table(results)}\n\n{results.conclusion}")
@@ -121,12 +120,12 @@ def _search(
 
     search = design_search(settings, draw, families, work, dry=dry_run)
     if dry_run:
-        with rehearsal(search) as job:
-            click.echo(
-                f"Clips: {len(search.clips)}; chains: {search.count}; "
-                f"copies to score: about {len(job.job.samples)}.\n"
-            )
-            print_preview(job)
+        job = rehearsal(search)
+        click.echo(
+            f"Clips: {len(search.clips)}; chains: {search.count}; "
+            f"copies to score: about {len(job.job.samples)}.\n"
+        )
+        print_preview(job)
         return
     findings = run_search(search)
     click.echo(f"\n{terminal_text(findings)}\n\n{findings.conclusion}")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from metric_tools.contract import Code, Response
@@ -31,7 +31,8 @@ class PreparedJob:
     plan: Plan
     machine: Machine
     digests: FileDigests
-    stand_ins: frozenset[str] = frozenset()  # in a dry run: files in place of ones not made yet
+    # In a dry run: for each file that is not made yet, one that is as long and as large.
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
 
     def fingerprinted(self, sample: Sample) -> Sample:
         files = sample.files_by_field().items()

@@ -66,11 +66,11 @@ class Quoter:
         judged = [task for task in prepared.plan.tasks if task.backend.is_remote_judge]
         paths = {path for task in judged for path in task.files()}
         paths.update(*(parts.files() for parts in set(map(_unjoined, judged)) if parts))
-        folders = tuple({Path(path).resolve().parent for path in paths})
+        real = cache(lambda path: os.path.realpath(prepared.stand_ins.get(path, path)))
+        folders = tuple({Path(real(path)).parent for path in paths})
         replies = self._replies if self.has_replies() else None  # a dry run makes no folder
         launch = Launch(program, self._log, prepared.job.settings.model_cache, folders, replies)
-        # A stand-in is a link, which would lead nowhere in a container.
-        self._visible: Callable[[str], str] = cache(lambda p: runtime.visible(os.path.realpath(p)))
+        self._visible: Callable[[str], str] = lambda path: runtime.visible(real(path))
         self._worker = self._stopping.enter_context(Worker(runtime.start(launch)))
         return self._worker
 
@@ -94,7 +94,7 @@ class Quoter:
             paths = {"video_path": parts.video_path, "audio_path": parts.audio_path}
             request["sample"] |= {name: self._visible(p) for name, p in paths.items() if p}
             request["sample"]["fps"] = parts.fps
-        is_made = not (parts or self._prepared.stand_ins.intersection(task.files()))
+        is_made = not (parts or self._prepared.stand_ins.keys() & task.files())
         return request | {"quote": "uncached" if given and is_made else "all"}
 
 

@@ -1,21 +1,25 @@
 """Decides what a probe scores: which clips, which copies of each, and on which metrics."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from metric_tools.contract import Unscored
 from metric_tools.media import Video
 from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.console import warn
+from multiref_compass.cost.budget import Budget, is_paid
+from multiref_compass.engine.execution import consulted
 from multiref_compass.engine.job import Job
 from multiref_compass.engine.joined_clips import JoinedClips
 from multiref_compass.engine.preparation import PreparedJob, prepare
+from multiref_compass.engine.preview import require_cap
 from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.files.sheets import read_sheet
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.planning.planner import with_work
+from multiref_compass.planning.planner import plan_tasks, with_work
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.copies import Copy, name_copy
 from multiref_compass.probe.expectations import Expectations, chosen_changes, load_expectations
@@ -42,22 +46,58 @@ class Alteration:
 
 
 @dataclass(frozen=True)
-class Design:
+class Drawn:
+    """What the fixed list and the search both start from."""
+
     prepared: PreparedJob  # of the clips as they are
+
+    @property
+    def samples(self) -> list[Sample]:
+        return self.prepared.job.samples
+
+    @property
+    def settings(self) -> Settings:
+        return self.prepared.job.settings
+
+    @property
+    def folder(self) -> Path:
+        return self.settings.output
+
+    def job_of(
+        self,
+        rows: list[Sample],
+        is_asked: Callable[[str, Sample], bool],
+        digests: FileDigests,
+        unmade: Collection[Copy] = (),
+    ) -> PreparedJob:
+        """A copy needs no back end that its clip does not, so the clips' back ends are ready.
+
+        In a dry run, an `unmade` copy is new to the cache, and its source stands in for it.
+        """
+        for copy in unmade:
+            digests.declare(str(copy.path), copy.path.name)
+        digests.load(row.video_path for row in rows)
+        job, backends = replace(self.prepared.job, samples=rows), self.prepared.plan.backends
+        plan = plan_tasks(rows, job.metrics, backends, digests, job.supplied, is_asked)
+        stand_ins = {str(copy.path): copy.source for copy in unmade}
+        return PreparedJob(job, plan, self.prepared.machine, digests, stand_ins)
+
+    def require_cap(self, rehearsal: Callable[[Self], PreparedJob]) -> None:
+        """Before the folder is claimed, so that a refusal leaves the earlier findings."""
+        is_any_paid = any(map(is_paid, self.prepared.plan.backends.values()))
+        if is_any_paid and self.settings.max_cost is None:
+            with consulted(rehearsal(self)) as execution:
+                require_cap(execution, Budget(self.settings))
+
+
+@dataclass(frozen=True)
+class Design(Drawn):
     expectations: Expectations  # of the chosen metrics, under the chosen changes
     trials: list[Alteration]
 
     @property
-    def clips(self) -> list[Sample]:
-        return self.prepared.job.samples
-
-    @property
     def copies(self) -> list[Copy]:
         return [trial.copy for trial in self.trials if trial.copy]
-
-    @property
-    def folder(self) -> Path:
-        return self.prepared.job.settings.output
 
 
 @dataclass(frozen=True)
@@ -176,7 +216,7 @@ def _refuse_narrower(design: Design) -> None:
     if not (path := design.folder / PROBE.details).is_file():
         return
     pairs = {
-        (metric, trial.change, trial.strength, *design.clips[trial.clip].identity[:2])
+        (metric, trial.change, trial.strength, *design.samples[trial.clip].identity[:2])
         for trial in design.trials
         for metric in trial.metrics
     }

@@ -1,27 +1,21 @@
 """Makes a probe's copies, scores them as an ordinary job, and pairs the scores."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from multiref_compass.cost.budget import Budget, is_paid
-from multiref_compass.engine.execution import consulted
 from multiref_compass.engine.lengths import mark_shortfalls
 from multiref_compass.engine.preparation import PreparedJob
-from multiref_compass.engine.preview import require_cap
 from multiref_compass.evaluation.running import run_job
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.reader import write_manifest
-from multiref_compass.planning.planner import plan_tasks
 from multiref_compass.probe.changes import CHANGES
-from multiref_compass.probe.copies import make_copies, threads_for
+from multiref_compass.probe.copies import Copy, make_copies, threads_for
 from multiref_compass.probe.design import Alteration, Design, owing_its_length
 from multiref_compass.probe.findings import Finding, Pair, Reading, Results
 from multiref_compass.probe.folder import COPIES, MANIFEST, PROBE, RUN
 from multiref_compass.probe.heat_map import write_heat_map
 from multiref_compass.probe.recipes.reel import Reels
-from multiref_compass.probe.stand_ins import standing_in
 from multiref_compass.probe.tables import write_tables
 from multiref_compass.runs.folder import open_run
 
@@ -32,14 +26,11 @@ Readings = Mapping[tuple[str, str, str], Reading]  # by metric, sample and model
 
 def run_probe(design: Design) -> Results:
     """Ctrl-C raises KeyboardInterrupt, and leaves the finished copies and scores for next time."""
-    folder, job = design.folder, design.prepared.job
-    if any(map(is_paid, design.prepared.plan.backends.values())):  # while the findings are there
-        with rehearsal(design) as rehearsed, consulted(rehearsed) as execution:
-            require_cap(execution, Budget(job.settings))
+    folder = design.folder
+    design.require_cap(rehearsal)
     with PROBE.claimed(folder, format_version=1):
-        failures = make_copies(
-            design.copies, threads_for(job.settings.workers), Reels(folder / COPIES)
-        )
+        threads = threads_for(design.settings.workers)
+        failures = make_copies(design.copies, threads, Reels(folder / COPIES))
         trials = [
             replace(t, copy=None, failure=failures[t.copy.path])
             if t.copy and t.copy.path in failures
@@ -47,31 +38,29 @@ def run_probe(design: Design) -> Results:
             for t in design.trials
         ]
         design = replace(design, trials=trials)
-        prepared = _with_copies(design, design.prepared.digests, {})
+        prepared = _with_copies(design, design.prepared.digests)
+        mark_shortfalls(prepared.plan.tasks, prepared.digests, are_rivals=False)
         write_manifest(folder / MANIFEST, prepared.job.samples)
         run = run_job(prepared)
         if run.config.state == "interrupted":
             raise KeyboardInterrupt
-        results = Results(design.clips, _findings(design, _readings(run.folder)), run.config)
+        results = Results(design.samples, _findings(design, _readings(run.folder)), run.config)
         write_heat_map(folder, results)
         write_tables(folder, results)
     return results
 
 
-@contextmanager
-def rehearsal(design: Design) -> Iterator[PreparedJob]:
+def rehearsal(design: Design) -> PreparedJob:
     """The job for a dry run."""
-    with standing_in(design.copies) as (digests, links):
-        yield _with_copies(design, digests, links)
+    return _with_copies(design, FileDigests(), [c for c in design.copies if not c.path.is_file()])
 
 
 def _with_copies(
-    design: Design, digests: FileDigests, stand_ins: Mapping[Path, Path]
+    design: Design, digests: FileDigests, unmade: Collection[Copy] = ()
 ) -> PreparedJob:
-    """A copy needs no back end that its clip does not, so the clips' back ends are ready."""
     clips = [
         clip.model_copy(update={"sample_id": _sample_id(design, index), "model_name": ORIGINAL})
-        for index, clip in enumerate(map(owing_its_length, design.clips))
+        for index, clip in enumerate(map(owing_its_length, design.samples))
     ]
     samples = list(clips)
     wanted = {  # a result that needs no tool is kept, since it says why there are no copies
@@ -86,8 +75,7 @@ def _with_copies(
         if not trial.lacks:
             wanted[clips[trial.clip].sample_id, ORIGINAL].update(trial.metrics)
         if trial.copy:
-            path = str(stand_ins.get(trial.copy.path, trial.copy.path))
-            row = clips[trial.clip]
+            path, row = str(trial.copy.path), clips[trial.clip]
             altered: dict[str, object] = {"video_path": path}
             if CHANGES[trial.change].reference:
                 altered = {"reference_image_paths": (path, *row.reference_image_paths[1:])}
@@ -95,23 +83,19 @@ def _with_copies(
             samples.append(row)
             wanted[row.sample_id, row.model_name] = set(trial.metrics)
     samples = [row.model_copy(update={"row": n}) for n, row in enumerate(samples, 2)]
-    job, backends = design.prepared.job, design.prepared.plan.backends
-    places = {"input": design.folder / MANIFEST, "output": design.folder / RUN}
-    settings = job.settings.model_copy(update=places | {"models": [], "boards": []})
-    digests.load(sample.video_path for sample in samples)
-    plan = plan_tasks(
-        *(samples, job.metrics, backends, digests, job.supplied),
-        is_asked=lambda metric, row: metric in wanted[row.sample_id, row.model_name],
+    prepared = design.job_of(
+        samples,
+        lambda metric, row: metric in wanted[row.sample_id, row.model_name],
+        digests,
+        unmade,
     )
-    if not stand_ins:
-        mark_shortfalls(plan.tasks, digests, are_rivals=False)
-    job = replace(job, samples=samples, settings=settings)
-    links = frozenset(map(str, stand_ins.values()))
-    return replace(design.prepared, job=job, plan=plan, digests=digests, stand_ins=links)
+    places = {"input": design.folder / MANIFEST, "output": design.folder / RUN}
+    settings = design.settings.model_copy(update=places | {"models": [], "boards": []})
+    return replace(prepared, job=replace(prepared.job, settings=settings))
 
 
 def _sample_id(design: Design, clip: int) -> str:
-    return f"row{design.clips[clip].row}"
+    return f"row{design.samples[clip].row}"
 
 
 def _model_name(trial: Alteration) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from pathlib import Path
 
 from metric_tools.contract import Unscored
 from metric_tools.media import Video
@@ -15,7 +14,7 @@ from multiref_compass.errors import InputError
 from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.probe.changes import CHANGES
-from multiref_compass.probe.design import Draw, prepare_clips
+from multiref_compass.probe.design import Draw, Drawn, prepare_clips
 from multiref_compass.probe.expectations import load_expectations
 from multiref_compass.probe.folder import SEARCH, Terms
 from multiref_compass.probe.needs import Need
@@ -28,22 +27,13 @@ from multiref_compass.settings import Settings
 
 
 @dataclass(frozen=True)
-class Search:
-    prepared: PreparedJob  # of the clips as they are
+class Search(Drawn):
     rows: Rows
     targets: dict[str, Target]
     clips: list[Clip]
     families: list[str]
     count: int  # of chains
     recipe: Recipe | None  # to try on each clip, in place of a search
-
-    @property
-    def samples(self) -> list[Sample]:
-        return self.prepared.job.samples
-
-    @property
-    def folder(self) -> Path:
-        return self.prepared.job.settings.output
 
     @property
     def terms(self) -> Terms:

@@ -16,7 +16,7 @@ from multiref_compass.probe.tables import origin, signed
 
 
 def write_search_page(search: Search, findings: Findings) -> None:
-    settings = search.prepared.job.settings.model_dump(mode="json")
+    settings = search.settings.model_dump(mode="json")
     named = [str(Path(path).parent) for clip in findings.clips for path in clip.files()]
     media = Media(search.folder, [*named, *(v for v in settings.values() if isinstance(v, str))])
     originals = (findings.clips[chain.clip].video_path for chain in findings.copies)

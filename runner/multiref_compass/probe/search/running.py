@@ -1,14 +1,10 @@
 """Runs a search round by round, keeps the best copies, and writes what it found."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 
 from metric_tools.contract import LOWEST_SCORE
 from multiref_compass.console import say, warn
-from multiref_compass.cost.budget import Budget, is_paid
-from multiref_compass.engine.execution import consulted
 from multiref_compass.engine.preparation import PreparedJob
-from multiref_compass.engine.preview import require_cap
 from multiref_compass.engine.signals import ending_deferred
 from multiref_compass.probe.findings import Reading
 from multiref_compass.probe.folder import SEARCH
@@ -24,16 +20,12 @@ from multiref_compass.probe.tables import signed
 
 def run_search(search: Search) -> Findings:
     """Ctrl-C raises KeyboardInterrupt, and leaves the finished scores in the cache."""
-    job = search.prepared.job
-    is_uncapped = job.settings.max_cost is None
-    if is_uncapped and any(map(is_paid, search.prepared.plan.backends.values())):
-        with rehearsal(search) as rehearsed, consulted(rehearsed) as execution:
-            require_cap(execution, Budget(job.settings))
+    search.require_cap(rehearsal)
     bench = Bench(search)
     with ending_deferred(), SEARCH.claimed(search.folder, terms=search.terms):
         earlier = bench.on_disk()  # a search that resumes may come to need them
         with bench.working() as score:
-            climb = Climb(search.targets, search.clips, score, job.settings.seed)
+            climb = Climb(search.targets, search.clips, score, search.settings.seed)
             for _ in _rounds(search, climb):
                 _report_round(search, climb)
                 useful = {bench.copy_of(c).path for c in (*_best_chains(climb), *climb.baselines)}
@@ -50,7 +42,7 @@ def run_search(search: Search) -> Findings:
             climb.stopped,
             kept,
             bench.provenance,
-            job.caveat,
+            search.prepared.job.caveat,
             bench.work,
         )
         write_search_page(search, findings)
@@ -58,7 +50,7 @@ def run_search(search: Search) -> Findings:
     return findings
 
 
-def rehearsal(search: Search) -> AbstractContextManager[PreparedJob]:
+def rehearsal(search: Search) -> PreparedJob:
     """The job for a dry run. It follows the search as far as the cache goes, and from there draws
     chains as if none gained, so its counts are estimates."""
     bench, lacking = Bench(search), list[Question]()
@@ -68,7 +60,7 @@ def rehearsal(search: Search) -> AbstractContextManager[PreparedJob]:
         lacking.extend(question for question in questions if question not in known)
         return dict.fromkeys(questions, Reading(LOWEST_SCORE)) | known
 
-    climb = Climb(search.targets, search.clips, guess, search.prepared.job.settings.seed)
+    climb = Climb(search.targets, search.clips, guess, search.settings.seed)
     for _ in _rounds(search, climb):
         pass
     return bench.rehearsal(lacking)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.engine.progress import progress
 from multiref_compass.files.digests import FileDigests, MadeFiles
 from multiref_compass.locations import cache_root
-from multiref_compass.planning.planner import plan_tasks
 from multiref_compass.planning.shortfall import shortfall
 from multiref_compass.probe.copies import Copy, make_copies, name_edited, threads_for
 from multiref_compass.probe.design import owing_its_length
@@ -29,7 +27,6 @@ from multiref_compass.probe.recipes.reel import Reels
 from multiref_compass.probe.rows import Material
 from multiref_compass.probe.search.design import Search
 from multiref_compass.probe.search.gains import Chain, Question, Readings
-from multiref_compass.probe.stand_ins import standing_in
 from multiref_compass.runs.record import Work
 from multiref_compass.workers.warm_pool import WarmPool
 
@@ -46,7 +43,7 @@ class Bench:
         self.work = Work(usage=Usage(cost_usd=0))
         self.provenance = recording.provenance(search.prepared.plan)
         self.copy_of = cache(self._name)
-        self._search, self._settings = search, search.prepared.job.settings
+        self._search, self._settings = search, search.settings
         self._originals = list(map(owing_its_length, search.samples))
         self._folder = search.folder.resolve() / COPIES
         self._notes, self._reels = Store(cache_root() / "copies"), Reels(self._folder)
@@ -95,17 +92,15 @@ class Bench:
         for path in filter(MadeFiles(cache_root()).is_intact, self.on_disk() - but):
             path.unlink()
 
-    @contextmanager
-    def rehearsal(self, questions: Sequence[Question]) -> Iterator[PreparedJob]:
+    def rehearsal(self, questions: Sequence[Question]) -> PreparedJob:
         """The job that would answer them, for an estimate."""
-        with standing_in(self.copy_of(chain) for chain, _ in questions) as (digests, links):
-            prepared = self._job(questions, digests, {}, links)
-            yield replace(prepared, stand_ins=frozenset(map(str, links.values())))
+        unmade = [copy for copy in map(self.copy_of, _chains(questions)) if not copy.path.is_file()]
+        return self._job(questions, FileDigests(), {}, unmade)
 
     def _score(self, questions: Sequence[Question], pool: WarmPool) -> Readings:
         readings = self.recall(questions)
         lacking = [question for question in questions if question not in readings]
-        chains = dict.fromkeys(chain for chain, _ in lacking)
+        chains = _chains(lacking)
         failures = self.make(chains)
         notes = {chain: self._noted(chain) for chain in chains if chain not in failures}
         readings |= {q: Reading.not_made(failures[q[0]]) for q in lacking if q[0] in failures}
@@ -145,32 +140,21 @@ class Bench:
         questions: Sequence[Question],
         digests: FileDigests,
         notes: Mapping[Chain, Note],
-        links: Mapping[Path, Path] | None = None,
+        unmade: Collection[Copy] = (),
     ) -> PreparedJob:
         """It has a row for each chain, in their order. No row is another's rival."""
-        prepared, asked, samples = self._search.prepared, set(questions), []
-        chains = _chains(questions)
+        asked, chains, samples = set(questions), _chains(questions), []
         for row, chain in enumerate(chains):
             path, original = self.copy_of(chain).path, self._originals[chain.clip]
             names = {"sample_id": f"row{original.row}", "model_name": path.stem, "row": row}
-            place = {"video_path": str((links or {}).get(path, path))}
-            samples.append(original.model_copy(update=names | place))
-        plan = plan_tasks(
-            *(
-                samples,
-                prepared.job.metrics,
-                prepared.plan.backends,
-                digests,
-                prepared.job.supplied,
-            ),
-            is_asked=lambda metric, sample: (chains[sample.row], metric) in asked,
+            samples.append(original.model_copy(update=names | {"video_path": str(path)}))
+        prepared = self._search.job_of(
+            samples, lambda metric, sample: (chains[sample.row], metric) in asked, digests, unmade
         )
-        for task in plan.tasks:
+        for task in prepared.plan.tasks:
             if task.backend.metric.owes_length and (note := notes.get(chains[task.sample.row])):
                 task.shortfall = shortfall(note.seconds, task.sample.duration, ())
-        return replace(
-            prepared, job=replace(prepared.job, samples=samples), plan=plan, digests=digests
-        )
+        return prepared
 
     def _read(
         self, questions: Sequence[Question], prepared: PreparedJob, execution: Execution
