@@ -55,10 +55,6 @@ class FileDigests:
         self._known[path] = sha256, None
         self._declared.add(path)
 
-    def signature(self, path: str) -> Signature | None:
-        """As it was when the file was hashed."""
-        return self._known[path][1]
-
     def has_changed(self, path: str) -> bool:
         """Since it was hashed."""
         return path not in self._declared and signature_of(path) != self._known[path][1]

@@ -22,7 +22,7 @@ from metric_tools.media.planes import Footage, PlanarVideo
 from metric_tools.media.sound import Soundtrack, read_track
 from metric_tools.storage.store import digest, file_digest
 from multiref_compass.console import say
-from multiref_compass.files.digests import FileDigests, MadeFiles, Signature, signature_of
+from multiref_compass.files.digests import FileDigests, MadeFiles
 from multiref_compass.locations import cache_root
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.picture_changes import Shot
@@ -44,7 +44,7 @@ class Copy:
     path: Path
     source: str  # a clip, or a reference picture
     material: Material
-    states: tuple[tuple[str, Signature], ...]  # of its sources, as they were hashed
+    digests: FileDigests  # which have hashed its sources
     recipe: Recipe | None = None
     change: str = ""  # of the fixed list
     strength: str = ""
@@ -63,11 +63,10 @@ def name_copy(
     how = CHANGES[change]
     if how.recipe:
         return name_edited(folder, source, how.recipe_at(strength), material, digests, change)
-    contents, states = _sources(source, material, digests)
-    own_seed = digest([seed, contents, change, strength])
+    own_seed = digest([seed, _contents(source, material, digests), change, strength])
     suffix = "png" if how.reference else _suffix(source, how.tracks)
     path = folder / f"{change}-{digest([own_seed, _code()])[:24]}.{suffix}"
-    return Copy(path, source, material, states, None, change, strength, int(own_seed, 16))
+    return Copy(path, source, material, digests, None, change, strength, int(own_seed, 16))
 
 
 def name_edited(
@@ -78,19 +77,13 @@ def name_edited(
     digests: FileDigests,
     label: str = "chain",
 ) -> Copy:
-    contents, states = _sources(source, material, digests)
-    name = f"{label}-{digest([contents, str(recipe), _code()])[:24]}"
-    return Copy(
-        folder / f"{name}.{_suffix(source, recipe.tracks)}", source, material, states, recipe
-    )
+    name = digest([_contents(source, material, digests), str(recipe), _code()])[:24]
+    path = folder / f"{label}-{name}.{_suffix(source, recipe.tracks)}"
+    return Copy(path, source, material, digests, recipe)
 
 
-def _sources(
-    source: str, material: Material, digests: FileDigests
-) -> tuple[list[str | None], tuple[tuple[str, Signature], ...]]:
-    paths = (source, *material.files())
-    contents = [digests.of(path) for path in paths]
-    return contents, tuple((path, state) for path in paths if (state := digests.signature(path)))
+def _contents(source: str, material: Material, digests: FileDigests) -> list[str | None]:
+    return [digests.of(path) for path in (source, *material.files())]
 
 
 def _suffix(source: str, altered: Tracks) -> str:
@@ -148,7 +141,7 @@ def make_copy(copy: Copy, stop: Event, reels: Reels) -> None:
             redraw(Image.fromarray(read_image(copy.source))).save(file, "png")
         else:
             _write_changed(copy, file, stop)
-        for changed in (path for path, state in copy.states if signature_of(path) != state):
+        for changed in filter(copy.digests.has_changed, (copy.source, *copy.material.files())):
             raise Unscored(Code.BAD_MEDIA, f"{changed} changed during the run; run again")
 
 
