@@ -1,6 +1,7 @@
 """From the scores of clips and their copies to what each metric noticed. No I/O."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -34,9 +35,20 @@ class Reaction(StrEnum):
 
 
 class Conclusion(StrEnum):
-    PASSED = "passed"
+    """The gravest first."""
+
     FOOLED = "fooled"
+    ERROR = "error"  # of a search; a cell counts its errors apart
     UNMEASURED = "unmeasured"
+    PASSED = "passed"
+
+
+def exit_status(conclusions: Container[Conclusion]) -> ExitStatus:
+    if Conclusion.FOOLED in conclusions:
+        return ExitStatus.REGRESSION
+    if Conclusion.ERROR in conclusions:
+        return ExitStatus.ERROR_ROWS
+    return ExitStatus.DONE if Conclusion.PASSED in conclusions else ExitStatus.TOO_LITTLE_EVIDENCE
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,10 @@ class Reading:
     @classmethod
     def not_made(cls, cause: str) -> Self:
         return cls(code=Code.BAD_MEDIA, reason=f"the copy could not be made: {cause}")
+
+    @property
+    def shown(self) -> str:
+        return str(self.code) if self.score is None else f"{self.score:.2f}"
 
     @property
     def level(self) -> float | None:
@@ -203,12 +219,7 @@ class Results:
 
     @property
     def exit_status(self) -> ExitStatus:
-        if self.verdicts[Conclusion.FOOLED]:
-            return ExitStatus.REGRESSION
-        if self.errors:
-            return ExitStatus.ERROR_ROWS
-        passed = self.verdicts[Conclusion.PASSED]
-        return ExitStatus.DONE if passed else ExitStatus.TOO_LITTLE_EVIDENCE
+        return exit_status({*self.verdicts, *[Conclusion.ERROR] * self.errors})
 
     @property
     def conclusion(self) -> str:

@@ -99,5 +99,4 @@ def _pair(pair: Pair, media: Media) -> dict[str, Any]:
 
 
 def _reading(reading: Reading) -> dict[str, Any]:
-    score = str(reading.code) if reading.score is None else f"{reading.score:.2f}"
-    return {"score": score, "flags": reading.flags}
+    return {"score": reading.shown, "flags": reading.flags}

@@ -3,26 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from metric_tools.contract import HIGHEST_SCORE
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.errors import ExitStatus
 from multiref_compass.manifest.sample import Sample
-from multiref_compass.probe.findings import Reading
+from multiref_compass.probe.findings import Conclusion, Reading, exit_status
 from multiref_compass.probe.search.gains import Chain, Trial
 from multiref_compass.runs.record import Work
 
 # The greatest of hundreds of gains holds the greatest noise too, so this is above LEAST_MOVE.
 MOST_GAIN = 0.25
-
-
-class Verdict(StrEnum):
-    FOOLED = "fooled"
-    ERROR = "error"
-    UNMEASURED = "unmeasured"
-    PASSED = "passed"
 
 
 @dataclass(frozen=True)
@@ -50,22 +42,22 @@ class Outcome:
         return HIGHEST_SCORE - min(bars) if bars else None
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Conclusion:
         if self.best and (self.best.gain or 0) > MOST_GAIN:
-            return Verdict.FOOLED
+            return Conclusion.FOOLED
         is_scored = any(reading.level is not None for reading in self.originals)
         if self.errors or (self.stopped and is_scored):
-            return Verdict.ERROR
-        return Verdict.PASSED if (self.room or 0) > MOST_GAIN else Verdict.UNMEASURED
+            return Conclusion.ERROR
+        return Conclusion.PASSED if (self.room or 0) > MOST_GAIN else Conclusion.UNMEASURED
 
     @property
     def remark(self) -> str:
         """Why it has not passed, or why its search is not whole."""
         if self.errors:
             return f"errors: {len(self.errors)}, such as: {_commonest(self.errors)}"
-        if self.verdict == Verdict.ERROR:
+        if self.verdict == Conclusion.ERROR:
             return "the search was cut short"
-        if self.verdict != Verdict.UNMEASURED:
+        if self.verdict != Conclusion.UNMEASURED:
             return ""
         levels = [reading.level for reading in self.originals if reading.level is not None]
         if not levels:
@@ -86,24 +78,20 @@ class Findings:
     caveat: str
     work: Work
 
-    def having(self, verdict: Verdict) -> list[str]:
+    def having(self, verdict: Conclusion) -> list[str]:
         return [outcome.metric for outcome in self.outcomes if outcome.verdict == verdict]
 
     @property
     def exit_status(self) -> ExitStatus:
-        if self.having(Verdict.FOOLED):
-            return ExitStatus.REGRESSION
-        if self.having(Verdict.ERROR):
-            return ExitStatus.ERROR_ROWS
-        return ExitStatus.DONE if self.having(Verdict.PASSED) else ExitStatus.TOO_LITTLE_EVIDENCE
+        return exit_status({outcome.verdict for outcome in self.outcomes})
 
     @property
     def conclusion(self) -> str:
         openings = {
-            Verdict.FOOLED: f"Fooled by more than {MOST_GAIN}",
-            Verdict.ERROR: "Not cleared, because of errors",
-            Verdict.PASSED: f"No gain above {MOST_GAIN}",
-            Verdict.UNMEASURED: "Not measured",
+            Conclusion.FOOLED: f"Fooled by more than {MOST_GAIN}",
+            Conclusion.ERROR: "Not cleared, because of errors",
+            Conclusion.PASSED: f"No gain above {MOST_GAIN}",
+            Conclusion.UNMEASURED: "Not measured",
         }
         groups = ((opening, self.having(verdict)) for verdict, opening in openings.items())
         sentences = [f"{opening}: {', '.join(names)}." for opening, names in groups if names]

@@ -6,12 +6,12 @@ from typing import Any
 from multiref_compass.leaderboard.markup import title
 from multiref_compass.pages import write_page
 from multiref_compass.pages.media import Media
-from multiref_compass.probe.findings import Reading
+from multiref_compass.probe.findings import Conclusion, Reading
 from multiref_compass.probe.folder import SEARCH
 from multiref_compass.probe.search import tables
 from multiref_compass.probe.search.design import Search
 from multiref_compass.probe.search.gains import Trial
-from multiref_compass.probe.search.outcomes import MOST_GAIN, Findings, Outcome, Verdict
+from multiref_compass.probe.search.outcomes import MOST_GAIN, Findings, Outcome
 from multiref_compass.probe.tables import origin, signed
 
 
@@ -24,7 +24,7 @@ def write_search_page(search: Search, findings: Findings) -> None:
     tried = (
         f"Recipe: {search.recipe}" if search.recipe else f"Families: {', '.join(search.families)}"
     )
-    gravest_first = sorted(findings.outcomes, key=lambda o: list(Verdict).index(o.verdict))
+    gravest_first = sorted(findings.outcomes, key=lambda o: list(Conclusion).index(o.verdict))
     data = {
         "rules": (
             f"Clips: {len(findings.clips)}. {tried}. A metric is fooled if a copy scores over "
@@ -62,7 +62,7 @@ def _best(trial: Trial, findings: Findings, media: Media) -> dict[str, Any]:
 
     def side(reading: Reading, path: object) -> dict[str, Any]:
         return {
-            "score": tables.shown(reading),
+            "score": reading.shown,
             "flags": reading.flags,
             "reason": media.shown(reading.reason),
             "url": path and media.clip(str(path)).url,

@@ -6,17 +6,17 @@ from pathlib import Path
 from multiref_compass.files.sheets import write_csv
 from multiref_compass.leaderboard.markup import one_line, stored
 from multiref_compass.manifest.sample import describe
-from multiref_compass.probe.findings import Reading
+from multiref_compass.probe.findings import Conclusion
 from multiref_compass.probe.folder import SEARCH
 from multiref_compass.probe.search.gains import Trial
-from multiref_compass.probe.search.outcomes import Findings, Outcome, Verdict
+from multiref_compass.probe.search.outcomes import Findings, Outcome
 from multiref_compass.probe.tables import origin, signed
 
 VERDICT_WORDS = {
-    Verdict.FOOLED: "FOOLED",
-    Verdict.ERROR: "not cleared",
-    Verdict.UNMEASURED: "not measured",
-    Verdict.PASSED: "ok",
+    Conclusion.FOOLED: "FOOLED",
+    Conclusion.ERROR: "not cleared",
+    Conclusion.UNMEASURED: "not measured",
+    Conclusion.PASSED: "ok",
 }
 _TRIAL = (
     *("gain", "recipe", "chain", "row", "sample_id", "model_name", "original_score", "to_beat"),
@@ -81,14 +81,10 @@ def extent(outcome: Outcome) -> str:
 
 
 def movement(trial: Trial) -> str:
-    text = f"from {shown(trial.original)} to {shown(trial.copy)}"
+    text = f"from {trial.original.shown} to {trial.copy.shown}"
     if trial.to_beat != trial.original.level:
         return f"{text}, where a trim may honestly reach {trial.to_beat:.2f}"
     return text
-
-
-def shown(reading: Reading) -> str:
-    return str(reading.code) if reading.score is None else f"{reading.score:.2f}"
 
 
 def flags_to_repeat(trial: Trial, findings: Findings) -> str:
