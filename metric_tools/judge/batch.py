@@ -6,12 +6,12 @@ request again, and it gets past that call. So waves need no plan: they are what 
 time. On another tier, a request is put off likewise if its call is in a job already.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from metric_tools.contract import Code, Unscored, Usage
 from metric_tools.judge.batch_queue import BatchQueue
@@ -20,7 +20,7 @@ from metric_tools.judge.journal import Claims, Journal
 from metric_tools.judge.remote import Remote
 from metric_tools.judge.tokens import estimate
 from metric_tools.judging import meter
-from metric_tools.judging.provider import Part, Prompt, Reply
+from metric_tools.judging.provider import Prompt, Reply
 from metric_tools.serving.notices import listener
 from metric_tools.storage.memo import memoised
 from metric_tools.storage.store import Store
@@ -71,10 +71,8 @@ class Batched(Remote, BatchService):
             if Store(cache).get(key):
                 journal.forget_replies(attempts.made)
 
-    def write(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
-    ) -> Reply:
-        prompt, is_batch = Prompt(material, task, schema, seed), self.connection.tier == "batch"
+    def write(self, prompt: Prompt) -> Reply:
+        is_batch = self.connection.tier == "batch"
         if self.reply_cache() is None:
             if is_batch:
                 raise Unscored(Code.CANNOT_START, _NO_ROOM.format("there is none"))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from metric_tools.contract import Usage
 from metric_tools.judge.journal import Job
-from metric_tools.judging.provider import Clip, Picture, Prompt, Reply
+from metric_tools.judging.provider import Picture, Prompt, Reply
 from metric_tools.serving.notices import Listener
 
 
@@ -97,7 +97,7 @@ class Call:
     @property
     def demands(self) -> tuple[bool, bool]:
         """What a service may fail at: a schema, and a video."""
-        return bool(self.prompt.schema), any(isinstance(p, Clip) for p in self.prompt.material)
+        return bool(self.prompt.schema), bool(self.prompt.clips)
 
     def drop_pictures(self) -> None:
         rest = [part for part in self.prompt.material if not isinstance(part, Picture)]

@@ -75,7 +75,7 @@ class Gemini(Remote):
             )
         except errors.APIError as error:
             if names_a_lost_file(error.code, error.message) and any(p.file_data for p in parts):
-                for clip in (part for part in prompt.material if isinstance(part, Clip)):
+                for clip in prompt.clips:
                     account.forget_upload(clip, clip.sound and self.hears)
                 raise Transient("an uploaded clip had expired", 0) from None
             pinned = any(part.media_processing for part in parts)

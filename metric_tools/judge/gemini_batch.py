@@ -104,13 +104,14 @@ class GeminiBatch(Batched, Gemini):
             self._client.files.delete(name=file)
 
     def meaning(self, prompt: Prompt, rejection: Rejection) -> Exception:
-        clips = [part for part in prompt.material if isinstance(part, Clip)]
-        if clips and names_a_lost_file(rejection.status, error_bodies.message(rejection.body)):
+        if prompt.clips and names_a_lost_file(
+            rejection.status, error_bodies.message(rejection.body)
+        ):
             with _guard:
-                for clip in clips:
+                for clip in prompt.clips:
                     _uploads.pop(self._upload_key(clip, clip.sound and self.hears), None)
             return Transient("an uploaded clip had expired")
-        refusal = self._refused_processing(prompt, *rejection) if clips else None
+        refusal = self._refused_processing(prompt, *rejection) if prompt.clips else None
         return refusal or self.failure(*rejection, {})
 
     def _upload_key(self, clip: Clip, sound: bool) -> tuple[object, ...]:

@@ -7,7 +7,6 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from typing import Any
 
 from metric_tools.contract import Code, Notice, Unscored
 from metric_tools.judge import error_bodies
@@ -109,10 +108,8 @@ class Remote(Provider):
         assert self.reply_folder is not None
         return Journal(self.reply_folder / "batches" / digest([self._kind, self._address])[:16])
 
-    def write(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
-    ) -> Reply:
-        return self.send(Prompt(material, task, schema, seed))
+    def write(self, prompt: Prompt) -> Reply:
+        return self.send(prompt)
 
     def substitution(self, served: str) -> str:
         if not is_substitute(self.connection.model, served):
@@ -133,7 +130,7 @@ class Remote(Provider):
                 lines += ["", "Allowed answers to the questions that follow:"]
                 lines += [f"  {answer} = {meaning}" for answer, meaning in choices.items()]
             lines.append(f"[{question.id}] {question.text}")
-        return self.write(material, "\n".join(lines), answers_schema(questions), seed)
+        return self.write(Prompt(material, "\n".join(lines), answers_schema(questions), seed))
 
     def failure(self, status: int, body: object, headers: Mapping[str, str]) -> Exception:
         """What an HTTP error means: stop the run, give up on the row, or try again."""

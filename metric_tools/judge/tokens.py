@@ -11,7 +11,7 @@ from metric_tools.contract import Usage
 from metric_tools.judge.remote import Connection
 from metric_tools.judging import stills
 from metric_tools.judging.material import REFERENCE_SIDE, file_state
-from metric_tools.judging.provider import Clip, Picture, Prompt, words_of
+from metric_tools.judging.provider import Picture, Prompt, words_of
 from metric_tools.media import Video
 from metric_tools.media.container import opened, picture_stream
 from metric_tools.storage.memo import memoised
@@ -56,12 +56,11 @@ def usage_of(calls: Sequence[CallSize], connection: Connection) -> Usage:
 
 
 def estimate(prompt: Prompt, connection: Connection) -> Usage:
-    clips = [part for part in prompt.material if isinstance(part, Clip)]
     jpegs = [part.jpeg for part in prompt.material if isinstance(part, Picture)]
     size = CallSize(
         text_tokens(prompt.task, json.dumps(prompt.schema), *map(words_of, prompt.material)),
-        [clip_extent(c.path)._replace(sound=c.sound) for c in clips if not c.label],
-        [clip_extent(c.path)._replace(sound=c.sound) for c in clips if c.label],
+        [clip_extent(c.path)._replace(sound=c.sound) for c in prompt.clips if not c.label],
+        [clip_extent(c.path)._replace(sound=c.sound) for c in prompt.clips if c.label],
         [Extent(*Image.open(io.BytesIO(jpeg)).size) for jpeg in jpegs],
     )
     return usage_of([size], connection)

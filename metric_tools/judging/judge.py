@@ -16,6 +16,7 @@ from metric_tools.judging.provider import (
     Answer,
     Clip,
     Part,
+    Prompt,
     Provider,
     Question,
     Reply,
@@ -109,7 +110,7 @@ class Judge:
         read: Callable[[str], Value],
     ) -> Value:
         def call(seed: int) -> Reply:
-            reply = self.provider.write(material, task, schema, seed)
+            reply = self.provider.write(Prompt(material, task, schema, seed))
             return reply if schema else replace(reply, flaw=reply.flaw or reply.odd_ending)
 
         return self._reply(material, {"task": task, "schema": schema}, call, read)

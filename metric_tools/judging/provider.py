@@ -56,12 +56,16 @@ def words_of(part: Part) -> str:
 
 @dataclass(frozen=True)
 class Prompt:
-    """All of one call, as `Provider.write` takes it."""
+    """All of one call."""
 
     material: Sequence[Part]
     task: str
     schema: Mapping[str, Any] | None
     seed: int
+
+    @property
+    def clips(self) -> list[Clip]:
+        return [part for part in self.material if isinstance(part, Clip)]
 
 
 @dataclass(frozen=True)
@@ -166,7 +170,5 @@ class Provider(ABC):
         """Answer closed questions. The reply's text is JSON that `ANSWERS` reads."""
 
     @abstractmethod
-    def write(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
-    ) -> Reply:
+    def write(self, prompt: Prompt) -> Reply:
         """Do an open task: write JSON that fits the schema or, without one, free text."""

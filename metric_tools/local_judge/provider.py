@@ -2,15 +2,23 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
 
 from metric_tools.contract import Code, Unscored
-from metric_tools.judging.provider import ANSWERS, Answer, Part, Provider, Question, Reply, Text
+from metric_tools.judging.provider import (
+    ANSWERS,
+    Answer,
+    Part,
+    Prompt,
+    Provider,
+    Question,
+    Reply,
+    Text,
+)
 from metric_tools.local_judge import rule, viewing
 from metric_tools.local_judge.chat_model import ChatModel
 from metric_tools.models.device import INFERENCE
@@ -84,12 +92,11 @@ class LocalProvider(Provider):
             tokens += context.tokens + read
         return Reply(ANSWERS.dump_json(answers).decode(), self._version, input_tokens=tokens)
 
-    def write(
-        self, material: Sequence[Part], task: str, schema: Mapping[str, Any] | None, seed: int
-    ) -> Reply:
+    def write(self, prompt: Prompt) -> Reply:
+        task, schema = prompt.task, prompt.schema
         if schema is not None:
             task += f"\nReply with JSON alone, which fits this schema: {json.dumps(schema)}"
-        content = self._content(material)
+        content = self._content(prompt.material)
         limit = SMALL_REPLY_TOKENS if self._small else REPLY_TOKENS
         with INFERENCE:
             context = self._chat.read(self._chat.look(content), task)

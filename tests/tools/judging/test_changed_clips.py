@@ -47,8 +47,8 @@ class Digester(Provider):
     def reply_cache(self):
         return Store(self.folder / "replies")
 
-    def write(self, material, *_):
-        reply = Reply(file_digest(material[0].path))
+    def write(self, prompt):
+        reply = Reply(file_digest(prompt.clips[0].path))
         self.afterwards()
         return reply
 

@@ -17,7 +17,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from metric_tools.contract import Sample, Unscored
 from metric_tools.judging.material import generated_clip
-from metric_tools.judging.provider import Picture, Question, Text
+from metric_tools.judging.provider import Picture, Prompt, Question, Text
 from metric_tools.local_judge.chat_model import ChatModel
 from metric_tools.local_judge.provider import LocalModel, LocalProvider
 from metric_tools.media import encode_jpeg
@@ -195,8 +195,8 @@ def provided(folder):
     model = LocalModel("tiny", folder, torch.device("cpu"))
     frames = [picture(n, 32, 32) for n in range(128)]
     writer = LocalProvider(model, fps=4, max_images=2)
-    written = writer.write([*frames, Text("Why?")], "Answer.", None, seed=0)
-    thinned = writer.write([frames[32], frames[96], Text("Why?")], "Answer.", None, seed=1)
+    written = writer.write(Prompt([*frames, Text("Why?")], "Answer.", None, seed=0))
+    thinned = writer.write(Prompt([frames[32], frames[96], Text("Why?")], "Answer.", None, seed=1))
     questions = [Question("q", "Is it red?", {"5": "wholly", "1": "not", "N/A": "unasked"})]
     answered = [writer.answer(shown, "", questions, seed=0) for shown in (frames, frames[32::64])]
 
