@@ -45,6 +45,7 @@ _NO_STORE_FIELD = re.compile(r'Unknown name \\?"store\\?"')
 
 class Gemini(Remote):
     most_output_tokens = 32_768  # thinking counts too
+    unreachable = (*UNREACHABLE, TransportError)  # the last is from fetching an access token
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
@@ -92,12 +93,8 @@ class Gemini(Remote):
                 raise Transient(f"no access token came ({self.quoted(error)})") from None
             reason = f"the service account was rejected ({self.quoted(error.args[0])})"
             raise Unscored(Code.CREDENTIALS, reason) from None
-        except (*UNREACHABLE, TransportError) as error:
-            raise self.unreachable(error) from None
-        except httpx2.TimeoutException:
-            return self.timed_out()
-        except httpx2.RequestError as error:
-            raise self.broken(error) from None
+        except (httpx2.RequestError, TransportError) as error:
+            return self.unanswered(error)
         except (ValueError, TypeError, RecursionError):  # the SDK parses the reply's text too
             if not parts:
                 raise

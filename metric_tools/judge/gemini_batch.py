@@ -17,7 +17,6 @@ from metric_tools.contract import Code, Unscored
 from metric_tools.judge import error_bodies
 from metric_tools.judge.batch import Batched
 from metric_tools.judge.batch_service import Ended, Rejection, objects_in
-from metric_tools.judge.deadline import UNREACHABLE
 from metric_tools.judge.gemini import UNREADABLE, Gemini, names_a_lost_file, reply_of
 from metric_tools.judge.journal import Job
 from metric_tools.judging.provider import Clip, Prompt, Reply, Transient
@@ -159,10 +158,8 @@ class GeminiBatch(Batched, Gemini):
             yield
         except errors.APIError as error:
             raise self.failure(error.code, error.details, error.response.headers) from None
-        except UNREACHABLE as error:
-            raise self.unreachable(error) from None
         except httpx2.RequestError as error:
-            raise self.broken(error) from None
+            raise self.undelivered(error) from None
         except (KeyError, ValueError):  # the SDK's words for a reply that it cannot follow
             raise Transient(UNREADABLE) from None
 

@@ -87,7 +87,7 @@ class OpenAIBatch(Batched, OpenAICompatible):
         except openai.APIStatusError as error:
             raise self.failure(error.status_code, error.body, error.response.headers) from None
         except openai.APIConnectionError as error:
-            raise self._undelivered(error) from None
+            raise self.undelivered(error.__cause__ or error) from None
         except (AttributeError, TypeError, ValueError):  # the SDK does not validate what it reads
             raise Transient("the server's reply was not in OpenAI's format") from None
 

@@ -12,7 +12,7 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from metric_tools.judge import ollama, tokens
-from metric_tools.judge.deadline import UNREACHABLE, DeadlineClient
+from metric_tools.judge.deadline import DeadlineClient
 from metric_tools.judge.remote import Connection, Remote
 from metric_tools.judging.meter import announce_call
 from metric_tools.judging.provider import Clip, Part, Picture, Prompt, Reply, Text, Transient
@@ -56,10 +56,7 @@ class OpenAICompatible(Remote):
             refusal = "temperature" in body and self._refused_temperature(status, error.param)
             raise refusal or self.failure(status, error.body, error.response.headers) from None
         except openai.APIConnectionError as error:
-            fault = self._undelivered(error)
-            if isinstance(error, openai.APITimeoutError) and not fault.unreachable:
-                return self.timed_out()
-            raise fault from None
+            return self.unanswered(error.__cause__ or error)
         try:
             completion = Completion.model_validate_json(response.content)
         except ValidationError:
@@ -69,10 +66,6 @@ class OpenAICompatible(Remote):
             return reply
         self._is_ollama = True
         return replace(reply, misconfigured=ollama.what_was_dropped(self._client, body))
-
-    def _undelivered(self, error: openai.APIConnectionError) -> Transient:
-        cause = error.__cause__ or error
-        return self.unreachable(cause) if isinstance(cause, UNREACHABLE) else self.broken(cause)
 
     def _refused_temperature(self, status: int, parameter: object) -> Transient | None:
         if status != 400 or parameter != "temperature":

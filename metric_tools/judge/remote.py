@@ -8,8 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
+import httpx2
+
 from metric_tools.contract import Code, Notice, Unscored
 from metric_tools.judge import error_bodies
+from metric_tools.judge.deadline import UNREACHABLE
 from metric_tools.judge.journal import Journal
 from metric_tools.judging.judge import content_of
 from metric_tools.judging.provider import (
@@ -65,6 +68,7 @@ class Connection:
 
 class Remote(Provider):
     is_billed = True
+    unreachable: tuple[type[Exception], ...] = UNREACHABLE  # these mean that nothing was sent
     measures_probability = False
 
     def __init__(self, connection: Connection) -> None:
@@ -177,18 +181,20 @@ class Remote(Provider):
             holds_account=status == 429 and error_bodies.is_spend_rate(message),
         )
 
-    def unreachable(self, error: BaseException) -> Transient:
-        cause = f"{self._address or 'its server'} cannot be reached ({self.quoted(error)})"
-        return Transient(cause, unreachable=True)
-
-    def broken(self, error: BaseException) -> Transient:
+    def undelivered(self, error: BaseException) -> Transient:
+        """What it means that an exchange brought no HTTP status."""
+        if isinstance(error, self.unreachable):
+            cause = f"{self._address or 'its server'} cannot be reached ({self.quoted(error)})"
+            return Transient(cause, unreachable=True)
         return Transient(f"the connection broke ({self.quoted(error)})", maybe_billed=True)
 
-    def timed_out(self) -> Reply:
-        """The server may have billed for it, so it gets as few attempts as a bad reply.
+    def unanswered(self, error: BaseException) -> Reply:
+        """One that timed out may be billed, so it gets as few attempts as a bad reply.
 
         A flex call more likely never left the queue, and is tried again after a pause.
         """
+        if isinstance(error, self.unreachable) or not isinstance(error, httpx2.TimeoutException):
+            raise self.undelivered(error) from None
         cause = f"no reply came within {self.connection.timeout:g} s"
         if self.connection.tier == "flex":
             raise Transient(cause, maybe_billed=True)
