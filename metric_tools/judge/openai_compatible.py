@@ -9,12 +9,12 @@ from typing import Any
 
 import httpx2
 import openai
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from metric_tools.judge import ollama, tokens
 from metric_tools.judge.deadline import DeadlineClient
 from metric_tools.judge.remote import Connection, Remote
-from metric_tools.judging.meter import announce_call
+from metric_tools.judging.meter import TOKEN_COUNTS, announce_call
 from metric_tools.judging.provider import Clip, Part, Picture, Prompt, Reply, Text, Transient
 from metric_tools.judging.registry import OPENAI
 from metric_tools.judging.schema import with_schema
@@ -128,49 +128,38 @@ def _mark_end_of_clip(prompt: Prompt, parts: list[dict[str, Any]]) -> None:
     parts[next(ends, len(parts) - 1) - 1]["prompt_cache_breakpoint"] = _EXPLICIT
 
 
-# The SDK's own types are not validated, and compatible servers stray from them.
 class _Message(BaseModel):
     content: str | None = None
     refusal: str | None = None
 
 
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _PromptDetails(BaseModel):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-
-
-class _Tokens(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    prompt_tokens_details: _PromptDetails | None = None
+def _at(*path: str | int) -> Any:
+    return Field(None, validation_alias=AliasPath(*path))
 
 
 class Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
+    """The SDK's own types are not validated, and compatible servers stray from them."""
+
+    message: _Message = Field(validation_alias=AliasPath("choices", 0, "message"))
+    finish_reason: str | None = _at("choices", 0, "finish_reason")
+    input_tokens: int | None = _at("usage", "prompt_tokens")
+    cached_tokens: int | None = _at("usage", "prompt_tokens_details", "cached_tokens")
+    cache_write_tokens: int | None = _at("usage", "prompt_tokens_details", "cache_write_tokens")
+    output_tokens: int | None = _at("usage", "completion_tokens")
     model: str | None = None
-    usage: _Tokens | None = None
     service_tier: str | None = None
     system_fingerprint: str | None = None
 
 
 def reply_of(completion: Completion) -> Reply:
-    choice, used = completion.choices[0], completion.usage or _Tokens()
-    details, ending = used.prompt_tokens_details or _PromptDetails(), choice.finish_reason
+    message, ending = completion.message, completion.finish_reason
     cut = f"the reply was cut off or blocked ({ending or 'no reason given'})"
     flaw = cut if ending in BAD_ENDINGS else ""
     return Reply(
-        choice.message.content or "",
+        message.content or "",
         completion.model or "",
-        input_tokens=used.prompt_tokens or 0,
-        cached_tokens=details.cached_tokens or 0,
-        cache_write_tokens=details.cache_write_tokens or 0,
-        output_tokens=used.completion_tokens or 0,
-        flaw="the model refused to answer" if choice.message.refusal else flaw,
+        **{name: getattr(completion, name) or 0 for name in TOKEN_COUNTS},
+        flaw="the model refused to answer" if message.refusal else flaw,
         odd_ending="" if ending in CLEAN_ENDINGS else cut,
         tier="flex" if completion.service_tier == "flex" else "standard",
     )

@@ -148,6 +148,13 @@ def test_missing_or_impossible_token_counts_are_marked_and_keep_the_reply(gemini
     assert (response.usage.calls, response.usage.estimated_calls) == (1, 1)
 
 
+@pytest.mark.parametrize("counts", [None, "many", {"prompt_tokens": None}])
+def test_a_completion_without_its_token_counts_is_marked_and_kept(openai, server, counts):
+    server.extra = {"usage": counts}
+    response = openai()
+    assert (response.score, response.usage.calls, response.usage.estimated_calls) == (5, 1, 1)
+
+
 def error(status, message, **fields):
     return status, {"error": {"message": message, **fields}}, {"Retry-After": "0"}
 
