@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -33,7 +32,6 @@ from metric_tools.storage.store import Store, digest
 Shape = TypeVar("Shape", bound=BaseModel)
 Value = TypeVar("Value")
 
-RUBRICS = Path(__file__).with_name("rubrics")
 
 _turns = Turns()
 
@@ -72,7 +70,7 @@ class Judge:
     ) -> list[AnsweredQuestion]:
         """When rejudging, one more call decides the doubtful verdicts afresh."""
         doubted = [_with_first_answer(v) for v in verdicts if v.doubtful and self.rejudge]
-        instructions = f"{rubric}\n\n{load_rubric(RUBRICS, 'rejudge').text}"
+        instructions = f"{rubric}\n\n{load_rubric('rejudge').text}"
         second = {v.question.id: v for v in self._verdicts(material, instructions, doubted)}
         return [
             replace(second[v.question.id], question=v.question, first=v)

@@ -2,11 +2,11 @@
 
 import tomllib
 from functools import cache
-from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
 from metric_tools.judging.provider import Question
+from metric_tools.serving.spec import SOURCE
 
 
 class _Item(BaseModel):
@@ -28,5 +28,7 @@ class Rubric(BaseModel):
 
 
 @cache
-def rubric(folder: Path, name: str) -> Rubric:
-    return Rubric(**tomllib.loads((folder / f"{name}.toml").read_text(encoding="utf-8")))
+def rubric(name: str) -> Rubric:
+    """Of rubrics/NAME.toml, in the one protocol that has it."""
+    [path] = SOURCE.glob(f"**/rubrics/{name}.toml")
+    return Rubric(**tomllib.loads(path.read_text(encoding="utf-8")))

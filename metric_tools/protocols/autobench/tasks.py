@@ -1,7 +1,6 @@
 """VideoAutoBench: a model answers a question on a long video; a judge compares two answers."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -12,8 +11,6 @@ from metric_tools.judging.provider import Part, Text
 from metric_tools.judging.rubric import rubric
 from metric_tools.protocols.autobench.rule import POINTS, Mode, outcome
 from metric_tools.protocols.autobench.video import LongVideo, shown
-
-RUBRICS = Path(__file__).with_name("rubrics")
 
 
 class _Asked(LongVideo):
@@ -34,7 +31,7 @@ class _Contest(_Asked, _Answer):
 def autobench_answer(judge: Judge, request: Request) -> Response:
     """Here the provider is the tested model. It never learns the persona."""
     asked = validated(_Asked, request.sample.model_dump())
-    task = f"{rubric(RUBRICS, 'autobench_answer').text}\n\n{asked.prompt}"
+    task = f"{rubric('autobench_answer').text}\n\n{asked.prompt}"
     return Response.done(_Answer(response=judge.write_text(shown(asked), task)))
 
 
@@ -64,7 +61,7 @@ def _compare(
     texts = {"Persona": contest.persona, "Question": contest.prompt, "Answer A": a, "Answer B": b}
     # Quoted, so that an answer cannot pose as the other one or as the instructions.
     pair = "\n\n".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in texts.items())
-    rules = rubric(RUBRICS, "autobench")
+    rules = rubric("autobench")
     return [
         {"id": v.question.id, "question": v.question.text, "verdict": v.answer, "reason": v.reason}
         for v in judge.ask([*video, Text(pair)], rules.text, rules.questions())

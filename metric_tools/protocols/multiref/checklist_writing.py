@@ -17,7 +17,6 @@ from metric_tools.protocols.multiref.checklist import (
     TemporalItem,
     VisualItem,
 )
-from metric_tools.protocols.multiref.material import RUBRICS
 
 ChecklistMaker = Callable[[Judge, Sample], Checklist]
 Entry = TypeVar("Entry")
@@ -54,7 +53,7 @@ def written_by_judge(judge: Judge, sample: Sample) -> Checklist:
         if chooses and any(not _words(s.text) <= in_prompt for s in written.speech):
             raise ValueError("the reply listed a spoken line that is not in the prompt")
 
-    written = judge.write(shown, rubric(RUBRICS, "checklist").text, _Written, check)
+    written = judge.write(shown, rubric("checklist").text, _Written, check)
     audio = [q for q in written.audio if _SOUND.search(q) or not _SPEECH.search(q)]
     temporal = [item for item in written.temporal if not _SPEECH.search(item.question)]
     return Checklist(

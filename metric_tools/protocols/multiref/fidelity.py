@@ -9,7 +9,6 @@ from metric_tools.judging.provider import Part
 from metric_tools.judging.rubric import rubric
 from metric_tools.protocols.multiref import material, rule
 from metric_tools.protocols.multiref.items import Item, item, scored, unrated
-from metric_tools.protocols.multiref.material import RUBRICS
 from metric_tools.protocols.multiref.roles import declared_entities, placeholders
 
 # Role -> its column, and what its question ids start with.
@@ -35,14 +34,14 @@ class PasteArtifact(BaseModel):
 
 
 def anatomical_consistency(judge: Judge, request: Request) -> Response:
-    axes = rubric(RUBRICS, "anatomical_consistency")
+    axes = rubric("anatomical_consistency")
     verdicts = judge.ask([generated_clip(request.sample)], axes.text, axes.questions())
     ratings = {v.question.id: rule.points(v.answer) for v in verdicts}
     return scored(rule.plain_mean(ratings.values()), [item(v) for v in verdicts], **ratings)
 
 
 def paste_artifact(judge: Judge, request: Request) -> Response:
-    paste = rubric(RUBRICS, "paste_artifact")
+    paste = rubric("paste_artifact")
     verdicts = judge.ask(_with_references(request.sample), paste.text, paste.questions())
     overall = next(v for v in verdicts if v.question.id == "overall")
     score = int(overall.answer)
@@ -58,7 +57,7 @@ def paste_artifact(judge: Judge, request: Request) -> Response:
 
 
 def detail_preservation(judge: Judge, request: Request) -> Response:
-    details = rubric(RUBRICS, "detail_preservation")
+    details = rubric("detail_preservation")
     shown, roles = _with_references(request.sample), _possible_roles(request.sample)
     prefixes = tuple(DETAIL_SECTIONS[role][1] for role in roles)
     questions = [q for q in details.questions() if q.id.startswith(prefixes)]
@@ -79,7 +78,7 @@ def detail_preservation(judge: Judge, request: Request) -> Response:
 
 
 def detail_binding(judge: Judge, request: Request) -> Response:
-    binding = rubric(RUBRICS, "detail_binding")
+    binding = rubric("detail_binding")
     verdicts = judge.ask(_with_references(request.sample), binding.text, binding.questions())
     by_id = {v.question.id: v for v in verdicts}
     items = [item(by_id[id], category=column) for column, ids in BINDINGS.items() for id in ids]

@@ -13,7 +13,6 @@ from metric_tools.protocols.multiref import material, rule
 from metric_tools.protocols.multiref.checklist import Category, Checklist, SpokenLine
 from metric_tools.protocols.multiref.dialogue import stated_lines
 from metric_tools.protocols.multiref.items import item, scored
-from metric_tools.protocols.multiref.material import RUBRICS
 
 _LANGUAGES = {"en": " in English", "zh": " in Chinese", "unknown": ""}
 _ABSENCE = re.compile(
@@ -22,7 +21,7 @@ _ABSENCE = re.compile(
 
 
 def visual_task_following(judge: Judge, request: Request) -> Response:
-    visual, wanted = rubric(RUBRICS, "visual_task_following"), _checklist(request).visual
+    visual, wanted = rubric("visual_task_following"), _checklist(request).visual
     _require(wanted, "the checklist asks for nothing visual")
     shown = [generated_clip(request.sample), *material.references(request.sample)]
     questions = [
@@ -37,7 +36,7 @@ def visual_task_following(judge: Judge, request: Request) -> Response:
 
 
 def audio_task_following(judge: Judge, request: Request) -> Response:
-    audio, wanted = rubric(RUBRICS, "audio_task_following"), _checklist(request).audio
+    audio, wanted = rubric("audio_task_following"), _checklist(request).audio
     _require(wanted, "the checklist asks for no music, ambience or effect")
     clip = heard_clip(request.sample)
     questions = [Question(f"audio_{n}", q, audio.scales["sound"]) for n, q in enumerate(wanted, 1)]
@@ -51,7 +50,7 @@ def audio_task_following(judge: Judge, request: Request) -> Response:
 
 
 def temporal_order_following(judge: Judge, request: Request) -> Response:
-    temporal, wanted = rubric(RUBRICS, "temporal_order_following"), _checklist(request).temporal
+    temporal, wanted = rubric("temporal_order_following"), _checklist(request).temporal
     _require(wanted, "the checklist asks for no order of shots or events")
     named = set(re.findall(r"@(?:Image|Video)\d+", " ".join(d.question for d in wanted)))
     shown = [generated_clip(request.sample), *material.references(request.sample, named)]
@@ -65,7 +64,7 @@ def temporal_order_following(judge: Judge, request: Request) -> Response:
 
 
 def speech_content_accuracy(judge: Judge, request: Request) -> Response:
-    speech, stated = rubric(RUBRICS, "speech_content_accuracy"), stated_lines(request.sample)
+    speech, stated = rubric("speech_content_accuracy"), stated_lines(request.sample)
     wanted = _checklist(request).speech if stated is None else stated
     _require(wanted, f"the {'checklist' if stated is None else 'row'} has no spoken line")
     clip = heard_clip(request.sample)

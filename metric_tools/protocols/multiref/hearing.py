@@ -14,7 +14,6 @@ from metric_tools.protocols.multiref import material, rule
 from metric_tools.protocols.multiref.checklist import SpokenLine
 from metric_tools.protocols.multiref.dialogue import wanted_lines
 from metric_tools.protocols.multiref.items import Item, item, scored, unrated
-from metric_tools.protocols.multiref.material import RUBRICS
 from metric_tools.protocols.multiref.roles import placeholders
 
 EVENTS = "visual_event_sound_alignment"
@@ -93,12 +92,12 @@ def visual_event_sound_alignment(judge: Judge, request: Request) -> Response:
 
 
 def _heard_sounds(judge: Judge, clip: Clip) -> list[Item]:
-    events = rubric(RUBRICS, EVENTS)
+    events = rubric(EVENTS)
     scales = [
         f"{axis}:\n" + "\n".join(f"  {answer} = {meaning}" for answer, meaning in scale.items())
         for axis, scale in events.scales.items()
     ]
-    task = "\n\n".join([events.text, rubric(RUBRICS, "heard_sounds").text, *scales])
+    task = "\n\n".join([events.text, rubric("heard_sounds").text, *scales])
     verdicts = [
         AnsweredQuestion(question, rating.answer, rating.reason, rating.doubtful)
         for n, heard in enumerate(judge.write([clip], task, _Sounds).sounds, 1)
@@ -111,7 +110,7 @@ def _missing_sounds(judge: Judge, clip: Clip, sample: Sample) -> list[Item]:
     if sample.has_sound is False or not sample.prompt.strip():
         return []
     shown = [clip, *material.silence_of(clip), *material.prompts(sample)]
-    asked = judge.write(shown, rubric(RUBRICS, "asked_sounds").text, _AskedSounds).asked
+    asked = judge.write(shown, rubric("asked_sounds").text, _AskedSounds).asked
     seen = (event for event in asked if event.answer != "NOT_SHOWN")
     missing = [event for event in seen if event.answer == "OMITTED" or not clip.sound]
     return [
@@ -126,7 +125,7 @@ def _axes(event: _Sound | _AskedSound, suffix: str) -> list[Question]:
     named = {"sound": event.sound, "cause": event.visible_cause}
     return [
         Question(f"{axis.id}_{suffix}", axis.text.format(**named), axis.choices)
-        for axis in rubric(RUBRICS, EVENTS).questions()
+        for axis in rubric(EVENTS).questions()
     ]
 
 
@@ -135,14 +134,14 @@ def _on_its_axis(verdict: AnsweredQuestion) -> Item:
 
 
 def _by_axis(items: Sequence[Item]) -> list[list[int | None]]:
-    axes = rubric(RUBRICS, EVENTS).items
+    axes = rubric(EVENTS).items
     return [[i["score"] for i in items if i["category"] == axis] for axis in axes]
 
 
 def source_correctness(judge: Judge, request: Request) -> Response:
     """The protocol leaves out a line that it cannot rate. A second call asks why it could not,
     or leaving a line out would beat giving it to the wrong speaker."""
-    sample, source = request.sample, rubric(RUBRICS, "source_correctness")
+    sample, source = request.sample, rubric("source_correctness")
     lines = wanted_lines(sample)
     if not lines:
         raise Unscored(Code.NOT_APPLICABLE, "the row has no spoken line")
@@ -192,7 +191,7 @@ def _why_unspoken(
     judge: Judge, clip: Clip, sample: Sample, lines: Mapping[str, str]
 ) -> dict[str, AnsweredQuestion]:
     """By question id. A silent clip is not shown, so all such clips of a prompt share one call."""
-    unspoken = rubric(RUBRICS, "unspoken_lines")
+    unspoken = rubric("unspoken_lines")
     choices = {a: m for a, m in unspoken.scales["why"].items() if clip.sound or a != "UNCLEAR"}
     shown = [*([clip] if clip.sound else material.silence_of(clip)), *material.prompts(sample)]
     questions = [
@@ -203,7 +202,7 @@ def _why_unspoken(
 
 
 def stable_speaking_frontal_face(judge: Judge, request: Request) -> Response:
-    sample, face = request.sample, rubric(RUBRICS, "stable_speaking_frontal_face")
+    sample, face = request.sample, rubric("stable_speaking_frontal_face")
     clip = heard_clip(sample)
     if not clip.sound:
         raise Unscored(Code.OUTPUT_MISSING, material.SILENT)

@@ -2,14 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 from metric_tools.contract import Sample
 from metric_tools.judging.material import checked_clip, reference_jpeg
 from metric_tools.judging.provider import Clip, Part, Picture, Text
 from metric_tools.protocols.multiref.roles import declared_entities, placeholders
 
-RUBRICS = Path(__file__).with_name("rubrics")
 SILENT = "the clip has no audible sound"
 
 

@@ -1,6 +1,5 @@
 """Has a model write a prompt's VGIF entry. The model writes nodes; code links the questions."""
 
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -12,7 +11,6 @@ from metric_tools.judging.rubric import rubric
 from metric_tools.protocols.vgif import entry
 from metric_tools.protocols.vgif.entry import DIMENSIONS, RATINGS, NodeType
 
-RUBRICS = Path(__file__).with_name("rubrics")
 UNNAMED = "unnamed"  # the caller gives the entry its id, since no id may key the cache
 
 
@@ -68,7 +66,7 @@ def vgif_compile(judge: Judge, request: Request) -> Response:
         return made
 
     shown = [Text(f"The prompt:\n{prompt}")]
-    written = judge.write(shown, rubric(RUBRICS, "vgif_compile").text, _Written, valid_entry)
+    written = judge.write(shown, rubric("vgif_compile").text, _Written, valid_entry)
     return Response.done(valid_entry(written))
 
 

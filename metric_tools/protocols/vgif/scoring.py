@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -13,8 +12,6 @@ from metric_tools.judging.provider import Clip, Question, Text
 from metric_tools.judging.rubric import rubric
 from metric_tools.protocols.vgif import entry, rule
 from metric_tools.protocols.vgif.rule import Answer, Rating
-
-RUBRICS = Path(__file__).with_name("rubrics")
 
 
 class _Asked(BaseModel):
@@ -53,12 +50,12 @@ def vgif(judge: Judge, request: Request) -> Response:
 
 def _answers(judge: Judge, clip: Clip, sample: _Asked) -> dict[str, Answer]:
     """The prompt is withheld, so that the judge cannot take a wish for a fact."""
-    rules = rubric(RUBRICS, "vgif_questions")
+    rules = rubric("vgif_questions")
     rounds = entry.rounds(sample.questions, sample.question_mode)
     answers: dict[str, Answer] = {}
     for number, questions in enumerate(rounds, 1):
         if sample.question_mode == "all-at-once":
-            notes = [rubric(RUBRICS, "vgif_all_at_once").text]
+            notes = [rubric("vgif_all_at_once").text]
         else:
             notes = [f"This is round {number} of {len(rounds)}."]
             notes += _earlier_answers(sample.questions, answers)
@@ -85,7 +82,7 @@ def _earlier_answers(
         for q in questions
         if q.id in answers
     ]
-    return ["\n".join([rubric(RUBRICS, "vgif_rounds").text, *lines])] if lines else []
+    return ["\n".join([rubric("vgif_rounds").text, *lines])] if lines else []
 
 
 def _ratings(judge: Judge, clip: Clip, sample: _Rated, demands: list[str]) -> dict[str, Rating]:
@@ -96,7 +93,7 @@ def _ratings(judge: Judge, clip: Clip, sample: _Rated, demands: list[str]) -> di
         Question(name, _rating_question(dimension), dimension.score_anchors)
         for name, dimension in sample.autorubric.dimensions.items()
     ]
-    verdicts = judge.ask([clip, *shown], rubric(RUBRICS, "vgif_ratings").text, asked)
+    verdicts = judge.ask([clip, *shown], rubric("vgif_ratings").text, asked)
     return {v.question.id: Rating(int(v.answer), v.reason) for v in verdicts}
 
 

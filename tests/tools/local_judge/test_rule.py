@@ -4,16 +4,11 @@ from metric_tools.judging.provider import Picture, Question, Text
 from metric_tools.judging.rubric import rubric
 from metric_tools.local_judge.rule import posed
 from metric_tools.local_judge.viewing import thinned
-from metric_tools.protocols.multiref.material import RUBRICS
 
-RATED = Question("q", "Is it red?", rubric(RUBRICS, "visual_task_following").scales["evidence"])
-DETAIL = Question("q", "Is it kept?", rubric(RUBRICS, "detail_preservation").scales["detail"])
-PRESENCE = Question(
-    "q", "Does it appear?", rubric(RUBRICS, "detail_preservation").scales["presence"]
-)
-ORDER = Question(
-    "q", "Does A come first?", rubric(RUBRICS, "temporal_order_following").scales["order"]
-)
+RATED = Question("q", "Is it red?", rubric("visual_task_following").scales["evidence"])
+DETAIL = Question("q", "Is it kept?", rubric("detail_preservation").scales["detail"])
+PRESENCE = Question("q", "Does it appear?", rubric("detail_preservation").scales["presence"])
+ORDER = Question("q", "Does A come first?", rubric("temporal_order_following").scales["order"])
 
 
 def answered(question, yes, small=True):
@@ -57,7 +52,7 @@ def test_yes_or_no_is_asked_as_such_whatever_the_order_of_the_choices(choices, s
 
 
 def test_a_how_question_is_turned_so_that_yes_is_the_best_level():
-    bodies = rubric(RUBRICS, "anatomical_consistency").questions()[0]
+    bodies = rubric("anatomical_consistency").questions()[0]
     assert f'Is the answer "{bodies.choices["5"]}"?' in posed(bodies, small=True).text
 
 
