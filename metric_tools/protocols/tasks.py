@@ -1,8 +1,9 @@
 """The table of judged tasks, and what surrounds each of them under any provider."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import stdev
 from typing import Literal, TypeVar
 
 from metric_tools.contract import Code, Request, Response, Unscored, Usage
@@ -16,7 +17,7 @@ from metric_tools.protocols.multiref import fidelity, following, hearing
 from metric_tools.protocols.multiref.checklist import Checklist
 from metric_tools.protocols.multiref.checklist_writing import ChecklistMaker, written_by_judge
 from metric_tools.protocols.multiref.dialogue import may_have_lines, stated_lines
-from metric_tools.protocols.repeats import averaged
+from metric_tools.protocols.multiref.rule import mean
 from metric_tools.protocols.vgif import compiling
 from metric_tools.protocols.vgif import scoring as vgif
 
@@ -111,7 +112,26 @@ def _repeated(task: Task, judge: Judge, request: Request, repeats: int) -> Respo
         responses.append(task.run(replace(judge, repeat=repeat), request))
         if responses[0].status == "done":  # a step has no score whose spread could be shown
             break
-    return averaged(responses)
+    return _averaged(responses)
+
+
+def _averaged(responses: Sequence[Response]) -> Response:
+    """Scores and numeric details are means; items and reason are the first scored repeat's."""
+    rated = [response for response in responses if response.score is not None]
+    if len(responses) == 1 or not rated:
+        return responses[0]
+    scores = [response.score for response in rated if response.score is not None]
+    details = dict(rated[0].details)
+    for key in details:
+        values = [response.details.get(key) for response in rated]
+        if all(value is None or type(value) in (int, float) for value in values):
+            details[key] = mean(values)
+    details["repeat_scores"] = [response.score for response in responses]
+    details["judge_sd"] = stdev(scores) if len(scores) > 1 else None
+    raw_score = mean(response.raw_score for response in rated)
+    return rated[0].model_copy(
+        update={"score": mean(scores), "raw_score": raw_score, "details": details}
+    )
 
 
 def _with_checklist(judge: Judge, request: Request, make_checklist: ChecklistMaker) -> Request:
