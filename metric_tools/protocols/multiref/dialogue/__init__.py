@@ -5,9 +5,9 @@ import re
 from metric_tools.contract import Sample
 from metric_tools.protocols.multiref.checklist import SpokenLine
 from metric_tools.protocols.multiref.dialogue import quotations
-from metric_tools.protocols.multiref.dialogue.aliases import with_references
 from metric_tools.protocols.multiref.dialogue.labels import kind_of
 from metric_tools.protocols.multiref.dialogue.passages import passages
+from metric_tools.protocols.multiref.dialogue.speakers import with_references
 from metric_tools.protocols.multiref.dialogue.vocabulary import is_sentence, language
 
 _NEW_SENTENCE = re.compile(r"\s*(?:[A-Z\u4e00-\u9fff]|$)")

@@ -8,10 +8,13 @@ from functools import lru_cache
 from metric_tools.protocols.multiref.dialogue import labels, marks, vocabulary
 from metric_tools.protocols.multiref.dialogue.found import Found, without_directions
 from metric_tools.protocols.multiref.dialogue.quotations import QUOTE, quoted_lines
-from metric_tools.protocols.multiref.dialogue.sections import sectioned_lines
 from metric_tools.protocols.multiref.dialogue.speakers import speaker_named
 from metric_tools.protocols.multiref.dialogue.structure import Node, parts
-from metric_tools.protocols.multiref.dialogue.unquoted import tagged_lines, unquoted_lines
+from metric_tools.protocols.multiref.dialogue.unquoted import (
+    sectioned_lines,
+    tagged_lines,
+    unquoted_lines,
+)
 
 _WORDS = {"text", "content", "words", "script", "value", "message", "sentence", "quote", "内容"}
 _SPEAKER = ("speaker", "who", "by", "character", "name", "role", "id", "说话人", "角色")

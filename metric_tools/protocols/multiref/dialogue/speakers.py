@@ -38,6 +38,21 @@ _SOMEONE_ELSE = pattern(
     r"[,，](?!然后|接着|随后|并|[对向用]|.{1,3}[着地声])[\u4e00-\u9fff]+$",
 )
 _IN_TAG = pattern(rf"[\s,，]*(?:says |said |asks )?({REFERENCE})(?!\d|['’]s|的| and @)")
+_ALIAS = re.compile(
+    r"(?<![@A-Za-z\d])([<\[])?(?:sub(?:ject)?|image|img|picture|图片?|主体)[ _]?(\d{1,2})(?!\d)"
+    r"(?(1)[>\]])",
+    re.IGNORECASE,
+)
+# A sentence about one reference, and then one that opens with a pronoun.
+_CARRIED_ON = re.compile(
+    rf"((?:^|(?<=[.!?])) ?({REFERENCE}) [^.!?@\"“”]{{1,300}}[.!?] )(?i:s?he)\b"
+)
+
+
+def with_references(prompt: str) -> str:
+    """Other generators' names for a reference, such as "sub1" and "[Image 2]", in our form."""
+    named = _ALIAS.sub(r" @Image\2", prompt).replace("  @", " @")
+    return _CARRIED_ON.sub(r"\1\2", named)
 
 
 def speaker_before(lead: str) -> str:

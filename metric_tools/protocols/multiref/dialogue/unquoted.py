@@ -1,4 +1,4 @@
-"""Lines without quotation marks: after a colon or a dash, or between tags.
+"""Lines without quotation marks: after a colon, a dash or a label in brackets, or between tags.
 
 Veo's prompts have "A baker says: The bread is ready." Those of Ovi and MiniMax H3 have tags.
 """
@@ -75,6 +75,11 @@ _TALKS_ON = pattern(
     + r"\b"
 )
 _DASHED = pattern(r"(?m)^[—―] ?([^—―\n]{1,300}?),? ?[—―] ?([^—―\n]{1,80})")
+
+_LABEL = re.compile(r"(?:[\[【]([^\W\d][\w -]{0,20})[\]】]|\(([sS]\d)\))[:：]? ?")
+_TURN = re.compile(r"(?i)s(?:peaker ?)?\d")
+# "[S1]" may number the shots as well as the speakers.
+_OF_A_SHOT = pattern(r"^an? |\b(?:shot|close-up|camera|scene|cut to|view)\b")
 
 _TAG_NAME = r"(?:d|dialog(?:ue)?|speech|say|speak|line|voice-?over|narration|tts)"
 _OPENS = rf"(?:<(?:S|{_TAG_NAME}(?: [^<>]{{0,80}})?|\|?speech_start\|?)>|\[{_TAG_NAME}\])"
@@ -177,6 +182,35 @@ def _dashed(prose: str) -> Iterator[Found]:
     for turn in _DASHED.finditer(prose):
         if SPEECH_CUE.search(turn[2]) and re.search(r"\w", turn[1]):
             yield Found(turn.start(), turn.end(1), turn[1].strip())
+
+
+def sectioned_lines(prose: str) -> Iterator[Found]:
+    """As in "[SPEECH]: Hello. [SOUNDS]: Rain." or "[S1] Hello. [S2] Hi."
+
+    A quotation under such a label is left to the rules for quotations.
+    """
+    named = [(label, label[1] or label[2]) for label in _LABEL.finditer(prose)]
+    named = [(label, name) for label, name in named if _opens_a_section(name)]
+    ends = [*(label.start() for label, _ in named[1:]), len(prose)]
+    values = [
+        prose[label.end() : end].partition("\n")[0].rstrip()
+        for (label, _), end in zip(named, ends, strict=False)
+    ]
+    are_shots = any(
+        _TURN.fullmatch(name) and _OF_A_SHOT.search(value) and not vocabulary.sounds_spoken(value)
+        for (_, name), value in zip(named, values, strict=True)
+    )
+    for (label, name), value in zip(named, values, strict=True):
+        is_speech = not are_shots if _TURN.fullmatch(name) else labels.kind_of(name) == "speech"
+        text = without_directions(value)
+        is_plain = not (QUOTE.search(value) or re.search(r"[:：]", text))
+        if is_speech and is_plain and labels.holds_words(text):
+            yield Found(label.end(), label.end() + len(value), text)
+
+
+def _opens_a_section(name: str) -> bool:
+    """Unlike a direction, such as "[softly]"."""
+    return bool(_TURN.fullmatch(name)) or labels.kind_of(name) not in ("unknown", "person")
 
 
 def tagged_lines(text: str) -> list[Found]:
