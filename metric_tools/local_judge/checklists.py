@@ -7,7 +7,7 @@ from metric_tools.contract import Sample
 from metric_tools.local_judge import vocabulary
 from metric_tools.local_judge.clauses import Clause, shots_of
 from metric_tools.protocols.multiref.checklist import Category, Checklist, TemporalItem, VisualItem
-from metric_tools.protocols.multiref.dialogue import spoken_lines, wanted_lines
+from metric_tools.protocols.multiref.dialogue import wanted_lines
 
 MAX_VISUAL, MAX_AUDIO = 10, 3  # the protocol's counts
 # Where a prompt asks for more than fits, the categories that weigh most are kept.
@@ -19,12 +19,8 @@ PRIORITY: list[Category] = [
 ]
 
 
-def checklist_for(sample: Sample) -> Checklist:
-    return checklist_by_rules(sample.prompt).model_copy(update={"speech": wanted_lines(sample)})
-
-
-def checklist_by_rules(prompt: str) -> Checklist:
-    shots = shots_of(prompt)
+def checklist_by_rules(sample: Sample) -> Checklist:
+    shots = shots_of(sample.prompt)
     clauses = [clause for shot in shots for clause in shot]
     visual = dict.fromkeys(item for c in clauses if c.sense == "seen" for item in _visual(c.text))
     audio = dict.fromkeys(
@@ -34,7 +30,7 @@ def checklist_by_rules(prompt: str) -> Checklist:
     return Checklist(
         visual=_weightiest(list(visual)),
         audio=list(audio)[:MAX_AUDIO],
-        speech=spoken_lines(prompt),
+        speech=wanted_lines(sample),
         temporal=list(temporal),
     )
 

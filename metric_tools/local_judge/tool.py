@@ -4,7 +4,7 @@ from pydantic import Field
 
 from metric_tools.contract import Code, Request, Unscored
 from metric_tools.judging.registry import JudgeOptions
-from metric_tools.local_judge.checklists import checklist_for
+from metric_tools.local_judge.checklists import checklist_by_rules
 from metric_tools.local_judge.provider import LocalModel, LocalProvider
 from metric_tools.models.device import torch_device
 from metric_tools.models.weights import model_folder
@@ -40,6 +40,6 @@ service = Service(
     name=NAME,
     options=LocalOptions,
     load=load,
-    tasks=service_tasks(provider_for, lambda _, sample: checklist_for(sample)),
+    tasks=service_tasks(provider_for, lambda _, sample: checklist_by_rules(sample)),
     max_in_flight=2,
 )

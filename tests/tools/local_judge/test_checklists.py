@@ -1,19 +1,24 @@
 import pytest
 
+from metric_tools.contract import Sample
 from metric_tools.local_judge.checklists import checklist_by_rules
 from metric_tools.protocols.multiref.checklist import Checklist
 
 
+def checklist_of(prompt):
+    return checklist_by_rules(Sample(prompt=prompt))
+
+
 def visual(prompt):
-    return [(item.category, item.question) for item in checklist_by_rules(prompt).visual]
+    return [(item.category, item.question) for item in checklist_of(prompt).visual]
 
 
 def temporal(prompt):
-    return [item.question for item in checklist_by_rules(prompt).temporal]
+    return [item.question for item in checklist_of(prompt).temporal]
 
 
 def test_each_demand_lands_in_one_list():
-    made = checklist_by_rules(
+    made = checklist_of(
         "First @Image1, wearing an orange flight suit, moves in from the left. Then the cup of "
         '@Image2 slides in. A small bell rings. In the voice of @Audio1, @Image1 says, "Hi. Sit."'
     )
@@ -66,7 +71,7 @@ def test_an_outfit_is_rated_once_and_apart_from_the_action(prompt, outfit):
 
 
 def test_one_sentence_is_split_between_the_senses():
-    made = checklist_by_rules('@Image1 waves and says, "Hello!" He walks off as soft music plays.')
+    made = checklist_of('@Image1 waves and says, "Hello!" He walks off as soft music plays.')
     assert [item.question for item in made.visual] == [
         'Does the clip show this: "@Image1 waves"?',
         'Does the clip show this: "He walks off"?',
@@ -75,7 +80,7 @@ def test_one_sentence_is_split_between_the_senses():
 
 
 def test_a_sign_is_seen_and_not_spoken():
-    made = checklist_by_rules('A sign reads "Live music. Tonight".')
+    made = checklist_of('A sign reads "Live music. Tonight".')
     assert (made.speech, made.audio) == ([], [])
     assert "Live music. Tonight" in made.visual[0].question
 
@@ -111,7 +116,7 @@ def test_implied_order_places_and_sounds_make_no_temporal_item(prompt):
 
 
 def test_two_shots_get_all_four_questions():
-    made = checklist_by_rules("Film style. Scene 1: A man runs. Scene 2: A dog jumps.")
+    made = checklist_of("Film style. Scene 1: A man runs. Scene 2: A dog jumps.")
     assert [item.kind for item in made.temporal] == ["cuts", "shot", "shot", "order"]
     assert made.temporal[-1].question == 'Does "A man runs" come before "A dog jumps"?'
 
@@ -125,7 +130,7 @@ def test_a_long_prompt_keeps_ten_items_and_every_category():
 
 @pytest.mark.parametrize("prompt", ["", " \n", "...", "Then."])
 def test_a_prompt_with_no_demand_has_an_empty_checklist(prompt):
-    assert checklist_by_rules(prompt) == Checklist()
+    assert checklist_of(prompt) == Checklist()
 
 
 @pytest.mark.parametrize(
@@ -137,7 +142,7 @@ def test_a_prompt_with_no_demand_has_an_empty_checklist(prompt):
     ],
 )
 def test_a_line_without_quotation_marks_is_not_something_to_see(prompt):
-    checklist = checklist_by_rules(prompt)
+    checklist = checklist_of(prompt)
     assert [line.text for line in checklist.speech] == ["Open the door."]
     seen = " ".join(item.question for item in checklist.visual)
     assert "A baker waves" in seen
