@@ -46,7 +46,7 @@ def paste_artifact(judge: Judge, request: Request) -> Response:
     overall = next(v for v in verdicts if v.question.id == "overall")
     score = int(overall.answer)
     output = PasteArtifact(
-        paste_penalty=rule.paste_penalty(score),
+        paste_penalty=rule.PASTE_PENALTY[score],
         paste_artifact_score=score,
         severity=rule.PASTE_SEVERITY[score],
         has_paste_artifact=score < rule.YES,

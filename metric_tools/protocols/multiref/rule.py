@@ -58,10 +58,6 @@ def event_sound(fits: Points, timings: Points) -> Score | None:
     return None if raw is None else Score(math.floor(round(raw, 9) + 0.5), raw)
 
 
-def paste_penalty(score: float) -> float:
-    return PASTE_PENALTY[round(score)]
-
-
 def detail_section(items: Sequence[float | None], *, gone: bool) -> float | None:
     """`gone`: the whole referenced entity is absent, or swapped for another."""
     score = mean(items)

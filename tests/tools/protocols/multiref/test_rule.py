@@ -62,9 +62,8 @@ def test_nothing_rated_gives_no_score():
 
 
 def test_paste_penalty_follows_the_table():
-    assert [rule.paste_penalty(n) for n in (5, 4, 3, 2, 1)] == [1, 0.95, 0.9, 0.8, 0.65]
-    assert 0.70 * rule.paste_penalty(3) == approx(0.63)
-    assert rule.paste_penalty(rule.mean(labels("YES YES PARTIAL PARTIAL NO"))) == 0.9
+    assert [rule.PASTE_PENALTY[n] for n in (5, 4, 3, 2, 1)] == [1, 0.95, 0.9, 0.8, 0.65]
+    assert 0.70 * rule.PASTE_PENALTY[3] == approx(0.63)
 
 
 @pytest.mark.parametrize(
