@@ -44,7 +44,7 @@ def write_judged_run(root):
     broken = {"status": "error", "code": "bad_media", "reason": f"cannot decode {clips['b']}"}
     found = {"score": 4, "artifacts": {"evidence": "artifacts/evidence.jpg"}}
     window = {"start": 0.4, "end": 2.4, "outcome": "scored", "score": 3, "lse_c": 4.5, "lse_d": 8}
-    heard = {"score": 3, "details": {"windows": [window | {"offset_frames": -2}]}}
+    heard = {"score": 3, "details": {"offset_ms": 80, "windows": [window | {"offset_frames": -2}]}}
     paste = {"output": {"paste_penalty": 0.8}, "reason": "A halo.", "usage": Usage(calls=1)}
     write_run(
         folder,

@@ -244,7 +244,10 @@ def test_media_with_awkward_names_plays_and_evidence_is_shown(reader, judged):
     reader.choose("Metric", "Speech lip synchronization")
     reader.page.click(".focus summary:text('Raw details')")
     expect(reader.page.locator(".verdicts .why")).to_have_text(
-        "LSE-C 4.50, LSE-D 8.00, offset -2 frames"
+        "LSE-C 4.50, LSE-D 8.00, offset -2 frames (positive if the sound is early)"
+    )
+    expect(reader.page.locator("dt:text-is('Offset ms') + dd")).to_have_text(
+        "80 (positive if the sound is late; nearer 0 is better)"
     )
 
 

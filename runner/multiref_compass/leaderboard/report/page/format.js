@@ -47,6 +47,12 @@ function headline(line, estimate) {
   return isRate(line) ? rate(estimate.raw_mean) : figure(estimate.mean);
 }
 
+/** SyncNet's offset follows the protocol, and has the other sign than the face mesh's. */
+const SIGNS = new Map([
+  ["offset_frames", "positive if the sound is early"],
+  ["offset_ms", "positive if the sound is late"],
+]);
+
 /** Of a raw figure; empty where the catalogue does not know it, as for a user's own tool. */
 function direction(key, metric) {
   const ofRaw = () =>
@@ -54,7 +60,8 @@ function direction(key, metric) {
     DIRECTIONS.get(`${metric?.tool}/${metric?.name}`) ??
     DIRECTIONS.get(`${metric?.tool}/`);
   const way = key === "raw_score" ? ofRaw() : DIRECTIONS.get(key);
-  return way ? ` (${way} is better)` : "";
+  const sign = SIGNS.has(key) ? `${SIGNS.get(key)}; ` : "";
+  return way ? ` (${sign}${way} is better)` : "";
 }
 
 function count(number) {

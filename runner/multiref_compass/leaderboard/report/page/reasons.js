@@ -80,7 +80,8 @@ function itemScore(score) {
 
 /** A window of speech that lip sync looked at. */
 function windowItem({ start, end, outcome, score, lse_c, lse_d, offset_frames }) {
-  const measures = `LSE-C ${figure(lse_c)}, LSE-D ${figure(lse_d)}, offset ${plain(offset_frames)} frames`;
+  const offset = `offset ${plain(offset_frames)} frames (${SIGNS.get("offset_frames")})`;
+  const measures = `LSE-C ${figure(lse_c)}, LSE-D ${figure(lse_d)}, ${offset}`;
   return {
     question: `Speech from ${figure(start, 1)} to ${figure(end, 1)} s`,
     score,
