@@ -104,11 +104,11 @@ def _swapped(
 
     options = [having(piece) for piece in _spellings(written, wanted)]
     if pronunciation.sound_the_same(written, wanted):
-        return replace(options[0], log_chance=_log_chance(recogniser, options[0]))
+        return replace(options[0], log_chance=recogniser.log_chance(options[0]))
     is_name = said.language == "en" and len(asked) == 1 and _is_rare_name(wanted, written)
     allowed = MAX_LOG_ODDS_OF_NAME if is_name else MAX_LOG_ODDS
     for option in options:
-        if (log_chance := _log_chance(recogniser, option)) >= said.log_chance - allowed:
+        if (log_chance := recogniser.log_chance(option)) >= said.log_chance - allowed:
             return replace(option, log_chance=log_chance)
     return None
 
@@ -132,7 +132,3 @@ def _edges(text: str) -> tuple[str, ...]:
     parts = _EDGES.fullmatch(text)
     assert parts
     return parts.groups()
-
-
-def _log_chance(recogniser: Recogniser, said: Utterance) -> float:
-    return recogniser.log_chance(said, "".join(said.pieces))

@@ -81,10 +81,10 @@ class Recogniser:
         return heard
 
     @torch.inference_mode()
-    def log_chance(self, said: Utterance, text: str) -> float:
-        """That this is what was said."""
-        reading = self._network.read(said.sound, said.language, self._network.tokens(text))
-        return float(reading.log_chances.sum())
+    def log_chance(self, said: Utterance) -> float:
+        """That its pieces are what was said."""
+        tokens = self._network.tokens("".join(said.pieces))
+        return float(self._network.read(said.sound, said.language, tokens).log_chances.sum())
 
     @torch.inference_mode()
     def support(self, said: Utterance, line: str) -> float:
