@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-from metric_tools.protocols.multiref.timing import Times
+from metric_tools.protocols.multiref.timing import Times, merged
 
 MIN_PAUSE_SEC = 0.5
 MIN_UTTERANCE_SEC = 1.0
@@ -18,14 +18,8 @@ MAX_UTTERANCE_SEC = 30.0  # Whisper's window
 
 def utterances(spans: Sequence[Times]) -> list[Times]:
     """Both the spans and the result are (start, end) in seconds."""
-    phrases: list[Times] = []
-    for start, end in spans:
-        if phrases and start - phrases[-1][1] < MIN_PAUSE_SEC:
-            start = phrases.pop()[0]
-        phrases.append((start, end))
-
     joined: list[Times] = []
-    for start, end in phrases:
+    for start, end in merged(spans, MIN_PAUSE_SEC):
         if joined and _belong_together(joined[-1], (start, end)):
             start = joined.pop()[0]
         joined.append((start, end))
