@@ -14,7 +14,7 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 from metric_tools.judge import ollama, tokens
 from metric_tools.judge.deadline import DeadlineClient
 from metric_tools.judge.remote import Connection, Remote
-from metric_tools.judging.meter import TOKEN_COUNTS, announce_call
+from metric_tools.judging.meter import announce_call
 from metric_tools.judging.provider import Clip, Part, Picture, Prompt, Reply, Text, Transient
 from metric_tools.judging.registry import OPENAI
 from metric_tools.judging.schema import with_schema
@@ -133,8 +133,8 @@ class _Message(BaseModel):
     refusal: str | None = None
 
 
-def _at(*path: str | int) -> Any:
-    return Field(None, validation_alias=AliasPath(*path))
+def _at(key: str, *path: str | int) -> Any:
+    return Field(None, validation_alias=AliasPath(key, *path))
 
 
 class Completion(BaseModel):
@@ -158,7 +158,10 @@ def reply_of(completion: Completion) -> Reply:
     return Reply(
         message.content or "",
         completion.model or "",
-        **{name: getattr(completion, name) or 0 for name in TOKEN_COUNTS},
+        input_tokens=completion.input_tokens or 0,
+        cached_tokens=completion.cached_tokens or 0,
+        cache_write_tokens=completion.cache_write_tokens or 0,
+        output_tokens=completion.output_tokens or 0,
         flaw="the model refused to answer" if message.refusal else flaw,
         odd_ending="" if ending in CLEAN_ENDINGS else cut,
         tier="flex" if completion.service_tier == "flex" else "standard",
