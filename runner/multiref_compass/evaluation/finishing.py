@@ -1,18 +1,24 @@
 """Completes a run whose record is stored: first its config and its tables, and then its report."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.console import say, warn
 from multiref_compass.errors import ExitStatus
 from multiref_compass.leaderboard import write_tables
 from multiref_compass.leaderboard.report import write_report
 from multiref_compass.leaderboard.standings import Standings
-from multiref_compass.runs.output import held
-from multiref_compass.runs.record import RunConfig
+from multiref_compass.manifest.reader import write_manifest
+from multiref_compass.manifest.sample import Sample
+from multiref_compass.runs.checklists import Checklists
+from multiref_compass.runs.contents import MANIFEST, RESULTS, SAMPLES
+from multiref_compass.runs.judge_versions import CHECKLIST
+from multiref_compass.runs.output import held, write_lines
+from multiref_compass.runs.record import Record, RunConfig
 from multiref_compass.runs.switching import stored_config, write_config
 
 
@@ -32,6 +38,30 @@ class Finished:
         if self.config.state == "interrupted":
             return ExitStatus.INTERRUPTED
         return ExitStatus.ERROR_ROWS if self.error_rows else ExitStatus.DONE
+
+
+def write_record(
+    draft: Path,
+    config: RunConfig,
+    samples: Sequence[Sample],
+    records: Iterable[Record],
+    checklists: Checklists | None = None,
+    fingerprinted: Callable[[Sample], Sample] = lambda sample: sample,
+) -> None:
+    """The rows and their results. The checklists among those join any that the user gave."""
+    checklists = checklists or Checklists()
+    rows = {sample.identity: sample for sample in samples if CHECKLIST in config.provenance}
+
+    def noted() -> Iterator[Record]:
+        for record in records:
+            if record.metric == CHECKLIST and record.output:
+                checklists.add(rows[record.identity], Checklist(**record.output))
+            yield record
+
+    write_lines(draft / RESULTS, noted())
+    write_lines(draft / SAMPLES, map(fingerprinted, samples))
+    write_manifest(draft / MANIFEST, samples)
+    checklists.write(draft, config)
 
 
 @contextmanager

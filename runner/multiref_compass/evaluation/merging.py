@@ -3,22 +3,19 @@
 import heapq
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from metric_tools.protocols.multiref.checklist import Checklist
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.catalogue.prices import total
 from multiref_compass.engine.signals import interrupt_deferred
 from multiref_compass.errors import InputError
-from multiref_compass.evaluation.finishing import Finished, finishing
-from multiref_compass.manifest.reader import write_manifest
+from multiref_compass.evaluation.finishing import Finished, finishing, write_record
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.runs import contents, output
-from multiref_compass.runs.checklists import Checklists
 from multiref_compass.runs.differences import Difference, differences, refuse_differences
-from multiref_compass.runs.folder import RESULTS, SAMPLES, Run, open_run
+from multiref_compass.runs.folder import Run, open_run
 from multiref_compass.runs.provenance import Conditions
 from multiref_compass.runs.record import Record, RunConfig, Work
 from multiref_compass.settings import OPERATIONAL
@@ -36,9 +33,7 @@ def merge_shards(folders: Sequence[Path], merged: Path, *, overwrite: bool = Fal
     config = _config(runs, merged)
     claim = output.claimed(merged, config, samples, overwrite=overwrite)
     with finishing(merged, config) as finish, interrupt_deferred(), claim as draft:
-        output.write_lines(draft / SAMPLES, samples)
-        output.write_lines(draft / RESULTS, _records(runs, samples, config, draft))
-        write_manifest(draft / contents.MANIFEST, samples)
+        write_record(draft, config, samples, _records(runs, samples, config))
         for run in runs:
             for name in contents.artifacts(run.folder):
                 if (run.folder / name).is_file():
@@ -109,20 +104,9 @@ def _info(infos: Sequence[MetricInfo]) -> MetricInfo:
     return max(infos, key=lambda info: bool(info.environments)).model_copy(update=origins)
 
 
-def _records(
-    runs: Sequence[Run], samples: Sequence[Sample], config: RunConfig, draft: Path
-) -> Iterator[Record]:
-    """In the order of an unsharded run. Writes the checklists that pass by, at the end."""
+def _records(runs: Sequence[Run], samples: Sequence[Sample], config: RunConfig) -> Iterable[Record]:
+    """In the order of an unsharded run."""
     places = {name: place for place, name in enumerate(config.provenance)}
-    by_identity = {sample.identity: sample for sample in samples}
-    checklists = Checklists()
-
-    def order(record: Record) -> tuple[int, int]:
-        return places[record.metric], by_identity[record.identity].row
-
-    for record in heapq.merge(*(run.records() for run in runs), key=order):
-        if record.metric == "checklist" and record.output:
-            sample = by_identity[record.identity]
-            checklists.add(sample, Checklist(**record.output))
-        yield record
-    checklists.write(draft, config)
+    rows = {sample.identity: sample.row for sample in samples}
+    records = (run.records() for run in runs)
+    return heapq.merge(*records, key=lambda record: (places[record.metric], rows[record.identity]))

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from metric_tools import contract
-from metric_tools.protocols.multiref.checklist import Checklist
 from metric_tools.storage.store import digest
 from multiref_compass.console import say
 from multiref_compass.cost.budget import Budget
@@ -20,13 +19,11 @@ from multiref_compass.engine.preparation import PreparedJob
 from multiref_compass.engine.preview import require_cap
 from multiref_compass.engine.progress import Progress, progress
 from multiref_compass.engine.signals import ending_deferred, interrupt_deferred
-from multiref_compass.evaluation.finishing import Finished, finishing
-from multiref_compass.manifest.reader import write_manifest
+from multiref_compass.evaluation.finishing import Finished, finishing, write_record
 from multiref_compass.manifest.sample import OPTIONAL_COLUMNS, Sample
 from multiref_compass.planning.planner import Task
-from multiref_compass.runs import contents, output
+from multiref_compass.runs import output
 from multiref_compass.runs.checklists import Checklists
-from multiref_compass.runs.folder import RESULTS, SAMPLES
 from multiref_compass.runs.record import RunConfig, Work
 from multiref_compass.workers.pool import Pool
 
@@ -76,11 +73,10 @@ def run_job(
             records = recording.records(
                 plan, execution, config.provenance, draft, not_reached or ()
             )
-            output.write_lines(draft / RESULTS, records)
-            _checklists(prepared, execution).write(draft, config)
+            given = job.supplied.get("checklist")
+            checklists = given if isinstance(given, Checklists) else None
+            write_record(draft, config, plan.samples, records, checklists, prepared.fingerprinted)
         del execution  # a large run needs its memory for the tables
-        output.write_lines(draft / SAMPLES, map(prepared.fingerprinted, plan.samples))
-        write_manifest(draft / contents.MANIFEST, plan.samples)
         finished = finish(draft)
         if more_tables:
             more_tables(draft)
@@ -126,15 +122,6 @@ def _renamed(prepared: PreparedJob, names: Mapping[str, str]) -> PreparedJob:
     backends = {names.get(name, name): backend for name, backend in plan.backends.items()}
     rows = {names.get(name, name): tasks for name, tasks in plan.rows.items()}
     return replace(prepared, job=job, plan=replace(plan, backends=backends, rows=rows))
-
-
-def _checklists(prepared: PreparedJob, execution: Execution) -> Checklists:
-    supplied = prepared.job.supplied.get("checklist")
-    checklists = supplied if isinstance(supplied, Checklists) else Checklists()
-    for task in filter(None, dict.fromkeys(prepared.plan.rows.get("checklist", ()))):
-        if made := execution.result(task).response.output:
-            checklists.add(task.sample, Checklist(**made))
-    return checklists
 
 
 def _row_digest(sample: Sample) -> str:

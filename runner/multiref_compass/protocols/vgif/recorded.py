@@ -18,18 +18,16 @@ from multiref_compass.catalogue.backend import ReadyBackend
 from multiref_compass.console import warn
 from multiref_compass.engine.signals import interrupt_deferred
 from multiref_compass.errors import refuse
-from multiref_compass.evaluation.finishing import Finished, finishing
+from multiref_compass.evaluation.finishing import Finished, finishing, write_record
 from multiref_compass.files.sheets.records import cell_of, read_records, valid_records
 from multiref_compass.manifest.checks import warnings_of
 from multiref_compass.manifest.paths import NotAPath, resolve_path
-from multiref_compass.manifest.reader import write_manifest
 from multiref_compass.manifest.sample import IDENTITY, Identity, Sample, describe
 from multiref_compass.manifest.seeds import seed_findings
 from multiref_compass.protocols.vgif.entries import half_of, read_entries
 from multiref_compass.protocols.vgif.metric import METRICS, NAME, NAMES, caveat, sample_of
 from multiref_compass.protocols.vgif.tables import write_diagnostics
-from multiref_compass.runs import contents, output
-from multiref_compass.runs.folder import RESULTS, SAMPLES
+from multiref_compass.runs import output
 from multiref_compass.runs.record import Record, RunConfig
 
 BACKEND = "recorded answers"
@@ -87,9 +85,7 @@ def score_recorded(
     inputs = [entries_path, answers_path]
     claim = output.claimed(folder, config, samples, inputs, overwrite=overwrite)
     with finishing(folder.absolute(), config) as finish, interrupt_deferred(), claim as draft:
-        output.write_lines(draft / SAMPLES, samples)
-        output.write_lines(draft / RESULTS, records)
-        write_manifest(draft / contents.MANIFEST, samples)
+        write_record(draft, config, samples, records)
         finished = finish(draft)
         write_diagnostics(draft)
     return finished
