@@ -1,5 +1,6 @@
-"""The error that users can cure, and the exit statuses."""
+"""The error that users can cure, the wording of its messages, and the exit statuses."""
 
+import difflib
 import sys
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
@@ -49,3 +50,12 @@ def some(names: Iterable[str], shown: int = 3, joint: str = ", ") -> str:
     """For a message: the first few, and how many more there are."""
     listed = list(names)
     return joint.join(listed[:shown]) + f" and {len(listed) - shown} more" * (len(listed) > shown)
+
+
+def did_you_mean(word: str, candidates: Iterable[str], cutoff: float = 0.6) -> str:
+    close = difflib.get_close_matches(word, list(candidates), 1, cutoff)
+    return f" (did you mean '{close[0]}'?)" if close else ""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

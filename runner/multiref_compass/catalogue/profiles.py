@@ -15,8 +15,7 @@ from multiref_compass.catalogue.metrics import (
     catalogue,
 )
 from multiref_compass.catalogue.programs import tool, tool_names
-from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.errors import InputError, did_you_mean, refuse
 from multiref_compass.files.yaml_document import read_yaml
 from multiref_compass.locations import MANIFESTS
 from multiref_compass.manifest.sample import COLUMNS, IDENTITY, OwnColumns

@@ -11,6 +11,7 @@ from typing import get_args
 from metric_tools.contract import Usage
 from multiref_compass.catalogue.backend import Backend
 from multiref_compass.catalogue.prices import Price, judge_table, next_change, price_of, total
+from multiref_compass.errors import counted
 from multiref_compass.planning.planner import Task
 from multiref_compass.settings import JudgeTier, Settings
 
@@ -90,7 +91,7 @@ def _time(estimates: Estimates, tier: str, settings: Settings) -> str:
     if tier == "batch":
         waves = longest + 1  # a model's first job is one call
         capped = "; more under --max-cost" if settings.max_cost is not None else ""
-        return f"up to {BATCH_HOURS} hours a wave, in {_count(waves, 'wave')}{capped}"
+        return f"up to {BATCH_HOURS} hours a wave, in {counted(waves, 'wave')}{capped}"
     at_once = settings.calls_in_flight()
     turns = max(longest, math.ceil(sum(usage.calls for usage in estimates.values()) / at_once))
     if tier == "flex":
@@ -141,9 +142,5 @@ def _queue_limits(usages: Mapping[str, Usage]) -> Iterator[str]:
 def _duration(seconds: float) -> str:
     for unit, length in (("day", 86_400), ("hour", 3600)):
         if seconds >= 2 * length:
-            return _count(round(seconds / length), unit)
-    return _count(math.ceil(seconds / 60), "minute")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+            return counted(round(seconds / length), unit)
+    return counted(math.ceil(seconds / 60), "minute")

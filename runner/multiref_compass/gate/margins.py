@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
-from multiref_compass.errors import InputError
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.errors import InputError, did_you_mean
 from multiref_compass.stats.intervals import check_margin
 
 # A number; texts such as "0.2" and "visual_quality=0.1"; or numbers by metric, None being the rest.

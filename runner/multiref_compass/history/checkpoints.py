@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from multiref_compass.catalogue.metrics import MetricInfo
-from multiref_compass.errors import InputError, require_utf8, some
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.errors import InputError, did_you_mean, require_utf8, some
 from multiref_compass.history.training_order import UnknownOrderError, training_order
 from multiref_compass.manifest.sample import Identity, describe
 from multiref_compass.planning.shortfall import Shortfall, charged_scores, debts_under, terms_of

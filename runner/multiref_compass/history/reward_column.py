@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from multiref_compass.errors import InputError
+from multiref_compass.errors import InputError, did_you_mean
 from multiref_compass.files.sheets import Row, read_sheet
-from multiref_compass.files.sheets.reading import column_name, did_you_mean, number_in
+from multiref_compass.files.sheets.reading import column_name, number_in
 from multiref_compass.history.checkpoints import Checkpoint, SideBySide
 from multiref_compass.manifest.sample import identity_in
 from multiref_compass.runs.tables import NAMES

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from multiref_compass.errors import counted
 from multiref_compass.history.curves import Curve, History, Point, Standing
 from multiref_compass.leaderboard.markup import figure, one_line, source, stored
 from multiref_compass.runs.grid import INDICATIVE
@@ -30,7 +31,7 @@ def history_text(history: History) -> str:
 def extent(history: History) -> str:
     names = [checkpoint.name for checkpoint in history.checkpoints]
     shown = names if len(names) <= _NAMES_SHOWN else [*names[:3], "...", *names[-2:]]
-    return f"{len(names)} checkpoint{'s' * (len(names) > 1)}, in this order: {', '.join(shown)}."
+    return f"{counted(len(names), 'checkpoint')}, in this order: {', '.join(shown)}."
 
 
 def hacking(history: History) -> list[str]:
@@ -91,7 +92,7 @@ def _marks(history: History, curve: Curve) -> Iterator[str]:
     if best is None:
         yield INDICATIVE if curve.info.indicative else "Too few checkpoints to compare."
         return
-    prompts = f"{curve.prompts} prompt{'s' * (curve.prompts > 1)}"
+    prompts = counted(curve.prompts, "prompt")
     yield f"Best: {best.checkpoint.name}, with {figure(best.score, 2)} on {prompts}."
     if tied := [point for point in curve.points if point.standing == Standing.TIED]:
         yield f"Cannot be told from it: {_named(tied)}."

@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from metric_tools.media.sequences import DEFAULT_FPS
-from multiref_compass.errors import InputError, refuse, some
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.errors import InputError, did_you_mean, refuse, some
 from multiref_compass.manifest.asking import unlike_prompts
 from multiref_compass.manifest.clip_parts import lacks_frame_rate
 from multiref_compass.manifest.sample import Sample, as_list, describe

@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from multiref_compass.errors import InputError
+from multiref_compass.errors import InputError, did_you_mean
 from multiref_compass.files.sheets import Row, read_sheet, read_text
-from multiref_compass.files.sheets.reading import did_you_mean
 from multiref_compass.files.sheets.records import parse_records
 
 _HEADER = re.compile(r"""(^|[,;\t|])\s*"?prompt"?\s*($|[,;\t|:])""", re.IGNORECASE)

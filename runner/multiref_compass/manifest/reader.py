@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from metric_tools.contract import Effect
 from metric_tools.media.timeline import MAX_FPS
 from multiref_compass.console import warn
-from multiref_compass.errors import refuse
+from multiref_compass.errors import did_you_mean, refuse
 from multiref_compass.files.sheets import Row, Sheet, read_sheet, write_csv
-from multiref_compass.files.sheets.reading import did_you_mean, typed_sheet
+from multiref_compass.files.sheets.reading import typed_sheet
 from multiref_compass.files.sheets.records import frame_columns
 from multiref_compass.manifest.clip_parts import VIDEO_SUFFIXES
 from multiref_compass.manifest.paths import Locate, one_path, path_list, resolve_path

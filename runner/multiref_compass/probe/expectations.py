@@ -6,8 +6,7 @@ from enum import StrEnum
 import yaml
 
 from multiref_compass.catalogue.profiles import Expected, Profile
-from multiref_compass.errors import InputError, refuse
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.errors import InputError, did_you_mean, refuse
 from multiref_compass.locations import MANIFESTS
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.recipes.edits import FAMILIES

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from metric_tools.storage.store import write_text
-from multiref_compass.errors import InputError
+from multiref_compass.errors import InputError, counted
 from multiref_compass.leaderboard.markup import (
     NOTHING,
     bounds,
@@ -85,8 +85,8 @@ def _tex_cell(own: Figure | None) -> str:
 
 def _notes(agreement: Agreement) -> Iterator[str]:
     for name, found in agreement.study.items():
-        counts = f"{_count(found.answers, 'answer')} on {_count(found.prompts, 'prompt')}"
-        by = f", by {_count(found.raters, 'rater')}" if found.raters else ""
+        counts = f"{counted(found.answers, 'answer')} on {counted(found.prompts, 'prompt')}"
+        by = f", by {counted(found.raters, 'rater')}" if found.raters else ""
         yield f"{title(name or _UNNAMED)} has {counts}{by}."
         if found.is_smoothed:
             yield "There, some models never lost to the rest, so each pair was given one more tie."
@@ -97,7 +97,3 @@ def _notes(agreement: Agreement) -> Iterator[str]:
     if _has(agreement, "Strength"):
         yield "Strength is Bradley-Terry's, in log odds with a mean of 0; a lead of 1 wins 73%."
     yield "The intervals are over prompts, for these raters."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,7 +1,6 @@
 """Reads a table from CSV, TSV, .xlsx, JSON or Parquet. Every cell is text, as it was typed."""
 
 import csv
-import difflib
 import io
 import itertools
 import math
@@ -11,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from metric_tools.media.container import LFS_CURE, LFS_POINTER
-from multiref_compass.errors import InputError, refuse
+from multiref_compass.errors import InputError, did_you_mean, refuse
 from multiref_compass.files.sheets import records
 from multiref_compass.files.sheets.text import decode, read_bytes, restore
 
@@ -119,11 +118,6 @@ def number_in(cell: str) -> float | None:
     except ValueError:
         return None
     return value if math.isfinite(value) else None
-
-
-def did_you_mean(word: str, candidates: Iterable[str], cutoff: float = 0.6) -> str:
-    close = difflib.get_close_matches(word, list(candidates), 1, cutoff)
-    return f" (did you mean '{close[0]}'?)" if close else ""
 
 
 def _csv_rows(text: str, delimiter: str, path: Path) -> Iterator[NumberedCells]:

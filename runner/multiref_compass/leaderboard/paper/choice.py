@@ -3,8 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from multiref_compass.errors import InputError, some
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.errors import InputError, did_you_mean, some
 from multiref_compass.leaderboard.standings import Board, Standings
 
 

@@ -7,8 +7,7 @@ from math import prod
 from operator import or_
 from typing import Self
 
-from multiref_compass.errors import InputError
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.errors import InputError, did_you_mean
 from multiref_compass.probe.needs import Need
 from multiref_compass.probe.recipes.edits import EDITS, SHARE, EditKind, Tracks
 

@@ -10,8 +10,7 @@ from metric_tools.media import Video
 from metric_tools.storage.store import digest
 from multiref_compass.catalogue.profiles import load_profile
 from multiref_compass.engine.preparation import PreparedJob
-from multiref_compass.errors import InputError
-from multiref_compass.files.sheets.reading import did_you_mean
+from multiref_compass.errors import InputError, did_you_mean
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.probe.changes import CHANGES
 from multiref_compass.probe.design import Draw, Drawn, prepare_clips

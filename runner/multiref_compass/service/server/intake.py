@@ -15,7 +15,8 @@ from typing import Any, BinaryIO
 
 from metric_tools.contract import Code, Unscored
 from metric_tools.media.sequences import DEFAULT_FPS, numbered_frames
-from multiref_compass.files.sheets.reading import column_name, did_you_mean
+from multiref_compass.errors import did_you_mean
+from multiref_compass.files.sheets.reading import column_name
 from multiref_compass.files.sheets.records import cell_of
 from multiref_compass.manifest.loose_rows import read_rows
 from multiref_compass.manifest.sample import COLUMNS, OwnColumns, Sample, as_list, names_files
