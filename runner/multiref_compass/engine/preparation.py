@@ -1,25 +1,28 @@
 """Gets a job ready on this machine: hashes its files, finds its weights and plans its tasks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from metric_tools.contract import Code, Response
+from metric_tools.contract import Code, Response, Unscored
+from metric_tools.media import Video
+from metric_tools.storage.store import Store
 from multiref_compass.catalogue.backend import Backend, ReadyBackend, without_weights
 from multiref_compass.catalogue.methods import is_edited
 from multiref_compass.catalogue.programs import Tool, UserImage
 from multiref_compass.console import warn
 from multiref_compass.engine.job import Job
 from multiref_compass.engine.joined_clips import JoinedClips
-from multiref_compass.engine.lengths import mark_shortfalls
 from multiref_compass.engine.weights import ready_backends
 from multiref_compass.errors import InputError
 from multiref_compass.files.digests import FileDigests
+from multiref_compass.locations import cache_root
 from multiref_compass.manifest.checks import shard
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.cache import TaskKeys, result_store
-from multiref_compass.planning.planner import Plan, plan_tasks, with_work
+from multiref_compass.planning.planner import Plan, Task, plan_tasks, with_work
+from multiref_compass.planning.shortfall import shortfall
 from multiref_compass.runtimes import StartError
 from multiref_compass.settings import Settings
 from multiref_compass.workers.machine import Machine
@@ -110,3 +113,34 @@ def _warnings(backends: Mapping[str, Backend], needed: Collection[str]) -> Itera
             notices[problem.reason].append(name)
     for reason, names in notices.items():
         yield f"{', '.join(names)}: {reason}"
+
+
+def mark_shortfalls(tasks: Sequence[Task], digests: FileDigests, *, are_rivals: bool) -> None:
+    """With `are_rivals`, each clip is also held to the other models' clips of its prompt."""
+    owing = [task for task in tasks if task.backend.metric.owes_length and not task.decided]
+    # A scorer meets most clips once, and would leave a file for each.
+    seconds = _lengths({task.sample.video_path for task in owing}, digests, keep=are_rivals)
+    rows = {id(task.sample): task.sample for task in owing if task.sample.video_path in seconds}
+    by_prompt: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for sample in rows.values() if are_rivals else ():
+        by_prompt[sample.sample_id].add((sample.model_name, sample.video_path))
+    found = {}
+    for key, sample in rows.items():
+        rivals = [seconds[p] for m, p in by_prompt[sample.sample_id] if m != sample.model_name]
+        found[key] = shortfall(seconds[sample.video_path], sample.duration, rivals)
+    for task in owing:
+        task.shortfall = found.get(id(task.sample))
+
+
+def _lengths(paths: Iterable[str], digests: FileDigests, *, keep: bool) -> dict[str, float]:
+    """By path. A clip that cannot be read is left out, and its tools say why."""
+    store, seconds = Store(cache_root() / "lengths"), {}
+    keys = {path: key for path in paths if (key := digests.of(path))}
+    for (path, key), known in zip(keys.items(), store.get_many(list(keys.values())), strict=True):
+        try:
+            seconds[path] = float(known or Video(path).duration)
+        except Unscored:
+            continue
+        if keep and not (known or digests.has_changed(path)):
+            store.put(key, str(seconds[path]).encode())
+    return seconds

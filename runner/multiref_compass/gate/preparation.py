@@ -16,7 +16,7 @@ from multiref_compass.manifest.reader import read_manifest
 from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.shortfall import Shortfall, terms_of
 from multiref_compass.protocols.multiref.job import multiref_job, own_columns
-from multiref_compass.protocols.multiref.repeat import settings_like
+from multiref_compass.protocols.multiref.options import settings_like
 from multiref_compass.runs.differences import differences, refuse_differences
 from multiref_compass.runs.judge_versions import CHECKLIST
 from multiref_compass.runs.provenance import Conditions

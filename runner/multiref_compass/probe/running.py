@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from multiref_compass.engine.lengths import mark_shortfalls
-from multiref_compass.engine.preparation import PreparedJob
+from multiref_compass.engine.preparation import PreparedJob, mark_shortfalls
 from multiref_compass.evaluation.running import run_job
 from multiref_compass.files.digests import FileDigests
 from multiref_compass.manifest.reader import write_manifest

@@ -25,7 +25,7 @@ from multiref_compass.manifest.sample import Sample
 from multiref_compass.planning.planner import Plan, Task
 from multiref_compass.runs.record import Record
 from multiref_compass.runtimes import reaper
-from multiref_compass.runtimes.staging import Stage, needs_stage
+from multiref_compass.runtimes.mounts import Stage, needs_stage
 from multiref_compass.service.scratch import Scratch
 from multiref_compass.settings import Settings
 from multiref_compass.workers.machine import Machine
