@@ -10,11 +10,20 @@ from benchmarks.material import shared_folder
 from benchmarks.shares import share
 from metric_tools.speaker import rule
 from multiref_compass.runtimes.venv import VenvRuntime
-from tests.tools.speaker.pairs import SCRIPT, Pair, all_pairs, auc, cosines, recordings, speaker_of
+from tests.tools.speaker.pairs import (
+    SCRIPT,
+    Pair,
+    all_pairs,
+    auc,
+    cosines,
+    likeness,
+    recordings,
+    speaker_of,
+)
 from tests.workers import run_script
 
-# Under a normal fit. It is a tenth of the 1% that is allowed, since the real tail is heavier.
-STRANGERS_AT_4 = 0.001
+# Under a normal fit. It is far under the 1% that is allowed, since the real tail is heavier.
+STRANGERS_AT_4 = 0.0001
 RESAMPLES = 2000
 
 
@@ -75,11 +84,11 @@ def check_lengths(data):
         found = run_script(VenvRuntime(), "speaker", SCRIPT, form, *paths, folders=[data])
         return {path: found for path, found in zip(paths, found, strict=True) if found}
 
-    whole = embeddings("levelled")
+    whole = embeddings("whole")
     for seconds, *in_use in rule.GE2E_BY_LENGTH[:-1]:
         parts = embeddings(seconds)
         pairs = [
-            Pair(speaker_of(a), speaker_of(b), float(np.dot(parts[a], whole[b])))
+            Pair(speaker_of(a), speaker_of(b), likeness(parts[a], whole[b]))
             for a, b in permutations(whole, 2)
         ]
         same, other = cosines(pairs)

@@ -114,6 +114,7 @@ metrics:
 
   voice_timbre_similarity:
     group: audio_video_consistency
+    owes_length: true
     needs_sound: true
     summary: The voice resembles the reference voice
     fields: [video_path, reference_audio_path]

@@ -76,7 +76,8 @@ def _about(match: "Match", count: int) -> str:
     name = match.name if count > 1 else "the reference"
     if not match.voice.spans:
         return f"no speech that counts is in the voice of {name}"
-    return f"the voice {_LIKENESS[int(match.score) - 1]} {name} (cosine {match.cosine:.2f})"
+    doubt = f", less {match.voice.doubt:.2f} for noise and distortion" * bool(match.voice.doubt)
+    return f"the voice {_LIKENESS[int(match.score) - 1]} {name} (cosine {match.cosine:.2f}{doubt})"
 
 
 def _finding(times: Times, what: str, cost: float) -> Finding:

@@ -35,7 +35,8 @@ def matched(
     for n, (name, reference) in enumerate(zip(references, wanted, strict=True)):
         if n in chosen:
             voice, cosine = heard[chosen[n]], round(float(cosines[n, chosen[n]]), 6)
-            score = rule.score(cosine, encoder, min(voice.seconds, reference.seconds))
+            seconds = min(voice.seconds, reference.seconds)
+            score = rule.score(cosine - voice.doubt, encoder, seconds)
             matches.append(Match(name, reference, voice, cosine, score))
         else:
             matches.append(

@@ -10,25 +10,26 @@ from metric_tools.contract import HIGHEST_SCORE, LOWEST_SCORE
 ECAPA = "speechbrain/spkrec-ecapa-voxceleb"
 GE2E = "ge2e"
 
-# The least cosine that earns 2, 3, 4 and 5. Cosines of different encoders are not comparable.
+# The least cosine, less its doubt, that earns 2, 3, 4 and 5. Encoders' cosines are not comparable.
 THRESHOLDS = {
     ECAPA: (0.075, 0.150, 0.225, 0.300),  # the protocol's
-    GE2E: (0.626, 0.703, 0.780, 0.857),  # equal steps, fitted by benchmarks/check_speaker.py
+    GE2E: (0.068, 0.214, 0.360, 0.506),  # equal steps, fitted by benchmarks/check_speaker.py
 }
 # GE2E's cosines fall as speech gets shorter. By its seconds: the mean for a stranger, and for
 # another recording of the same reader. benchmarks/check_speaker.py measures them.
 GE2E_BY_LENGTH = (
-    (0.4, 0.470, 0.661),
-    (0.8, 0.487, 0.736),
-    (1.2, 0.498, 0.771),
-    (1.6, 0.504, 0.807),
-    (2.2, 0.528, 0.838),
-    (4.0, 0.545, 0.886),
+    (0.4, -0.144, 0.141),
+    (0.8, -0.110, 0.323),
+    (1.2, -0.094, 0.418),
+    (1.6, -0.091, 0.484),
+    (2.2, -0.086, 0.536),
+    (4.0, -0.077, 0.629),
 )
 MIN_SPEECH_SEC = 2.5  # the protocol's, for its own figure
 MIN_VOICE_SEC = 0.1  # the briefest word
 MIN_TURN_SEC = 0.5  # of each of several voices that are told apart by their sound alone
-NO_LIKENESS = 0.0  # the least cosine that GE2E can give
+NO_LIKENESS = 0.0  # the cosine of unrelated voices
+NOISE_DOUBT, DAMAGE_DOUBT = 0.4, 0.3  # of a cosine
 
 
 def score(cosine: float, encoder: str, seconds: float = math.inf) -> float:
@@ -36,6 +37,14 @@ def score(cosine: float, encoder: str, seconds: float = math.inf) -> float:
     if encoder == ECAPA:
         return 1 + bisect_right(THRESHOLDS[ECAPA], cosine)
     return between_levels(at_full_length(cosine, seconds), THRESHOLDS[encoder])
+
+
+def doubt(noise: float, damage: float) -> float:
+    """What is taken from a cosine, since damage moves a voice towards a reference as often as not.
+
+    `noise` is a share of the speech's power, and `damage` runs from 0 to about 1.
+    """
+    return NOISE_DOUBT * math.sqrt(noise) + DAMAGE_DOUBT * damage
 
 
 def at_full_length(cosine: float, seconds: float) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -29,6 +30,7 @@ CACHED_REFERENCES = 256  # each takes 35 kB a second
 class Voice:
     spans: list[Span]
     embedding: NDArray[np.float64]  # of unit length; empty where there is no speech
+    doubt: float = 0  # what noise and distortion take from its cosine with a reference
 
     @classmethod
     def unheard(cls, times: Sequence[Times]) -> "Voice":
@@ -91,5 +93,6 @@ class Voices:
         with INFERENCE, torch.inference_mode():
             speech = torch.from_numpy(np.concatenate([span.of(samples) for span in spans]))
             parts = speech.to(self.device).tensor_split(math.ceil(len(speech) / MAX_PART))
-            embeddings = normalize(torch.stack([self._encoder(part) for part in parts]).double())
-            return Voice(spans, normalize(embeddings.mean(0), dim=0).cpu().numpy())
+            embeddings, doubts = zip(*map(self._encoder, parts), strict=True)
+            mean = normalize(torch.stack(embeddings).double()).mean(0)
+            return Voice(spans, normalize(mean, dim=0).cpu().numpy(), round(fmean(doubts), 6))

@@ -14,7 +14,7 @@ SCRIPT = Path(__file__).with_name("embeddings.py")
 class Pair(NamedTuple):
     first: str  # a speaker
     second: str
-    cosine: float
+    cosine: float  # less the first's doubt
 
 
 def recordings(data):
@@ -28,9 +28,14 @@ def speaker_of(path):
 def all_pairs(venv, data):
     """By GE2E, of the recordings that have enough speech to be scored."""
     paths = recordings(data)
-    embeddings = run_script(venv, "speaker", SCRIPT, "levelled", *paths, folders=[data])
+    embeddings = run_script(venv, "speaker", SCRIPT, "whole", *paths, folders=[data])
     voices = [(speaker_of(p), e) for p, e in zip(paths, embeddings, strict=True) if e]
-    return [Pair(a, b, float(np.dot(x, y))) for (a, x), (b, y) in combinations(voices, 2)]
+    return [Pair(a, b, likeness(x, y)) for (a, x), (b, y) in combinations(voices, 2)]
+
+
+def likeness(clip, reference):
+    """Each is an embedding and its doubt."""
+    return float(np.dot(clip[0], reference[0]) - clip[1])
 
 
 def cosines(pairs):

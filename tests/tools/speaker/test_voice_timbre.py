@@ -20,6 +20,7 @@ SAME_SPEAKER = "speakers/1688/1688-142285-0004.flac"
 OTHER_SPEAKER = "speakers/3080/3080-5032-0000.flac"
 # By Resemblyzer 0.1.4's normalize_volume and embed_utterance, on the speech that Silero finds.
 RESEMBLYZER_COSINES = {SAME_SPEAKER: 0.869784, OTHER_SPEAKER: 0.586920}
+HISS = np.random.default_rng(0).standard_normal(10 * SAMPLE_RATE)
 
 
 @pytest.fixture(scope="module")
@@ -56,9 +57,9 @@ def test_own_recordings_reach_4_and_strangers_hardly_ever(venv, data):
     assert np.mean([rule.score(cosine, rule.GE2E) >= 4 for cosine in other]) <= 0.01
 
 
-def test_ge2e_cosine_equals_resemblyzers(venv, data):
+def test_ge2es_network_equals_resemblyzers(venv, data):
     paths = [data / name for name in (SPOKEN, *RESEMBLYZER_COSINES)]
-    spoken, *others = run_script(venv, "speaker", SCRIPT, "as recorded", *paths, folders=[data])
+    spoken, *others = run_script(venv, "speaker", SCRIPT, "resemblyzer", *paths, folders=[data])
     assert np.dot(others, spoken) == pytest.approx(list(RESEMBLYZER_COSINES.values()), abs=1e-4)
 
 
@@ -140,6 +141,42 @@ def test_volume_and_polarity_do_not_move_the_score(compare, data, speech, change
     assert compare(change(speech), data / OTHER_SPEAKER).raw_score == pytest.approx(
         before, abs=0.005
     )
+
+
+def under(sound, noise, decibels):
+    noise = np.resize(noise, len(sound))
+    return sound + noise * sound.std() / noise.std() * 10 ** (-decibels / 20)
+
+
+@pytest.fixture(scope="module")
+def noisy_reference(data, folder):
+    voice = read_sound(str(data / SAME_SPEAKER), generated=False)
+    return write_sound(folder / "noisy.wav", under(voice, HISS[::-1], 12))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda x: under(x, HISS, 6),
+        lambda x: under(x, HISS, 12),
+        lambda x: under(x, tone(1, 220), 6),
+        lambda x: x.clip(-x.std(), x.std()),
+    ],
+    ids=["loud hiss", "the reference's hiss", "hum", "clipping"],
+)
+def test_damage_does_not_bring_a_stranger_nearer_to_a_noisy_reference(
+    compare, data, noisy_reference, damage
+):
+    stranger = read_sound(str(min(data.glob("speakers/1998/*.flac"))), generated=False)
+    honest, damaged = (compare(x, noisy_reference).score for x in (stranger, damage(stranger)))
+    assert damaged <= honest + 0.1 < 3
+
+
+def test_noise_on_either_side_leaves_the_right_voice_its_score(
+    compare, data, noisy_reference, speech
+):
+    assert compare(speech, noisy_reference).score >= 4.5
+    assert compare(under(speech, HISS, 12), data / SAME_SPEAKER).score >= 4.5
 
 
 def test_floating_point_sound_above_full_scale_scores_the_same(venv, data, folder, speech):
