@@ -40,13 +40,13 @@ def pattern(shown):
     return r"\s*".join(".*" if word == re.escape("...") else word for word in words)
 
 
-def write_answers(folder):
+def write_answers(run, folder):
     """Two scripted raters. Each gives a generator's usual rating, or by chance one off."""
-    [path] = folder.glob("outputs/*/rating_keys/*.json")
+    [path] = run.glob("rating_keys/*.json")
     key = json.loads(path.read_text())
     clips = key["clips"]
     in_order = sorted(clips, key=lambda name: (clips[name]["sample_id"], clips[name]["model_name"]))
-    (folder / "outputs/answers").mkdir()
+    folder.mkdir()
     for rater in ("first", "second"):
         chance = random.Random(rater)
         ratings = {
@@ -62,7 +62,7 @@ def write_answers(folder):
             for number in range(len(key["questions"]))
             for answer in answers
         ]
-        write_manifest(folder / f"outputs/answers/{rater}.csv", rows)
+        write_manifest(folder / f"{rater}.csv", rows)
 
 
 def choices(ratings, clips):
@@ -87,10 +87,17 @@ def variables(venv, tmp_path_factory):
     }
 
 
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A reader types all chapters in one folder, so none may trip over another's files."""
+    folder = tmp_path_factory.mktemp("checkout")
+    (folder / "examples").symlink_to(ROOT / "examples")
+    return folder
+
+
 @pytest.mark.parametrize("chapter", CHAPTERS)
-def test_walkthrough_prints_what_it_shows(chapter, variables, tmp_path):
+def test_walkthrough_prints_what_it_shows(chapter, variables, checkout):
     shutil.which("pdflatex") or unavailable("pdflatex is not installed")
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
     steps, status = list(session(ROOT / f"docs/{chapter}.md")), 0
     assert len(steps) > 2
     with JudgeServer() as server:
@@ -103,11 +110,11 @@ def test_walkthrough_prints_what_it_shows(chapter, variables, tmp_path):
             server.answers = noticed if "--live" in command else {}
             if "--judge gemini" in command:
                 command += f" --judge-base-url {server.url}"
-            if "outputs/answers" in command:
-                write_answers(tmp_path)
+            if places := re.search(r"agreement (\S+) --labels (\S+)/", command):
+                write_answers(*(checkout / place for place in places.groups()))
             done = subprocess.run(
                 ["bash", "-c", f"exec 2>&1; {command}"],
-                cwd=tmp_path,
+                cwd=checkout,
                 env=variables,
                 stdout=subprocess.PIPE,
                 text=True,
