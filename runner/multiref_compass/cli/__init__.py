@@ -73,5 +73,6 @@ def main() -> None:
     """Score generated audio-video, and rank the generators.
 
     Exit status: 0 done; 1 done with error rows; 2 bad usage or input; 3 regression,
-    or a metric fooled; 4 too little evidence; 70 a fault of this program; 130 interrupted.
+    or a metric fooled; 4 too little evidence; 70 a fault of this program; 130 interrupted;
+    141 the output's reader has gone.
     """

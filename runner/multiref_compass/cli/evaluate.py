@@ -7,7 +7,7 @@ from multiref_compass.cli.printing import print_preview, print_run
 
 
 @click.command("evaluate")
-@click.option("--input", metavar="FILE", help="The manifest: CSV, TSV or .xlsx. Required.")
+@click.option("--input", metavar="FILE", help=f"{options.MANIFEST} Required.")
 @click.option("--output", metavar="DIR", required=True, help="The run folder.")
 @options.encoding_option
 @options.overwrite_option

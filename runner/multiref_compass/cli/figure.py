@@ -5,7 +5,7 @@ import click
 from multiref_compass.cli.options import PATH, comma_list
 
 
-@click.command("figure")
+@click.command("figure", short_help="Draw one prompt's frames for a paper.")
 @click.argument("run", type=PATH)
 @click.argument("sample_id")
 @click.option("--output", metavar="NAME", required=True, type=PATH, help="For NAME.pdf and .png.")

@@ -13,6 +13,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 Test = Literal["bounded", "t"]
 TESTS = click.Choice(get_args(Test))
 PATH = click.Path(path_type=Path)
+MANIFEST = "The manifest: CSV, TSV, .xlsx, JSON, JSON Lines or Parquet."
 RUNTIMES = click.Choice(["auto", "docker", "apptainer", "venv"])
 
 
@@ -123,7 +124,9 @@ machine_options = _together(
 speech_option = click.option(
     "--voice-timbre-min-speech-sec", type=float, help="For protocol_score. Default: 2.5."
 )
-device_option = click.option("--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]))
+device_option = click.option(
+    "--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]), help="Default: auto."
+)
 face_filter_option = switch(
     "--disable-stable-face-filter", "Score lip sync with no judge's check of the face first."
 )

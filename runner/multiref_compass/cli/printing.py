@@ -89,7 +89,7 @@ def print_run(run: "Finished") -> NoReturn:
     if unscored:
         said = f"Nothing was scored on {', '.join(unscored)}; each one's per_sample.csv says why."
         click.echo(textwrap.fill(said, COLUMNS, subsequent_indent="  "))
-    print_work(run.config.work, clips=run.standings.overall.prompts * len(run.standings.models))
+    print_work(run.config.work, run.standings.clips)
     if run.error_rows:
         click.echo(f"Rows with an error: {run.error_rows}; per_sample.csv gives each one's reason.")
     if (report := run.folder / "report.html").exists():

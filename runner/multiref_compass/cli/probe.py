@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 DEFAULT_CLIPS = 6
 
 
-@click.command("probe")
-@click.option("--input", metavar="FILE", required=True, help="The manifest: CSV, TSV or .xlsx.")
+@click.command("probe", short_help="Try to cheat the metrics with altered clips.")
+@click.option("--input", metavar="FILE", required=True, help=options.MANIFEST)
 @click.option("--output", metavar="DIR", required=True, help="For the copies and the findings.")
 @click.option("--clips", type=click.IntRange(min=1), metavar="N", help="How many. Default: 6.")
 @click.option("--rows", metavar="LIST", default="", help="Take these rows; the header is row 1.")

@@ -8,7 +8,9 @@ from multiref_compass.errors import ExitStatus
 
 
 @click.command("validate")
-@click.option("--input", "manifest", metavar="FILE", required=True, type=options.PATH)
+@click.option(
+    "--input", "manifest", metavar="FILE", required=True, type=options.PATH, help=options.MANIFEST
+)
 @click.option("--show-lines", is_flag=True, help="List each prompt's spoken lines and speakers.")
 @options.encoding_option
 def command(manifest: Path, show_lines: bool, encoding: str) -> None:

@@ -43,8 +43,14 @@ class Line:
         return self._has_rivals and ranks([e.mean for e in listed]) != [e.rank for e in listed]
 
     @property
+    def unranked(self) -> bool:
+        """It has scores that would be ranked, but for the results that are lacking."""
+        listed = self.models.values()
+        return not (self.indicative or any(e.rank for e in listed)) and any(e.mean for e in listed)
+
+    @property
     def _has_rivals(self) -> bool:
-        return len(self.models) > 1 and not self.indicative
+        return len(self.models) > 1 and not (self.indicative or self.unranked)
 
 
 def lines(board: Board) -> list[Line]:
@@ -75,6 +81,11 @@ def footnotes(shown: list[Line], indicative: str, differs: str, provisional: str
     notes = [f"{indicative} {INDICATIVE}"] if any(line.indicative for line in shown) else []
     notes += [f"{differs} {_DIFFERS}"] * any(line.coverage_differs for line in shown)
     return notes + [f"{provisional} {PROVISIONAL}"] * any(line.provisional for line in shown)
+
+
+def unranked_note(shown: list[Line]) -> list[str]:
+    names = ", ".join(line.name for line in shown if line.unranked and not line.is_group)
+    return [f"{names}: {NO_RANKS}"] * bool(names)
 
 
 def metrics_by_source(shown: list[Line]) -> dict[str, list[str]]:

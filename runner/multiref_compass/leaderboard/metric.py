@@ -115,6 +115,7 @@ def _ranks(metric: MetricStanding) -> str:
 
 def _neighbours(metric: MetricStanding) -> list[str]:
     tests = [metric.pairs[pair] for pair in pairwise(metric.compared)]
+    tests = [test for test in tests if test.prompts]
     if not tests:
         return []
     header = ["Model", "Next Model", "Shared Prompts", "Difference", "Corrected p", "Verdict"]

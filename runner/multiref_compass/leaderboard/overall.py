@@ -4,7 +4,7 @@ from pathlib import Path
 
 from metric_tools.storage.store import write_text
 from multiref_compass.files.sheets import write_csv
-from multiref_compass.leaderboard.lines import WHY, footnotes, lines, rank_notes
+from multiref_compass.leaderboard.lines import WHY, footnotes, lines, rank_notes, unranked_note
 from multiref_compass.leaderboard.markup import (
     ESTIMATE_COLUMNS,
     NOTHING,
@@ -115,6 +115,7 @@ def _markdown_board(board: Board, models: tuple[str, ...]) -> list[str]:
     return [
         markdown_table(header, rows, text={0, len(header) - 1}),
         WHY * any(line.rank_score_differs for line in shown),
+        *map(markdown, unranked_note(shown)),
         *footnotes(shown, "†", "‡", "§"),
     ]
 

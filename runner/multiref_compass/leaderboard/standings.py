@@ -1,5 +1,6 @@
 """Every figure that the tables and the report show, computed once from a run's scores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.manifest.sample import by_name
 from multiref_compass.runs.grid import MetricScores, Scores, comparable_rows, raw_mean
 from multiref_compass.runs.judge_versions import other_versions
-from multiref_compass.runs.remarks import remarks, version_remarks
+from multiref_compass.runs.remarks import remarks_with_flags, version_remarks
 from multiref_compass.stats.intervals import Interval, Test, interval, mean, ranks
 from multiref_compass.stats.paired_tests import ALL_PAIRS_UP_TO, PairTest, pair_tests
 from multiref_compass.stats.rank_rule import rank_scores
@@ -93,6 +94,8 @@ class Board:
     prompts: int
     metrics: dict[str, MetricStanding]  # by group in the order of GROUPS, then any others
     groups: dict[str, GroupStanding]  # those of GROUPS that have a metric to average
+    not_entered: tuple[str, ...]  # the models that leave out any prompt, on any metric
+    absent: tuple[str, ...]  # those of them that compete on nothing here
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,8 @@ class Standings:
     overall: Board  # all prompts, each with the same weight
     boards: dict[str, Board]  # by name
     caveats: tuple[str, ...]  # sentences that every table repeats
-    remarks: dict[str, list[str]]  # by metric: sentences for every table that shows it
+    remarks: dict[str, dict[str, str]]  # by metric: sentences for its tables, each with its flag
+    clips: int  # the rows with a score on any metric
     test: Test
 
     @property
@@ -113,26 +117,32 @@ class Standings:
 def standings(scores: Scores, test: Test = "bounded") -> Standings:
     boards = np.array(scores.boards, dtype=object)
     names = sorted(set(boards) - {""}, key=by_name)
-    said = (*scores.caveats, *_not_entered(scores))
+    overall = _board(scores, np.ones(len(boards), bool), test)
+    said = (*scores.caveats, *not_entered_note(overall.not_entered))
+    is_scored = [np.isfinite(metric.row_score) for metric in scores.metrics.values()]
     return Standings(
         models=scores.models,
-        overall=_board(scores, np.ones(len(boards), bool), test),
+        overall=overall,
         boards={name: _board(scores, boards == name, test) for name in names},
         caveats=(*said, T_INTERVALS) if test == "t" else said,
         remarks={name: _remarks(name, metric) for name, metric in scores.metrics.items()},
+        clips=int(np.any(is_scored, axis=0).sum()),
         test=test,
     )
 
 
-def _not_entered(scores: Scores) -> list[str]:
-    left = np.any([m.not_entered.any(axis=1) for m in scores.metrics.values()], axis=0)
-    names = ", ".join(scores.models[place] for place in np.flatnonzero(left))
+def not_entered_note(models: Iterable[str]) -> list[str]:
+    names = ", ".join(models)
     return [f"A model has no rank where it is not entered on every prompt: {names}."] * bool(names)
 
 
-def _remarks(name: str, metric: MetricScores) -> list[str]:
-    left_out = int(other_versions(metric.row_version).sum())
-    return [*remarks(name, metric.info, metric.noticed), *version_remarks(name, left_out)]
+def _remarks(name: str, metric: MetricScores) -> dict[str, str]:
+    """A back end's caveat is about its scores, so it is left out where there are none."""
+    info = metric.info
+    if np.isnan(metric.row_score).all():
+        info = info.model_copy(update={"caveat": ""})
+    left_out = version_remarks(name, int(other_versions(metric.row_version).sum()))
+    return remarks_with_flags(name, info, metric.noticed) | dict.fromkeys(left_out, "")
 
 
 def _board(scores: Scores, chosen: Mask, test: Test) -> Board:
@@ -148,7 +158,18 @@ def _board(scores: Scores, chosen: Mask, test: Test) -> Board:
         }
         if members:
             groups[group] = _group(scores, members, chosen, test)
-    return Board(int(chosen.sum()), metrics, groups)
+    left = np.any([m.not_entered[:, chosen].any(axis=1) for m in scores.metrics.values()], axis=0)
+    not_entered = tuple(scores.models[place] for place in np.flatnonzero(left))
+    absent = tuple(model for model in not_entered if _is_absent(scores, model, chosen))
+    return Board(int(chosen.sum()), metrics, groups, not_entered, absent)
+
+
+def _is_absent(scores: Scores, model: str, chosen: Mask) -> bool:
+    m = scores.models.index(model)
+    return not any(
+        count(metric.row_outcome[m, chosen & ~metric.not_entered[m]], *_ATTEMPTS).any()
+        for metric in scores.metrics.values()
+    )
 
 
 def _metric(
@@ -163,9 +184,8 @@ def _metric(
     rule, paired = rank_scores(*rows, owed), seed_means(rows[1])
     has_score, is_ranked = np.asarray(scored.any(axis=1)), not metric.info.indicative
     entered = ~np.asarray(metric.not_entered[:, chosen].any(axis=1)) & is_ranked
-    competes = entered & (
-        entered.sum() > 1 or len(models) == 1
-    )  # nobody is first for want of rivals
+    # Nobody is first for want of rivals.
+    competes = entered & (entered.sum() > 1 or len(models) == 1)
     figures = [rule.scores[m] if has_score[m] and competes[m] else None for m in range(len(models))]
     rank = ranks(figures)
     # A model that lost its rank to unknown rows must not take the shared prompts from the others.

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from wcwidth import wcswidth as width
 
 from multiref_compass.console import aligned
-from multiref_compass.leaderboard.lines import PROVISIONAL, WHY, Line, lines, metrics_by_source
+from multiref_compass.leaderboard.lines import (
+    PROVISIONAL,
+    WHY,
+    Line,
+    lines,
+    metrics_by_source,
+    unranked_note,
+)
 from multiref_compass.leaderboard.markup import NOTHING, figure, one_line, rate, raw_note, title
 from multiref_compass.leaderboard.standings import Estimate, Standings
 from multiref_compass.runs.grid import INDICATIVE
@@ -107,7 +114,7 @@ def _legend(shown: list[Line], is_brief: bool) -> list[str]:
         notes += [WHY] * any(line.rank_score_differs for line in shown)
     if pending := [line.name for line in shown if line.provisional and not line.is_group]:
         notes.append(f"{', '.join(pending)}: {PROVISIONAL}")
-    return notes
+    return notes + unranked_note(shown)
 
 
 def _notes(shown: list[Line], standings: Standings) -> list[str]:

@@ -48,8 +48,15 @@ class Noticed:
 
 def remarks(name: str, info: MetricInfo, by_model: Mapping[str, Noticed]) -> list[str]:
     """Sentences, each of which names the metric."""
-    said = [info.caveat, *_flagged(info, by_model), _mixed_sizes(by_model)]
-    return [f"{name}: {sentence}" for sentence in said if sentence]
+    return list(remarks_with_flags(name, info, by_model))
+
+
+def remarks_with_flags(
+    name: str, info: MetricInfo, by_model: Mapping[str, Noticed]
+) -> dict[str, str]:
+    """Each sentence, with the flag of the rows that it counts; empty if it is about them all."""
+    said = {info.caveat: "", **_flagged(info, by_model), _mixed_sizes(by_model): ""}
+    return {f"{name}: {sentence}": flag for sentence, flag in said.items() if sentence}
 
 
 def version_remarks(name: str, rows: int) -> list[str]:
@@ -60,14 +67,15 @@ def version_remarks(name: str, rows: int) -> list[str]:
     return [sentence] * bool(rows)
 
 
-def _flagged(info: MetricInfo, by_model: Mapping[str, Noticed]) -> list[str]:
-    sentences, models = [], sorted(by_model, key=by_name)
+def _flagged(info: MetricInfo, by_model: Mapping[str, Noticed]) -> dict[str, str]:
+    sentences, models = {}, sorted(by_model, key=by_name)
     for code, phrase in (info.flags | _SHORT).items():
         flagged = [(n, model) for model in models if (n := by_model[model].flags[code])]
         counts = [f"{n} of {model}" for n, model in flagged[:_MODELS_SHOWN]]
         if rest := flagged[_MODELS_SHOWN:]:
             counts.append(f"and {sum(n for n, _ in rest)} of {len(rest)} more")
-        sentences += [f"Rows that {phrase}: {', '.join(counts)}."] if counts else []
+        if counts:
+            sentences[f"Rows that {phrase}: {', '.join(counts)}."] = code
     return sentences
 
 

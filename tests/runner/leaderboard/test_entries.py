@@ -2,7 +2,8 @@
 
 import json
 
-from multiref_compass.leaderboard import write_tables
+from multiref_compass.leaderboard import closing_table, write_tables
+from multiref_compass.leaderboard.lines import NO_RANKS, WHY
 from tests import commands
 from tests.clips import flat, numbered, tone, write_clip, write_picture, write_sound
 from tests.run_folders import write_run
@@ -83,3 +84,23 @@ def test_the_only_model_on_every_board_is_not_first_overall(tmp_path):
     standings = write_tables(write_run(tmp_path, {METRIC: models}, boards=("x", "y")))
     assert set(ranks(standings.overall).values()) == {None}
     assert ranks(standings.boards["x"]) == {"left": 1, "both": 2, "right": None}
+
+
+def test_tables_hold_only_what_was_entered(tmp_path):
+    models = {"shy": [2, "output_missing"], "left": [5, "not_entered"], "right": ["not_entered", 5]}
+    run = write_run(tmp_path / "run", {METRIC: models}, boards=("x", "y"))
+    terminal = " ".join(closing_table(write_tables(run)).split())
+    texts = {name: (run / name).read_text() for name in ("leaderboard.md", "leaderboard.tex")}
+    assert NO_RANKS in terminal and NO_RANKS in texts["leaderboard.md"]
+    assert WHY not in terminal and WHY not in texts["leaderboard.tex"]
+    assert "(3 clips)" in (run / "leaderboard_methods.tex").read_text()
+    pairs = (run / "leaderboard_pairs.tex").read_text()
+    assert r"left vs.\ shy" in pairs and r"left vs.\ right" not in pairs
+
+    def table(*flags):
+        commands.run("table", run, "--output", tmp_path / "t.tex", "--overwrite", *flags)
+        return (tmp_path / "t.tex").read_text()
+
+    assert "shy &" in table("--board", "y") and "left" not in table("--board", "y")
+    named = table("--board", "y", "--models", "right,left=Theirs")
+    assert "Theirs &" in named and "every prompt: Theirs." in named

@@ -48,3 +48,8 @@ def test_flagged_row_says_so_and_so_does_the_gate(folder):
 def test_sizes_that_differ_only_between_prompts_are_no_mix(tmp_path):
     rows = [row(), row("32x24")]
     assert write_tables(write_run(tmp_path, {METRIC: {"a": rows, "b": rows}})).notices == []
+
+
+def test_caveat_of_a_metric_that_scored_nothing_is_not_repeated(tmp_path):
+    folder = write_run(tmp_path, {METRIC: {"a": ["not_applicable"]}}, info=INFO)
+    assert write_tables(folder).notices == []

@@ -25,7 +25,9 @@ class Choice:
         return replace(board, metrics=chosen, groups={}) if chosen else board
 
     def models_of(self, standings: Standings) -> dict[str, str]:
-        return display_names(self.models, standings.models)
+        """Those that do not compete on the board have a row only if they are named."""
+        absent = () if self.models else self.board_of(standings).absent
+        return display_names(self.models, [m for m in standings.models if m not in absent])
 
 
 EVERYTHING = Choice()

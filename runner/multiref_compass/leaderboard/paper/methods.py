@@ -58,7 +58,7 @@ def methods(config: RunConfig, scores: Scores, standings: Standings) -> str:
     return sentences(
         [
             r"\paragraph{Evaluation.}{\sloppy",
-            _what_was_scored(config, scores),
+            _what_was_scored(config, scores, standings.clips),
             *_how(tasks, config.metrics),
             _sentence("There is no score for", [name for name in metrics if name not in scored]),
             _sentence("The scores are indicative only, and are not ranked, for", indicative),
@@ -70,7 +70,7 @@ def methods(config: RunConfig, scores: Scores, standings: Standings) -> str:
     )
 
 
-def _what_was_scored(config: RunConfig, scores: Scores) -> str:
+def _what_was_scored(config: RunConfig, scores: Scores, clips: int) -> str:
     seeds = Counter((prompt, model) for prompt, model, _ in scores.places).values()
     fewest, most = min(seeds, default=0), max(seeds, default=0)
     each = f"{fewest} to " * (fewest < most) + _counted(most, "seed")
@@ -82,7 +82,7 @@ def _what_was_scored(config: RunConfig, scores: Scores) -> str:
     return (
         f"We scored {_counted(len(scores.models), 'model')} on "
         f"{_counted(len(scores.prompts), 'prompt')}, with {each} for each model and prompt "
-        f"({_counted(len(scores.places), 'clip')}). We used {TOOLKIT} {latex(config.release)}"
+        f"({_counted(clips, 'clip')}). We used {TOOLKIT} {latex(config.release)}"
         f"{_cite([TOOLKIT])}{protocol}, with {profile}the evaluation seed {config.seed}."
     )
 

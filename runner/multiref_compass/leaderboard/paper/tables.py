@@ -16,11 +16,18 @@ from multiref_compass.leaderboard.paper.tex import (
     with_interval,
     with_scripts,
 )
-from multiref_compass.leaderboard.standings import Board, Estimate, MetricStanding, Standings
+from multiref_compass.leaderboard.standings import (
+    Board,
+    Estimate,
+    MetricStanding,
+    Standings,
+    not_entered_note,
+)
 from multiref_compass.stats.intervals import Interval
 from multiref_compass.stats.paired_tests import ALL_PAIRS_UP_TO, PairVerdict
 
-DAGGER, DOUBLE_DAGGER, SECTION = r"\dag{}", r"\ddag{}", r"\S{}"
+# From the math fonts. The text ones may be set as bitmaps, which publishers refuse.
+DAGGER, DOUBLE_DAGGER, SECTION = r"$\dagger$", r"$\ddagger$", r"$\mathsection$"
 
 _LEADS = (PairVerdict.BETTER, PairVerdict.WORSE)
 
@@ -52,6 +59,7 @@ def means_table(standings: Standings, choice: Choice = EVERYTHING) -> str:
         f"In brackets: the rank score, and the rows withheld. {WHY}"
         * any(line.rank_score_differs for line in shown),
         *_common_notes(shown, standings),
+        *map(latex, not_entered_note(models[m] for m in board.not_entered if m in models)),
     ]
     return floats("Model", list(map(latex, models.values())), columns, caption, sentences(notes))
 
@@ -70,7 +78,9 @@ def _common_notes(shown: list[Line], standings: Standings) -> Iterator[str]:
     yield from footnotes(shown, DAGGER, DOUBLE_DAGGER, SECTION)
     for source, names in metrics_by_source(shown).items():
         yield latex(f"{', '.join(map(title, names))}: {source}.")
-    yield from map(latex, standings.caveats)
+    # The table of means names those who are not entered, as its own rows and board have them.
+    overall = not_entered_note(standings.overall.not_entered)
+    yield from (latex(caveat) for caveat in standings.caveats if caveat not in overall)
     for line in shown:
         if not line.is_group and (caveat := standings.overall.metrics[line.name].info.caveat):
             yield latex(f"{title(line.name)}: {caveat}")
@@ -131,9 +141,10 @@ def pairs_table(standings: Standings) -> str:
     metrics = standings.overall.metrics
     shown = [line for line in lines(standings.overall) if not line.is_group]
     shown = [line for line in shown if metrics[line.name].pairs]
-    if not shown:
+    met = {frozenset(pair) for m in metrics.values() for pair, t in m.pairs.items() if t.prompts}
+    pairs = [pair for pair in combinations(standings.models, 2) if frozenset(pair) in met]
+    if not pairs:
         return "There is no table of pairs, since no metric ranks two models."
-    pairs = list(combinations(standings.models, 2))
     columns = [
         Column(
             metrics[line.name].info.group,

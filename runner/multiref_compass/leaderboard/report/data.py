@@ -36,8 +36,9 @@ def summary(
             for name, metric in standings.overall.metrics.items()
         ],
         "boards": [
-            {"name": name, "prompts": b.prompts, "lines": list(_lines(b, standings.models, media))}
-            for name, b in boards.items()
+            {"name": name, "prompts": board.prompts, "absent": board.absent}
+            | {"lines": list(_lines(board, standings.models, media))}
+            for name, board in boards.items()
         ],
         "seeds": index.seeds,
         "notes": {"rank_score": WHY, "provisional": PROVISIONAL, "no_ranks": NO_RANKS},
@@ -56,16 +57,15 @@ def notes(standings: Standings, media: Media) -> dict[str, str]:
     """Each sentence, with the address of the rows that it is about. The run's own come first."""
     said = {" ".join(standings.caveats): ""}
     for name, remarks in standings.remarks.items():
-        phrases = standings.overall.metrics[name].info.flags.items()
-        for remark in remarks:
-            flag = [("flag", code) for code, phrase in phrases if f" {phrase}: " in remark]
-            said[remark] = f"#/samples?{urlencode([('metric', name), *flag])}"
+        for remark, flag in remarks.items():
+            said[remark] = f"#/samples?{urlencode({'metric': name, 'flag': flag})}"
     return {media.shown(sentence): address for sentence, address in said.items()}
 
 
 def _lines(board: Board, models: tuple[str, ...], media: Media) -> Iterator[dict[str, Any]]:
     for line in lines(board):
         shown = vars(line) | {"rank_score_differs": line.rank_score_differs}
+        shown["unranked"] = line.unranked
         shown["source"] = media.shown(line.source)
         shown["estimates"] = [line.models[model] for model in models]
         del shown["models"]

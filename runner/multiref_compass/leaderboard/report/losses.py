@@ -18,6 +18,7 @@ KINDS_COUNTED = 2000  # for each model; a user's tool may word every finding ane
 LEAST_COST = 0.03  # points of one clip; less would be named a fault that nobody can see
 WITHHELD = "the clip, sound or speech that it needs is missing"
 
+_BLANK = "…"  # in a kind, where its findings differ; the worst of them then speaks for it
 _PARTICULARS = re.compile(r'"[^"]*"|“[^”]*”|(?<![\w@])[-+]?\d+(?:\.\d+)?')
 _ASIDE = re.compile(r" \([^()]*\)")
 _SEEN, _HEARD = re.compile(r"@(?:Image|Video)\d+"), re.compile(r"@Audio\d+")
@@ -28,6 +29,7 @@ class Example(NamedTuple):
     sample_id: str
     seed: str
     time: float
+    what: str
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Losses:
 
     def add(self, record: Record) -> None:
         if record.code == Code.OUTPUT_MISSING:
-            self._count(record, WITHHELD, HIGHEST_SCORE - LOWEST_SCORE, 0)
+            self._count(record, WITHHELD, HIGHEST_SCORE - LOWEST_SCORE, 0, WITHHELD)
         elif record.status != "scored":
             return
         elif "findings" in record.details:
@@ -55,7 +57,8 @@ class Losses:
                 by_kind[finding.kind or _kind(finding.what)].append(finding)
             for kind, found in by_kind.items():
                 worst = max(found, key=lambda finding: finding.cost)
-                self._count(record, kind, sum(finding.cost for finding in found), worst.start)
+                cost = sum(finding.cost for finding in found)
+                self._count(record, kind, cost, worst.start, worst.what)
         self._rows[record.metric] += 1
 
     def greatest(self) -> list[dict[str, Any]]:
@@ -63,7 +66,7 @@ class Losses:
         losses: list[dict[str, Any]] = [
             {
                 "metric": metric,
-                "kind": kind,
+                "kind": f"the finding is like “{loss.worst[0].what}”" if _BLANK in kind else kind,
                 "rows": loss.rows,
                 "of": self._rows[metric],
                 "points": loss.points / self._rows[metric],
@@ -73,10 +76,11 @@ class Losses:
         ]
         return heapq.nlargest(KINDS_SHOWN, losses, key=lambda loss: loss["points"])
 
-    def _count(self, record: Record, kind: str, cost: float, time: float) -> None:
+    def _count(self, record: Record, kind: str, cost: float, time: float, what: str) -> None:
         key = record.metric, kind
         if cost >= LEAST_COST and (key in self._kinds or len(self._kinds) < KINDS_COUNTED):
-            loss, example = self._kinds[key], Example(cost, record.sample_id, record.seed, time)
+            loss = self._kinds[key]
+            example = Example(cost, record.sample_id, record.seed, time, what)
             loss.rows += 1
             loss.points += cost
             loss.worst = heapq.nlargest(EXAMPLES_SHOWN, [*loss.worst, example])
@@ -90,5 +94,5 @@ def _findings(listed: object) -> Iterator[Finding]:
 
 
 def _kind(what: str) -> str:
-    general = _PARTICULARS.sub("…", _ASIDE.sub("", what))
+    general = _PARTICULARS.sub(_BLANK, _ASIDE.sub("", what))
     return _SEEN.sub("a subject", _HEARD.sub("a reference", general))

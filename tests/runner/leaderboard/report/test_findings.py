@@ -31,7 +31,7 @@ def test_losses_are_counted_by_kind_over_the_rows_that_rank():
         row = {"metric": "m", "sample_id": f"p{number}", "model_name": "a", "status": "scored"}
         losses.add(Record(**row | cell))
     first, second = losses.greatest()
-    assert first["kind"] == "the face of a subject is lost for … s"
+    assert first["kind"] == "the finding is like “the face of @Image2 is lost for 3 s”"
     assert (first["rows"], first["of"], first["points"]) == (2, 4, 1.25)
     assert [(e["sample_id"], e["time"]) for e in first["worst"]] == [("p1", 0.4), ("p0", 1)]
     assert (second["kind"], second["points"]) == (WITHHELD, 1)
@@ -87,9 +87,9 @@ def test_a_models_page_says_what_costs_it_most_and_leads_to_the_moment(reader, f
     reader.open(found)
     reader.click("thead a:text-is('b')")
     assert reader.texts(".loss h3")[0] == (
-        "In 67% of clips (2 of 3), the face of a subject is lost for … s."
+        "In 67% of clips (2 of 3), the finding is like “the face of @Image1 is lost for 2 s”."
     )
-    assert reader.texts(".loss .source")[0] == "This takes 1.00 from its mean on Entity fidelity."
+    assert reader.texts(".loss .source")[0] == "This takes 1.00 from its score on Entity fidelity."
     reader.click(".examples a")
     assert reader.texts("h1") == ["p1"]
     assert reader.times() == pytest.approx([1.2, 1.2], abs=0.05)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from multiref_compass.leaderboard import write_tables
-from multiref_compass.leaderboard.lines import WHY
+from multiref_compass.leaderboard.lines import NO_RANKS, WHY
 from multiref_compass.leaderboard.report import write_report, write_report_with
 from multiref_compass.leaderboard.standings import T_INTERVALS
 from multiref_compass.runs.folder import RESULTS
@@ -72,6 +72,23 @@ def test_the_leaderboard_has_the_figures_of_the_tables(reader, tmp_path):
     assert reader.texts(".profiles .chart b") == ["4.12", "2.38"]
     reader.click(".switcher a:text-is('y')")
     assert reader.rows(".leaderboard")["Source correctness ‡ §"] == expected["y"]
+
+
+def test_a_model_that_is_not_entered_is_told_from_one_that_failed(reader, tmp_path):
+    models = {"a": [2, "output_missing"], "left": [5, "not_entered"], "right": ["not_entered", 5]}
+    uncovered = dict.fromkeys(models, ["not_covered"] * 2)
+    metrics = {"anatomical_consistency": uncovered, "audio_quality": models}
+    write_report(write_run(tmp_path, metrics, boards=("x", "y")))
+    reader.open(tmp_path, "metric", name="audio_quality")
+    assert NO_RANKS in reader.texts(".notice")[0]
+    assert reader.rows(".pairs")["left"][-1].endswith("no shared prompt")
+    reader.open(tmp_path, board="y")
+    assert [c[2:] for c in reader.rows(".leaderboard")["Audio quality"][:2]] == [
+        "no score",
+        "not entered",
+    ]
+    reader.open(tmp_path, "sample", id="p1")
+    assert reader.rows(".scores") == {"Audio quality": ["missing", "not entered", "5.00"]}
 
 
 def test_a_chart_draws_each_interval_where_its_axis_says(reader, tmp_path):
@@ -181,7 +198,7 @@ def test_samples_are_ordered_and_filtered(reader, judged):
     assert reader.texts(".spread") == ["2.00", "0.00"]
 
     reader.open(judged, "samples", metric=FOLLOWING, model="b", sort="highest")
-    assert reader.texts(".focus .chip") == ["3.00", "1.50", "error", "skipped"]
+    assert reader.texts(".focus .chip") == ["3.00", "1.50", "error", "missing"]
 
 
 def test_a_breakdown_leads_to_the_samples_by_that_figure(reader, judged):
@@ -336,6 +353,8 @@ def test_the_page_follows_the_dark_scheme_and_fits_a_phone(reader, judged):
     for view in ("leaderboard", "intervals", "samples", "sample", "unscored", "run"):
         reader.open(judged, view, id="p0")
         assert page.evaluate("document.documentElement.scrollWidth") == 390, view
+    reader.open(judged)
+    assert page.locator(".leaderboard td").nth(1).bounding_box()["x"] < 270  # a second model shows
     colours = "s = getComputedStyle(document.body), [s.color, s.backgroundColor]"
     light = page.evaluate(colours)
     page.emulate_media(color_scheme="dark")

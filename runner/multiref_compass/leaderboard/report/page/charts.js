@@ -66,7 +66,7 @@ function lineChart(line, board) {
     estimate,
     href: samplesRoute(line, board, { model: estimate.model }),
   });
-  return intervalChart(ranked(line).map(entry), scaleOf(intervalsOf([line])));
+  return intervalChart(entered(line, board).map(entry), scaleOf(intervalsOf([line])));
 }
 
 /** One row's score, or why it has none. */
@@ -76,8 +76,8 @@ function chip(cell) {
   if (typeof cell === "number") return h("span.chip", { style: tint(cell) }, figure(cell));
   const title = causeText(cell);
   if (cell.startsWith("error")) return h("span.chip.failed", { title }, "error");
-  const text = cell === "skipped:not_reached" ? "not reached" : "skipped";
-  return h("span.chip.blank", { title }, text);
+  if (cell === "skipped:output_missing") return h("span.chip.failed", { title }, "missing");
+  return h("span.chip.blank", { title }, cell.split(":")[1].replaceAll("_", " ") || "skipped");
 }
 
 function recordChip(metric, record) {

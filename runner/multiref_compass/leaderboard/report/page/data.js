@@ -66,6 +66,11 @@ function ranked(line) {
   return entries.sort((a, b) => (a.rank ?? entries.length + 1) - (b.rank ?? entries.length + 1));
 }
 
+/** As `ranked`, without the models that do not compete on the board. */
+function entered(line, board) {
+  return ranked(line).filter(({ model }) => !board.absent.includes(model));
+}
+
 function hasScores(line) {
   return line.estimates.some((estimate) => estimate.mean !== null);
 }

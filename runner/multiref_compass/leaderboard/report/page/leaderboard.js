@@ -1,20 +1,23 @@
 // The leaderboard with the models' profiles, and the charts of intervals.
 
+/** Each link is [text, address]. */
+function switcher(label, links, current) {
+  const link = ([text, href], n) =>
+    h("a", { href, id: `${label}-${n}`, "aria-current": n === current && "true" }, text);
+  return h("nav.switcher", { "aria-label": label }, links.map(link));
+}
+
 function boardSwitcher(view, parameters) {
-  if (RUN.boards.length === 1) return null;
-  const links = RUN.boards.map(({ name }, number) => {
-    const href = route(view, { ...parameters, board: name });
-    const current = name === (parameters.board ?? "") && "true";
-    return h("a", { href, id: `Board-${number}`, "aria-current": current }, name || "All prompts");
-  });
-  return h("nav.switcher", { "aria-label": "Board" }, links);
+  const link = ({ name }) => [name || "All prompts", route(view, { ...parameters, board: name })];
+  const current = RUN.boards.indexOf(boardNamed(parameters.board));
+  return RUN.boards.length > 1 && switcher("Board", RUN.boards.map(link), current);
 }
 
 function leaderboardView(parameters) {
   const board = boardNamed(parameters.board);
   const scored = board.lines.filter(hasScores);
   const lead =
-    `${counted(RUN.models.length, "model")} on ${counted(board.prompts, "prompt")}. ` +
+    `${counted(RUN.models.length - board.absent.length, "model")} on ${counted(board.prompts, "prompt")}. ` +
     (RUN.seeds > 1 ? `Up to ${RUN.seeds} seeds are averaged within each prompt. ` : "") +
     "Mean score from 1 to 5, its 95% interval and its coverage. Click a score for its samples, or a model for what costs it most.";
   const rows = scored.flatMap((line) => [
@@ -25,6 +28,7 @@ function leaderboardView(parameters) {
   return [
     heading("Leaderboard", lead, boardSwitcher("leaderboard", parameters)),
     errorNotice(),
+    unrankedNotice(scored, board),
     h(
       `div.overview.${RUN.models.length <= 4 ? "few" : ""}`,
       h(
@@ -61,6 +65,12 @@ function errorNotice() {
   return errors > 0 && h("p.notice", link, ". No mean counts an error as a score.");
 }
 
+function unrankedNotice(lines, board) {
+  const names = lines.filter((line) => line.unranked && !line.is_group).map(({ name }) => title(name));
+  const cure = !board.name && RUN.boards.length > 1 && " Each board is ranked by itself too.";
+  return names.length > 0 && h("p.notice", `${names.join(", ")}: ${RUN.notes.no_ranks}`, cure);
+}
+
 function modelLink(name) {
   return h("a", { href: route("model", { name }) }, name);
 }
@@ -84,7 +94,8 @@ function leaderboardRow(line, board) {
 function estimateCell(line, number, board) {
   const { mean, interval, coverage, rank } = line.estimates[number];
   const href = samplesRoute(line, board, { model: RUN.models[number] });
-  if (mean === null) return h("a.estimate", { href }, h("b", NOTHING), h("small", "no score"));
+  const why = board.absent.includes(RUN.models[number]) ? "not entered" : "no score";
+  if (mean === null) return h("a.estimate", { href }, h("b", NOTHING), h("small", why));
   const place = rank === null ? "not ranked" : `rank ${rank}`;
   const covered = h(coverage < 1 ? "span.partial" : "span", percent(coverage));
   return h(
@@ -103,7 +114,7 @@ function detailRow(label, line, board, text) {
 
 /** Where the figure that is ranked is not the mean. */
 function rankScoreRow(line, board) {
-  if (!line.rank_score_differs || line.estimates.every((e) => e.rank_score === null)) return null;
+  if (!line.rank_score_differs) return null;
   return detailRow("rank score", line, board, ({ rank_score, withheld, rank_prompts }) => [
     figure(rank_score),
     rank_score !== null && `, ${count(withheld)} withheld`,
@@ -133,6 +144,7 @@ function profiles(board) {
   if (!groups.length) return null;
   const scale = scaleOf(intervalsOf(groups));
   const profile = (model, number) => {
+    if (board.absent.includes(model)) return null;
     const entries = groups.map((line) => ({
       label: title(line.name),
       estimate: line.estimates[number],
@@ -151,7 +163,7 @@ function intervalsView(parameters) {
     h(
       "article.panel.card",
       h("h3", lineLink(line, board)),
-      h("p.source", line.source),
+      h("p.source", line.is_group ? `mean of ${line.members.map(title).join(", ")}` : line.source),
       lineChart(line, board),
     );
   const cards = (name, isGroup) => {

@@ -14,6 +14,7 @@ function metricView(parameters) {
   const lead = [metric.summary && `${metric.summary}. `, `Scored by ${line.source}.`];
   return [
     heading([title(metric.name), marks(line)], lead, boardSwitcher("metric", parameters)),
+    unrankedNotice([line], board),
     rankingTable(metric, line, board),
     footnotes([{ ...line, rank_score_differs: false }]),
     rankNote(line),
@@ -25,8 +26,7 @@ function metricView(parameters) {
 }
 
 function rankNote(line) {
-  if (line.indicative || !hasScores(line)) return null;
-  if (!line.rank_prompts) return h("p.notice", RUN.notes.no_ranks);
+  if (!line.rank_prompts) return null;
   const over = `It is over ${line.provisional ? "up to " : ""}${counted(line.rank_prompts, "prompt")}.`;
   return h("p.footnotes", `${RUN.notes.rank_score} ${over}`);
 }
@@ -57,7 +57,7 @@ function rankingTable(metric, line, board) {
     "Withheld",
     ...(stopped ? ["Not reached"] : []),
   ];
-  const rows = ranked(line).map((entry) => {
+  const rows = entered(line, board).map((entry) => {
     const unscored = (rows, cause) =>
       rows ? samplesLink(line, board, { model: entry.model, cause }, count(rows)) : h("span", 0);
     return modelRow(line, board, entry.model, [
@@ -114,6 +114,7 @@ function pairedTests(line, board) {
   const cell = (first, second) => {
     const test = tests.get(JSON.stringify([first, second]));
     if (!test) return null;
+    if (!test.prompts) return h("span.estimate", h("b", NOTHING), h("small", "no shared prompt"));
     const { text, shade } = VERDICTS.get(test.verdict);
     const p = test.p_value < 0.001 ? "p < 0.001" : `p = ${figure(test.p_value, 3)}`;
     return h(
@@ -149,13 +150,14 @@ function pairedTests(line, board) {
 }
 
 function breakdown(line, board) {
-  if (!line.columns.length || !hasScores(line)) return null;
-  const rows = line.columns.map((column) => {
+  const isGiven = (column) => line.estimates.some((e) => e.breakdown[column] !== null);
+  const rows = line.columns.filter(isGiven).map((column) => {
     const means = line.estimates.map((estimate) => figure(estimate.breakdown[column], 3));
     const cell = (model, number) => samplesLink(line, board, { model, column }, means[number]);
     return tableRow([title(column), h("small", direction(column))], RUN.models.map(cell));
   });
   const lead = "Each part's mean over the scored rows that have it, on its own scale.";
+  if (!rows.length) return null;
   return section("Breakdown", lead, table("figures.breakdown", ["Part", ...RUN.models], rows));
 }
 

@@ -3,29 +3,27 @@
 async function modelView({ name: model = RUN.models[0] }) {
   const number = modelNumber(model);
   const board = boardNamed();
-  const links = RUN.models.map((name, n) => {
-    const current = n === number && "true";
-    return h("a", { href: route("model", { name }), id: `Model-${n}`, "aria-current": current }, name);
-  });
-  const losses = await Promise.all(RUN.losses[number].map((loss) => lossCard(loss, model)));
+  const links = RUN.models.map((name) => [name, route("model", { name })]);
+  const ofScored = RUN.losses[number].filter(({ metric }) => hasScores(lineOf(board, metric)));
+  const losses = await Promise.all(ofScored.map((loss) => lossCard(loss, model)));
   const lead = losses.length
-    ? "Each kind of finding, by the points that it takes from its metric's mean."
+    ? "Each kind of finding, by the points that it takes from its metric's score."
     : "No back end gave a finding for this model. Its lowest scores lead to their reasons.";
-  const rows = board.lines
-    .filter((line) => !line.is_group && line.estimates[number].mean !== null)
-    .map((line) => standingRow(line, board, number));
+  const lines = board.lines.filter((line) => !line.is_group && line.estimates[number].mean !== null);
+  const rows = lines.map((line) => standingRow(line, board, number));
   return [
-    heading(model, null, h("nav.switcher", { "aria-label": "Model" }, links)),
+    heading(model, null, switcher("Model", links, number)),
     section("What costs it most", lead, h("div.cards.wide", losses)),
     section("Its scores", null, table("figures", ["Metric", "Mean", "Rank", "First in rank"], rows)),
+    footnotes(lines),
   ];
 }
 
 async function lossCard({ metric, kind, rows, of, points, worst }, model) {
-  const example = async ({ sample_id: id, seed, time, cost }) => {
+  const example = async ({ sample_id: id, seed, time, cost, what }) => {
     const data = await promptData(id);
     const row = data.rows.find((row) => row.model_name === model && row.seed === seed);
-    const found = findingsOf(data.record(metric, row));
+    const found = findingsOf(data.record(metric, row)).filter((finding) => finding.what === what);
     const href = route("sample", { id, metric, model, seed, time });
     const label = [id, seed && `, seed ${seed}`, found.length > 0 && `, at ${figure(time, 1)} s`];
     const caption = h("figcaption", h("a", { href }, label), ` costs ${figure(cost)}`);
@@ -36,7 +34,7 @@ async function lossCard({ metric, kind, rows, of, points, worst }, model) {
   return h(
     "article.panel.card.loss",
     h("h3", `In ${share}, ${kind}.`),
-    h("p.source", `This takes ${figure(points)} from its mean on `, all, "."),
+    h("p.source", `This takes ${figure(points)} from its score on `, all, "."),
     h("div.examples", await Promise.all(worst.map(example))),
   );
 }

@@ -1,6 +1,6 @@
 // One prompt: its references, and the models' clips side by side with what was found in each.
 
-async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus, seed, time }) {
+async function sampleView({ id, metric: name = firstScored(), model: focus, seed, time }) {
   const metric = metricNamed(name);
   const data = await promptData(id);
   const isEntered = (row) => row.clip || data.record(name, row)?.code !== "not_entered";
@@ -43,6 +43,10 @@ async function sampleView({ id, metric: name = RUN.metrics[0].name, model: focus
     section("Every score on this prompt", null, scoreTable(id, all, data)),
     footnotes(RUN.metrics),
   ];
+}
+
+function firstScored() {
+  return (RUN.metrics.find((m) => hasScores(lineOf(boardNamed(), m.name))) ?? RUN.metrics[0]).name;
 }
 
 /** What the generator was given. */
@@ -108,6 +112,7 @@ function copyNote({ name, original }) {
 }
 
 function scoreTable(id, rows, data) {
+  const isCovered = ({ name }) => rows.some((row) => data.record(name, row)?.code !== "not_covered");
   const line = (metric) => {
     const { name, indicative } = metric;
     const cells = rows.map((row) => {
@@ -116,7 +121,7 @@ function scoreTable(id, rows, data) {
     });
     return tableRow([title(name), marks({ indicative })], cells);
   };
-  return table("scores", ["Metric", ...rows.map(rowName)], RUN.metrics.map(line));
+  return table("scores", ["Metric", ...rows.map(rowName)], RUN.metrics.filter(isCovered).map(line));
 }
 
 /** Only the first clip is heard. */

@@ -161,12 +161,13 @@ async function sampleRow({ metric, prompt, cells, seeds, focus, focusSeed, sprea
   );
 }
 
-/** The reason for a result, with that of its weakest item if it leaves that out. */
+/** The reason for a result, with that of its weakest item if it names no loss and leaves that out. */
 function gist(record) {
   const rated = objects(record?.details?.items).filter((item) => typeof item.score === "number");
   const weakest = rated.sort((a, b) => a.score - b.score)[0];
   const reason = record?.reason ?? "";
-  if (!weakest || reason.includes(plain(weakest.reason))) return reason;
+  const isPlain = !weakest || weakest.score >= 5 || findingsOf(record).length > 0;
+  if (isPlain || reason.includes(plain(weakest.reason))) return reason;
   const finding = [weakest.question, weakest.reason].map(plain).filter(Boolean).join(": ");
   return [finding, reason].filter(Boolean).join(" | ");
 }
