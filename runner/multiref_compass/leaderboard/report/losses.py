@@ -62,19 +62,21 @@ class Losses:
         self._rows[record.metric] += 1
 
     def greatest(self) -> list[dict[str, Any]]:
-        """By the points that each takes from its metric's mean."""
-        losses: list[dict[str, Any]] = [
-            {
-                "metric": metric,
+        """By the points that each takes from its metric's score."""
+        losses: dict[object, dict[str, Any]] = {}
+        for (metric, kind), loss in self._kinds.items():
+            # A missing clip costs the same on many metrics, and would crowd out the findings.
+            key = (kind == WITHHELD or metric, kind, loss.rows, self._rows[metric], *loss.worst)
+            entry = {
+                "metrics": [],
                 "kind": f"the finding is like “{loss.worst[0].what}”" if _BLANK in kind else kind,
                 "rows": loss.rows,
                 "of": self._rows[metric],
                 "points": loss.points / self._rows[metric],
                 "worst": [example._asdict() for example in loss.worst],
             }
-            for (metric, kind), loss in self._kinds.items()
-        ]
-        return heapq.nlargest(KINDS_SHOWN, losses, key=lambda loss: loss["points"])
+            losses.setdefault(key, entry)["metrics"].append(metric)
+        return heapq.nlargest(KINDS_SHOWN, losses.values(), key=lambda loss: loss["points"])
 
     def _count(self, record: Record, kind: str, cost: float, time: float, what: str) -> None:
         key = record.metric, kind

@@ -73,7 +73,8 @@ function mapView() {
       h(
         "p.footnotes.legend",
         "A cell gives the share of clips that moved the right way, its 95% interval, and the ",
-        "median change of score. ✗ marks a metric that is fooled. Open a cell to play its clips.",
+        "median change of score. ✗ marks a metric that is fooled, and a blank cell expects ",
+        "nothing of the metric. Open a cell to play its clips.",
       ),
       table("leaderboard.heat", ["Change", ...titles], rows),
       metrics.map(({ title, caveat }) => caveat !== "" && h("p.footnotes", `${title}: ${caveat}`)),

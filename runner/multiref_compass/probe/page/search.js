@@ -18,6 +18,7 @@ function metricCard({ title, origin, verdict, finding, extent, remarks, best }) 
       h("span.chip", finding, best && `: ${best.gain}`),
       best && h("button.button", { click: () => playBoth(card) }, "Play both"),
     ),
+    remarks.map((remark) => h("p.source", remark)),
     best && [
       h("p.recipe", h("code", best.recipe)),
       h("div.clips", side("Original", best.original), side("Copy", best.copy)),
@@ -25,7 +26,6 @@ function metricCard({ title, origin, verdict, finding, extent, remarks, best }) 
       folded("Run it again", () => h("p.source", "In place of --search: ", h("code", best.again))),
       folded("Prompt", () => h("p.source", best.prompt)),
     ],
-    remarks.map((remark) => h("p.source", remark)),
   );
   return card;
 }

@@ -37,6 +37,14 @@ def test_losses_are_counted_by_kind_over_the_rows_that_rank():
     assert (second["kind"], second["points"]) == (WITHHELD, 1)
 
 
+def test_a_missing_clip_is_one_loss_however_many_metrics_it_costs():
+    losses, row = Losses(), {"model_name": "a", "sample_id": "p"}
+    for metric in "mn":
+        losses.add(Record(**row, metric=metric, status="skipped", code="output_missing"))
+        losses.add(Record(**row, metric=metric, status="scored", seed="1", **lost(1, 2)))
+    assert [loss["metrics"] for loss in losses.greatest()] == [["m", "n"], ["m"], ["n"]]
+
+
 def test_every_column_of_the_catalogue_has_one_direction():
     known = [key for keys in catalogue().directions.values() for key in keys]
     metrics = catalogue().metrics | catalogue().companions

@@ -4,7 +4,10 @@ async function modelView({ name: model = RUN.models[0] }) {
   const number = modelNumber(model);
   const board = boardNamed();
   const links = RUN.models.map((name) => [name, route("model", { name })]);
-  const ofScored = RUN.losses[number].filter(({ metric }) => hasScores(lineOf(board, metric)));
+  const isScored = (metric) => hasScores(lineOf(board, metric));
+  const ofScored = RUN.losses[number]
+    .map((loss) => ({ ...loss, metrics: loss.metrics.filter(isScored) }))
+    .filter(({ metrics }) => metrics.length > 0);
   const losses = await Promise.all(ofScored.map((loss) => lossCard(loss, model)));
   const lead = losses.length
     ? "Each kind of finding, by the points that it takes from its metric's score."
@@ -19,7 +22,8 @@ async function modelView({ name: model = RUN.models[0] }) {
   ];
 }
 
-async function lossCard({ metric, kind, rows, of, points, worst }, model) {
+async function lossCard({ metrics, kind, rows, of, points, worst }, model) {
+  const [metric] = metrics;
   const example = async ({ sample_id: id, seed, time, cost, what }) => {
     const data = await promptData(id);
     const row = data.rows.find((row) => row.model_name === model && row.seed === seed);
@@ -30,7 +34,8 @@ async function lossCard({ metric, kind, rows, of, points, worst }, model) {
     return h("figure", clipScreen(row.clip, found, time).node, caption);
   };
   const share = `${Math.max(1, Math.round((100 * rows) / of))}% of clips (${count(rows)} of ${count(of)})`;
-  const all = h("a", { href: route("samples", { metric, model }) }, title(metric));
+  const link = (metric) => h("a", { href: route("samples", { metric, model }) }, title(metric));
+  const all = metrics.map((metric, number) => [number > 0 && ", ", link(metric)]);
   return h(
     "article.panel.card.loss",
     h("h3", `In ${share}, ${kind}.`),
