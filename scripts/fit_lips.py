@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 COMPONENTS = 8
-LIP_RIDGE, SOUND_RIDGE = 0.1, 0.3  # of the mean variance
+LIP_RIDGE, SOUND_RIDGE = 0.1, 3  # of the mean variance
 HEADER = """\
-# Written by scripts/fit_lips.py. A row is one feature of features.py, and a column one component.
+# Written by scripts/fit_lips.py. A row is one feature, and a column one component.
 # Fitted on {count} generated clips from mocha-generation/ of github.com/congwei1230/MoChaBench
 # (043908d), by Cong Wei and the MoCha authors, under Apache-2.0.
 """
@@ -21,8 +21,10 @@ HEADER = """\
 def fit(clips):
     """From each clip's features of lips and of sound. A component weighs as much as it agrees."""
     lips, sound = (np.vstack([x / x.std() for x in side]) for side in zip(*clips, strict=True))
-    to_lips, to_sound = whitening(lips, LIP_RIDGE), whitening(sound, SOUND_RIDGE)
-    left, strengths, right = np.linalg.svd((lips @ to_lips).T @ (sound @ to_sound) / len(lips))
+    spread = sound.std(axis=0)  # a few of Whisper's states are far larger than the rest
+    to_lips = whitening(lips, LIP_RIDGE)
+    to_sound = whitening(sound / spread, SOUND_RIDGE) / spread[:, None]
+    left, strengths, right = np.linalg.svd(to_lips.T @ (lips.T @ sound / len(lips)) @ to_sound, full_matrices=False)
     to_lips, to_sound = to_lips @ left[:, :COMPONENTS], to_sound @ right[:COMPONENTS].T
     signs = np.sign(to_lips[0])  # the decomposition leaves them open
     weights = signs * np.sqrt(strengths[:COMPONENTS])
@@ -50,23 +52,25 @@ def fit_inside(paths):
     """In the tool's environment."""
     import json
 
+    from metric_tools.contract import Options
     from metric_tools.lips import tool
-    from metric_tools.lips.features import sound_features
     from metric_tools.media import Video
+    from metric_tools.serving.spec import tool_spec
 
-    models, clips = tool.Models(tool.FaceMesh(), tool.SpeechDetector()), []
+    models, clips = tool.load(Options(models=tool_spec(tool.NAME).models)), []
     for video in map(Video, paths):
         mouth = max(tool.mouths(models, video), key=lambda mouth: mouth.shapes[:, 0].sum())
-        clips.append((mouth.features, sound_features(tool.sound_during(video))[mouth.frames]))
+        clips.append((mouth.features, models.encoder.features(tool.sound_during(video))[mouth.frames]))
     print(json.dumps(as_toml([Path(path).name for path in paths], fit(clips))))
 
 
 def main(folder):
     from multiref_compass.runtimes.venv import VenvRuntime
-    from tests.workers import ROOT, run_script
+    from tests.workers import ROOT, fetch_weights, run_script
 
     if not (paths := sorted(Path(folder).glob("*.mp4"))):
         sys.exit(f"{folder} holds no .mp4 file")
+    fetch_weights("lips")
     text = run_script(VenvRuntime(), "lips", __file__, "--inside", *paths, folders=[folder])
     (ROOT / "metric_tools/lips/map.toml").write_text(text, encoding="utf-8")
 

@@ -10,10 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from metric_tools.contract import Options
 from metric_tools.lips import rule, sync, tool
-from metric_tools.lips.features import FPS, SAMPLES_PER_FRAME, Mouth, sound_features
+from metric_tools.lips.features import FPS, SAMPLES_PER_FRAME, Mouth
 from metric_tools.lips.matching import Comparison, overlap, utterances
 from metric_tools.media import Video
+from metric_tools.serving.spec import tool_spec
 
 PIECE = 5 * FPS
 SHIFTS = (-10, -7, -5, 5, 7, 10)  # frames
@@ -23,7 +25,7 @@ OTHERS = 4  # sounds for each piece
 def outcome(models, mouths, sound):
     """A skip counts as 1, as it does in ranks."""
     if speech := utterances(models.speech.voiced(sound)):
-        clip = Comparison(mouths, sound_features(sound))
+        clip = Comparison(mouths, models.encoder.features(sound))
         if (response := sync.lip_sync(clip, speech, rule.OFF_SCREEN_IF_ALONE)).score:
             return {"score": response.score, "offset_ms": response.details["offset_ms"]}
     return {"score": 1, "offset_ms": None}
@@ -46,7 +48,7 @@ def shifted(sound, frames):
 
 
 def main(trials, rated):
-    models = tool.Models(tool.FaceMesh(), tool.SpeechDetector())
+    models = tool.load(Options(models=tool_spec(tool.NAME).models))
     videos = {path: Video(path) for path in {*trials, *rated}}
     read = {path: (tool.mouths(models, v), tool.sound_during(v)) for path, v in videos.items()}
     cut = [(Path(path).stem, *piece) for path in trials for piece in pieces(*read[path])]

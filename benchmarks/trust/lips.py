@@ -22,7 +22,7 @@ from tests.clips import write_clip, write_picture
 from tests.workers import ROOT, fetch_weights, run_script, serving
 
 SYNC, SOURCE = "speech_lip_synchronization", "source_correctness"
-BACKEND = "[Face mesh + log-mel](backends/lips.md)"
+BACKEND = "[Face mesh + Whisper](backends/lips.md)"
 FRAME_MS = 40
 CLEAR = 0.8  # of the votes
 TURN_SECONDS, FPS, SIDE = 3, 25, 256
@@ -45,6 +45,7 @@ def sync_rows(lips, real, folder):
     trials = [*real, *sorted(lips.glob("rated/wav2lip/*.mp4"))]
     rated = sorted({lips / "rated" / name for pair in pairs for name in _clips(pair)})
     script, folders = ROOT / "benchmarks/inside/lips_trials.py", [lips, folder]
+    fetch_weights("lips")
     found = run_script(VenvRuntime(), "lips", script, *trials, "--rated", *rated, folders=folders)
     yield _faults_row(found["pieces"])
     yield _votes_row(pairs, {name: clip["score"] for name, clip in found["rated"].items()})

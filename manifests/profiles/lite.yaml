@@ -19,13 +19,13 @@ backends:
   face_identity: {tool: entity, label: YuNet + dlib, options: *entity}
   speech_lip_synchronization:
     tool: lips
-    label: Face mesh + log-mel
+    label: Face mesh + Whisper
     comparable: false
     fields: [video_path, prompt, has_speech, spoken_lines, intended]
     steps: []
   source_correctness:
     tool: lips
-    label: Face mesh + log-mel
+    label: Face mesh + Whisper
     comparable: false
     unless_judged: true
     fields: [video_path, prompt]

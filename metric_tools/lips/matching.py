@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.lips import rule
-from metric_tools.lips.features import FPS, LIP_CONTEXT, Mouth, Series, smoothed, with_context
+from metric_tools.lips.features import FPS, Mouth, Series, smoothed, with_context
 
 Mask = NDArray[np.bool_]
 
@@ -74,6 +74,11 @@ class Comparison:
         """From 0 for a still mouth to 1 for one that moves throughout."""
         return float(rule.activity(self.movement(mouth, frames)).mean())
 
+    def rivalry(self, mouth: Mouth, frames: range) -> float:
+        """How many mouths could be taken for the speaker's. One that moves less counts in part."""
+        swings = {m: np.square(m.opening[_within(m, f)]).sum() for m, f in self.in_view(frames)}
+        return 1 + sum(min(1, x / (swings[mouth] or 1)) for m, x in swings.items() if m is not mouth)
+
     def agreement(self, mouth: Mouth, frames: range, lag: int) -> float:
         """A correlation. It ignores size, so it is scaled by how much the mouth moves."""
         correlation = _products(*self._pair(mouth, frames, lag)).sum()
@@ -88,7 +93,7 @@ class Comparison:
         share of the mouth's movement that is left then."""
         own = _within(mouth, frames)
         jaw = np.linalg.svd(mouth.changes, full_matrices=False)[0][:, :1]
-        jaw = with_context(np.hstack([jaw, np.square(jaw)]), LIP_CONTEXT)[own]
+        jaw = with_context(np.hstack([jaw, np.square(jaw)]))[own]
         lips, sound, changes = (
             side - jaw @ np.linalg.lstsq(jaw, side)[0]
             for side in (*self._pair(mouth, frames, lag), mouth.changes[own])

@@ -17,8 +17,8 @@ TIMING = {-FAR_LAG: 0, -3: 0.35, -2: 1, 2.5: 1, 4: 0.35, FAR_LAG: 0}
 SPEAKERS_LAG = 5  # frames; a mouth this far out of step is still seen to be the speaker's
 # The swing of a mouth's opening, over the distance between the eyes. Talk swings by about 0.04.
 STILL, MOVING = 0.006, 0.014
-REAL_AGREEMENT = 0.35  # of ordinary footage; more earns no more
-BEST_AGREEMENT = 0.45  # a window counts for no more, so that it cannot cover for a bad one
+REAL_AGREEMENT = 0.45  # of ordinary footage; more earns no more
+BEST_AGREEMENT = 0.55  # a window counts for no more, so that it cannot cover for a bad one
 NO_SHAPING, REAL_SHAPING = 0.015, 0.03  # of a puppet's jaw; of nearly all ordinary footage
 SHAPING_FRAMES = 50, 100  # in fewer than the first, real lips may show none
 FLAPPING_CREDIT = 0.5  # the most for a mouth that only opens and shuts
@@ -49,7 +49,7 @@ class Window:
     frames: int
     agreement: float
     shaping: float
-    faces: int = 1  # that move meanwhile, of which it is the best
+    faces: float = 1  # that move meanwhile, of which it is the best
 
 
 @dataclass(frozen=True)

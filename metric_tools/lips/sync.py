@@ -42,12 +42,10 @@ def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Re
     if not any(map(clip.in_view, speech)):
         return Response.unscored(Code.OUTPUT_MISSING, "no face is found while speech is heard")
     by_lag = clip.by_lag(speech)
-    lag = rule.best_lag(by_lag, rule.TOLERATED_LAG)
-    voiced, stopped = _voiced(clip, speech, lag)
+    lag, voiced, stopped = _best(clip, speech, range(-rule.TOLERATED_LAG, rule.TOLERATED_LAG + 1))
     peak = rule.offset(by_lag, rule.luck([part.window for part in voiced])) if voiced else None
     if peak is not None and rule.TOLERATED_LAG < abs(round(peak)) < rule.FAR_LAG:
-        lag = round(peak)
-        voiced, stopped = _voiced(clip, speech, lag)
+        lag, voiced, stopped = _best(clip, speech, [round(peak)])
     offset = None if peak is None else round(peak * 100 / FPS) * 10
     parts = sorted([*voiced, *_mute(clip, speech, voiced)], key=lambda part: part.frames.start)
     seen, heard = sum(len(part.frames) for part in voiced), sum(map(len, speech))
@@ -69,6 +67,14 @@ def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Re
     }
     reason = str(findings[0]) if findings else "The lips follow the speech, and nothing was lost."
     return Response.scored(LOWEST_SCORE + POINTS * share, raw, reason=reason, details=details)
+
+
+def _best(
+    clip: Comparison, speech: Sequence[range], lags: Sequence[int]
+) -> tuple[int, list[Spoken], list[range]]:
+    """The lag whose windows agree most, and `_voiced` at that lag."""
+    readings = [(lag, *_voiced(clip, speech, lag)) for lag in sorted(lags, key=abs)]
+    return max(readings, key=lambda r: sum(len(p.frames) * p.window.agreement for p in r[1]))
 
 
 def _voiced(
@@ -93,12 +99,11 @@ def _voiced(
         rest = (run for run in runs(own) if len(run) >= MIN_WINDOW)
         talks = (run for run in rest if clip.activity(mouth, run) >= ACTIVE)
         for frames in chain.from_iterable(map(split, talks)):
-            moving = sum(clip.activity(*seen) * len(seen[1]) for seen in clip.in_view(frames))
             window = rule.Window(
                 len(frames),
                 clip.agreement(mouth, frames, lag),
                 clip.shaping(mouth, frames, lag),
-                faces=max(1, round(moving / len(frames))),
+                faces=clip.rivalry(mouth, frames),
             )
             voiced.append(Spoken(frames, mouth, window))
     return voiced, stopped

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from metric_tools.contract import Code, Options, Request, Response, Unscored
 from metric_tools.lips import script, source, sync
 from metric_tools.lips.faces import follow
-from metric_tools.lips.features import FPS, SAMPLES_PER_FRAME, Mouth, sound_features
+from metric_tools.lips.features import FPS, SAMPLES_PER_FRAME, Mouth
+from metric_tools.lips.hearing import SpeechEncoder
 from metric_tools.lips.matching import Comparison, utterances
 from metric_tools.lips.mesh import FaceMesh
 from metric_tools.lips.speech import SpeechDetector
 from metric_tools.media import Video, read_sound
+from metric_tools.models.weights import model_folder
 from metric_tools.protocols.multiref.identities import Identities
 from metric_tools.protocols.multiref.timing import TIMED_LINES, TimedLines
 from metric_tools.serving.serve import Service
@@ -27,13 +29,14 @@ FACE_IDENTITY = "face_identity"
 class Models:
     mesh: FaceMesh
     speech: SpeechDetector
+    encoder: SpeechEncoder
 
 
 def load(options: Options) -> Models:
     if options.models != tool_spec(NAME).models:
         raise Unscored(Code.BAD_REQUEST, f"{NAME} can load no other models than its own")
     cv2.setNumThreads(1)
-    return Models(FaceMesh(), SpeechDetector())
+    return Models(FaceMesh(), SpeechDetector(), SpeechEncoder(model_folder(NAME, options.required_model("encoder"))))
 
 
 def lip_sync(models: Models, request: Request, options: Options) -> Response:
@@ -43,7 +46,7 @@ def lip_sync(models: Models, request: Request, options: Options) -> Response:
     if not (speech := utterances(models.speech.voiced(sound))):
         raise Unscored(Code.OUTPUT_MISSING, "no speech is heard in the clip")
     return sync.lip_sync(
-        Comparison(mouths(models, video), sound_features(sound)), speech, off_screen
+        Comparison(mouths(models, video), models.encoder.features(sound)), speech, off_screen
     )
 
 
@@ -56,7 +59,7 @@ def who_speaks(models: Models, request: Request, options: Options) -> Response:
         raise Unscored(Code.BAD_REQUEST, f"it needs the inputs {FACE_IDENTITY} and {TIMED_LINES}")
     roles = script.cast(request.sample, timed.lines, identities)
     video = Video(request.sample.video_path)
-    clip = Comparison(mouths(models, video), sound_features(sound_during(video)))
+    clip = Comparison(mouths(models, video), models.encoder.features(sound_during(video)))
     return source.source_correctness(clip, roles, identities)
 
 
