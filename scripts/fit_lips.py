@@ -24,7 +24,9 @@ def fit(clips):
     spread = sound.std(axis=0)  # a few of Whisper's states are far larger than the rest
     to_lips = whitening(lips, LIP_RIDGE)
     to_sound = whitening(sound / spread, SOUND_RIDGE) / spread[:, None]
-    left, strengths, right = np.linalg.svd(to_lips.T @ (lips.T @ sound / len(lips)) @ to_sound, full_matrices=False)
+    left, strengths, right = np.linalg.svd(
+        to_lips.T @ (lips.T @ sound / len(lips)) @ to_sound, full_matrices=False
+    )
     to_lips, to_sound = to_lips @ left[:, :COMPONENTS], to_sound @ right[:COMPONENTS].T
     signs = np.sign(to_lips[0])  # the decomposition leaves them open
     weights = signs * np.sqrt(strengths[:COMPONENTS])
@@ -60,7 +62,9 @@ def fit_inside(paths):
     models, clips = tool.load(Options(models=tool_spec(tool.NAME).models)), []
     for video in map(Video, paths):
         mouth = max(tool.mouths(models, video), key=lambda mouth: mouth.shapes[:, 0].sum())
-        clips.append((mouth.features, models.encoder.features(tool.sound_during(video))[mouth.frames]))
+        clips.append(
+            (mouth.features, models.encoder.features(tool.sound_during(video))[mouth.frames])
+        )
     print(json.dumps(as_toml([Path(path).name for path in paths], fit(clips))))
 
 

@@ -67,7 +67,9 @@ class SpeechEncoder:
 
     def _attended(self, states: States, name: str) -> States:
         queries, keys, values = (
-            self._linear(states, f"{name}.{kind}_proj").reshape(len(states), HEADS, -1).swapaxes(0, 1)
+            self._linear(states, f"{name}.{kind}_proj")
+            .reshape(len(states), HEADS, -1)
+            .swapaxes(0, 1)
             for kind in "qkv"
         )
         scores = queries @ keys.mT / queries.shape[2] ** 0.5

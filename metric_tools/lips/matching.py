@@ -77,7 +77,9 @@ class Comparison:
     def rivalry(self, mouth: Mouth, frames: range) -> float:
         """How many mouths could be taken for the speaker's. One that moves less counts in part."""
         swings = {m: np.square(m.opening[_within(m, f)]).sum() for m, f in self.in_view(frames)}
-        return 1 + sum(min(1, x / (swings[mouth] or 1)) for m, x in swings.items() if m is not mouth)
+        return 1 + sum(
+            min(1, x / (swings[mouth] or 1)) for m, x in swings.items() if m is not mouth
+        )
 
     def agreement(self, mouth: Mouth, frames: range, lag: int) -> float:
         """A correlation. It ignores size, so it is scaled by how much the mouth moves."""

@@ -23,7 +23,7 @@ NO_SHAPING, REAL_SHAPING = 0.015, 0.03  # of a puppet's jaw; of nearly all ordin
 SHAPING_FRAMES = 50, 100  # in fewer than the first, real lips may show none
 FLAPPING_CREDIT = 0.5  # the most for a mouth that only opens and shuts
 # What luck gives over n frames is this over the root of n: by the choice of a lag, and of a face.
-LAG_LUCK, FACE_LUCK = 1.1, 0.8
+LAG_LUCK, FACE_LUCK = 1.1, 0.7
 MIN_SPAN = 0.18  # from luck to full credit
 FULL_EVIDENCE = 40  # frames of speech from a visible mouth
 # The share of the speech that may be off screen at no cost.
@@ -70,7 +70,7 @@ class Credit:
 def luck(windows: Sequence[Window]) -> float:
     """The agreement that mouths which ignore the sound would seem to have."""
     frames = sum(window.frames for window in windows)
-    by_faces = sum(sqrt(log(window.faces) * window.frames) for window in windows) / frames
+    by_faces = sum(log(window.faces) * sqrt(window.frames) for window in windows) / frames
     return LAG_LUCK / sqrt(frames) + FACE_LUCK * by_faces
 
 
@@ -78,7 +78,7 @@ def credit(windows: Sequence[Window], offset: float | None, shown: float = 1) ->
     """`shown` is the share of the owed speech that the windows cover. The rest counts as out of
     step, so that hiding the worst part gains nothing."""
     frames = [window.frames for window in windows]
-    agreements = [min(window.agreement, BEST_AGREEMENT) for window in windows]
+    agreements = np.clip([window.agreement for window in windows], 0, BEST_AGREEMENT)
     agreement, least = shown * float(np.average(agreements, weights=frames)), luck(windows)
     shaping = np.average([window.shaping for window in windows], weights=frames)
     flaps = (1 - ramp(shaping, NO_SHAPING, REAL_SHAPING)) * ramp(sum(frames), *SHAPING_FRAMES)

@@ -36,7 +36,11 @@ def load(options: Options) -> Models:
     if options.models != tool_spec(NAME).models:
         raise Unscored(Code.BAD_REQUEST, f"{NAME} can load no other models than its own")
     cv2.setNumThreads(1)
-    return Models(FaceMesh(), SpeechDetector(), SpeechEncoder(model_folder(NAME, options.required_model("encoder"))))
+    return Models(
+        FaceMesh(),
+        SpeechDetector(),
+        SpeechEncoder(model_folder(NAME, options.required_model("encoder"))),
+    )
 
 
 def lip_sync(models: Models, request: Request, options: Options) -> Response:

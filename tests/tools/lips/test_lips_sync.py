@@ -90,6 +90,13 @@ def test_a_crowd_of_moving_mouths_does_not_match_by_luck():
     assert scored(voice(1), *(talker(seed) for seed in range(2, 8))).score < 1.5
 
 
+def test_a_listener_whose_mouth_stirs_costs_the_speaker_little():
+    loose, listener = voice(1, noise=2.5), talker(2, RIGHT, size=0.01)
+    alone = scored(loose, talker(1)).score
+    assert 3 < alone < 4.8
+    assert scored(loose, talker(1), listener).score == pytest.approx(alone, abs=0.1)
+
+
 def test_speech_off_screen_is_free_only_where_the_row_allows_it():
     half = voice(1), talker(1, frames=range(75))
     assert scored(*half, off_screen=rule.OFF_SCREEN_IF_ASKED).score == 5

@@ -1,13 +1,15 @@
 """The real networks, on real speakers that the map was not fitted on."""
 
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from metric_tools.media import SAMPLE_RATE, Video, read_sound
 from tests.clips import write_clip
-from tests.workers import ROOT, run_script, serving
+from tests.golden.samples import MEDIA
+from tests.workers import ROOT, fetch_weights, run_script, serving
 
 TASK = "speech_lip_synchronization"
 FRAMES, START = 100, 100
@@ -26,6 +28,7 @@ def people(data):
 @pytest.fixture(scope="module")
 def score(venv, tmp_path_factory):
     clip = tmp_path_factory.mktemp("lips") / "clip.mp4"
+    fetch_weights("lips")
     with serving(venv, "lips", [clip.parent]) as ask:
 
         def score(frames, sound):
@@ -41,6 +44,19 @@ def test_a_speaker_beats_her_own_sound_delayed_and_anothers(score, people):
     assert own.score > 4.5
     assert max(late.score, score(frames, other).score) < 2.5
     assert late.details["offset_ms"] - own.details["offset_ms"] == pytest.approx(280, abs=40)
+
+
+def test_a_loud_hum_leaves_the_agreement_as_it_is(score, people):
+    frames, sound = people[0]
+    hum = sound.std() * np.sin(2 * np.pi * 187 * np.arange(len(sound)) / SAMPLE_RATE)
+    plain, hummed = (score(frames, track / 2).raw_score for track in (sound, sound + hum))
+    assert hummed == pytest.approx(plain, abs=0.015)
+
+
+def test_our_layers_of_whisper_give_the_librarys_states(venv):
+    fetch_weights("whisper")
+    script, voice = Path(__file__).with_name("whisper_parity.py"), MEDIA / "references/woman.wav"
+    assert run_script(venv, "whisper", script, voice, folders=[MEDIA]) < 0.005
 
 
 def test_a_freeze_is_found_where_it_starts(score, people):
@@ -63,6 +79,7 @@ def test_after_a_cut_the_speaker_is_found_beside_another_moving_mouth(score, peo
 def test_the_script_refits_the_shipped_map(venv, data):
     clips = sorted(data.glob("lips/fit/*.mp4"))
     script = ROOT / "scripts/fit_lips.py"
+    fetch_weights("lips")
     refitted = tomllib.loads(run_script(venv, "lips", script, "--inside", *clips, folders=[data]))
     shipped = tomllib.loads((ROOT / "metric_tools/lips/map.toml").read_text())
     assert refitted["clips"] == shipped["clips"]
