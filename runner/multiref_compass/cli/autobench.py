@@ -25,11 +25,16 @@ _mode_option = click.option(
     default="selected",
     help="The reference answers to beat. Default: selected.",
 )
-_workers_option = click.option(
-    "--worker_num", type=click.IntRange(1, 256), help="The same as --judge-concurrency."
-)
-_whole_option = click.option(
-    "--whole_video", is_flag=True, help="Show every subtitle, and frames up to the very end."
+_asking_options = options.together(
+    click.option(
+        "--worker_num", type=click.IntRange(1, 256), help="The same as --judge-concurrency."
+    ),
+    click.option(
+        "--whole_video", is_flag=True, help="Show every subtitle, and frames up to the very end."
+    ),
+    options.dry_run_option,
+    options.judge_options,
+    options.machine_options,
 )
 
 
@@ -42,16 +47,11 @@ def command() -> None:
 @_questions_option
 @click.option("--ans_path", metavar="FILE", required=True, type=PATH, help="The file to write.")
 @click.option("--model", metavar="PROVIDER:MODEL", help="The tested model; the same as --judge.")
-@_workers_option
-@_whole_option
-@options.dry_run_option
-@options.judge_options
-@options.machine_options
+@_asking_options
 def answer(
     vab_path: Path,
     ans_path: Path,
     model: str | None,
-    worker_num: int | None,
     whole_video: bool,
     dry_run: bool,
     **flags: Any,
@@ -64,7 +64,7 @@ def answer(
     if bool(model) == bool(flags["judge"]):
         raise InputError(f"name the tested model once, with --model {_PROVIDERS}")
     flags["judge"] = model or flags["judge"]
-    flags["judge_concurrency"] = worker_num or flags["judge_concurrency"]
+    flags["judge_concurrency"] = flags.pop("worker_num") or flags["judge_concurrency"]
     settings = Settings.parse(**flags, input=vab_path, output=f"{ans_path}.run")
     questions = read_questions(vab_path)
     prepared = prepare_or_preview(answer_job(questions, settings, whole_video=whole_video), dry_run)
@@ -82,11 +82,7 @@ def answer(
 @_mode_option
 @click.option("--swap", is_flag=True, help="Judge both orders, and measure position bias.")
 @options.overwrite_option
-@_workers_option
-@_whole_option
-@options.dry_run_option
-@options.judge_options
-@options.machine_options
+@_asking_options
 def judge(
     vab_path: Path,
     ans_path: Path,
@@ -94,7 +90,6 @@ def judge(
     run_dir: str | None,
     mode: "Mode",
     swap: bool,
-    worker_num: int | None,
     whole_video: bool,
     dry_run: bool,
     **flags: Any,
@@ -107,7 +102,7 @@ def judge(
 
     if not flags["judge"]:
         raise InputError(f"choose a judge with --judge {_PROVIDERS}; the paper's was openai:gpt-4o")
-    flags["judge_concurrency"] = worker_num or flags["judge_concurrency"]
+    flags["judge_concurrency"] = flags.pop("worker_num") or flags["judge_concurrency"]
     places = {"input": ans_path, "output": run_dir or f"{output_dir.resolve()}.run"}
     settings = Settings.parse(**flags, **places, profile="autobench")
     questions = read_questions(vab_path)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from multiref_compass.cli.options import PATH, TESTS
+from multiref_compass.cli.options import PATH, TESTS, together
 
 
 def _cleared(context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
@@ -23,18 +23,6 @@ margin_option = click.option(
     metavar="[METRIC=]DROP",
     help="The drop in a mean score (1-5) that you accept. May be repeated for single metrics.",
 )
-floor_option = click.option(
-    "--floor",
-    multiple=True,
-    metavar="[METRIC=]SCORE",
-    help="Fail if any clip scores under this (1-5), or is withheld. May be repeated.",
-)
-baseline_model_option = click.option(
-    "--baseline-model", metavar="NAME", help="Needed if BASELINE has several models."
-)
-candidate_model_option = click.option(
-    "--candidate-model", metavar="NAME", help="Needed if the candidate's rows have several models."
-)
 metrics_option = click.option(
     "--metrics", metavar="A,B", default="", help="Gate on these. Default: all the baseline's."
 )
@@ -44,34 +32,43 @@ test_option = click.option(
     default="bounded",
     help="t needs fewer prompts, but can miss rare failures. Default: bounded.",
 )
-allow_errors_option = click.option(
-    "--allow-errors",
-    type=click.IntRange(min=0),
-    default=0,
-    metavar="N",
-    help="Up to N error rows a metric count as the worst case, and do not forbid a pass.",
-)
 _FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
-json_option = click.option(
-    "--json", "json_file", type=_FILE, callback=_cleared, help="Also write the verdict as JSON."
-)
-junit_option = click.option(
-    "--junit", "junit_file", type=_FILE, callback=_cleared, help="Also write it as JUnit XML."
+verdict_options = together(
+    margin_option,
+    click.option(
+        "--floor",
+        multiple=True,
+        metavar="[METRIC=]SCORE",
+        help="Fail if any clip scores under this (1-5), or is withheld. May be repeated.",
+    ),
+    click.option("--baseline-model", metavar="NAME", help="Needed if BASELINE has several models."),
+    click.option(
+        "--candidate-model",
+        metavar="NAME",
+        help="Needed if the candidate's rows have several models.",
+    ),
+    metrics_option,
+    click.option(
+        "--allow-errors",
+        type=click.IntRange(min=0),
+        default=0,
+        metavar="N",
+        help="Up to N error rows a metric count as the worst case, and do not forbid a pass.",
+    ),
+    click.option(
+        "--json", "json_file", type=_FILE, callback=_cleared, help="Also write the verdict as JSON."
+    ),
+    click.option(
+        "--junit", "junit_file", type=_FILE, callback=_cleared, help="Also write it as JUnit XML."
+    ),
 )
 
 
 @click.command("compare", short_help="Gate a candidate's run against a baseline's.")
 @click.argument("baseline", type=PATH)
 @click.argument("candidate", type=PATH)
-@margin_option
-@floor_option
-@baseline_model_option
-@candidate_model_option
-@metrics_option
+@verdict_options
 @test_option
-@allow_errors_option
-@json_option
-@junit_option
 def command(json_file: Path | None, junit_file: Path | None, **flags: Any) -> None:
     """Gate CANDIDATE against BASELINE, and print the verdict as Markdown. Each is a run folder,
     or a Scorer's saved table.

@@ -18,16 +18,15 @@ from multiref_compass.cli.printing import print_preview, print_run
 @options.dry_run_option
 @click.option("--repeat", metavar="RUN", help="Use an earlier run's rows and options, not --input.")
 @click.option("--rescore", metavar="RUN", help="As --repeat, but by this release's methods.")
-@options.speech_option
 @options.device_option
-@options.face_filter_option
 @click.option("--paste-per-sample", metavar="FILE", help="Paste penalties to use, not the judge's.")
-@options.auto_paste_option
 @click.option("--checklists", metavar="FILE", help="A run's checklists.json, edited or not.")
-@options.judge_options
+@options.scoring_options
 @options.second_opinion_options
 @options.machine_options
-@options.shard_option
+@click.option(
+    "--shard", metavar="I/N", help="Score the Ith of N parts, counted from 1; see `merge`."
+)
 def command(dry_run: bool, **flags: Any) -> None:
     """Score the clips of a manifest, and rank the models."""
     from multiref_compass.evaluation.running import run_job

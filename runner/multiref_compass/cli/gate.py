@@ -19,23 +19,13 @@ _TERMS = ("margin", "floor", "metrics", "test", "allow_errors", "order_seed")
 @click.option("--output", metavar="DIR", required=True, help="The candidate's run folder.")
 @options.encoding_option
 @options.overwrite_option
-@compare.margin_option
-@compare.floor_option
-@compare.baseline_model_option
-@compare.candidate_model_option
-@compare.metrics_option
-@compare.allow_errors_option
-@compare.json_option
-@compare.junit_option
+@compare.verdict_options
 @click.option("--order-seed", type=int, default=0, help="Shuffles the prompts. Default: 0.")
 @click.option("--test", type=options.TESTS, default="bounded", hidden=True)
 @click.option("--paste-per-sample", metavar="FILE", help="The candidate's, if BASELINE used any.")
 @options.profile_option
 @click.option("--checklists", metavar="FILE", help="Those that BASELINE, a table, was scored with.")
-@options.speech_option
-@options.face_filter_option
-@options.auto_paste_option
-@options.judge_options
+@options.scoring_options
 @options.second_opinion_options
 @options.machine_options
 def command(baseline: Path, json_file: Path | None, junit_file: Path | None, **flags: Any) -> None:

@@ -25,7 +25,7 @@ def comma_list(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -55,7 +55,7 @@ judge_option = click.option(
     help="Such as gemini[:MODEL], gemini:PRO,FLASH, openai:MODEL or local[:MODEL]; or none.",
 )
 
-judge_service_options = _together(
+judge_service_options = together(
     judge_option,
     click.option("--judge-base-url", metavar="URL", help="A gateway or a self-hosted server."),
     click.option(
@@ -72,7 +72,7 @@ judge_service_options = _together(
     ),
 )
 
-text_judge_options = _together(
+text_judge_options = together(
     judge_service_options,
     click.option("--judge-concurrency", type=int, help="Calls in flight at once. Default: 8."),
     click.option(
@@ -86,7 +86,7 @@ text_judge_options = _together(
     ),
 )
 
-judge_material_options = _together(
+judge_material_options = together(
     click.option(
         "--judge-hears/--judge-deaf",
         default=None,
@@ -96,14 +96,14 @@ judge_material_options = _together(
     click.option("--judge-fps", type=float, help="Frames a second that it is shown. Default: 4."),
 )
 
-judge_options = _together(text_judge_options, judge_material_options)
+judge_options = together(text_judge_options, judge_material_options)
 
-second_opinion_options = _together(
+second_opinion_options = together(
     click.option("--judge-repeats", type=int, help="Ask this many times, and report the spread."),
     switch("--rejudge", "Have a second pass audit doubtful verdicts."),
 )
 
-worker_options = _together(
+worker_options = together(
     click.option("--seed", type=int, help="Default: 0."),
     runtime_option,
     click.option(
@@ -112,7 +112,7 @@ worker_options = _together(
     click.option("--result-cache", metavar="DIR", help="Where results are kept between runs."),
 )
 
-machine_options = _together(
+machine_options = together(
     worker_options,
     model_cache_option,
     gpus_option,
@@ -121,18 +121,19 @@ machine_options = _together(
     click.option("--ray-address", metavar="ADDRESS", help="Of a running cluster. Default: auto."),
 )
 
-speech_option = click.option(
-    "--voice-timbre-min-speech-sec", type=float, help="For protocol_score. Default: 2.5."
+scoring_options = together(
+    click.option(
+        "--voice-timbre-min-speech-sec", type=float, help="For protocol_score. Default: 2.5."
+    ),
+    switch(
+        "--disable-stable-face-filter", "Score lip sync with no judge's check of the face first."
+    ),
+    switch("--disable-auto-paste", "Give entity fidelity with no paste penalty."),
+    judge_options,
 )
+
 device_option = click.option(
     "--voice-timbre-device", type=click.Choice(["auto", "cpu", "cuda"]), help="Default: auto."
-)
-face_filter_option = switch(
-    "--disable-stable-face-filter", "Score lip sync with no judge's check of the face first."
-)
-auto_paste_option = switch("--disable-auto-paste", "Give entity fidelity with no paste penalty.")
-shard_option = click.option(
-    "--shard", metavar="I/N", help="Score the Ith of N parts, counted from 1; see `merge`."
 )
 dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Show what would run and its cost, and stop."

@@ -42,11 +42,8 @@ DEFAULT_CLIPS = 6
 @click.option("--boards", metavar="LIST", help="Draw clips only from these boards.")
 @options.profile_option
 @options.dry_run_option
-@options.speech_option
 @options.device_option
-@options.face_filter_option
-@options.auto_paste_option
-@options.judge_options
+@options.scoring_options
 @options.second_opinion_options
 @options.machine_options
 def command(

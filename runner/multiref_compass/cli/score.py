@@ -23,10 +23,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with each score's details.")
 @options.metrics_option
 @options.profile_option
-@options.speech_option
-@options.face_filter_option
-@options.auto_paste_option
-@options.judge_options
+@options.scoring_options
 @options.machine_options
 def command(
     clips: tuple[Path, ...],

@@ -24,12 +24,9 @@ from multiref_compass.cli.cache import size
 @click.option("--cache-limit", default="1GB", type=size, metavar="SIZE", help="Default: 1GB.")
 @options.metrics_option
 @options.profile_option
-@options.speech_option
 @options.device_option
-@options.face_filter_option
-@options.auto_paste_option
 @click.option("--checklists", metavar="FILE", help="A run's checklists.json, as you edited it.")
-@options.judge_options
+@options.scoring_options
 @options.second_opinion_options
 @options.machine_options
 def command(**flags: Any) -> None:

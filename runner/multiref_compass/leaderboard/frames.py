@@ -8,6 +8,7 @@ import pandas as pd
 from multiref_compass.errors import InputError
 from multiref_compass.leaderboard.lines import rank_note
 from multiref_compass.leaderboard.metric import metric_caveat
+from multiref_compass.leaderboard.per_sample import FIRST_COLUMNS
 from multiref_compass.leaderboard.standings import (
     Board,
     Estimate,
@@ -29,10 +30,7 @@ _COLUMNS = {
     **dict.fromkeys(("backend", "judge", "rank_note", "caveat"), "object"),
 }
 
-_PER_SAMPLE = (
-    *("sample_id", "model_name", "video_path", "metric_name", "score", "status", "reason"),
-    *("raw_score", "board", "code", "backend", "judge", "details"),
-)
+_PER_SAMPLE = (*FIRST_COLUMNS, "board", "code", "backend", "judge", "details")
 
 
 def ranking_frame(folder: Path, board: str | None = None, test: Test = "bounded") -> pd.DataFrame:

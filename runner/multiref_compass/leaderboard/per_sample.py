@@ -11,7 +11,7 @@ from multiref_compass.runs.grid import JUDGE_SD
 from multiref_compass.runs.record import Record
 from multiref_compass.runs.remarks import FLAGS
 
-_FIRST = (
+FIRST_COLUMNS = (
     *("sample_id", "model_name", "video_path", "metric_name", "score", "status", "reason"),
     "raw_score",
 )
@@ -32,7 +32,7 @@ class PerSampleTable:
         self._caveat = caveat
         self._seed = ["seed"] * seeded
         shown = {*info.columns, *info.notes, *[FLAGS] * bool(info.flags)}
-        self._keys = sorted(shown - {*_FIRST, *_LAST, JUDGE_SD, *self._seed})
+        self._keys = sorted(shown - {*FIRST_COLUMNS, *_LAST, JUDGE_SD, *self._seed})
         self._rows: list[list[object]] = []
 
     def noting(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -50,7 +50,7 @@ class PerSampleTable:
             yield record
 
     def write(self, path: Path) -> None:
-        header = [*_FIRST, *self._keys, *_LAST, JUDGE_SD, *self._seed]
+        header = [*FIRST_COLUMNS, *self._keys, *_LAST, JUDGE_SD, *self._seed]
         spread = header.index(JUDGE_SD)
         if all(row[spread] is None for row in self._rows):
             del header[spread]

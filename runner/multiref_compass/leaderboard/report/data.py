@@ -16,6 +16,7 @@ from multiref_compass.leaderboard.report.index import Index
 from multiref_compass.leaderboard.standings import Board, Standings
 from multiref_compass.manifest.sample import IDENTITY, Sample, as_list
 from multiref_compass.pages.media import Media
+from multiref_compass.runs.contents import SIDE_FOLDER
 from multiref_compass.runs.record import RunConfig
 
 REASONS_SHOWN = 3
@@ -41,6 +42,7 @@ def summary(
             for name, board in boards.items()
         ],
         "seeds": index.seeds,
+        "side_folder": SIDE_FOLDER,
         "notes": {"rank_score": WHY, "provisional": PROVISIONAL, "no_ranks": NO_RANKS},
         "prompts": list(index.boards),
         "prompt_boards": list(index.boards.values()),

@@ -63,7 +63,6 @@ def write_report(
             name=folder.resolve().name,
             caveats=list(said),
             links=said,
-            side_folder=SIDE_FOLDER,
             data=chain([opening], inline),
         )
     media.finish()

@@ -18,7 +18,7 @@ function part(name) {
 async function partText(name) {
   const inline = document.getElementById(name);
   if (inline) return inline.textContent;
-  const folder = main.dataset.sideFolder;
+  const folder = RUN.side_folder;
   const script = h("script", { src: `${folder}/${name}.js` });
   await new Promise((settle) =>
     document.head.append(filled(script, { load: settle, error: settle }, [])),
