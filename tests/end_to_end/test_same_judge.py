@@ -70,7 +70,7 @@ def test_versions_are_never_mixed_on_a_prompt_and_a_rerun_asks_only_for_the_olde
     found = commands.records(judged.output)
     assert [record["code"] for record in found] == [None, "judge_failed", None]
     assert f"{PRO}-{first} judged this row" in found[1]["reason"]
-    assert "about 1 calls" in judged.run("--dry-run")
+    assert "about 1 call," in judged.run("--dry-run")
     judged.run()
     versions = [r["usage"]["model_versions"][0][-3:] for r in commands.records(judged.output)]
     assert (versions, judged.calls) == ([first, "010", "010"], 4)

@@ -57,6 +57,7 @@ def answer(
     **flags: Any,
 ) -> None:
     """Have a model answer the questions. The --judge-* flags apply to that model."""
+    from multiref_compass.leaderboard.markup import counted
     from multiref_compass.protocols.autobench.answering import answer_job, answer_questions
     from multiref_compass.protocols.autobench.benchmark import read_questions
     from multiref_compass.settings import Settings
@@ -70,7 +71,8 @@ def answer(
     prepared = prepare_or_preview(answer_job(questions, settings, whole_video=whole_video), dry_run)
     outputs = answer_questions(prepared, questions, ans_path)
     if outputs.made:
-        click.echo(f"{ans_path}: {len(outputs.made)} answers to {len(questions)} questions")
+        answers, asked = counted(len(outputs.made), "answer"), counted(len(questions), "question")
+        click.echo(f"{ans_path}: {answers} to {asked}")
     print_ending(outputs.failures, outputs.work, outputs.interrupted)
 
 

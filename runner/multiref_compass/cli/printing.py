@@ -110,11 +110,13 @@ def print_work(work: "Work", clips: int = 0) -> None:
 
 
 def describe_usage(usage: "Usage") -> str:
+    from multiref_compass.leaderboard.markup import counted
+
     cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
     tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
     guessed = usage.estimated_calls
     marked = f", with an estimate for {guessed} that gave no token count" if guessed else ""
-    return f"{usage.calls} calls, {tokens}, {cost}{marked}"
+    return f"{counted(usage.calls, 'call')}, {tokens}, {cost}{marked}"
 
 
 def print_ending(failures: Mapping[str, str], work: "Work", interrupted: bool) -> NoReturn:

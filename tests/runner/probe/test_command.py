@@ -217,7 +217,7 @@ def test_estimate_counts_a_reference_sheet_that_is_still_to_be_made(probe):
         flags += ["--judge-base-url", server.url]
         key = {"GEMINI_API_KEY": "a-key-for-the-loopback-server"}
         probe.run(*flags, "--changes", "remux", env=key)
-        assert "about 1 calls" in probe.run(*flags, "--dry-run")
+        assert "about 1 call," in probe.run(*flags, "--dry-run")
         paid = len(server.requests)
         probe.run(*flags, env=key)
         assert len(server.requests) == paid + 1

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from multiref_compass.catalogue.metrics import MetricInfo
 from multiref_compass.leaderboard.lines import PROVISIONAL
-from multiref_compass.leaderboard.markup import percent
+from multiref_compass.leaderboard.markup import counted, percent
 from multiref_compass.leaderboard.paper.tex import latex, sentences
 from multiref_compass.leaderboard.standings import MetricStanding, Standings
 from multiref_compass.runs.grid import Scores
@@ -73,16 +73,16 @@ def methods(config: RunConfig, scores: Scores, standings: Standings) -> str:
 def _what_was_scored(config: RunConfig, scores: Scores, clips: int) -> str:
     seeds = Counter((prompt, model) for prompt, model, _ in scores.places).values()
     fewest, most = min(seeds, default=0), max(seeds, default=0)
-    each = f"{fewest} to " * (fewest < most) + _counted(most, "seed")
+    each = f"{fewest} to " * (fewest < most) + counted(most, "seed")
     protocol = ""
     if config.protocol in PROTOCOLS:
         name, _ = PROTOCOLS[config.protocol]
         protocol = f", an independent implementation of {name}{_cite([name])}"
     profile = f"its {latex(config.profile.rpartition('/')[2])} profile and " * bool(config.profile)
     return (
-        f"We scored {_counted(len(scores.models), 'model')} on "
-        f"{_counted(len(scores.prompts), 'prompt')}, with {each} for each model and prompt "
-        f"({_counted(clips, 'clip')}). We used {TOOLKIT} {latex(config.release)}"
+        f"We scored {counted(len(scores.models), 'model')} on "
+        f"{counted(len(scores.prompts), 'prompt')}, with {each} for each model and prompt "
+        f"({counted(clips, 'clip')}). We used {TOOLKIT} {latex(config.release)}"
         f"{_cite([TOOLKIT])}{protocol}, with {profile}the evaluation seed {config.seed}."
     )
 
@@ -122,7 +122,7 @@ def _coverage(scored: dict[str, MetricStanding]) -> str:
     least = {name: min(e.coverage or 0 for e in m.models.values()) for name, m in scored.items()}
     partial = [f"{latex(percent(s))} for {_named(name)}" for name, s in least.items() if s < 1]
     failed = sum(e.failed for metric in scored.values() for e in metric.models.values())
-    errors = f" Scoring failed in {_counted(failed, 'case')}, left out of the means." * bool(failed)
+    errors = f" Scoring failed in {counted(failed, 'case')}, left out of the means." * bool(failed)
     if not partial:
         return "Every model has a score on every prompt to which a metric applies." * bool(scored)
     return (
@@ -161,10 +161,6 @@ def _named(task: str) -> str:
 def _cite(names: Iterable[str]) -> str:
     keys = ",".join(map(key_of, names))
     return rf"~\cite{{{keys}}}" * bool(keys)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _listed(items: Iterable[str]) -> str:
