@@ -19,6 +19,7 @@ from metric_tools.media.sound import MAX_JITTER, Soundtrack
 from metric_tools.media.timeline import picture_start, read_timeline
 
 TICK = Fraction(1, 120_000)  # seconds; divides the usual frame lengths, and milliseconds
+_WRITE_BYTES = 2**18  # at a time; raw frames take half again as long in PyAV's own 32 KB
 _PCM = {"u8": "u8", "s16": "s16le", "s32": "s32le", "flt": "f32le"}
 
 Packets = Iterator["av.Packet[Any]"]
@@ -33,11 +34,11 @@ class Stopped(Exception):
 def write_tracks(
     file: BinaryIO, kind: str, tracks: Iterable[Track], stop: Event | None = None
 ) -> None:
-    """Equal tracks give equal bytes. Setting `stop` raises Stopped."""
-    file.seek(0)
-    file.truncate()
+    """Drops an earlier attempt. Equal tracks give equal bytes. Setting `stop` raises Stopped."""
+    if file.tell():  # only then, since ext4 forces a file that was emptied to disk
+        file.truncate(file.seek(0))
     options = {"fflags": "+bitexact"}  # no random ids, and no library's version
-    with av.open(file, "w", format=kind, container_options=options) as target:
+    with av.open(file, "w", kind, container_options=options, buffer_size=_WRITE_BYTES) as target:
         for packet in heapq.merge(*(track(target) for track in tracks), key=_due):
             if stop and stop.is_set():
                 raise Stopped
