@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +30,7 @@ from multiref_compass.files.sheets.records import cell_of, frame_columns
 from multiref_compass.manifest.loose_rows import SOURCE, Rows
 from multiref_compass.manifest.reader import read_cell
 from multiref_compass.service import arrays
+from multiref_compass.service.rewritten import Rewritten
 
 NPY = b"\x93NUMPY"
 LONGEST_SIDE = 2**15 - 1  # that a MOV can state
@@ -46,7 +46,7 @@ def holds_frames(path: Path) -> bool:
 def join(video: Path, audio: Path | None, fps: float | None, target: Path) -> Path:
     """One file that shows and plays what these do: `target`, or `video` if that is one already.
 
-    A run would keep it in the cache. Raises Unscored.
+    Raw frames become `target` where they lie. A run would keep it in the cache. Raises Unscored.
     """
     sound = str(audio or "")
     if not holds_frames(video):
@@ -64,25 +64,38 @@ def join(video: Path, audio: Path | None, fps: float | None, target: Path) -> Pa
         raise Unscored(Code.BAD_REQUEST, cause)
     if sound:
         read_sound(sound, generated=False)  # finds damage, and names the file
-    # Not compressed: the file is short-lived, and PNG would cost more than a quick metric.
-    picture: Track = partial(_uncompressed, frames, fps)
-    if frames.shape[2] % 4:  # FFmpeg pads raw rows of such a width, and reads some back askew
-        shown = ((frame, 1 / fps) for frame in frames)
-        picture = encoded_rgb(shown, "png", {"compression_level": "1"}, "rgb24")
-    with target.open("wb") as file:
+    with Rewritten(video.replace(target), frames.offset) as file:
+        picture = _picture(frames, fps, file)
         write_tracks(file, "mov", [picture, *([encoded_sound(sound)] if sound else [])])
+        file.truncate(file.written)
     return target
 
 
-def _uncompressed(frames: Any, fps: float, target: OutputContainer) -> Packets:
+def _picture(frames: Any, fps: float, file: Rewritten) -> Track:
+    """Not compressed: the file is short-lived, and PNG would cost more than a quick metric."""
+    shape = count, height, width, _ = frames.shape
+    pictures: Iterable[Any] = (
+        (np.ndarray(shape[1:], np.uint8, file.take(height * width * 3)) for _ in range(count))
+        if frames.flags.c_contiguous
+        else np.array(frames, order="C")
+    )
+    if width % 4:  # FFmpeg pads raw rows of such a width, and reads some back askew
+        shown = ((pixels, 1 / fps) for pixels in pictures)
+        return encoded_rgb(shown, "png", {"compression_level": "1"}, "rgb24")
+    return partial(_uncompressed, pictures, (height, width), fps)
+
+
+def _uncompressed(
+    frames: Iterable[Any], size: tuple[int, int], fps: float, target: OutputContainer
+) -> Packets:
     """Each frame is a packet as it stands, which spares an encoder's two copies."""
     stream: Any = target.add_stream("rawvideo", time_base=TICK)
-    stream.height, stream.width = frames.shape[1:3]
+    stream.height, stream.width = size
     stream.pix_fmt, stream.time_base = "rgb24", TICK
     stream.codec_context.framerate = Fraction(fps).limit_denominator(1001)
-    stamps = [round(number / fps / TICK) for number in range(len(frames) + 1)]
-    for frame, (start, end) in zip(frames, pairwise(stamps), strict=True):
-        packet: Any = av.Packet(np.ascontiguousarray(frame).reshape(-1).data)
+    for number, frame in enumerate(frames):
+        start, end = round(number / fps / TICK), round((number + 1) / fps / TICK)
+        packet: Any = av.Packet(frame.reshape(-1).data)
         packet.stream, packet.time_base, packet.is_keyframe = stream, TICK, True
         packet.pts, packet.dts, packet.duration = start, start, end - start
         yield packet
@@ -99,7 +112,7 @@ def _frames(path: Path) -> Any:
         raise Unscored(Code.BAD_REQUEST, f"{wanted}, not {frames.dtype.name} of {shape}")
     if shape[1] * shape[2] > MAX_PIXELS or max(shape[1:3]) > LONGEST_SIDE:
         raise Unscored(Code.BAD_REQUEST, f"frames of {shape[2]}x{shape[1]} are too large")
-    return np.asarray(frames)
+    return frames
 
 
 def with_arrays_saved(rows: Rows, folder: Path) -> Rows:
@@ -146,7 +159,6 @@ def _saved(row: Mapping[str, Any], folder: Path, number: int) -> Mapping[str, An
             sound = Path(audio).expanduser().absolute() if audio else None
             columns["video_path"] = join(path, sound, _rate(columns.get("fps")), own / "clip.mov")
             columns["audio_path"] = None
-            path.unlink()
     return columns
 
 
@@ -156,13 +168,10 @@ def _reference(value: arrays.File | str, folder: Path, fps: object) -> str:
         return value
     name = hashlib.sha256(b"".join(value.chunks)).hexdigest()[:16]
     path = folder / f"reference-{name}{value.suffix}"
-    if not path.exists():
-        _written(value, path)
-    if not holds_frames(path):
-        return str(path)
-    if not (video := path.with_suffix(".mov")).exists():
+    video = path.with_suffix(".mov")
+    if not (path.exists() or video.exists()) and holds_frames(_written(value, path)):
         join(path, None, _rate(fps) or DEFAULT_FPS, video)
-    return str(video)
+    return str(video if video.exists() else path)
 
 
 def _rate(fps: object) -> float | None:

@@ -130,6 +130,25 @@ def test_uncompressed_frames_give_the_file_that_the_encoder_would(tmp_path, fps)
     )
 
 
+@pytest.mark.parametrize("width", [200, 201])
+@pytest.mark.parametrize(("rate", "trailer"), [(192_000, 0), (8000, 2**22)])
+def test_frames_are_joined_in_their_own_file_though_the_sound_overtakes_them(
+    tmp_path, width, rate, trailer
+):
+    random = np.random.default_rng(0)
+    frames = random.integers(0, 256, (16, 150, width, 3), np.uint8)
+    sound = random.uniform(-1, 1, (2, 2 * rate)).astype(np.float32)
+    columns = as_columns({"video": frames, "fps": 8, "audio": (sound, rate)})
+    npy, wav = tmp_path / "a.npy", tmp_path / "a.wav"
+    npy.write_bytes(b"".join(columns["video_path"].chunks) + bytes(trailer))
+    wav.write_bytes(b"".join(columns["audio_path"].chunks))
+    inode, clip = npy.stat().st_ino, join(npy, wav, 8, tmp_path / "a.mov")
+    assert clip.stat().st_ino == inode and not npy.exists()
+    assert clip.stat().st_size < 1.1 * (frames.nbytes + sound.nbytes)
+    assert np.array_equal(list(Video(str(clip)).frames(range(16))), frames)
+    assert np.array_equal(read_track(str(clip)).samples, sound)
+
+
 def test_empty_or_diverged_output_is_withheld():
     with pytest.warns(UserWarning, match="withheld"):
         columns = as_columns({"video": [], "audio": (SOUND * np.inf, 16_000), "fps": 8})
