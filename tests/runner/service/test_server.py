@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -229,6 +230,25 @@ def test_body_that_stalls_gives_its_place_back(served, monkeypatch):
     for method, path in (("POST", "/score"), ("PUT", f"/references/{'0' * 64}")):
         assert served.call(method, path, b"{", Content_Length="9").status == 408
     assert served.files_held() == []
+
+
+def test_large_body_waits_for_an_earlier_one_but_not_for_long(served, monkeypatch):
+    def seconds_beside_a_stalled_body(text):
+        with served.connect() as stalled:
+            headers = {"Content-Length": "99", "Part-Lengths": "99"}
+            stalled.request("POST", "/score/parts", b"{", headers)
+            wait_until(served.files_held)
+            began = time.monotonic()
+            assert served.call("POST", "/score/parts", text, Part_Lengths=len(text)).status == 200
+            seconds = time.monotonic() - began
+        wait_until(lambda: not list(served.root.glob("scorers/*/media/*/0")))
+        return seconds
+
+    monkeypatch.setattr(guard, "LARGE_BODY", 50)
+    monkeypatch.setattr(guard, "TURN_SECONDS", 0.3)
+    assert 0.29 < seconds_beside_a_stalled_body(b'{"requests": []}'.ljust(50)) < 30
+    monkeypatch.setattr(guard, "TURN_SECONDS", 60)
+    assert seconds_beside_a_stalled_body(b'{"requests": []}') < 30
 
 
 def test_bodies_count_against_the_queue_from_their_headers(served):

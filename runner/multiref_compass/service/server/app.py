@@ -102,7 +102,8 @@ def make_app(rewards: Rewards, limits: Limits, threads: Executor) -> FastAPI:
         stated = request.headers.get("part-lengths", "")
         if not _PART_LENGTHS.fullmatch(stated):
             raise HTTPException(400, "Part-Lengths must list the bytes of the JSON and each part")
-        async with _received(request, media, list(map(int, stated.split(",")))) as (text, *parts):
+        lengths = list(map(int, stated.split(",")))
+        async with _received(request, media, queue, lengths) as (text, *parts):
             try:
                 body = ScoreRequest.model_validate_json(text.read_bytes())
             except ValidationError as error:
@@ -117,7 +118,7 @@ def make_app(rewards: Rewards, limits: Limits, threads: Executor) -> FastAPI:
     )
     async def put_reference(sha256: Hash, request: Request) -> None:
         """Requests can then name it as `sha256:HASH`, until the service stops or drops it."""
-        async with _received(request, media) as [file]:
+        async with _received(request, media, queue) as [file]:
             if (found := await asyncio.to_thread(file_digest, file)) != sha256:
                 raise HTTPException(409, f"the SHA-256 of these bytes is {found}")
             references.keep(sha256, file)
@@ -133,14 +134,15 @@ def make_app(rewards: Rewards, limits: Limits, threads: Executor) -> FastAPI:
 
 @asynccontextmanager
 async def _received(
-    request: Request, media: Path, lengths: Sequence[int] = ()
+    request: Request, media: Path, queue: Queue, lengths: Sequence[int] = ()
 ) -> AsyncIterator[list[Path]]:
     """The body as files of these lengths, or as one. They last as long as the block."""
     folder = media / uuid.uuid4().hex
     try:
         try:
             folder.mkdir(parents=True)
-            files = await _write(request.stream(), folder, lengths)
+            async with queue.turn_to_read(sum(lengths)):
+                files = await _write(request.stream(), folder, lengths)
         except ClientDisconnect:
             raise HTTPException(400, "the body was cut short") from None
         except OSError as error:

@@ -6,8 +6,8 @@ import ipaddress
 import math
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -19,6 +19,7 @@ from multiref_compass.service.server.limits import Limits
 TOKEN_VARIABLE = "MULTIREF_COMPASS_TOKEN"
 STALL_SECONDS = 60  # for which a body may stop coming, while it holds its place in the queue
 LONGEST_WAIT = 30  # seconds, in Retry-After
+LARGE_BODY, TURN_SECONDS = 2**23, 0.5  # from this size, a body waits so long for the earlier ones
 # They tell nothing about this service, and a browser or a container's health check has no token.
 _OPEN = re.compile(r"/health|/docs|/openapi\.json|/docs-files/[\w.-]+")
 _HOST = re.compile(r"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
@@ -39,6 +40,7 @@ class Queue:
         self._limits = limits
         self._clips = self._bytes = 0
         self._seconds = 0.0  # that the last call took
+        self._turn = asyncio.Lock()
 
     def require_room(self, clips: int, size: int = 0) -> None:
         """A call that is larger than the whole queue has room when that is empty."""
@@ -59,6 +61,20 @@ class Queue:
             self._clips, self._bytes = self._clips - clips, self._bytes - size
             if clips:
                 self._seconds = time.monotonic() - started
+
+    @asynccontextmanager
+    async def turn_to_read(self, size: int) -> AsyncIterator[None]:
+        """Read side by side, all clips of a burst would reach the workers as late as the last."""
+        has_turn = False
+        if size >= LARGE_BODY:
+            with suppress(TimeoutError):  # a slow sender must not hold up the others
+                async with asyncio.timeout(TURN_SECONDS):
+                    has_turn = await self._turn.acquire()
+        try:
+            yield
+        finally:
+            if has_turn:
+                self._turn.release()
 
 
 class Guard:
