@@ -11,7 +11,7 @@ import os
 import struct
 import warnings
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -226,7 +226,7 @@ def _levels(frames: Any, stated: Any, option: str) -> Any:
     if not frames.size:
         raise _NoOutput("it is empty")
     if frames.dtype == np.uint8:
-        return np.ascontiguousarray(frames)
+        return frames if frames.flags.c_contiguous else _packed(frames, frames.shape)
     if frames.dtype.kind not in ("fiu" if stated else "f"):
         raise ValueError(f"{frames.dtype} has no agreed range; give uint8, or state {option}")
     least, most = float(frames.min()), float(frames.max())
@@ -242,10 +242,18 @@ def _levels(frames: Any, stated: Any, option: str) -> Any:
             f"its values run from {least:.3g} to {most:.3g}, not from {low:g} to {high:g}; "
             f"state their range, as {option}=(-1, 1) or {option}=(0, 255)"
         )
-    pixels = np.empty(frames.shape, np.uint8)
-    for index, frame in enumerate(frames):  # one at a time, to spare the trainer's memory
-        scaled = (frame.astype(np.float32) - low) * (255 / (high - low))
-        pixels[index] = scaled.round().clip(0, 255)
+    # One at a time, to spare the trainer's memory.
+    scaled = ((frame.astype(np.float32) - low) * (255 / (high - low)) for frame in frames)
+    return _packed((frame.round().clip(0, 255) for frame in scaled), frames.shape)
+
+
+def _packed(frames: Iterable[Any], shape: tuple[int, ...]) -> Any:
+    import numpy as np
+
+    pixels = np.empty(shape, np.uint8)
+    for index, frame in enumerate(frames):
+        for colour in range(3):  # from planes, NumPy would copy three values at a time
+            pixels[index, ..., colour] = frame[..., colour]
     return pixels
 
 
