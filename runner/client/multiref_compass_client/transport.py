@@ -41,7 +41,7 @@ class Transport:
         chunks: Sequence[bytes | memoryview] = (),
         headers: Mapping[str, str] | None = None,
     ) -> bytes | None:
-        """The reply's body; None if a HEAD found nothing."""
+        """The reply's body; None if a HEAD was refused, since only another method is told why."""
         deadline, pause = time.monotonic() + self._timeout, FIRST_PAUSE
         while not self.cancelled.is_set():
             try:
@@ -54,9 +54,11 @@ class Transport:
             now = time.monotonic()
             if status and status not in PASSING:
                 self._down_since = None
-                if status < 300 or (status, method) == (404, "HEAD"):
-                    return body if status < 300 else None
+                if status < 300:
+                    return body
                 if status != QUEUE_IS_FULL:
+                    if method == "HEAD":
+                        return None
                     raise ScoringError(f"{self._url} refused the request ({cause})")
             else:
                 since = self._down_since = self._down_since or now

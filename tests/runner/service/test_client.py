@@ -221,7 +221,7 @@ def test_full_queue_is_waited_out(scripted):
 def test_restart_is_waited_out_and_the_references_are_sent_again(toy, monkeypatch):
     row = {"video": b"score 4", "reference_images": b"a picture"}
     with serving(toy, token=TOKEN) as served:
-        with pytest.raises(ScoringError, match="401"):
+        with pytest.raises(ScoringError, match="401: the token is missing or wrong; set "):
             Client(served.url).score(row)
         os.environ["MULTIREF_COMPASS_TOKEN"] = TOKEN  # `serving` puts back what was there
         client = Client(served.url)
