@@ -341,6 +341,13 @@ def test_compose_runs_a_valid_command_and_publishes_it_on_the_loopback_alone():
     assert ":?" in rewards["environment"][guard.TOKEN_VARIABLE]
 
 
+def test_compose_passes_on_the_proxies_and_mirrors_that_the_manual_names():
+    section = (ROOT / "docs/runtimes.md").read_text().split("## Proxies and mirrors")[1]
+    named = set(re.findall(r"`([A-Z]+_[A-Z_]+)`", section.split("\n## ")[0]))
+    rewards = yaml.safe_load((ROOT / "compose/service.yaml").read_text())["services"]["rewards"]
+    assert named and named <= {k for k, value in rewards["environment"].items() if value is None}
+
+
 @pytest.mark.sweep
 def test_cache_stays_within_its_limit_and_apart_from_the_runs(toy):
     with serving(toy, "--cache-limit", "20KB") as served:
