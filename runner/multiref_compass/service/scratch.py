@@ -12,7 +12,7 @@ from metric_tools.storage.store import digest
 from multiref_compass.locations import cache_root
 from multiref_compass.workers.spare_replies import SPARE_FOLDER
 
-_MEDIA = "media"
+_MEDIA, _MARK = "media", ".in-use"
 
 
 class Scratch:
@@ -28,7 +28,16 @@ class Scratch:
         self._alive = FileLock(self.folder / _lock_name(), thread_local=False)
         with suppress(OSError, NotImplementedError):  # a disk that has no locks
             self._alive.acquire()
-        self.media.mkdir()
+        self.renew()
+
+    @property
+    def was_deleted(self) -> bool:
+        """Even if a request's body has made `media` again, which no container has mounted."""
+        return not (self.media.is_dir() and (self.folder / _MARK).exists())
+
+    def renew(self) -> None:
+        self.media.mkdir(parents=True, exist_ok=True)
+        (self.folder / _MARK).touch()
 
     def with_spare_replies(self) -> list[Path]:
         """The folders of this scorer, and of others on the same result cache."""

@@ -76,8 +76,9 @@ class WarmRunner:
             self._callers.append(threading.get_ident())
         try:
             with self._pool.lock:
-                if not self.scratch.media.is_dir():  # the cache was emptied, under the containers
+                if self.scratch.was_deleted:  # the cache was emptied, under the containers
                     self._pool.stop_workers()
+                    self.scratch.renew()
                 folder.mkdir(parents=True)
             yield folder
         finally:

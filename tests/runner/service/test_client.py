@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import pickle
+import shutil
 import sys
 import threading
 import wave
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import yaml
 from PIL import Image
@@ -216,6 +218,19 @@ def test_full_queue_is_waited_out(scripted):
     rows = [{"video": f"slow 1.{number}".encode()} for number in range(6)]
     results = Client(scripted.url, patience=0).score(rows)
     assert [result.reward for result in results] == [1, 1.1, 1.2, 1.3, 1.4, 1.5]
+
+
+def test_workers_start_anew_once_the_cache_was_emptied_since_a_mount_would_be_stale(toy):
+    def workers(score):
+        assert Client(served.url).score({"video": b"score %d" % score})[0].reward == score
+        return set(psutil.Process().children()) - others
+
+    others = set(psutil.Process().children())
+    with serving(toy, "--workers", 1) as served:
+        first = workers(1)
+        assert workers(2) == first
+        shutil.rmtree(served.root)
+        assert workers(3) - first
 
 
 def test_restart_is_waited_out_and_the_references_are_sent_again(toy, monkeypatch):
