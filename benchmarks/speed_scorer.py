@@ -5,48 +5,32 @@
 The two take turns, and change places at each clip, so that a busy machine slows both alike.
 """
 
-import json
 import statistics
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import multiref_compass
 from benchmarks.material import distinct_copies
-from multiref_compass import locations
-from multiref_compass.catalogue.programs import tool
-from multiref_compass.runtimes import Launch
-from multiref_compass.runtimes.venv import VenvRuntime
-from multiref_compass.workers.capacity import usable_cores
-from tests.workers import fetch_weights
+from benchmarks.speed_service import PROMPT, BareTool
 
 CLIPS, WARM_UP = 30, 2
 FACTOR, ALLOWANCE = 1.1, 0.05  # the target, in times the bare model and in seconds
-BARE_MODEL = Path(__file__).parent / "inside/timed_audiobox.py"
 
 
 @contextmanager
-def bare_model(log):
+def bare_model(folder):
     """It times itself, so the pipe to it does not count. It has a worker's threads."""
-    runtime, audiobox = VenvRuntime(), tool("audiobox")
-    runtime.prepare(audiobox)
-    threads = min(audiobox.spec.threads, usable_cores())
-    script = (str(BARE_MODEL),)
-    channel = runtime.start(
-        Launch(audiobox, log, locations.model_cache(), threads=threads, python_arguments=script)
-    )
-    lines = channel.lines()
 
     def call(clip):
-        channel.write(f"{clip}\n".encode())
-        return json.loads(next(lines, None) or sys.exit(log.read_text()))
+        [(raw_scores, _, seconds)] = tool.answers([clip])
+        return raw_scores["audio_quality"], seconds
 
-    try:
+    with ExitStack() as stack:
+        tool = BareTool("audiobox", ["audio_quality"], folder, stack, most=1)
         yield call
-    finally:
-        channel.stop()
 
 
 @contextmanager
@@ -56,17 +40,16 @@ def warm_scorer(cache, runtime):
 
         def call(clip):
             started = time.perf_counter()
-            table = scorer.score([{"video_path": clip}])
+            table = scorer.score([{"video_path": clip, "prompt": PROMPT}])
             return table["audio_quality.raw_score"][0], time.perf_counter() - started
 
         yield call
 
 
 def main(runtime="venv"):
-    fetch_weights("audiobox")
     with (
         tempfile.TemporaryDirectory() as scratch,
-        bare_model(Path(scratch, "bare.log")) as bare,
+        bare_model(Path(scratch)) as bare,
         warm_scorer(Path(scratch, "cache"), runtime) as warm,
     ):
         seconds = {bare: [], warm: []}

@@ -95,17 +95,17 @@ class BareModels:
             began = time.perf_counter()
             answers = [answer for each in self._tools for answer in each.answers(files)]
             seconds = time.perf_counter() - began
-        scores, cpu = zip(*answers, strict=True)
+        scores, cpu, _ = zip(*answers, strict=True)
         return scores, seconds, sum(cpu)
 
 
 class BareTool:
-    def __init__(self, name, tasks, folder, stack):
+    def __init__(self, name, tasks, folder, stack, most=CLIENTS):
         fetch_weights(name)
         runtime, program = VenvRuntime(), tool(name)
         runtime.prepare(program)
         threads = min(program.spec.threads, usable_cores())
-        self._copies = min(CLIENTS, usable_cores() // threads)
+        self._copies = min(most, usable_cores() // threads)
         self._free, self._log = SimpleQueue(), folder / f"{name}.log"
         script = (str(INSIDE / "timed_tasks.py"), name, PROMPT, *tasks)
         for _ in range(self._copies):

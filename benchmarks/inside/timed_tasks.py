@@ -1,4 +1,4 @@
-"""For each clip named on stdin, prints the raw scores of these tasks of one tool, and its CPU time.
+"""For each clip named on stdin, prints these tasks' raw scores, and their CPU and wall seconds.
 
 timed_tasks.py TOOL PROMPT TASK...
 """
@@ -16,9 +16,11 @@ service = importlib.import_module(f"metric_tools.{name}.tool").service
 options = service.options(models=tool_spec(name).chosen_models({}))
 model = service.load(options)
 for line in sys.stdin:
-    sample, started = Sample(video_path=line.strip(), prompt=prompt), time.process_time()
+    sample = Sample(video_path=line.strip(), prompt=prompt)
+    cpu, wall = time.process_time(), time.perf_counter()
     raw_scores = {
         task: service.tasks[task](model, Request(task=task, sample=sample), options).raw_score
         for task in tasks
     }
-    print(json.dumps([raw_scores, time.process_time() - started]), flush=True)
+    seconds = time.process_time() - cpu, time.perf_counter() - wall
+    print(json.dumps([raw_scores, *seconds]), flush=True)
