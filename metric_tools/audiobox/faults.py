@@ -8,6 +8,7 @@ from metric_tools.audiobox.content import Sound
 from metric_tools.damage.clipping import WINDOWS_A_SECOND
 from metric_tools.media import SAMPLE_RATE
 from metric_tools.media.loudness import STEP
+from metric_tools.media.runs import runs
 from metric_tools.protocols.multiref.timing import Times, merged
 
 TICK = SAMPLE_RATE // 100  # samples
@@ -30,7 +31,7 @@ def dropouts(track: Sound) -> list[Times]:
     level = _decibels(track[: len(track) // TICK * TICK].reshape(-1, TICK).var(axis=1))
     below = np.percentile(level, 95) - level
     holes = [
-        (s, e) for s, e in _runs(below > HOLE_DB) if (e - s) * TICK >= SHORTEST_SEC * SAMPLE_RATE
+        (s, e) for s, e in runs(below > HOLE_DB) if (e - s) * TICK >= SHORTEST_SEC * SAMPLE_RATE
     ]
     rest = np.ones(len(below), bool)
     for start, end in holes:
@@ -57,9 +58,9 @@ def noise_bursts(track: Sound) -> list[Times]:
     is_steady = np.subtract(*np.percentile(around, [75, 0], axis=1)) < STEADY_DB
     least = max(loud - HEARD_DB, np.percentile(hiss, 10) + RISE_DB)
     found = []
-    for first, _ in _runs(is_steady & (around.min(axis=1) > least)):
+    for first, _ in runs(is_steady & (around.min(axis=1) > least)):
         floor = around[first].min()
-        start, end = next(run for run in _runs(hiss > floor - STEADY_DB) if run[1] > first)
+        start, end = next(run for run in runs(hiss > floor - STEADY_DB) if run[1] > first)
         beside = hiss[max(0, start - 3) : start], hiss[end : end + 3]
         if any(side.size and side.min() < floor - RISE_DB for side in beside):
             found.append((start * STEP / SAMPLE_RATE, end * STEP / SAMPLE_RATE))
@@ -68,17 +69,12 @@ def noise_bursts(track: Sound) -> list[Times]:
 
 def clipped(windows: NDArray[np.bool_]) -> list[Times]:
     """Of `clipped_windows`. A peak or two that touch the ceiling are not heard."""
-    runs = [(start / WINDOWS_A_SECOND, end / WINDOWS_A_SECOND) for start, end in _runs(windows)]
+    peaks = [(start / WINDOWS_A_SECOND, end / WINDOWS_A_SECOND) for start, end in runs(windows)]
     return [
         (start, end)
-        for start, end in merged(runs, JOINED_SEC)
-        if sum(e - s for s, e in runs if start <= s < end) >= SHORTEST_SEC
+        for start, end in merged(peaks, JOINED_SEC)
+        if sum(e - s for s, e in peaks if start <= s < end) >= SHORTEST_SEC
     ]
-
-
-def _runs(chosen: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    edges = np.flatnonzero(np.diff(np.pad(chosen, 1))).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _decibels(powers: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from metric_tools.contract import Finding
 from metric_tools.damage.motion import Series
+from metric_tools.media.runs import runs
 
 FLAGGED = 0.1  # the share of the clip's worth that a fault must take by itself
 NOTABLE_COST = 0.03  # and less than this is not worth naming as the reason
@@ -53,19 +53,12 @@ def _stretches(fault: Fault, cost: Series, fringe: int) -> Iterator[tuple[int, i
     So a moment of heavy blur keeps its time in a clip that is a little soft throughout.
     """
     unpaid = cost.copy()
-    for start, stop in _runs(fault.loss > fault.loss.min() + GRAVE, 2 * fringe):
+    for start, stop in runs(fault.loss > fault.loss.min() + GRAVE, 2 * fringe):
         around = slice(max(0, start - fringe), stop + fringe)
         yield *_narrowed(fault, start, stop), float(unpaid[around].sum())
         unpaid[around] = 0
-    for start, stop in _runs(unpaid > 0, fringe):
+    for start, stop in runs(unpaid > 0, fringe):
         yield *_narrowed(fault, start, stop), float(unpaid[start:stop].sum())
-
-
-def _runs(is_in: NDArray[np.bool_], gap: int) -> list[tuple[int, int]]:
-    """The starts and stops of the runs of True, joined across gaps of at most `gap`."""
-    places = np.flatnonzero(is_in)
-    runs = np.split(places, np.flatnonzero(np.diff(places) > gap + 1) + 1)
-    return [(int(run[0]), int(run[-1]) + 1) for run in runs if run.size]
 
 
 def _narrowed(fault: Fault, start: int, stop: int) -> tuple[int, int]:

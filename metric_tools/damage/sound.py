@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from metric_tools.contract import LEAST_COST, Finding
 from metric_tools.media.loudness import AUDIBLE_DB, SAMPLE_RATE, STEP, levels, loudness, spectra
+from metric_tools.media.runs import runs
 
 # Where a pair of values bounds a fault, it counts in part between them: none, then all of it.
 SILENT_BELOW_DB = (35, 50)  # under the track's own loudness
@@ -89,7 +90,7 @@ def quiet_of(
     heard = (1 - silent_share - missing) * seconds
     shortfall = min(1.0, max(missing, 1 - heard / min(owed, seconds)))
     silences, floor = [], max(level - SILENT_BELOW_DB[0], AUDIBLE_DB)
-    for first, end in np.flatnonzero(np.diff(np.pad(silent >= 0.5, 1))).reshape(-1, 2).tolist():
+    for first, end in runs(silent >= 0.5):
         what = _FILLED if np.median(as_it_is[first:end]) > floor else "the sound is silent"
         silences.append((first * STEP / SAMPLE_RATE, min(end * STEP / SAMPLE_RATE, length), what))
     return Quiet(seconds, silent_share, missing, shortfall, level, tuple(silences))

@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from metric_tools.media.loudness import SAMPLE_RATE
+from metric_tools.media.runs import runs
 from metric_tools.protocols.multiref.asked_sounds import Asked
 from metric_tools.protocols.multiref.asked_sounds.vocabulary import KINDS, MUSIC
 
@@ -132,9 +133,8 @@ def _strengths(evidence: NDArray[np.float32], scale: tuple[float, float]) -> NDA
 
 
 def _stretch(chosen: NDArray[np.bool_], place: int) -> tuple[float, float]:
-    others = np.flatnonzero(~np.pad(chosen, 1)) - 1
-    first, last = others[others < place].max() + 1, others[others > place].min() - 1
-    return float(first * HOP / SAMPLE_RATE), _end_of(last)
+    first, stop = next(run for run in runs(chosen) if run[1] > place)
+    return first * HOP / SAMPLE_RATE, _end_of(stop - 1)
 
 
 def _end_of(window: int) -> float:
