@@ -25,6 +25,7 @@ def read(prompt, **columns):
             {"traffic", "wind", "birds"},
         ),
         ("We hear rain as a dog sleeps.", {"rain"}),
+        ("Audio: a wind-up alarm clock.", {"a siren or alarm"}),
         ("The cat turns at the sound of the door.", {"a door"}),
         ("A downpour drums on the roof.", {"rain"}),
         ("Surf rolls in and hisses over the shingle.", {"waves"}),

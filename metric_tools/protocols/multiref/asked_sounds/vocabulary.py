@@ -27,7 +27,7 @@ _WITHOUT_A_KIND: dict[Role, str] = {
         roaring-twenties laugh-line hearing-aid echoing-the echoes-the squeaky-clean loud-shirt
         loud-color wave-of waves-of sea-of stream-of shower-of storm-of burst-of splash-of-color
         fire-escape fire-truck fire-engine fire-station rain-boot rain-jacket train-station
-        heart-of hot-dog teddy-bear tracking tracks watching heart-monitor""",
+        heart-of hot-dog teddy-bear tracking tracks watching heart-monitor wind-up""",
 }
 
 
