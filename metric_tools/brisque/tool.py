@@ -21,7 +21,7 @@ from metric_tools.contract import (
 )
 from metric_tools.damage import motion
 from metric_tools.damage.lettering import lettering
-from metric_tools.damage.watching import watch
+from metric_tools.damage.watching import LINES, watch
 from metric_tools.media import Video
 from metric_tools.media.video import display_details
 from metric_tools.protocols.multiref.intent import intended
@@ -49,7 +49,7 @@ def visual_quality(_: None, request: Request, options: Options) -> Response:
     series = vars(pictures) | vars(moves) | {"disorder": disorder}
     del series["relighting"]
     details = {name: float(one.mean()) for name, one in series.items() if np.ndim(one)}
-    shown = display_details(video)
+    shown = display_details(video) | {"measured_lines": min(LINES, pictures.lines)}
     flags = [*shown.pop("flags", []), *(fault.flag for fault in found if fault.is_flagged)]
     findings = faults.findings(found, watched.rate, POINTS)
     return _response(worth, 100 * (1 - worth), details | shown, flags, findings)

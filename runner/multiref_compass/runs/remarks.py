@@ -11,6 +11,7 @@ from multiref_compass.runs.record import Record, RunConfig
 
 FLAGS = "flags"  # in `details`: codes that the metric's entry in the catalogue explains
 RESOLUTION = "resolution"  # in `details`, where a clip's size bears on its score
+MEASURED_LINES = "measured_lines"  # unless it was brought to one size
 SHORT_CLIP = "short_clip"  # the flag that the runner gives
 _SHORT = {SHORT_CLIP: "are far shorter than their rivals or their duration, and owe the rest"}
 _SIZES_SHOWN = 4
@@ -42,7 +43,8 @@ class Noticed:
         """A user's tool may put anything in `details`."""
         if isinstance(flags := record.details.get(FLAGS), list):
             self.flags.update(set(map(str, flags)))
-        if isinstance(size := record.details.get(RESOLUTION), str):
+        size = record.details.get(RESOLUTION)
+        if isinstance(size, str) and MEASURED_LINES not in record.details:
             self.resolutions.add((record.sample_id, size))
 
 

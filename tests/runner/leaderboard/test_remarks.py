@@ -53,3 +53,8 @@ def test_sizes_that_differ_only_between_prompts_are_no_mix(tmp_path):
 def test_caveat_of_a_metric_that_scored_nothing_is_not_repeated(tmp_path):
     folder = write_run(tmp_path, {METRIC: {"a": ["not_applicable"]}}, info=INFO)
     assert write_tables(folder).notices == []
+
+
+def test_sizes_are_no_mix_where_the_tool_measures_all_at_one(tmp_path):
+    models = {"a": [row(measured_lines=24)], "b": [row("32x24", measured_lines=24)]}
+    assert write_tables(write_run(tmp_path, {METRIC: models})).notices == []

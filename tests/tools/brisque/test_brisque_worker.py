@@ -179,6 +179,7 @@ def test_real_subtitles_are_flagged(rate, data):
     response = rate(data / "references/r2av-3/wan26.mp4")
     assert sorted(flags(response)) == ["subtitles", "watermark"]
     assert response.details["resolution"] == "1280x720"
+    assert response.details["measured_lines"] == 288
 
 
 def test_slideshow_stored_as_one_frame_a_slide_gets_the_lowest_score(rate_copy, frames):
