@@ -24,6 +24,7 @@ JUMP, JUMP_STANDS_OUT = 0.03, 4  # a share of the brightness, in one frame; time
 SAME_SCENE = 0.6  # the correlation of two frames, under which a cut lies between them
 WHITE = 220  # skin and other warm colours lose their red channel from here on
 BRIGHTENED = (0.1, 0.3)  # the log of a frame's median level over that of its shot's darker frames
+LIT = (50, 90)  # its median level; a flame or a firework whitens a part of a scene that stays dark
 ORDER_SECONDS = 2.0
 CODING_DISTANCE = 0.25  # between two codings of one picture
 HALF_ACTIVE = 0.04  # a cell that varies by this share of the contrast has half its weight
@@ -99,9 +100,11 @@ def burnout(thumbnails: Thumbnails) -> Series:
     shares = []
     for shot in np.split(thumbnails, np.flatnonzero(cuts(thumbnails))):
         white = (shot > WHITE).mean(axis=(1, 2))
-        level = np.log(np.median(shot[:, ::2, ::2], axis=(1, 2)) + DARK)
+        median = np.median(shot[:, ::2, ::2], axis=(1, 2))
+        level = np.log(median + DARK)
         darker = level <= np.quantile(level, 0.1)
         brightened = np.interp(level - level[darker].mean(), BRIGHTENED, [0, 1])
+        brightened *= np.interp(median, LIT, [0, 1])
         shares.append(np.maximum(0, white - white[darker].mean()) * brightened)
     return np.concatenate(shares)
 

@@ -96,6 +96,13 @@ def test_quick_cuts_flicker_unless_they_are_left_out():
     assert motion.flicker(clip, RATE, across_cuts=False).mean() < 0.003
 
 
+def test_fire_that_flares_in_the_dark_does_not_burn_out():
+    night = lit(pan(), np.linspace(0.1, 0.25, 48))
+    for place, frame in enumerate(night):
+        frame[: 2 + place // 6] = 255
+    assert not motion.burnout(night).any()
+
+
 def test_burning_out_counts_and_a_white_backdrop_or_a_cut_to_one_does_not():
     backdrop = pan(seed=1)
     backdrop[:, :20] = 255
