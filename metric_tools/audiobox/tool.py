@@ -63,7 +63,7 @@ def audio_quality(networks: Networks, request: Request, options: Options) -> Res
     heard, quiet, missing = _hear(networks, sample, sample.video_path, track, seconds)
     given = _given(networks, sample, seconds)
     shortfalls = {
-        "mostly_silent": quiet.shortfall,
+        "mostly_silent": quiet.long_shortfall,
         "faint_sound": quiet.faintness,
         "missing_speech": missing,
     }

@@ -39,7 +39,7 @@ class Heard:
     def flags(self) -> list[str]:
         quiet = self.quiet
         found = {
-            "silence": min(quiet.silent_share, quiet.shortfall) >= sound.FLAGGED,
+            "silence": min(quiet.silent_share, quiet.long_shortfall) >= sound.FLAGGED,
             "faint_sound": quiet.faintness >= sound.FLAGGED and quiet.missing_share < 1,
             "short_sound": quiet.missing_share >= FLAGGED,
             "clipping": self.clipped_share >= FLAGGED,
@@ -63,4 +63,4 @@ def hear(video: Video, owed: float) -> Heard:
     track = read_sound(video.path, generated=False)  # silence is a finding here, and no skip
     # As it is stored: mixing and resampling round a clipped wave off.
     clipped = clipped_windows(stored_windows(video.path, WINDOWS_A_SECOND))
-    return Heard(sound.quiet_of(track, video.duration, owed), clipped)
+    return Heard(sound.quiet_of(track, video.duration, owed, hum_is_sound=False), clipped)

@@ -19,7 +19,10 @@ WHITE_SPREAD_DB = 1.0  # between the bands of white noise, over a pause
 WHITE_BANDS = slice(13)  # of 16: up to 6.5 kHz, which resampling leaves alone
 STEADY = 2  # power under this multiple of its frequency's median is taken for a hum's
 HUM_BINS = 24  # on each side of a hum, 750 Hz, which give the level without it
+TONE_BINS, TONE_SHARE = 32, 0.99  # so few frequencies hold so much of a bare tone or chord
+TONE_SPREAD_DB = 1.5  # of its level, over a pause
 SHORT_BY_SEC = 0.1  # codecs end a track a little before or after its picture
+TURN_SEC = 1.5  # for which talk may pause without being flagged
 FLAGGED = 0.5  # a shortfall or a faintness
 _FILLED = "there is only hiss or a steady tone"
 
@@ -36,6 +39,13 @@ class Quiet:
     @property
     def faintness(self) -> float:
         return faintness(self.loudness_db)
+
+    @property
+    def long_shortfall(self) -> float:
+        """`shortfall` without the short silences that lie between sounds."""
+        end = self.seconds * (1 - self.missing_share) - SHORT_BY_SEC
+        pauses = (e - s for s, e, _ in self.silences if 0 < s < e < end and e - s <= TURN_SEC)
+        return self.shortfall - sum(pauses) / self.seconds
 
     @property
     def credit(self) -> float:
@@ -68,13 +78,15 @@ def quiet_of(
     """Of the mono mix, or of no track, under a picture that lasts `seconds`.
 
     `owed` is how many seconds of sound the row needs, above 0. Silence is no fault once they are
-    heard, but a track that ends early always is.
+    heard, but a track that ends early always is. Unless `hum_is_sound`, so is one that ends in
+    nothing but a tone or a loud hiss.
     """
     if track is None:
         return Quiet(seconds, 0, 1, 1, AUDIBLE_DB)
     track = track[: max(1, round(seconds * SAMPLE_RATE))]
     powers = spectra(track)
     as_it_is = levels(powers)
+    is_tone = _is_tone(powers) & (not hum_is_sound)
     if not hum_is_sound:
         powers = np.where(powers > STEADY * np.median(powers, axis=0), powers, 0)
     level = loudness(powers)
@@ -83,16 +95,19 @@ def quiet_of(
         depth[:] = 1
     # Hiss is no cure for a silence.
     white = _is_white(track, hum_is_sound)
-    silent = _spread(np.maximum(_windows(depth).min(axis=-1), white))[: len(depth)]
+    silent = _spread(np.maximum(_windows(depth).min(axis=-1), white | is_tone))[: len(depth)]
     length = len(track) / SAMPLE_RATE
     missing = 1 - length / seconds if seconds - length > SHORT_BY_SEC else 0.0
     silent_share = float(silent.mean()) * (1 - missing)
     heard = (1 - silent_share - missing) * seconds
-    shortfall = min(1.0, max(missing, 1 - heard / min(owed, seconds)))
-    silences, floor = [], max(level - SILENT_BELOW_DB[0], AUDIBLE_DB)
+    silences, floor, ended = [], max(level - SILENT_BELOW_DB[0], AUDIBLE_DB), missing
+    is_hiss = white & (_windows(as_it_is).min(axis=-1) > floor) & (not hum_is_sound)
     for first, end in runs(silent >= 0.5):
+        if end == len(silent) and (is_tone | is_hiss)[first:].any():
+            ended = 1 - first * STEP / SAMPLE_RATE / seconds
         what = _FILLED if np.median(as_it_is[first:end]) > floor else "the sound is silent"
         silences.append((first * STEP / SAMPLE_RATE, min(end * STEP / SAMPLE_RATE, length), what))
+    shortfall = min(1.0, max(ended, 1 - heard / min(owed, seconds)))
     return Quiet(seconds, silent_share, missing, shortfall, level, tuple(silences))
 
 
@@ -104,6 +119,14 @@ def faintness(loudness_db: float) -> float:
 def credit(shortfall: float, faint: float) -> float:
     """The share of its points that a sound keeps. By the squares, a little quiet costs little."""
     return (1 - shortfall**2) * (1 - faint**2)
+
+
+def _is_tone(powers: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """For each run of steps as long as a pause. A tune moves, and a room's noise is broad."""
+    held, level = np.sort(_windows(powers).mean(axis=-1)), _windows(levels(powers))
+    is_bare = held[:, -TONE_BINS:].sum(axis=1) > TONE_SHARE * held.sum(axis=1)
+    is_steady = (level.std(axis=-1) < TONE_SPREAD_DB) & (level.min(axis=-1) > AUDIBLE_DB)
+    return np.asarray(is_bare & is_steady)
 
 
 def _is_white(track: NDArray[np.float32], hum_is_sound: bool) -> NDArray[np.bool_]:

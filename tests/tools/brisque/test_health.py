@@ -72,22 +72,24 @@ def test_quiet_around_a_short_line_is_no_fault(heard, speech):
     assert heard(line).flags == ["silence"]
 
 
-def test_speech_and_a_loud_tone_are_healthy(heard, speech):
+def test_speech_is_healthy_and_a_loud_tone_is_not_clipped(heard, speech):
     assert heard(speech).health > 0.98
     assert heard(np.array([speech, -speech])).health > 0.98
-    assert heard(tone(SECONDS, level=0.99)).health == 1
+    assert heard(tone(SECONDS, level=0.99)).clipped_share == 0
 
 
-@pytest.mark.parametrize("sound", [None, 0 * NOISE, 0.1 * NOISE], ids=["none", "zeros", "hiss"])
+@pytest.mark.parametrize(
+    "sound", [None, 0 * NOISE, 0.1 * NOISE, tone(SECONDS)], ids=["none", "zeros", "hiss", "tone"]
+)
 def test_no_sound_has_no_health(heard, sound):
     assert heard(sound).health < 0.05
 
 
-def test_short_track_gains_nothing_from_padding(heard):
-    half, rest = tone(SECONDS / 2), NOISE[: SECONDS * SAMPLE_RATE // 2]
+def test_short_track_gains_nothing_from_padding(heard, speech):
+    half, rest = speech[: SECONDS * SAMPLE_RATE // 2], NOISE[: SECONDS * SAMPLE_RATE // 2]
     short = heard(half)
     assert (short.quiet.missing_share, short.flags) == (0.5, ["short_sound"])
-    for padding in (0 * rest, 0.05 * rest):
+    for padding in (0 * rest, 0.05 * rest, tone(SECONDS / 2)):
         assert heard(np.append(half, padding)).health == pytest.approx(short.health, abs=0.05)
 
 

@@ -88,3 +88,34 @@ def test_a_hum_and_a_hiss_together_are_no_more_a_sound_than_either():
     hiss = np.random.default_rng(0).normal(0, 0.05, 32_000).astype(np.float32)
     chord = sum(tone(2, hertz, level=0.1) for hertz in (220, 277, 330))
     assert quiet_of(chord + hiss, 2, hum_is_sound=False).credit == 0
+
+
+@pytest.mark.parametrize(
+    "filler",
+    [
+        tone(4, 440, level=0.1),
+        sum(tone(4, 110 * ratio, level=0.003) for ratio in (1, 5 / 4, 3 / 2)),
+        sum(tone(4, 220 * ratio, level=0.1) for ratio in (1, 5 / 4, 3 / 2)),
+        0.02 * NOISE,
+    ],
+    ids=["tone", "faint low chord", "loud chord", "hiss"],
+)
+@pytest.mark.parametrize("owed", [0.5, math.inf])
+def test_tone_or_hiss_does_not_fill_a_track_that_ends_early(line, filler, owed):
+    short = line[SAMPLE_RATE : 2 * SAMPLE_RATE]
+    filled = (np.pad(short, (0, 3 * SAMPLE_RATE)) + filler).astype(np.float32)
+    before, after = (quiet_of(x, 4, owed, hum_is_sound=False).credit for x in (short, filled))
+    assert after <= before + 0.02 < 0.5
+
+
+def test_a_rooms_noise_after_the_line_is_free(line):
+    room = np.convolve(NOISE, 0.9 ** np.arange(50))[: len(line)].astype(np.float32) / 500
+    assert quiet_of(line + room, 3, 0.5, hum_is_sound=False).credit == 1
+
+
+def test_pauses_in_talk_are_charged_but_only_long_silences_are_flagged(line):
+    word = line[SAMPLE_RATE:][: SAMPLE_RATE * 3 // 4]
+    talk, ended = np.tile(np.pad(word, (0, SAMPLE_RATE)), 3), np.pad(word, (0, 3 * SAMPLE_RATE))
+    talk, ended = (quiet_of(track, len(track) / SAMPLE_RATE) for track in (talk, ended))
+    assert talk.long_shortfall < sound.FLAGGED < talk.shortfall
+    assert ended.long_shortfall == ended.shortfall > sound.FLAGGED
