@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.contract import LOWEST_SCORE
-from metric_tools.protocols.multiref.timing import Times, length, merged
+from metric_tools.protocols.multiref.timing import TimedLine, Times, length, merged
 from metric_tools.speaker import rule, turns
+from metric_tools.speaker.pace import unhurried_seconds
 from metric_tools.speaker.voices import Reference, Voice, Voices
 
 
@@ -27,17 +28,20 @@ def matched(
     by_speaker: Mapping[str, Sequence[Times]],
     references: Mapping[str, Reference],
     encoder: str,
+    lines: Sequence[TimedLine] = (),
 ) -> list[Match]:
     heard = _voices(voices, sound, by_speaker, len(references))
     wanted = [reference.voice for reference in references.values()]
     cosines = np.array([[r.embedding @ voice.embedding for voice in heard] for r in wanted])
-    chosen, matches = turns.matches(cosines), []
+    scores = turns.own_parts(cosines)
+    for (r, h), cosine in np.ndenumerate(scores.copy()):
+        seconds = min(unhurried_seconds(heard[h].spans, lines), wanted[r].seconds)
+        scores[r, h] = rule.score(round(cosine, 6) - heard[h].doubt, encoder, seconds)
+    chosen, matches = turns.matches(scores, cosines), []
     for n, (name, reference) in enumerate(zip(references, wanted, strict=True)):
         if n in chosen:
             voice, cosine = heard[chosen[n]], round(float(cosines[n, chosen[n]]), 6)
-            seconds = min(voice.seconds, reference.seconds)
-            score = rule.score(cosine - voice.doubt, encoder, seconds)
-            matches.append(Match(name, reference, voice, cosine, score))
+            matches.append(Match(name, reference, voice, cosine, float(scores[n, chosen[n]])))
         else:
             matches.append(
                 Match(name, reference, Voice.unheard([]), rule.NO_LIKENESS, LOWEST_SCORE)

@@ -29,6 +29,7 @@ from metric_tools.serving.serve import Service
 from metric_tools.speaker import findings, given_track, rule
 from metric_tools.speaker.encoders import GE2E, Ecapa
 from metric_tools.speaker.matching import matched
+from metric_tools.speaker.pace import Lines
 from metric_tools.speaker.voices import Reference, Voice, Voices
 from metric_tools.storage.store import file_digest
 
@@ -71,7 +72,8 @@ def voice_timbre_similarity(voices: Voices, request: Request, options: SpeakerOp
         raise Unscored(Code.OUTPUT_MISSING, "the clip has no speech")
     copied = copies.copies(sound, asked or speech, [r.fingerprint for r in references.values()])
     own = {speaker: without(stretches, copied) for speaker, stretches in by_speaker.items()}
-    matches = matched(voices, sound, own, references, encoder)
+    timed = request.input(TIMED_LINES, Lines) or Lines()
+    matches = matched(voices, sound, own, references, encoder, timed.lines)
 
     counted = Voice.unheard(without(asked, copied))
     replayed = round(length(within(asked or speech, copied)), 3)

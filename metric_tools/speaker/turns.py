@@ -7,9 +7,12 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.optimize import linear_sum_assignment
 
+from metric_tools.contract import LOWEST_SCORE
 from metric_tools.protocols.multiref.timing import Times
 
 PIECE_SEC = 0.8  # long enough to tell a voice, and short enough for turns with no pause between
+ALIKE = 0.1  # by which one voice's cosines with two references differ by chance
+TIE = 1e-3  # the weight of a cosine beside a score
 
 
 def by_voice(
@@ -29,10 +32,20 @@ def by_voice(
     return groups
 
 
-def matches(cosines: NDArray[np.float64]) -> dict[int, int]:
-    """Each reference's group, from the cosines of (references, groups). No group serves twice.
+def own_parts(cosines: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The cosines of (references, groups), less what shows a group to be another reference's.
 
-    A reference has none if what is left for it is nearer to another, as when one voice says all.
+    It is taken off by degrees, or a voice that lies between two references would score by chance.
     """
-    pairs = zip(*linear_sum_assignment(cosines, maximize=True), strict=True)
-    return {int(r): int(g) for r, g in pairs if cosines[r, g] == cosines[:, g].max()}
+    return np.asarray(cosines - np.maximum(0, cosines.max(axis=0) - cosines - ALIKE))
+
+
+def matches(scores: NDArray[np.float64], cosines: NDArray[np.float64]) -> dict[int, int]:
+    """Each reference's group, for the best mean score. No group serves twice.
+
+    A reference has none if what is left for it earns nothing and is nearer to another, as when one
+    voice says all.
+    """
+    pairs = zip(*linear_sum_assignment(scores + TIE * cosines, maximize=True), strict=True)
+    is_own = (scores > LOWEST_SCORE) | (cosines == cosines.max(axis=0))
+    return {int(r): int(g) for r, g in pairs if is_own[r, g]}

@@ -17,16 +17,31 @@ def test_pieces_that_sound_alike_form_one_voice_in_whole_turns():
     assert turns.by_voice([], np.empty(0), 2) == []
 
 
+def scores_of(cosines):
+    return np.interp(turns.own_parts(cosines), [0, 0.5], [1, 5])
+
+
 @pytest.mark.parametrize(
     ("cosines", "matched"),
     [
-        ([[0.5, 0.9], [0.9, 0.6]], {0: 1, 1: 0}),
-        ([[0.9, 0.8], [0.7, 0.7]], {0: 0}),
-        ([[0.9, 0.4], [0.5, 0.5]], {0: 0, 1: 1}),
-        ([[0.5], [0.9]], {1: 0}),
+        ([[0.1, 0.7], [0.7, 0.2]], {0: 1, 1: 0}),
+        ([[0.7, 0.6], [0.2, 0.2]], {0: 0}),
+        ([[0.7, -0.1], [0.1, 0.0]], {0: 0, 1: 1}),
+        ([[0.1], [0.7]], {1: 0}),
         ([[], []], {}),
     ],
     ids=["in either order", "one doubled", "a stranger", "one missing", "no speech"],
 )
 def test_no_speech_serves_two_references(cosines, matched):
-    assert turns.matches(np.array(cosines)) == matched
+    cosines = np.array(cosines)
+    assert turns.matches(scores_of(cosines), cosines) == matched
+
+
+def test_voice_between_two_references_loses_its_score_by_degrees():
+    earned = []
+    for rival in np.arange(0.2, 0.8, 0.01):
+        cosines = np.array([[0.7, rival], [0.0, 0.3]])
+        scores = scores_of(cosines)
+        earned.append(scores[1, 1] if 1 in turns.matches(scores, cosines) else 1)
+    assert (earned[0], earned[-1]) == (pytest.approx(3.4), 1)
+    assert np.abs(np.diff(earned)).max() < 0.1
