@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,6 +73,20 @@ class Box:
         height = min(self.bottom, other.bottom) - max(self.top, other.top)
         return max(0, width) * max(0, height) / min(self.area, other.area)
 
+    def mean_with(self, other: "Box") -> "Box":
+        """Rounded outwards, so that a mirror image rounds alike."""
+        return Box(
+            (self.left + other.left) // 2,
+            (self.top + other.top) // 2,
+            math.ceil((self.right + other.right) / 2),
+            math.ceil((self.bottom + other.bottom) / 2),
+            (self.confidence + other.confidence) / 2,
+        )
+
+    def scaled(self, factor: float) -> "Box":
+        left, top, right, bottom = (round(side * factor) for side in astuple(self)[:4])
+        return Box(left, top, right, bottom)
+
     def share_of(self, picture: Picture) -> float:
         return self.area / Box.whole(picture).area
 
@@ -105,11 +119,11 @@ def largest(boxes: Iterable[Box], count: int) -> list[Box]:
     return sorted(boxes, key=lambda box: box.area, reverse=True)[:count]
 
 
-def apart(boxes: Iterable[Box]) -> list[Box]:
+def apart(boxes: Iterable[Box], overlap: float = APART) -> list[Box]:
     """Each box that holds another thing than the ones before it."""
     kept: list[Box] = []
     for box in boxes:
-        if all(box.overlap(other) <= APART for other in kept):
+        if all(box.overlap(other) <= overlap for other in kept):
             kept.append(box)
     return kept
 
@@ -136,6 +150,8 @@ class Face:
     box: Box
     vector: Vector
     clarity: float = 1.0  # how much it says about who this is; a profile says little
+    is_faint: bool = False  # hardly a face to the detector, so it earns nothing
+    is_marked: bool = False  # lettering or lines are drawn over it
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Finds faces with YuNet, and embeds them with CurricularFace or with dlib's ResNet."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 
@@ -10,18 +11,23 @@ import torch
 from numpy.typing import NDArray
 
 from metric_tools.entity import dlib_faces, rule
-from metric_tools.entity.appearance import Box, Picture, Vector, unit
+from metric_tools.entity.appearance import Box, Picture, Vector, apart, unit
 from metric_tools.entity.curricularface import CurricularFace
 from metric_tools.models.checkpoints import load_state_dict
 
 Landmarks = NDArray[np.float64]  # (5, 2): eyes, nose tip, mouth corners; image left first
+MIRRORED = [1, 0, 2, 4, 3]  # the landmarks' order in a mirror image
 
 LEAST_SIDE, SIDE = 320, 640  # pixels: a picture's long side is brought within these
 STRIDE = 32  # YuNet takes multiples of it
 FILLS = (1.0, 0.5)  # the second try finds a close-up too large for the first
 CONFIDENCE = 0.8  # the highest that missed none of 129 faces in generated clips
+FAINT = 0.4  # from here on it may be a face that damage hides
+SAME_FACE = 0.6  # the overlap of a face's box with that in the mirror image
 # dlib's detector gives a square: its side, and how far below YuNet's centre, in YuNet's sizes.
 SQUARE_SIDE, SQUARE_DROP = 0.95, 0.06
+# Where YuNet's landmarks lie in dlib's chip without padding: the medians of 20 frontal faces.
+IN_CHIP = np.array([0.225 + 0.2j, 0.775 + 0.2j, 0.5 + 0.54j, 0.26 + 0.775j, 0.74 + 0.775j])
 FACE_SIDE = 112
 TEMPLATE = np.array(
     [
@@ -40,10 +46,12 @@ class FaceDetector:
 
     def __init__(self, path: Path) -> None:
         cv2.setNumThreads(torch.get_num_threads())
-        self._yunet = cv2.FaceDetectorYN.create(str(path), "", (SIDE, SIDE), CONFIDENCE)
+        self._yunet = cv2.FaceDetectorYN.create(str(path), "", (SIDE, SIDE), FAINT)
 
     def find(self, picture: Picture, most_side: int = SIDE) -> dict[Box, Landmarks]:
+        """The faint faces too."""
         height, width = picture.shape[:2]
+        faint: dict[Box, Landmarks] = {}
         for fill in FILLS:
             scale = fill * min(max(height, width, LEAST_SIDE), most_side) / max(height, width)
             size = max(1, round(width * scale)), max(1, round(height * scale))
@@ -59,9 +67,42 @@ class FaceDetector:
                 box = Box.within(picture, [*points[0], *(points[0] + points[1])], confidence)
                 if box.is_usable:
                     faces[box] = points[2:]
-            if faces:
+            if any(box.confidence >= CONFIDENCE for box in faces):
                 return faces
-        return {}
+            faint = faint or faces
+        return faint
+
+    def find_both_ways(self, picture: Picture, most_side: int = SIDE) -> dict[Box, Landmarks]:
+        """In the picture and in its mirror image, which YuNet sees a little otherwise."""
+        own = self.find(picture, most_side)
+        other = mirrored(self.find(mirror(picture), most_side), picture.shape[1])
+        ours, theirs = list(own), list(other)
+        overlaps = {
+            (a, b): one.overlap(two) * min(one.side, two.side) / max(one.side, two.side)
+            for a, one in enumerate(ours)
+            for b, two in enumerate(theirs)
+        }
+        pairs = rule.one_to_one({p: share for p, share in overlaps.items() if share > SAME_FACE})
+        both = {
+            ours[a].mean_with(theirs[b]): (own.pop(ours[a]) + other.pop(theirs[b])) / 2
+            for a, b in pairs.items()
+        }
+        found = both | own | other
+        return {b: found[b] for b in apart(sorted(found, key=lambda b: -b.confidence), SAME_FACE)}
+
+
+def mirror(picture: Picture) -> Picture:
+    return np.asarray(cv2.flip(picture, 1), np.uint8)
+
+
+def mirrored(faces: Mapping[Box, Landmarks], width: int) -> dict[Box, Landmarks]:
+    """Where they lie in the mirror image of a picture of this width."""
+    return {
+        replace(box, left=width - box.right, right=width - box.left): (
+            points[MIRRORED] * (-1, 1) + (width, 0)
+        )
+        for box, points in faces.items()
+    }
 
 
 def turn_of(landmarks: Landmarks) -> float:
@@ -96,9 +137,15 @@ class DlibEmbedder:
         self.network = dlib_faces.ResNet(folder / dlib_faces.NETWORK_FILE, device)
 
     def embed(self, picture: Picture, faces: Mapping[Box, Landmarks]) -> list[Vector]:
-        shapes = (self.predictor.points(picture, b.square(SQUARE_SIDE, SQUARE_DROP)) for b in faces)
-        chips = [dlib_faces.chip(picture, points) for points in shapes]
+        chips = [dlib_faces.chip(picture, self._points(picture, *face)) for face in faces.items()]
         return list(self.network(np.stack(chips)))
+
+    def _points(self, picture: Picture, box: Box, landmarks: Landmarks) -> dlib_faces.Points:
+        """dlib's aligner loses its way on a turned face, where YuNet's landmarks stay steady."""
+        if turn_of(landmarks) <= rule.TURNS[0]:
+            return self.predictor.points(picture, box.square(SQUARE_SIDE, SQUARE_DROP))
+        turn, shift = dlib_faces.similarity_map(IN_CHIP, landmarks @ (1, 1j))
+        return turn * dlib_faces.TEMPLATE + shift
 
 
 def alignment(landmarks: Landmarks) -> NDArray[np.float64]:

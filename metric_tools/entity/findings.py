@@ -24,6 +24,8 @@ CLAUSES = {
     "lost": "{} is not found",
     "lifeless": "{} has no motion of its own, like a photograph",
     "cloned": "{} is shown twice at once",
+    "cloned elsewhere": "{} may have a hidden clone, as one is seen at another time",
+    "pasted": "a large photograph is pasted in beside {}",
 }
 
 Onset = Callable[[int, Box | None], float]  # of a moment, in seconds; or the end, after the last
@@ -105,12 +107,17 @@ def remarks(
         shares = ((a, fmean(map(test, a.sightings.values()))) for a in accounts if a.sightings)
         return [account.subject.name for account, share in shares if share >= FLAGGED]
 
+    def doubled(*causes: str) -> list[str]:
+        return often(lambda credit: credit.double.cause in causes and credit.double.share >= 1 / 2)
+
     said = {}
     if copies := [*often(lambda credit: credit.life < 1 / 2 <= credit.likeness), *pasted]:
         said["copied_reference"] = f"A lifeless picture of {', '.join(copies)} earns nothing."
+    elif beside := doubled("pasted"):
+        said["copied_reference"] = f"A large photograph is pasted in beside {', '.join(beside)}."
     if intact <= 1 - FLAGGED / 2:
         said["ruined_frames"] = f"{1 - intact:.0%} of the clip is blank or smeared, and counts 0."
-    if cloned := often(lambda credit: credit.is_cloned):
+    if cloned := doubled("cloned", "cloned elsewhere"):
         said["duplicated_subject"] = f"Shown twice at once: {', '.join(cloned)}."
     if cast.unusable:
         said["unusable_reference"] = f"Left out as unusable: {cast.unusable}."

@@ -1,7 +1,7 @@
 """Follows the faces of a clip, once for `entity_fidelity` and `face_identity` together."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from statistics import fmean
 
@@ -21,6 +21,8 @@ from metric_tools.protocols.multiref.identities import Identities, SeenFace
 
 RATE, LEAST_MOMENTS, MOST_MOMENTS = 4, 8, 480  # a second; in a clip
 GREY_SIDE = 640  # pixels, at most
+WITHIN = 0.9  # of a face's box
+LARGE_FACE = 0.5  # of the shorter side; if so large a face is alive, the picture is not still
 SMALL_FACE = 64  # pixels; a ripple scrambles a smaller one, so the picture must be alive too
 
 
@@ -33,20 +35,27 @@ class Followed:
     thumbnails: list[Image.Image]
     faces: list[list[Face]]
     tracks: list[tracks.Track]
+    faint: list[tracks.Track]
 
 
 def follow(networks: Networks, path: str, seed: int, least_moments: int, by_face: bool) -> Followed:
     video = Video(path)
     moments = max(round(RATE * video.duration), LEAST_MOMENTS, least_moments)
     footage = survey(video, seed, min(moments, MOST_MOMENTS))
-    greys, thumbnails, faces = [], [], []
+    greys, thumbnails, faces, faint = [], [], [], []
     for frame in footage.frames(video, range(len(footage.places))):
         greys.append(_grey(frame))
         thumbnails.append(thumbnail(frame))
-        faces.append(networks.faces(frame) if by_face else [])
-    embedder = networks.face_embedder
-    followed = tracks.link(faces, footage.timeline.shots, embedder.gauge) if embedder else []
-    return Followed(footage, greys, thumbnails, faces, followed)
+        scale = greys[-1].shape[1] / frame.shape[1]
+        seen = [
+            replace(face, is_marked=life.is_marked(greys[-1], face.box.scaled(scale)))
+            for face in (networks.faces(frame, faint=True) if by_face else [])
+        ]
+        faces.append([face for face in seen if not face.is_faint])
+        faint.append([face for face in seen if face.is_faint])
+    embedder, shots = networks.face_embedder, footage.timeline.shots
+    linked = (tracks.link(own, shots, embedder.gauge) if embedder else [] for own in (faces, faint))
+    return Followed(footage, greys, thumbnails, faces, *linked)
 
 
 def _grey(frame: Picture) -> Grey:
@@ -76,16 +85,26 @@ class Lives:
             self._tracks[number] = dict(zip(track, self._measure(track), strict=True))
         return self._tracks[number]
 
+    def is_face_alive(self, moment: int, within: Box) -> bool:
+        return any(
+            moment in track
+            and track[moment].box.overlap(within) > WITHIN
+            and track[moment].box.area < within.area
+            and self.of_track(number)[moment] > 1 / 2
+            for number, track in enumerate(self.clip.tracks)
+        )
+
     def _measure(self, track: tracks.Track) -> list[float]:
         footage, greys = self.clip.footage, [self.clip.greys[moment] for moment in track]
         if Effect.STILLNESS in self.asked or len(track) < life.LEAST_MOMENTS:
             return [self.of_picture()[moment] for moment in track]
         scale, drawn = greys[0].shape[1] / footage.picture.width, Effect.ANIMATION in self.asked
-        boxes = [
-            Box.within(greys[0], np.multiply(astuple(f.box)[:4], scale)) for f in track.values()
-        ]
-        stretches, moments, lives = life.of_face(greys, boxes), iter(track), []
+        boxes = [face.box.scaled(scale) for face in track.values()]
+        stretches, moments, lives = life.of_face(greys, boxes, drawn=drawn), iter(track), []
         is_small = fmean(box.side for box in boxes) < SMALL_FACE
+        is_large = fmean(box.side for box in boxes) >= LARGE_FACE * min(greys[0].shape)
+        places = [footage.places[moment] for moment in track]
+        most = 1 - float(footage.watched.still[places].min()) if is_large else 1
         for n, (own, length) in enumerate(stretches):
             # In a living picture a listener may rest for a while, and a drawing for long.
             near = max(alive for alive, _ in stretches[max(0, n - 1) : n + 2])
@@ -95,7 +114,7 @@ class Lives:
                 if alive < near:
                     alive = max(alive, min(near, self.of_picture()[moment]))
                 frozen = 0 if drawn else footage.frozen[footage.places[moment]]
-                lives.append(min(alive, 1 - frozen))
+                lives.append(min(alive, most, 1 - frozen))
         return lives
 
 

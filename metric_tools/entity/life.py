@@ -4,6 +4,9 @@
 Here each view is bent onto the most typical one by optical flow, and relit. A place is alive
 if its level still spreads to both sides of the median. An overlay that passes by touches too few
 views for that, and one that comes and goes spreads it to one side.
+
+A face must pass two more tests. Its change must be broad, as that of a mark which jitters is not;
+and it must lie at the face's own edges, as that of a film blended over it does not.
 """
 
 from collections.abc import Sequence
@@ -13,7 +16,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from metric_tools.entity import marks
 from metric_tools.entity.appearance import Box, Grey
+from metric_tools.entity.rule import NEGLIGIBLE
 
 Levels = NDArray[np.float32]
 
@@ -34,14 +39,35 @@ class Scale:
 
 
 # Change and bending are in hundredths of the contrast. A warp is never undone exactly.
-FACE = Scale(12, 10, 99.5, (1.1, 1.45))
+FACE = Scale(12, 10, 99.5, (1.0, 1.3))
 PICTURE = Scale(8, 5, 99.9, (1.4, 1.9))
 WARPED = (0.7, 1.0)  # a picture that was bent less is left to `damage.stillness`
 MOST_BENT = 8  # more than this is a change of view
+# The upper quartile of a face's change, over LEAST_BENT + how much was bent. A mouth takes the jaw
+# and the cheeks along.
+BROAD, LEAST_BENT = (0.3, 0.42), 0.5
+BROW = np.s_[2:52, 2:-2]  # of a close-up: all above the nose, which may rightly not change at all
+EDGES, FLATS = 0.9, 0.6  # quantiles of the slope
+CODING = 0.5  # change that says nothing
+AT_EDGES, SLIP = (1.5, 2.1), (0.2, 0.3)  # times the change of the flats; or else in pixels
 
 
-def of_face(frames: Sequence[Grey], boxes: Sequence[Box]) -> list[tuple[float, int]]:
-    """For each stretch of one track: its life from 0 to 1, and its number of frames."""
+@dataclass(frozen=True)
+class Change:
+    levels: Levels  # of each place that counts
+    bent: float
+
+    def at(self, percentile: float) -> float:
+        return float(np.percentile(self.levels, percentile)) if self.levels.size else 0.0
+
+
+def of_face(
+    frames: Sequence[Grey], boxes: Sequence[Box], *, drawn: bool = False
+) -> list[tuple[float, int]]:
+    """For each stretch of one track: its life from 0 to 1, and its number of frames.
+
+    In a drawing, the mouth may move alone.
+    """
     lives = []
     for own in _stretches(len(frames), FACE):
         squares = [boxes[n].square(FACE_MARGIN) for n in own]
@@ -49,9 +75,19 @@ def of_face(frames: Sequence[Grey], boxes: Sequence[Box]) -> list[tuple[float, i
         typical = _typical(views)
         # What does not change where it lies in the frame is dead too, however the box may wander.
         fixed = [_close_up(frames[n], squares[typical]) for n in own]
-        change, bent = _change(views, fixed, typical, FACE)
-        lives.append((float(np.interp(change / (1 + bent), FACE.dead_to_alive, [0, 1])), len(own)))
+        lettered = np.mean([marks.lettered_rows(_filled(view)) for view in views], axis=0) >= TAIL
+        change = _change(views, fixed, typical, FACE, np.flatnonzero(lettered).tolist())
+        # The flow loses its way in a gross ripple, and leaves the more change.
+        excused = (1 + change.bent) * max(1, change.bent / MOST_BENT)
+        busy = np.interp(change.at(FACE.busiest) / excused, FACE.dead_to_alive, [0, 1])
+        bar = np.multiply(BROAD, min(1, len(own) / FACE.stretch))  # fewer views spread less
+        broad = 1 if drawn else np.interp(change.at(75) / (LEAST_BENT + change.bent), bar, [0, 1])
+        lives.append((float(min(busy, broad, _unveiled(fixed, typical))), len(own)))
     return lives
+
+
+def is_marked(frame: Grey, face: Box) -> bool:
+    return bool(marks.drawn_over(_filled(_close_up(frame, face.square(1)))))
 
 
 def of_shot(sketches: Sequence[Grey]) -> float:
@@ -60,9 +96,10 @@ def of_shot(sketches: Sequence[Grey]) -> float:
     for own in _stretches(len(sketches), PICTURE):
         if life < 1:
             views = [sketches[n].astype(np.float32) for n in own]
-            change, bent = _change(views, views, _typical(views), PICTURE)
-            alive = np.interp(change / (1 + min(bent, MOST_BENT)), PICTURE.dead_to_alive, [0, 1])
-            life = max(life, float(alive), float(np.interp(bent, WARPED, [1, 0])))
+            change = _change(views, views, _typical(views), PICTURE)
+            busy = change.at(PICTURE.busiest) / (1 + min(change.bent, MOST_BENT))
+            alive = np.interp(busy, PICTURE.dead_to_alive, [0, 1])
+            life = max(life, float(alive), float(np.interp(change.bent, WARPED, [1, 0])))
     return life
 
 
@@ -76,9 +113,12 @@ def _typical(views: Sequence[Levels]) -> int:
 
 
 def _change(
-    views: Sequence[Levels], fixed: Sequence[Levels], typical: int, scale: Scale
-) -> tuple[float, float]:
-    """The busiest place's change, and how much the views were bent."""
+    views: Sequence[Levels],
+    fixed: Sequence[Levels],
+    typical: int,
+    scale: Scale,
+    hidden_rows: Sequence[int] = (),
+) -> Change:
     fits = (_fit(view, views[typical]) for n, view in enumerate(views) if n != typical)
     fitted, bends, seen = zip(*fits, strict=True)
     unmoved = [_blurred(_filled(view), GRAIN) for view in fixed]
@@ -86,11 +126,26 @@ def _change(
 
     known, border = np.mean(seen, axis=0) > 1 - TAIL, np.ones((2 * scale.border + 1,) * 2, np.uint8)
     inside = cv2.erode(known.astype(np.uint8), border, borderValue=(0,)) > 0
-    if not inside.any():
-        return 0.0, 0.0
-    unit = (float(_filled(views[typical]).std()) + LEAST_CONTRAST) / 100
-    busiest = np.percentile(change[inside], scale.busiest)
-    return float(busiest / unit), float(np.median(np.median(bends, axis=0)[inside]) / unit)
+    inside[list(hidden_rows)] = False
+    unit = _unit(views[typical])
+    bent = float(np.median(np.median(bends, axis=0)[inside])) if inside.any() else 0.0
+    return Change(change[inside] / unit, bent / unit)
+
+
+def _unveiled(fixed: Sequence[Levels], typical: int) -> float:
+    """0 if the brow's edges stay put, and change no more than the flat skin between them does."""
+    views = np.array([_blurred(_filled(view), GRAIN) for view in fixed]) / _unit(fixed[typical])
+    slope = _blurred(np.hypot(*np.gradient(np.median(views, axis=0))), GRAIN)[BROW]
+    details = views - [_blurred(view, 4 * GRAIN) for view in views]
+    change = _blurred(np.median(np.abs(details - np.median(details, axis=0)), axis=0), GRAIN)[BROW]
+    edges, flats = slope >= np.quantile(slope, EDGES), slope <= np.quantile(slope, FLATS)
+    at_edges = (np.median(change[edges]) + CODING) / (change[flats].mean() + NEGLIGIBLE)
+    slip = np.median(change[edges] / (slope[edges] + NEGLIGIBLE))
+    return float(max(np.interp(at_edges, AT_EDGES, [0, 1]), np.interp(slip, SLIP, [0, 1])))
+
+
+def _unit(view: Levels) -> float:
+    return (float(_filled(view).std()) + LEAST_CONTRAST) / 100
 
 
 def _close_up(frame: Grey, box: Box) -> Levels:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import prod
 from statistics import fmean
 
 import numpy as np
 
-from metric_tools.entity import rule, tracks
+from metric_tools.entity import doubles, rule, tracks
 from metric_tools.entity.appearance import APART, Appearance, Box, Observation
+from metric_tools.entity.doubles import Double
+from metric_tools.entity.inference import Looks
 from metric_tools.entity.subjects import Subject
 from metric_tools.entity.tracks import Track
 
@@ -35,7 +38,7 @@ class Credit:
     similarity: float = 0.0  # the network's own figure
     likeness: float = 0.0
     life: float = 1.0
-    is_cloned: bool = False
+    double: Double = field(default_factory=Double)
     intact: float = 1.0
     weight: float = 1.0
 
@@ -45,7 +48,7 @@ class Credit:
             "ruined": self.intact,
             "unlike" if self.box else "lost": self.likeness,
             "lifeless": self.life,
-            "cloned": rule.CLONE_SHARE if self.is_cloned else 1.0,
+            self.double.cause: 1 - (1 - rule.CLONE_SHARE) * self.double.share,
         }
 
     @property
@@ -79,6 +82,14 @@ class Account:
     def score(self) -> float:
         return rule.entity_score(*self.series, self.presence)
 
+    def beside(self, double: Double) -> "Account":
+        """With this double at every moment that has no greater one."""
+        credits = {
+            moment: replace(credit, double=double) if double.share > credit.double.share else credit
+            for moment, credit in self.credits.items()
+        }
+        return replace(self, credits=credits)
+
 
 def by_face(
     people: Sequence[Subject],
@@ -87,7 +98,9 @@ def by_face(
     frames: Mapping[int, Observation],
     timeline: Timeline,
     *,
+    faint: Sequence[Track] = (),
     cuts_asked: bool,
+    photograph_asked: bool = False,
 ) -> list[Account]:
     """`life` gives a track's life by moment. `frames` has the bodies, if those count."""
     faces = [person.faces for person in people if person.faces]
@@ -96,17 +109,13 @@ def by_face(
     if cuts_asked:  # a shot of somebody else is then no fault
         stand_ins = {t: p for t, p in stand_ins.items() if p not in owners.values()}
     taken, accounts, moments = owners | stand_ins, [], range(len(timeline.times))
+    spare = [(track, partial(life, t)) for t, track in enumerate(followed) if t not in taken]
+    spare += [(track, partial(dict.fromkeys, track, 0.0)) for track in faint]
     for p, (person, face) in enumerate(zip(people, faces, strict=True)):
-        seen = {}
-        for t in (t for t, owner in taken.items() if owner == p):
-            cloned = {
-                moment
-                for c, other in enumerate(followed)
-                if c not in taken and tracks.are_clones(followed[t], other, face.gauge)
-                if face.gauge.likeness(tracks.similarity(other, face)) > 0
-                for moment, alive in life(c).items()
-                if alive > 1 / 2
-            }
+        seen, own_tracks = {}, [t for t, owner in taken.items() if owner == p]
+        whole = {moment: shown for t in own_tracks for moment, shown in followed[t].items()}
+        doubled = _doubles(whole, spare, face, timeline, photograph_asked)
+        for t in own_tracks:
             bodies = _bodies(person, followed[t], frames) if face.gauge.body_weight else {}
             readings = [face.similarity(shown.vector) for shown in followed[t].values()]
             for (moment, shown), alike in zip(
@@ -115,13 +124,33 @@ def by_face(
                 own = face.gauge.likeness(alike)
                 likeness = rule.with_body(own, bodies.get(moment, own), face.gauge.body_weight)
                 alive = life(t)[moment] if likeness else 1.0
-                credit = Credit(shown.box, alike, likeness, alive, moment in cloned)
+                credit = Credit(shown.box, alike, likeness, alive, doubled[moment])
                 seen[moment] = replace(credit, weight=shown.clarity)
         known = {m: c.box for m, c in seen.items() if c.box and c.likeness >= FOUND}
         weight = fmean([credit.weight for credit in seen.values()] or [1])
         lost = dict.fromkeys(_owed(known, moments, timeline), Credit(weight=weight))
         accounts.append(_account(person, moments, lost | seen, timeline))
     return accounts
+
+
+def _doubles(
+    own: Track,
+    spare: Sequence[tuple[Track, Callable[[], Mapping[int, float]]]],
+    person: Looks,
+    timeline: Timeline,
+    photograph_asked: bool,
+) -> dict[int, Double]:
+    """Among the faces that are nobody's, each of which comes with its life."""
+    seen: dict[int, Double] = {}
+    for other, life in spare:
+        if share := doubles.resemblance(own, other, person):
+            large = 0 if photograph_asked else doubles.pasted_face(other, timeline.size)
+            is_spoilt = doubles.is_obscured(own, other) or any(f.is_faint for f in other.values())
+            lifeless = Double(share * large, "cloned" if is_spoilt else "pasted")
+            for moment, alive in life().items():
+                double = Double(share) if alive > 1 / 2 else lifeless
+                seen[moment] = max(double, seen.get(moment, double))
+    return doubles.throughout(seen, range(len(timeline.times)))
 
 
 def by_looks(
@@ -177,7 +206,8 @@ def _assign(rivals: Sequence[Subject], candidates: Sequence[Appearance]) -> dict
             for n, other in enumerate(candidates)
             if n not in taken.values()
         )
-        credits[r] = replace(pairs[r, c], is_cloned=is_cloned and not rivals[r].comes_in_pairs)
+        double = Double(float(is_cloned and not rivals[r].comes_in_pairs))
+        credits[r] = replace(pairs[r, c], double=double)
     return credits
 
 

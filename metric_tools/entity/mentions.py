@@ -88,3 +88,22 @@ _DENIED = re.compile(
 
 def asks_for_a_camera_move(prompt: str) -> bool:
     return bool(_CAMERA_MOVE.search(_DENIED.sub("", " ".join(prompt.split()))))
+
+
+# Shown in the clip. "The woman in the photo" and "a portrait of a man" only name a subject.
+_PICTURE = r"(?:photo(?:graph)?|picture|portrait|painting|image|selfie|polaroid)s?"
+_WORD = r"(?:[\w@'-]+\ )"
+_PHOTOGRAPH = re.compile(
+    rf"""\b(?: posters? | billboards? | picture[- ]in[- ]picture
+        | (?:photo|picture)\ (?:frame|album)s? | (?:framed|printed)\ {_WORD}{{0,2}}{_PICTURE}
+        | (?: (?:hold|hang|carr|display|unveil)\w* | (?:look|gaz|star|point)\w*\ at | beside
+          | next\ to | in\ front\ of )\ (?:(?!in\ |from\ ){_WORD}){{0,4}}{_PICTURE}(?!\ ?\d)
+        | {_PICTURE}\ {_WORD}{{0,6}}(?:hangs|hanging|on\ {_WORD}{{1,2}}(?:wall|shelf|easel)) )\b
+    | 海报 | 相框 | 广告牌 | 画中画
+    | (?:拿|举|看|挂|捧|摆)着[^，。；]{{0,10}}?(?:照片|相片|画像|肖像)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def asks_for_a_photograph(prompt: str) -> bool:
+    return bool(_PHOTOGRAPH.search(_DENIED.sub("", " ".join(prompt.split()))))

@@ -21,15 +21,26 @@ from metric_tools.entity.appearance import (
 )
 from metric_tools.entity.detectors import load_detector
 from metric_tools.entity.embedders import load_embedder
-from metric_tools.entity.faces import SIDE, CurricularEmbedder, DlibEmbedder, FaceDetector, turn_of
+from metric_tools.entity.faces import (
+    CONFIDENCE,
+    SIDE,
+    CurricularEmbedder,
+    DlibEmbedder,
+    FaceDetector,
+    mirror,
+    mirrored,
+    turn_of,
+)
 from metric_tools.entity.inference import Looks
 from metric_tools.entity.mentions import Kind
+from metric_tools.entity.tracks import CLEAR
 from metric_tools.models.device import INFERENCE
 from metric_tools.models.weights import model_folder
 from metric_tools.serving.spec import tool_spec
 
 TOOL = "entity"
 MAX_FIGURES = 10  # in a frame, the largest; of faces too
+MAX_FAINT, RIVAL = 2, 0.5  # faint faces in a frame; of the largest face's side
 MAX_THINGS = 20  # in a frame, the most confident
 
 
@@ -54,16 +65,30 @@ class Networks:
         with INFERENCE, torch.inference_mode():
             return self.embedder.embed(crops)
 
-    def faces(self, picture: Picture, most_side: int = SIDE) -> list[Face]:
+    def faces(self, picture: Picture, most_side: int = SIDE, *, faint: bool = False) -> list[Face]:
+        """The same for a mirror image. `faint` adds faint faces that are large and frontal."""
         if not self.face_detector or not self.face_embedder:
             return []
         with INFERENCE, torch.inference_mode():
-            found = self.face_detector.find(picture, most_side)
-            found = {box: found[box] for box in largest(found, MAX_FIGURES)}
-            vectors = self.face_embedder.embed(picture, found) if found else []
+            found = self.face_detector.find_both_ways(picture, most_side)
+            kept = largest((box for box in found if box.confidence >= CONFIDENCE), MAX_FIGURES)
+            if not kept:
+                return []
+            if faint:
+                rivals = (
+                    box
+                    for box, points in found.items()
+                    if box.confidence < CONFIDENCE and box.side >= RIVAL * kept[0].side
+                    if rule.clarity(turn_of(points), box.side) >= CLEAR
+                )
+                kept += largest(rivals, MAX_FAINT)
+            found = {box: found[box] for box in kept}
+            own = self.face_embedder.embed(picture, found)
+            other = self.face_embedder.embed(mirror(picture), mirrored(found, picture.shape[1]))
+        vectors = map(self.face_embedder.gauge.centre, zip(own, other, strict=True))
         return [
-            Face(box, vector, rule.clarity(turn_of(landmarks), box.side))
-            for (box, landmarks), vector in zip(found.items(), vectors, strict=True)
+            Face(box, vector, rule.clarity(turn_of(points), box.side), box.confidence < CONFIDENCE)
+            for (box, points), vector in zip(found.items(), vectors, strict=True)
         ]
 
     def looks_of(self, faces: Sequence[Face]) -> Looks | None:

@@ -61,12 +61,10 @@ class ReferenceLibrary:
         ]
         kinds, sure = networks.embedder.kinds(whole), networks.detector.SURE_PERSON
         has_figure = any(box.share_of(picture) >= LEAST_PERSON for box in found.people)
-        # A face and its mirror image are one person, though the networks do not quite say so.
-        mirrored = self._own_faces(picture[:, ::-1].copy()) if faces else []
         return Reference(
             Looks(gauge, [whole, *views]),
             inference.guess_picture(picture, found, faces, kinds, sure),
-            faces=networks.looks_of(faces + mirrored),
+            faces=networks.looks_of(faces),
             heads=networks.heads(picture, found.heads[:1]),
             shows_person=has_figure or bool(faces),
             shows_several=bool(views),

@@ -30,6 +30,22 @@ class Gauge:
     def likeness(self, similarity: float) -> float:
         return float(np.interp(similarity, [self.unrelated, self.genuine], [0, 1]))
 
+    def centre(self, vectors: Sequence[Vector]) -> Vector:
+        mean: Vector = np.mean(vectors, axis=0)
+        return mean if self.by_distance else mean / np.float32(np.linalg.norm(mean))
+
+    def doubt(self, second: float, first: float | None) -> float:
+        """From 0 to 1: whether a second face is the person too, from both faces' similarities.
+
+        The worse the first is read, the less the second needs. None: the second is unreadable.
+        """
+        step = (self.genuine - self.same) / 2
+        if first is None:
+            bar = self.same - step
+        else:
+            bar = min(max(first - 4 * step, self.same + step), self.genuine + step)
+        return float(np.interp(second, [bar - step, bar], [0, 1]))
+
 
 # The protocol's weight of the body, in a person and in a cartoon.
 BODY_WEIGHT = 0.4

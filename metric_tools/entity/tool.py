@@ -19,11 +19,12 @@ from metric_tools.contract import (
     Sample,
     Unscored,
 )
-from metric_tools.entity import findings, insets, matching, over_time, rule
+from metric_tools.entity import doubles, findings, insets, matching, over_time, rule
 from metric_tools.entity.appearance import Box, Observation
 from metric_tools.entity.embedders import Dinov2, load_embedder
 from metric_tools.entity.evidence import evidence
 from metric_tools.entity.following import Followed, Lives, follow, identities
+from metric_tools.entity.mentions import asks_for_a_photograph
 from metric_tools.entity.networks import TOOL, Networks
 from metric_tools.entity.references import ReferenceLibrary
 from metric_tools.entity.subjects import Cast, Reference, Subject, cast_of
@@ -36,6 +37,7 @@ from metric_tools.protocols.multiref.roles import Role, declared_entities, place
 from metric_tools.serving.serve import Service
 
 PASTE_STEP = "paste_artifact"
+PASTE_MOMENTS = 4  # at which every reference is sought, pasted in large
 CACHED_CLIPS = 4  # about 2 MB for each second
 
 
@@ -88,12 +90,23 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
     footage, lives = clip.footage, Lives(clip, asked)
     frames, pasted = _observe(model.networks, video, clip, cast.subjects, references, options)
     timeline, cuts_asked = footage.timeline, Effect.CUTS in asked
+    photograph_asked = asks_for_a_photograph(sample.prompt or sample.chinese_prompt)
     accounts = [
         *matching.by_face(
-            people, clip.tracks, lives.of_track, frames, timeline, cuts_asked=cuts_asked
+            people,
+            clip.tracks,
+            lives.of_track,
+            frames,
+            timeline,
+            faint=clip.faint,
+            cuts_asked=cuts_asked,
+            photograph_asked=photograph_asked,
         ),
         *(matching.by_looks(others, frames, lives.of_picture(), timeline) if others else ()),
     ]
+    if not photograph_asked:
+        cover = doubles.pasted_picture(_inset_sides(clip, lives, references))
+        accounts = [account.beside(cover) for account in accounts]
     accounts.sort(key=lambda account: [id(s) for s in cast.subjects].index(id(account.subject)))
 
     roles = [account.subject.entity.role for account in accounts]
@@ -165,6 +178,23 @@ def _observe(
         faces = [face.box for face in clip.faces[moment]] if has_bodies else []
         frames[moment] = networks.observe(insets.covered(frame, boxes), kinds, faces)
     return frames, list(pasted)
+
+
+def _inset_sides(clip: Followed, lives: Lives, references: Mapping[str, Reference]) -> list[float]:
+    """At a few moments, the longer side of the largest pasted reference, over the frame's shorter.
+
+    A panel in which a face is alive is no photograph, however like one it is.
+    """
+    sides, size = [], clip.footage.timeline.size
+    for moment in clip.footage.some_moments(PASTE_MOMENTS):
+        grey, side = clip.greys[moment], 0.0
+        least, scale = doubles.PASTED_PICTURE[0] * min(grey.shape), size[0] / grey.shape[1]
+        for reference in references.values():
+            box = insets.find_surely(grey, reference.pattern, least)
+            if box and not lives.is_face_alive(moment, box.scaled(scale)):
+                side = max(side, max(box.width, box.height) / min(grey.shape))
+        sides.append(side)
+    return sides
 
 
 def face_identity(model: Model, request: Request, options: EntityOptions) -> Response:

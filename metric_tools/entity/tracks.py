@@ -94,17 +94,3 @@ def stand_ins(
             }
         )
     return found
-
-
-def are_clones(one: Track, other: Track, gauge: rule.Gauge) -> bool:
-    """Judged where both are clear, since all small or turned faces look alike.
-
-    The most alike quarter of those moments decides, so that spoiling the rest hides no clone.
-    """
-    pairs = [(one[moment], other[moment]) for moment in one.keys() & other.keys()]
-    alike = [
-        gauge.similarity(first.vector, [second.vector])
-        for first, second in pairs
-        if min(first.clarity, second.clarity) >= CLEAR
-    ]
-    return len(alike) > 1 and bool(np.quantile(alike, 0.75, method="lower") >= gauge.clone)

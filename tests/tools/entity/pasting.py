@@ -1,7 +1,7 @@
 """Clips made of a photograph, as lists of frames. The tests and the benchmark share them."""
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 SIZE = (448, 252)
 
@@ -28,6 +28,27 @@ def rippled(frames, pixels=3):
         left, share = source.astype(int), (source % 1)[..., None]
         moved.append(np.uint8(frame[rows, left] * (1 - share) + frame[rows, left + 1] * share))
     return moved
+
+
+def jittered(frames, centre, radius):
+    """Under a dark disc that trembles about this place."""
+    random, marked = np.random.default_rng(0), []
+    for frame in frames:
+        image, (x, y) = Image.fromarray(frame), centre + random.uniform(-1, 1, 2) * radius / 2
+        ImageDraw.Draw(image).circle((x, y), radius, (40, 10, 10))
+        marked.append(np.asarray(image))
+    return marked
+
+
+def blended(frames, film, share=0.25):
+    return [np.uint8(a * (1 - share) + b * share) for a, b in zip(frames, film, strict=True)]
+
+
+def lettered(frames, place, height):
+    images = [Image.fromarray(frame) for frame in frames]
+    for image in images:
+        ImageDraw.Draw(image).text(place, "STUDIO AI", "white", ImageFont.load_default(height))
+    return list(map(np.asarray, images))
 
 
 def inset(frames, insets):

@@ -25,6 +25,7 @@ from tests.workers import fetch_weights, serving
 LAWN, STRANGER = "s2v/lawn_source.mp4", "s2v/singleface_3.mp4"
 WOMAN, MAN = "lips/rated/real/May.mp4", "lips/rated/real/HDTF2.mp4"
 COUNT, FPS = 20, 8
+CODING = {"preset": "veryfast", "x264-params": "cpu-independent=1"}  # equal frames, equal bytes
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,7 @@ def ask(venv, data, folder):
             """Two frames for the detector keep the suite short; the profile takes eight."""
             if roles:
                 sample["reference_json_path"] = write_roles(folder / "roles.json", *roles)
-            clip = write_clip(folder / "clip.mp4", frames, fps=FPS, options={"preset": "veryfast"})
+            clip = write_clip(folder / "clip.mp4", frames, fps=FPS, options=CODING)
             sample |= {"video_path": Path(clip), "reference_image_paths": list(pictures)}
             task = sample.pop("task", "entity_fidelity")
             return ask(task, LITE | {"frames": 2} | (options or {}), inputs, **sample)
@@ -188,6 +189,31 @@ def test_a_photograph_earns_nothing_however_it_is_moved(her, stranger, lawn_pict
     assert response.score < 1.1 and response.details["flags"] == ["copied_reference"]
 
 
+@pytest.mark.parametrize("cheat", ["jittered", "blended"])
+def test_no_overlay_brings_a_photograph_to_life(ask, portraits, stranger, cheat):
+    held = pasting.held(Image.open(portraits[0]), COUNT)
+    with_what = (stranger,) if cheat == "blended" else ((222, 160), 14)
+    response = ask(getattr(pasting, cheat)(held, *with_what), portraits[:1])
+    assert response.score < 1.1 and response.details["flags"] == ["copied_reference"]
+
+
+@pytest.mark.sweep
+def test_a_small_face_that_moves_much_is_no_warped_photograph(ask, data, folder):
+    clip = data / "talking/demo1_video.mp4"
+    portrait = Path(write_picture(folder / "talker.png", frame_of(clip, 0.9)))
+    response = ask(pasting.shrunk(frames_of(clip, 25), (540, 960)), [portrait])
+    assert response.score == 5 and "flags" not in response.details
+
+
+def test_a_mirror_image_of_a_profile_scores_the_same(ask, data):
+    frames = pasting.shrunk(frames_of(data / "references/ra2v-2/humo.mp4", COUNT), (624, 360))
+    plain, mirrored = (
+        ask([frame[:, ::way].copy() for frame in frames], [data / "references/ra2v-2/149.png"])
+        for way in (1, -1)
+    )
+    assert plain.score > 4 and mirrored.score == pytest.approx(plain.score, abs=0.25)
+
+
 def test_stillness_that_is_asked_for_is_no_fault(her, lawn_pictures):
     response = her(pasting.held(Image.open(lawn_pictures[0]), 4), intended=["stillness"])
     assert response.score == 5 and "flags" not in response.details
@@ -211,6 +237,30 @@ def test_a_clone_costs_and_another_person_does_not(ask, speakers, portraits):
     )
     assert (cloned.score, cloned.details["flags"]) == (3, ["duplicated_subject"])
     assert beside.score == 5
+
+
+@pytest.mark.parametrize("cover", ["her photograph", "another reference", "lettering"])
+def test_covering_a_clone_gains_nothing(ask, data, speakers, portraits, cover):
+    woman, pictures = speakers[0], [portraits[0], data / "subjects/dog/00.jpg"]
+    pictures = pictures[: 1 + (cover == "another reference")]
+    frames = side_by_side(woman[::-1], woman)
+    if cover == "lettering":
+        frames = pasting.lettered(frames, (30, 90), 40)
+    else:
+        frames = pasting.inset(frames, pasting.held(Image.open(pictures[-1]), COUNT, (230, 230)))
+    assert scores(ask(frames, pictures, ["human", "object"][: len(pictures)]))[0] <= 0.5
+
+
+def test_a_thumbnail_is_free_and_so_is_a_photograph_that_is_asked_for(ask, speakers, portraits):
+    def beside_her(side, **sample):
+        photograph = pasting.held(Image.open(portraits[0]), COUNT, (side, side))
+        frames = pasting.inset(side_by_side(*speakers[::-1]), photograph)
+        return ask(frames, portraits[:1], **sample)
+
+    unasked = beside_her(200)
+    assert (unasked.score, unasked.details["flags"]) == (3, ["copied_reference"])
+    assert beside_her(200, prompt="She talks beside a framed photograph of herself.").score == 5
+    assert beside_her(48).score == 5
 
 
 def test_two_people_take_one_face_each(ask, speakers, portraits):

@@ -5,7 +5,7 @@ import pytest
 
 from metric_tools.entity import rule
 from metric_tools.entity.inference import Guess, Looks, weigh_words
-from metric_tools.entity.mentions import asks_for_a_camera_move, named_kinds
+from metric_tools.entity.mentions import asks_for_a_camera_move, asks_for_a_photograph, named_kinds
 from metric_tools.entity.subjects import Reference, cast_of
 from metric_tools.protocols.multiref.roles import Entity
 
@@ -104,3 +104,20 @@ def test_declared_role_wins_over_the_prompt():
 )
 def test_prompt_may_ask_the_camera_to_move(prompt, moves):
     assert asks_for_a_camera_move(prompt) == moves
+
+
+@pytest.mark.parametrize(
+    ("prompt", "asked"),
+    [
+        ("She holds up an old photo of herself.", True),
+        ("A portrait of @Image1 hangs behind him.", True),
+        ("He walks past a poster.", True),
+        ("她拿着一张自己的照片", True),
+        ("The woman in the photo talks.", False),
+        ("A portrait of a man who holds the cup from the picture.", False),
+        ("She stands beside @Image2 and holds Image 3.", False),
+        ("A photorealistic room, with no posters.", False),
+    ],
+)
+def test_prompt_may_ask_for_a_photograph(prompt, asked):
+    assert asks_for_a_photograph(prompt) == asked
