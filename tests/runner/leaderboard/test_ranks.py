@@ -45,6 +45,7 @@ def test_every_table_has_the_rank_score_beside_the_mean_and_says_why(tmp_path):
     assert "| **3.25** (" in shown["leaderboard.md"]
     assert "1.62, 5 withheld" in shown["leaderboard.md"]
     assert "**4.75**" not in shown["leaderboard.md"]
+    assert "(1.62, 5)" in shown["leaderboard.tex"] and "(3.25, 0)" not in shown["leaderboard.tex"]
     assert r"\mathbf{4.75}" not in shown["leaderboard.tex"]
     columns = ("mean_score", "rank_score", "rank", "rank_prompts", "num_withheld")
     assert [summary(tmp_path)[1][c] for c in columns] == ["4.750000", "1.625000", "2", "6", "5"]

@@ -3,7 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 
-from multiref_compass.leaderboard.lines import WHY, Line, footnotes, lines, metrics_by_source
+from multiref_compass.leaderboard.lines import (
+    WHY,
+    Line,
+    differs,
+    footnotes,
+    lines,
+    metrics_by_source,
+)
 from multiref_compass.leaderboard.markup import percent, title
 from multiref_compass.leaderboard.paper.choice import EVERYTHING, Choice
 from multiref_compass.leaderboard.paper.tex import (
@@ -130,7 +137,7 @@ def _columns(
 def _qualifiers(estimate: Estimate, line: Line) -> tuple[str, str]:
     """Its coverage and its rank score, each where it says something."""
     share = latex(percent(estimate.coverage)) * _is_partial(estimate)
-    if line.rank_score_differs and estimate.rank_score is not None:
+    if line.rank_score_differs and estimate.rank_score is not None and differs([estimate]):
         return share, f"({estimate.rank_score:.2f}, {estimate.withheld})"
     return share, ""
 
