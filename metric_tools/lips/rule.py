@@ -24,6 +24,7 @@ SHAPING_FRAMES = 50, 100  # in fewer than the first, real lips may show none
 FLAPPING_CREDIT = 0.5  # the most for a mouth that only opens and shuts
 # What luck gives over n frames is this over the root of n: by the choice of a lag, and of a face.
 LAG_LUCK, FACE_LUCK = 1.1, 0.7
+RARE_LUCK = 2  # in place of LAG_LUCK: other speech matches so well in about one clip of 40
 MIN_SPAN = 0.18  # from luck to full credit
 FULL_EVIDENCE = 40  # frames of speech from a visible mouth
 # The share of the speech that may be off screen at no cost.
@@ -67,11 +68,11 @@ class Credit:
         return min(self.in_step, self.shaped) * self.on_time * self.evidence
 
 
-def luck(windows: Sequence[Window]) -> float:
+def luck(windows: Sequence[Window], by_lag: float = LAG_LUCK) -> float:
     """The agreement that mouths which ignore the sound would seem to have."""
     frames = sum(window.frames for window in windows)
     by_faces = sum(log(window.faces) * sqrt(window.frames) for window in windows) / frames
-    return LAG_LUCK / sqrt(frames) + FACE_LUCK * by_faces
+    return by_lag / sqrt(frames) + FACE_LUCK * by_faces
 
 
 def credit(windows: Sequence[Window], offset: float | None, shown: float = 1) -> Credit:
@@ -79,7 +80,8 @@ def credit(windows: Sequence[Window], offset: float | None, shown: float = 1) ->
     step, so that hiding the worst part gains nothing."""
     frames = [window.frames for window in windows]
     agreements = np.clip([window.agreement for window in windows], 0, BEST_AGREEMENT)
-    agreement, least = shown * float(np.average(agreements, weights=frames)), luck(windows)
+    agreement = shown * float(np.average(agreements, weights=frames))
+    least = luck(windows, RARE_LUCK)
     shaping = np.average([window.shaping for window in windows], weights=frames)
     flaps = (1 - ramp(shaping, NO_SHAPING, REAL_SHAPING)) * ramp(sum(frames), *SHAPING_FRAMES)
     timing = on_time(offset)

@@ -86,6 +86,11 @@ def test_a_cut_to_another_speaker_costs_nothing():
     assert scored(in_turn(voice(1), voice(2)), *shots).score == 5
 
 
+def test_other_speech_seldom_earns_anything_by_luck():
+    scores = [scored(voice(seed), talker(1)).score for seed in range(2, 22)]
+    assert sum(score > 1 for score in scores) <= 1
+
+
 def test_a_crowd_of_moving_mouths_does_not_match_by_luck():
     assert scored(voice(1), *(talker(seed) for seed in range(2, 8))).score < 1.5
 
