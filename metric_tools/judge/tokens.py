@@ -10,9 +10,10 @@ from PIL import Image
 from metric_tools.contract import Usage
 from metric_tools.judge.remote import Connection
 from metric_tools.judging import stills
-from metric_tools.judging.material import REFERENCE_SIDE, file_state
+from metric_tools.judging.material import REFERENCE_SIDE
 from metric_tools.judging.provider import Picture, Prompt, words_of
 from metric_tools.media import Video
+from metric_tools.media.by_content import file_state
 from metric_tools.media.container import opened, picture_stream
 from metric_tools.storage.memo import memoised
 

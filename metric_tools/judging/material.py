@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from av.container import InputContainer
@@ -14,13 +13,13 @@ from numpy.typing import NDArray
 from metric_tools.contract import Sample
 from metric_tools.judging.provider import Clip
 from metric_tools.media import Video, encode_jpeg, listen, read_image, read_plain_mix
+from metric_tools.media.by_content import file_state
 from metric_tools.media.container import (
     DECODER_OPTIONS,
     bad_media,
     frame_pixels,
     opened,
     picture_stream,
-    require_file,
     undecodable,
 )
 from metric_tools.media.sound import Hearing
@@ -33,12 +32,6 @@ CHANGED = "it changed while it was being judged; run again"
 
 # Hundreds of requests may be in flight, and each decoder holds whole frames.
 DECODING = threading.BoundedSemaphore(min(8, os.cpu_count() or 1))
-
-
-def file_state(path: str) -> tuple[object, ...]:
-    require_file(path)
-    status = Path(path).stat()
-    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def require_unchanged(clip: Clip) -> None:

@@ -17,14 +17,14 @@ def memoised_by_content(limit: int, make: Callable[..., Value]) -> Callable[...,
     @memoised(limit, key=lambda path, state, *more: (file_digest(path), *more))
     def kept(path: str, state: Hashable, *more: Hashable) -> Value:
         value = make(path, *more)
-        if _state(path) != state:
+        if file_state(path) != state:
             raise bad_media(path, "it changed while it was being read; run again")
         return value
 
-    return lambda path, *more: kept(path, _state(path), *more)
+    return lambda path, *more: kept(path, file_state(path), *more)
 
 
-def _state(path: str) -> Hashable:
+def file_state(path: str) -> Hashable:
     require_file(path)
     status = Path(path).stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

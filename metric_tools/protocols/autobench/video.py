@@ -5,9 +5,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from metric_tools.judging.material import DECODING, file_state
+from metric_tools.judging.material import DECODING
 from metric_tools.judging.provider import Part, Picture, Text
 from metric_tools.media import Video, encode_jpeg
+from metric_tools.media.by_content import file_state
 from metric_tools.media.container import bad_media, require_file
 from metric_tools.protocols.autobench.rule import MAX_FRAMES
 from metric_tools.protocols.autobench.sequence import Cue, frame_indices, interleave, read_cues

@@ -9,7 +9,7 @@ import click
 from multiref_compass.cli import options
 from multiref_compass.cli.options import PATH
 from multiref_compass.cli.printing import prepare_or_preview, print_causes, print_ending
-from multiref_compass.errors import ExitStatus, InputError
+from multiref_compass.errors import ExitStatus, InputError, counted
 
 if TYPE_CHECKING:
     from metric_tools.protocols.autobench.rule import Mode
@@ -57,7 +57,6 @@ def answer(
     **flags: Any,
 ) -> None:
     """Have a model answer the questions. The --judge-* flags apply to that model."""
-    from multiref_compass.leaderboard.markup import counted
     from multiref_compass.protocols.autobench.answering import answer_job, answer_questions
     from multiref_compass.protocols.autobench.benchmark import read_questions
     from multiref_compass.settings import Settings

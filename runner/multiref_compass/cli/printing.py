@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from multiref_compass.console import aligned, warn
-from multiref_compass.errors import ExitStatus
+from multiref_compass.errors import ExitStatus, counted
 
 if TYPE_CHECKING:
     from metric_tools.contract import Usage
@@ -110,8 +110,6 @@ def print_work(work: "Work", clips: int = 0) -> None:
 
 
 def describe_usage(usage: "Usage") -> str:
-    from multiref_compass.leaderboard.markup import counted
-
     cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
     tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
     guessed = usage.estimated_calls

@@ -53,10 +53,6 @@ def figure(value: float | None, decimals: int) -> str:
     return NOTHING if value is None else f"{value:z.{decimals}f}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def stored(value: float | None) -> Decimal | None:
     """A CSV cell with fixed decimals. It is no `str`, so a minus sign is not neutralised."""
     return None if value is None else Decimal(f"{value:z.{DECIMALS}f}")

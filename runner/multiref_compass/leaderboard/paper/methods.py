@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from multiref_compass.catalogue.metrics import MetricInfo
+from multiref_compass.errors import counted
 from multiref_compass.leaderboard.lines import PROVISIONAL
-from multiref_compass.leaderboard.markup import counted, percent
+from multiref_compass.leaderboard.markup import percent
 from multiref_compass.leaderboard.paper.tex import latex, sentences
 from multiref_compass.leaderboard.standings import MetricStanding, Standings
 from multiref_compass.runs.grid import Scores
