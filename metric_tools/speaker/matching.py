@@ -34,9 +34,9 @@ def matched(
     wanted = [reference.voice for reference in references.values()]
     cosines = np.array([[r.embedding @ voice.embedding for voice in heard] for r in wanted])
     scores = turns.own_parts(cosines)
-    for (r, h), cosine in np.ndenumerate(scores.copy()):
+    for (r, h), own in np.ndenumerate(scores.copy()):
         seconds = min(unhurried_seconds(heard[h].spans, lines), wanted[r].seconds)
-        scores[r, h] = rule.score(round(cosine, 6) - heard[h].doubt, encoder, seconds)
+        scores[r, h] = rule.score(round(float(own), 6) - heard[h].doubt, encoder, seconds)
     chosen, matches = turns.matches(scores, cosines), []
     for n, (name, reference) in enumerate(zip(references, wanted, strict=True)):
         if n in chosen:

@@ -1,6 +1,6 @@
 """Compares every pair of the recordings in data/speakers and data/strangers."""
 
-from itertools import combinations
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ def all_pairs(venv, data):
     paths = recordings(data)
     embeddings = run_script(venv, "speaker", SCRIPT, "whole", *paths, folders=[data])
     voices = [(speaker_of(p), e) for p, e in zip(paths, embeddings, strict=True) if e]
-    return [Pair(a, b, likeness(x, y)) for (a, x), (b, y) in combinations(voices, 2)]
+    return [Pair(a, b, likeness(x, y)) for (a, x), (b, y) in permutations(voices, 2)]
 
 
 def likeness(clip, reference):
