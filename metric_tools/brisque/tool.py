@@ -49,7 +49,8 @@ def visual_quality(_: None, request: Request, options: Options) -> Response:
     series = vars(pictures) | vars(moves) | {"disorder": disorder}
     del series["relighting"]
     details = {name: float(one.mean()) for name, one in series.items() if np.ndim(one)}
-    shown = display_details(video) | {"measured_lines": min(LINES, pictures.lines)}
+    shown = display_details(video)
+    shown["measured_lines"] = min(LINES, pictures.lines)
     flags = [*shown.pop("flags", []), *(fault.flag for fault in found if fault.is_flagged)]
     findings = faults.findings(found, watched.rate, POINTS)
     return _response(worth, 100 * (1 - worth), details | shown, flags, findings)

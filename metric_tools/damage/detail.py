@@ -38,11 +38,6 @@ SLOPES = {-3.45: 4.0, -3.15: 3.0, -2.85: 2.3, -2.4: 1.6, -2.0: 1.0, -1.65: 0.7, 
 # the blur, as a share of the shorter side, that each bend means at least.
 BENDS = {-0.9: 0.0068, -0.55: 0.0064, -0.35: 0.0058, -0.15: 0.003, 0.1: 0}
 BEND_SLOPE = 0.6
-# A blur with a peaked kernel, such as FFmpeg's, leaves traces of fine texture that keep `slope` up.
-# No blur spares the boldest edges. This is the least blur, in pixels, for log2 of their fine energy
-# over their coarse energy.
-EDGES = {-5.7: 2.7, -5.0: 2.0, -4.5: 0.9, -4.2: 0}
-EDGE_QUANTILE = 0.95
 
 
 @dataclass(frozen=True)
@@ -94,22 +89,16 @@ def focus(picture: Bands, weights: Cells | None = None) -> Focus:
 
     def typical(values: Cells, strong: float, sharper: float) -> float:
         weight = counts * np.minimum(strength, max(np.quantile(strength, strong), 1))
-        return _quantile(values, weight, sharper)
+        order = np.argsort(values, axis=None)
+        shares = weight.ravel()[order].astype(np.float64)
+        reached = np.cumsum(shares) - shares / 2
+        return float(np.interp(sharper * shares.sum(), reached, values.ravel()[order]))
 
     slopes = np.log2(middle / coarse)
     slope = typical(slopes, *BLUR_QUANTILES)
     bend = typical(np.log2(fine / middle) - BEND_SLOPE * slopes, *BLUR_QUANTILES)
-    boldest = [_quantile(band, counts, EDGE_QUANTILE) for band in (fine, coarse)]
-    pixels = max(_sigma(slope, SLOPES), _sigma(np.log2(boldest[0] / boldest[1]), EDGES))
-    blur = max(pixels / picture.lines, _sigma(bend, BENDS))
+    blur = max(_sigma(slope, SLOPES) / picture.lines, _sigma(bend, BENDS))
     return Focus(blur, typical(slopes, *SHARPENING_QUANTILES))
-
-
-def _quantile(values: Cells, weights: Cells, share: float) -> float:
-    order = np.argsort(values, axis=None)
-    shares = weights.ravel()[order].astype(np.float64)
-    reached = np.cumsum(shares) - shares / 2
-    return float(np.interp(share * shares.sum(), reached, values.ravel()[order]))
 
 
 def _sigma(figure: float, table: dict[float, float]) -> float:

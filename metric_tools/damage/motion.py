@@ -24,7 +24,7 @@ JUMP, JUMP_STANDS_OUT = 0.03, 4  # a share of the brightness, in one frame; time
 SAME_SCENE = 0.6  # the correlation of two frames, under which a cut lies between them
 WHITE = 220  # skin and other warm colours lose their red channel from here on
 BRIGHTENED = (0.1, 0.3)  # the log of a frame's median level over that of its shot's darker frames
-LIT = (50, 90)  # its median level; a flame or a firework whitens a part of a scene that stays dark
+LIT = (50, 90)  # its median level; in a darker scene, white that dies down again is a flame
 ORDER_SECONDS = 2.0
 CODING_DISTANCE = 0.25  # between two codings of one picture
 HALF_ACTIVE = 0.04  # a cell that varies by this share of the contrast has half its weight
@@ -104,8 +104,9 @@ def burnout(thumbnails: Thumbnails) -> Series:
         level = np.log(median + DARK)
         darker = level <= np.quantile(level, 0.1)
         brightened = np.interp(level - level[darker].mean(), BRIGHTENED, [0, 1])
-        brightened *= np.interp(median, LIT, [0, 1])
-        shares.append(np.maximum(0, white - white[darker].mean()) * brightened)
+        burnt = np.maximum(0, white - white[darker].mean()) * brightened
+        lasting = np.minimum.accumulate(burnt[::-1])[::-1]
+        shares.append(np.maximum(lasting, burnt * np.interp(median, LIT, [0, 1])))
     return np.concatenate(shares)
 
 

@@ -100,7 +100,8 @@ def test_fire_that_flares_in_the_dark_does_not_burn_out():
     night = lit(pan(), np.linspace(0.1, 0.25, 48))
     for place, frame in enumerate(night):
         frame[: 2 + place // 6] = 255
-    assert not motion.burnout(night).any()
+    assert not motion.burnout(np.concatenate([night, night[::-1]])).any()
+    assert motion.burnout(night)[-1] > 0.1  # it never dies down
 
 
 def test_burning_out_counts_and_a_white_backdrop_or_a_cut_to_one_does_not():
