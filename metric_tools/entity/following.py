@@ -10,12 +10,13 @@ import numpy as np
 from PIL import Image
 
 from metric_tools.contract import Effect
-from metric_tools.entity import life, tracks
+from metric_tools.entity import life, marks, tracks
 from metric_tools.entity.appearance import Box, Face, Grey, Picture
 from metric_tools.entity.evidence import thumbnail
 from metric_tools.entity.footage import Footage, survey
 from metric_tools.entity.networks import Networks
 from metric_tools.entity.subjects import Subject
+from metric_tools.entity.tracks import Track
 from metric_tools.media import Video
 from metric_tools.protocols.multiref.identities import Identities, SeenFace
 
@@ -34,8 +35,8 @@ class Followed:
     greys: list[Grey]
     thumbnails: list[Image.Image]
     faces: list[list[Face]]
-    tracks: list[tracks.Track]
-    faint: list[tracks.Track]
+    tracks: list[Track]
+    faint: list[Track]
 
 
 def follow(networks: Networks, path: str, seed: int, least_moments: int, by_face: bool) -> Followed:
@@ -47,9 +48,10 @@ def follow(networks: Networks, path: str, seed: int, least_moments: int, by_face
         greys.append(_grey(frame))
         thumbnails.append(thumbnail(frame))
         scale = greys[-1].shape[1] / frame.shape[1]
+        found = networks.faces(marks.erased(frame, greys[-1]), faint=True) if by_face else []
         seen = [
             replace(face, is_marked=life.is_marked(greys[-1], face.box.scaled(scale)))
-            for face in (networks.faces(frame, faint=True) if by_face else [])
+            for face in found
         ]
         faces.append([face for face in seen if not face.is_faint])
         faint.append([face for face in seen if face.is_faint])
@@ -94,7 +96,7 @@ class Lives:
             for number, track in enumerate(self.clip.tracks)
         )
 
-    def _measure(self, track: tracks.Track) -> list[float]:
+    def _measure(self, track: Track) -> list[float]:
         footage, greys = self.clip.footage, [self.clip.greys[moment] for moment in track]
         if Effect.STILLNESS in self.asked or len(track) < life.LEAST_MOMENTS:
             return [self.of_picture()[moment] for moment in track]

@@ -46,10 +46,11 @@ MOST_BENT = 8  # more than this is a change of view
 # The upper quartile of a face's change, over LEAST_BENT + how much was bent. A mouth takes the jaw
 # and the cheeks along.
 BROAD, LEAST_BENT = (0.3, 0.42), 0.5
+RESAMPLED = 1.2  # a face that has moved is excused as if it were bent so much
 BROW = np.s_[2:52, 2:-2]  # of a close-up: all above the nose, which may rightly not change at all
 EDGES, FLATS = 0.9, 0.6  # quantiles of the slope
 CODING = 0.5  # change that says nothing
-AT_EDGES, SLIP = (1.5, 2.1), (0.2, 0.3)  # times the change of the flats; or else in pixels
+AT_EDGES, SLIP = (1.4, 2.0), (0.2, 0.3)  # times the change of the flats; or else in pixels
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,13 @@ def of_face(
         fixed = [_close_up(frames[n], squares[typical]) for n in own]
         lettered = np.mean([marks.lettered_rows(_filled(view)) for view in views], axis=0) >= TAIL
         change = _change(views, fixed, typical, FACE, np.flatnonzero(lettered).tolist())
+        at_edges, moved = _brow(fixed, typical)
         # The flow loses its way in a gross ripple, and leaves the more change.
-        excused = (1 + change.bent) * max(1, change.bent / MOST_BENT)
+        excused = (1 + max(change.bent, RESAMPLED * moved)) * max(1, change.bent / MOST_BENT)
         busy = np.interp(change.at(FACE.busiest) / excused, FACE.dead_to_alive, [0, 1])
         bar = np.multiply(BROAD, min(1, len(own) / FACE.stretch))  # fewer views spread less
         broad = 1 if drawn else np.interp(change.at(75) / (LEAST_BENT + change.bent), bar, [0, 1])
-        lives.append((float(min(busy, broad, _unveiled(fixed, typical))), len(own)))
+        lives.append((float(min(busy, broad, at_edges + moved)), len(own)))
     return lives
 
 
@@ -132,8 +134,8 @@ def _change(
     return Change(change[inside] / unit, bent / unit)
 
 
-def _unveiled(fixed: Sequence[Levels], typical: int) -> float:
-    """0 if the brow's edges stay put, and change no more than the flat skin between them does."""
+def _brow(fixed: Sequence[Levels], typical: int) -> tuple[float, float]:
+    """From 0 to 1: whether its edges change more than the skin between, and whether they move."""
     views = np.array([_blurred(_filled(view), GRAIN) for view in fixed]) / _unit(fixed[typical])
     slope = _blurred(np.hypot(*np.gradient(np.median(views, axis=0))), GRAIN)[BROW]
     details = views - [_blurred(view, 4 * GRAIN) for view in views]
@@ -141,7 +143,7 @@ def _unveiled(fixed: Sequence[Levels], typical: int) -> float:
     edges, flats = slope >= np.quantile(slope, EDGES), slope <= np.quantile(slope, FLATS)
     at_edges = (np.median(change[edges]) + CODING) / (change[flats].mean() + NEGLIGIBLE)
     slip = np.median(change[edges] / (slope[edges] + NEGLIGIBLE))
-    return float(max(np.interp(at_edges, AT_EDGES, [0, 1]), np.interp(slip, SLIP, [0, 1])))
+    return float(np.interp(at_edges, AT_EDGES, [0, 1])), float(np.interp(slip, SLIP, [0, 1]))
 
 
 def _unit(view: Levels) -> float:

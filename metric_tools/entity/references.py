@@ -31,6 +31,7 @@ LEAST_PERSON = 0.01  # share of the picture; a smaller figure is part of the lan
 SHEET_SIDE, SMALL_FACE = 1280, 0.1  # pixels; of the long side, under which faces are sought so
 PANELS, LEAST_PANEL = 8, 0.02  # at most; share of the picture
 PEER = 0.7  # of the main face's side
+BYSTANDER = 0.6  # of the largest face's side; blurred ones look alike, and would outnumber it
 VIDEO_FRAMES, VIDEO_VIEWS = 8, 3
 
 
@@ -78,7 +79,8 @@ class ReferenceLibrary:
         faces = self._networks.faces(picture)
         if all(face.box.side < SMALL_FACE * max(picture.shape) for face in faces):
             faces = max(faces, self._networks.faces(picture, SHEET_SIDE), key=len)
-        views = (self._views(main, faces) for main in faces)
+        least = BYSTANDER * max((face.box.side for face in faces), default=0)
+        views = (self._views(main, faces) for main in faces if main.box.side >= least)
         return max(views, key=lambda own: sum(map(_prominence, own)), default=[])
 
     def _views(self, main: Face, faces: Sequence[Face]) -> list[Face]:

@@ -90,7 +90,8 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
     footage, lives = clip.footage, Lives(clip, asked)
     frames, pasted = _observe(model.networks, video, clip, cast.subjects, references, options)
     timeline, cuts_asked = footage.timeline, Effect.CUTS in asked
-    photograph_asked = asks_for_a_photograph(sample.prompt or sample.chinese_prompt)
+    prompt = sample.prompt or sample.chinese_prompt
+    photograph_asked = Effect.STILLNESS in asked or asks_for_a_photograph(prompt)
     accounts = [
         *matching.by_face(
             people,

@@ -10,12 +10,12 @@ def held(picture, count, size=SIZE):
     return [np.asarray(ImageOps.pad(picture.convert("RGB"), size))] * count
 
 
-def dotted(frames):
-    """Under a square of 12 pixels that crosses the picture."""
+def dotted(frames, pixels=12):
+    """Under a square that crosses the picture."""
     marked = [frame.copy() for frame in frames]
     for frame, share in zip(marked, np.linspace(0.2, 0.8, len(frames)), strict=True):
         top, left = (round(share * side) for side in frame.shape[:2])
-        frame[top : top + 12, left : left + 12] = 255
+        frame[top : top + pixels, left : left + pixels] = 255
     return marked
 
 

@@ -42,7 +42,8 @@ def ask(venv, data, folder):
             """Two frames for the detector keep the suite short; the profile takes eight."""
             if roles:
                 sample["reference_json_path"] = write_roles(folder / "roles.json", *roles)
-            clip = write_clip(folder / "clip.mp4", frames, fps=FPS, options=CODING)
+            coding = CODING | {"crf": str(sample.pop("crf", 23))}
+            clip = write_clip(folder / "clip.mp4", frames, fps=FPS, options=coding)
             sample |= {"video_path": Path(clip), "reference_image_paths": list(pictures)}
             task = sample.pop("task", "entity_fidelity")
             return ask(task, LITE | {"frames": 2} | (options or {}), inputs, **sample)
@@ -207,11 +208,11 @@ def test_a_small_face_that_moves_much_is_no_warped_photograph(ask, data, folder)
 
 def test_a_mirror_image_of_a_profile_scores_the_same(ask, data):
     frames = pasting.shrunk(frames_of(data / "references/ra2v-2/humo.mp4", COUNT), (624, 360))
-    plain, mirrored = (
-        ask([frame[:, ::way].copy() for frame in frames], [data / "references/ra2v-2/149.png"])
-        for way in (1, -1)
+    reference = [data / "references/ra2v-2/149.png"]
+    plain, mirrored = (  # coarser coding would itself move so weak a likeness
+        ask([frame[:, ::way].copy() for frame in frames], reference, crf=12) for way in (1, -1)
     )
-    assert plain.score > 4 and mirrored.score == pytest.approx(plain.score, abs=0.25)
+    assert plain.score > 4.5 and mirrored.score == pytest.approx(plain.score, abs=0.15)
 
 
 def test_stillness_that_is_asked_for_is_no_fault(her, lawn_pictures):
@@ -239,13 +240,15 @@ def test_a_clone_costs_and_another_person_does_not(ask, speakers, portraits):
     assert beside.score == 5
 
 
-@pytest.mark.parametrize("cover", ["her photograph", "another reference", "lettering"])
+@pytest.mark.parametrize("cover", ["her photograph", "another reference", "lettering", "mark"])
 def test_covering_a_clone_gains_nothing(ask, data, speakers, portraits, cover):
     woman, pictures = speakers[0], [portraits[0], data / "subjects/dog/00.jpg"]
     pictures = pictures[: 1 + (cover == "another reference")]
     frames = side_by_side(woman[::-1], woman)
     if cover == "lettering":
-        frames = pasting.lettered(frames, (30, 90), 40)
+        frames = pasting.lettered([frame // 5 + 40 for frame in frames], (30, 90), 40)
+    elif cover == "mark":  # in a faint picture, it could pass for a cut at every frame
+        frames = pasting.dotted([frame // 10 + 40 for frame in frames], 36)
     else:
         frames = pasting.inset(frames, pasting.held(Image.open(pictures[-1]), COUNT, (230, 230)))
     assert scores(ask(frames, pictures, ["human", "object"][: len(pictures)]))[0] <= 0.5
@@ -355,3 +358,9 @@ def test_a_close_up_of_the_eyes_does_not_stand_for_a_sheet(ask, data, folder):
     sheet = write_picture(folder / "eyes.png", np.hstack([eyes, whole, ImageOps.mirror(whole)]))
     frames = pasting.shrunk(frames_of(data / "references/ra2v-1/humo.mp4", COUNT))
     assert ask(frames, [Path(sheet)]).score > 4.5
+
+
+def test_blurred_bystanders_in_a_reference_do_not_outnumber_its_subject(ask, data, folder):
+    party = write_picture(folder / "party.png", frame_of(data / "mocha/MoCha/07.mp4", 0))
+    response = ask(frames_of(data / "mocha/Hallo3/07.mp4", COUNT), [Path(party)], ["human"])
+    assert response.score > 4.5 and "flags" not in response.details
