@@ -92,7 +92,7 @@ def _backend(name: str, profile: Profile, settings: Settings) -> Backend:
     choice = profile.backends.get(name, Choice())
     named = _judge_of(name, profile, settings)
     if named == NO_JUDGE:
-        return _not_covered(name, metric, f"it needs a judge, and the judge is {NO_JUDGE}")
+        return _not_covered(name, metric, "it needs a judge; name one with --judge")
     if choice is not None and named is not None:
         for_entry = _for_entry(name, choice, named, settings)
         if named in REMOTE and settings.earlier_judges.get(name, "").startswith(f"{named}:"):
