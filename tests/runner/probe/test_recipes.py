@@ -116,6 +116,7 @@ def test_baseline_is_the_original(name, edit, tmp_path):
         ("speed(rate=1.25, to=0.5)", [0, 1, 2, 3, 5, 6, 7, 8, *range(10, 20)], [400, 800]),
         ("trim(keep=0.5, at=1)", [*range(10, 20)], [800]),
         ("black(spare=3)", [*[0] * 9, 9, *[0] * 9, 19], [400, 800]),
+        ("judder(frames=4)", [n // 4 * 4 for n in range(20)], [400, 800]),
         ("reverse_sound", [*range(20)], [800, 400]),
         ("pitch(semitones=4, from=0.5)", [*range(20)], [400, 1008]),
         ("replay + tape(rate=1.2)", [*range(20)], [240, 360]),
@@ -128,6 +129,28 @@ def test_picture_and_sound_follow_the_recipe(recipe, shown, heard, edit, counted
     assert Video(copy).duration == pytest.approx(len(shown) / FPS)
     assert len(read_sound(copy)) / RATE == pytest.approx(len(shown) / FPS, abs=0.07)
     assert hertz(copy, 0.3, 1.1) == heard if len(heard) == 2 else hertz(copy, 0.3) == heard
+
+
+def test_ghost_shows_an_earlier_frame_through_each(edit, counted):
+    ghosted, plain = frames(edit(counted, "ghost(frames=4, opacity=0.25)")), frames(counted)
+    assert rms(ghosted[4:] - 0.75 * plain[4:] - 0.25 * plain[:-4]) < 3
+
+
+@pytest.mark.parametrize(
+    ("recipe", "pitch", "least", "most"),
+    [
+        ("echo(delay=0.4, level=0.5)", 400, 0.45, 0.55),
+        ("overdrive(decibels=20)", 2400, 0.25, 0.35),
+    ],
+)
+def test_filter_adds_its_tone_beside_the_second(recipe, pitch, least, most, edit, counted):
+    sizes = np.abs(np.fft.rfft(read_sound(edit(counted, recipe))[round(1.1 * RATE) :][: RATE // 4]))
+    assert least < sizes[pitch // 4] / sizes[800 // 4] < most
+
+
+def test_muffling_takes_more_from_the_higher_tone(edit, counted):
+    low, high = read_sound(edit(counted, "muffle(hertz=500)"))[: 2 * RATE].reshape(2, -1)
+    assert rms(high) / rms(low) == pytest.approx(0.43, abs=0.05)
 
 
 def test_reference_is_pasted_where_the_recipe_says(edit, clip):

@@ -133,6 +133,15 @@ EDITS = {
     ),
     "shrink": EditKind("hiding", picture.shrink, None, {"factor": Range(2, 4, 1)}),
     "black": EditKind("hiding", picture.black, None, {"spare": _SPARE}),
+    "judder": EditKind("stutter", picture.judder, None, {"frames": Range(3, 8, 0)}),
+    "ghost": EditKind(
+        "stutter", picture.ghost, None, {"frames": Range(2, 12, 0), "opacity": Range(0.25, 0.5)}
+    ),
+    "echo": EditKind(
+        "filters", None, sound.echo, {"delay": Range(0.06, 0.4), "level": Range(0.4, 0.9)}, _HEARD
+    ),
+    "muffle": EditKind("filters", None, sound.muffle, {"hertz": Range(500, 2000, 0)}, _HEARD),
+    "overdrive": EditKind("filters", None, sound.overdrive, {"decibels": Range(15, 30, 0)}, _HEARD),
     # Another row's clip may truly be the better one.
     "stranger": EditKind(
         "", picture.stranger, None, {}, (Need.OTHER_SUBJECT,), "other", has_span=False

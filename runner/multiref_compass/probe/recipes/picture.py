@@ -118,6 +118,21 @@ def twin(reel: Reel, x: float) -> Reel:
     return reel.showing(lambda index: tuple(map(doubled, reel.frame(index))))
 
 
+def judder(reel: Reel, frames: float) -> Reel:
+    """Each frame that is shown is held for this many."""
+    return reel.picked([index - index % round(frames) for index in range(reel.count)])
+
+
+def ghost(reel: Reel, frames: float, opacity: float) -> Reel:
+    """The picture of this many frames earlier shows through."""
+
+    def frame(index: int) -> Planes:
+        pairs = zip(reel.frame(index), reel.frame(max(0, index - round(frames))), strict=True)
+        return tuple(np.asarray(Image.blend(*map(Image.fromarray, two), opacity)) for two in pairs)
+
+    return reel.showing(frame)
+
+
 def reverse(reel: Reel) -> Reel:
     return reel.picked(range(reel.count)[::-1])
 

@@ -65,6 +65,21 @@ def pitch(track: Soundtrack, _: float, semitones: float) -> Soundtrack:
     return lasting(shifted, _seconds(track))
 
 
+def echo(track: Soundtrack, _: float, delay: float, level: float) -> Soundtrack:
+    late = np.pad(track.samples, ((0, 0), (round(delay * track.rate), 0)))
+    return track.having((track.samples + level * late[:, : track.samples.shape[1]]) / (1 + level))
+
+
+def muffle(track: Soundtrack, _: float, hertz: float) -> Soundtrack:
+    return _filtered(track, ("lowpass", f"f={hertz}"))
+
+
+def overdrive(track: Soundtrack, _: float, decibels: float) -> Soundtrack:
+    """Its peaks are flattened by about this much."""
+    ceiling = np.abs(track.samples).max() * 10 ** (-decibels / 20) or 1
+    return track.having(ceiling * np.tanh(track.samples / ceiling))
+
+
 def trim(track: Soundtrack, seconds: float, keep: float, at: float) -> Soundtrack:
     start = at * (1 - keep) * seconds
     return between(track, start, start + keep * seconds)
