@@ -1,7 +1,7 @@
 """From what is measured in each frame to its faults. A frame with none is worth all its points.
 
 A scale maps a measure to the share of the frame's worth that it takes, and is joined by straight
-lines. Each begins past what sound clips measure, so they tie.
+lines. Each begins past what undamaged clips measure, so they tie.
 """
 
 from collections.abc import Mapping, Set
