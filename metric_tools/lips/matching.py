@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from metric_tools.lips import rule
 from metric_tools.lips.features import FPS, Mouth, Series, smoothed, with_context
+from metric_tools.media.runs import runs
 
 Mask = NDArray[np.bool_]
 
@@ -31,18 +32,13 @@ def fitted_map() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     return np.array(stored["lips"]), np.array(stored["sound"])
 
 
-def runs(mask: Mask) -> list[range]:
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+def ranges(mask: Mask, gap: int = 0) -> list[range]:
+    return [range(*run) for run in runs(mask, gap)]
 
 
 def utterances(voiced: Mask) -> list[range]:
     """Stretches of speech between pauses, with their edges."""
-    joined = voiced.copy()
-    for pause in runs(~voiced):
-        if len(pause) < MIN_PAUSE and pause.start > 0 and pause.stop < len(voiced):
-            joined[pause] = True
-    spoken = (run for run in runs(joined) if len(run) >= MIN_VOICE)
+    spoken = (run for run in ranges(voiced, MIN_PAUSE - 1) if len(run) >= MIN_VOICE)
     return [range(max(0, run.start - EDGE), min(len(voiced), run.stop + EDGE)) for run in spoken]
 
 

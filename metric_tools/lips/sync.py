@@ -16,7 +16,7 @@ from metric_tools.lips.matching import (
     Comparison,
     Mask,
     overlap,
-    runs,
+    ranges,
     split,
     worst_stretch,
 )
@@ -89,14 +89,14 @@ def _voiced(
             continue
         holds = [
             hold
-            for hold in runs(_placed(clip, mouth, mouth.held))
+            for hold in ranges(_placed(clip, mouth, mouth.held))
             if heard[hold].sum() >= MIN_STILL and len(overlap(hold, turn.frames)) >= MIN_WINDOW
         ]
         if clip.activity(mouth, turn.frames) >= ACTIVE:
             broken_off.update(holds)
         stopped += [overlap(hold, turn.frames) for hold in holds if hold in broken_off]
         own = _mask(clip, [turn.frames]) & ~_mask(clip, holds)
-        rest = (run for run in runs(own) if len(run) >= MIN_WINDOW)
+        rest = (run for run in ranges(own) if len(run) >= MIN_WINDOW)
         talks = (run for run in rest if clip.activity(mouth, run) >= ACTIVE)
         for frames in chain.from_iterable(map(split, talks)):
             window = rule.Window(
@@ -115,7 +115,7 @@ def _mute(clip: Comparison, speech: Sequence[range], voiced: Sequence[Spoken]) -
         own = [clip.movement(mouth, part.frames) for part in voiced if part.mouth is mouth]
         least = max(MUTE_MOVEMENT * np.median(np.concatenate(own)), rule.MOVING)
         talks = _placed(clip, mouth, (clip.movement(mouth, mouth.frames) > least) & ~mouth.held)
-        for frames in runs(talks & ~_mask(clip, speech)):
+        for frames in ranges(talks & ~_mask(clip, speech)):
             # Movement is averaged, so that of the speech spills into the pause.
             if len(frames) >= MIN_MUTE + NEARBY // 2:
                 yield Spoken(frames, mouth, rule.Window(len(frames), 0, 0), mute=True)
@@ -128,7 +128,7 @@ def _unseen(
     heard, in_view = _mask(clip, speech), _mask(clip, [mouth.frames for mouth in clip.mouths])
     unseen = heard & ~_mask(clip, [part.frames for part in parts])
     for what, where in {"the mouth is still": in_view, "no face is found": ~in_view}.items():
-        for run in runs((unseen & where) | ~heard):
+        for run in ranges((unseen & where) | ~heard):
             if not (own := [frame for frame in run if heard[frame]]):
                 continue
             frames = range(own[0], own[-1] + 1)
