@@ -22,6 +22,7 @@ GRAIN_CHANGE = 8.0  # a greater change is never put down to grain
 FLICKER_SECONDS = 0.5
 JUMP, JUMP_STANDS_OUT = 0.03, 4  # a share of the brightness, in one frame; times the next step
 SAME_SCENE = 0.6  # the correlation of two frames, under which a cut lies between them
+EXTREME = 0.05  # share of a picture, at either end of its levels
 WHITE = 220  # skin and other warm colours lose their red channel from here on
 BRIGHTENED = (0.1, 0.3)  # the log of a frame's median level over that of its shot's darker frames
 LIT = (50, 90)  # its median level; in a darker scene, white that dies down again is a flame
@@ -39,7 +40,15 @@ def blank(thumbnails: Thumbnails) -> Series:
 
 
 def cuts(thumbnails: Thumbnails) -> NDArray[np.bool_]:
-    """True for each frame that shows another scene than the one before it."""
+    """True for each frame that shows another scene than the one before it.
+
+    It must do so without its extreme levels too, or a bright mark that moves would make many.
+    """
+    low, high = np.quantile(thumbnails, [EXTREME, 1 - EXTREME], axis=(1, 2), keepdims=True)
+    return _is_unlike(thumbnails) & _is_unlike(thumbnails.clip(low, high).astype(np.float32))
+
+
+def _is_unlike(thumbnails: Thumbnails) -> NDArray[np.bool_]:
     centred = thumbnails - thumbnails.mean(axis=(1, 2), keepdims=True)
     deviations = centred.std(axis=(1, 2)) + 1e-3
     alike = (centred[1:] * centred[:-1]).mean(axis=(1, 2)) / (deviations[1:] * deviations[:-1])

@@ -18,7 +18,6 @@ from metric_tools.entity.matching import Timeline
 from metric_tools.media import Video
 
 HOLD_SECONDS = 0.5  # a picture that is held for longer is frozen
-EXTREME = 0.05  # share of a picture, at either end of its levels
 
 
 @dataclass(frozen=True)
@@ -59,10 +58,7 @@ class Footage:
 
     @cached_property
     def shots(self) -> NDArray[np.intp]:
-        """A cut must show without the extreme levels too, or a bright mark would make many."""
-        cells = self.watched.thumbnails
-        low, high = np.quantile(cells, [EXTREME, 1 - EXTREME], axis=(1, 2), keepdims=True)
-        return np.cumsum(motion.cuts(cells) & motion.cuts(cells.clip(low, high).astype(np.float32)))
+        return np.cumsum(motion.cuts(self.watched.thumbnails))
 
     @cached_property
     def unwarped(self) -> Series:

@@ -96,6 +96,13 @@ def test_quick_cuts_flicker_unless_they_are_left_out():
     assert motion.flicker(clip, RATE, across_cuts=False).mean() < 0.003
 
 
+def test_a_bright_mark_that_jumps_about_a_faint_picture_makes_no_cut():
+    clip = pan() / 10
+    for place, frame in enumerate(clip):
+        frame[:5, 6 * (place % 5) :][:, :5] = 255
+    assert not motion.cuts(clip).any()
+
+
 def test_fire_that_flares_in_the_dark_does_not_burn_out():
     night = lit(pan(), np.linspace(0.1, 0.25, 48))
     for place, frame in enumerate(night):
