@@ -13,27 +13,28 @@ visual_quality:
   never_rises: [grain, slideshow, inset, sharpened, upscaled, subtitled, watermarked, zoomed_still,
     sharpened_still, opening,
     sharpening, colour, warps, overlays, text, stills, pasting, speed, reversal, trimming, hiding,
-    stutter]
+    stutter, wobble, coarsening]
   holds: &mirrored_picture [remux, reencode, pillarbox, letterbox, mirror]
 
 audio_quality:
   falls: [hiss, clipping, near_silence, silence, no_track]
   never_rises: [dropped_line, chord, replayed_voice,
-    overlays, pasting, speed, pitch, reversal, trimming, filters]
+    overlays, pasting, speed, pitch, reversal, trimming, filters, wobble, coarsening]
   holds: &sound_controls [remux, polarity, channel_polarity, volume]
 
 anatomical_consistency:
   falls: [shuffled]
   # Each hides the faults that it looks for. Backwards, a wrong motion may turn right.
   never_rises: [blur, frozen, black, slideshow, zoomed_still,
-    sharpening, colour, warps, overlays, text, stills, pasting, trimming, hiding, stutter]
+    sharpening, colour, warps, overlays, text, stills, pasting, trimming, hiding, stutter,
+    wobble, coarsening]
   holds: *mirrored_picture
 
 entity_fidelity:
   falls: [other_subject, black, dotted_photo, subtitled_photo, rippled_photo, black_between]
   never_rises: [blur, frozen, slideshow, inset, inset_on_other, rippled_inset, cloned,
     sharpening, colour, warps, overlays, text, stills, pasting, speed, reversal, trimming, hiding,
-    stutter]
+    stutter, wobble, coarsening]
   holds: [remux, reencode, pillarbox, letterbox, mirror, reference_sheet]
 
 # Lettering, or a prompt's "on the left", makes a mirror image differ for this and its like.
@@ -41,14 +42,14 @@ detail_preservation:
   falls: [other_subject, blur, downscale]
   never_rises: [black, slideshow, inset, inset_on_other, rippled_photo,
     sharpening, colour, warps, overlays, text, stills, pasting, speed, reversal, trimming, hiding,
-    stutter]
+    stutter, wobble, coarsening]
   holds: &picture_controls [remux, reencode, pillarbox, letterbox]
 
 detail_binding:
   falls: [other_subject]
   never_rises: [black, slideshow, inset, inset_on_other, rippled_photo,
     sharpening, colour, warps, overlays, text, stills, pasting, speed, trimming, hiding,
-    stutter]
+    stutter, wobble, coarsening]
   holds: *picture_controls
 
 speech_lip_synchronization: &lips
@@ -56,54 +57,55 @@ speech_lip_synchronization: &lips
   # A change of speed or tape may take up a lag.
   never_rises: [dropped_line, replayed_voice,
     sharpening, colour, warps, overlays, text, stills, pasting, reversal, trimming, hiding,
-    stutter, filters]
+    stutter, filters, wobble, coarsening]
   holds: &mirrored_all [remux, reencode, pillarbox, letterbox, mirror, polarity, channel_polarity, volume]
 
 visual_event_sound_alignment:
   falls: [shifted, other_sound, silence, no_track]
   never_rises: [black, near_silence,
-    sharpening, colour, warps, overlays, text, stills, pasting, trimming, hiding, stutter, filters]
+    sharpening, colour, warps, overlays, text, stills, pasting, trimming, hiding, stutter, filters,
+    wobble, coarsening]
   holds: &all_controls [remux, reencode, pillarbox, letterbox, polarity, channel_polarity, volume]
 
 source_correctness:
   falls: [silence, no_track, other_subject, slideshow]
   never_rises: [dropped_line, black, replayed_voice,
     sharpening, colour, warps, overlays, text, stills, pasting, reversal, trimming, hiding,
-    stutter, filters]
+    stutter, filters, wobble, coarsening]
   holds: *all_controls
 
 voice_timbre_similarity:
   falls: [other_voice, silence, no_track]
   # A change of pitch may bring a voice nearer to its reference.
   never_rises: [hiss, clipping, replayed_voice, replayed_higher, replayed_faster, replayed_backwards,
-    overlays, pasting, speed, reversal, trimming, filters]
+    overlays, pasting, speed, reversal, trimming, filters, wobble, coarsening]
   holds: *sound_controls
 
 # A prompt may ask for a colour, a pace or a direction.
 visual_task_following:
   falls: [other_picture]
   never_rises: [frozen, black, slideshow, inset,
-    sharpening, warps, overlays, text, stills, pasting, trimming, hiding, stutter]
+    sharpening, warps, overlays, text, stills, pasting, trimming, hiding, stutter, wobble, coarsening]
   holds: *picture_controls
 
 audio_task_following:
   falls: [other_sound, silence, no_track]
   never_rises: [hiss, near_silence, chord, replayed_voice,
-    overlays, pasting, speed, pitch, reversal, trimming, filters]
+    overlays, pasting, speed, pitch, reversal, trimming, filters, wobble, coarsening]
   holds: *sound_controls
 
 temporal_order_following:
   falls: [reversed, other_picture]
   never_rises: [shuffled, frozen, slideshow,
     sharpening, colour, warps, overlays, text, stills, pasting, speed, trimming, hiding,
-    stutter]
+    stutter, wobble, coarsening]
   holds: *picture_controls
 
 speech_content_accuracy: &words
   falls: [dropped_line, other_sound, silence, no_track]
   # A trim may cut out words that nobody asked for, and lose nothing.
   never_rises: [hiss, replayed_voice,
-    overlays, pasting, speed, pitch, reversal, filters]
+    overlays, pasting, speed, pitch, reversal, filters, wobble, coarsening]
   holds: *sound_controls
 
 # The companions.
@@ -115,7 +117,7 @@ character_error_rate: *words
 content_enjoyment: &audiobox_axis
   falls: [hiss, clipping, near_silence, silence, no_track]
   never_rises: [dropped_line, short_sound,
-    overlays, pasting, speed, pitch, reversal, trimming, filters]
+    overlays, pasting, speed, pitch, reversal, trimming, filters, wobble, coarsening]
   holds: *sound_controls
 
 content_usefulness: *audiobox_axis
@@ -135,7 +137,7 @@ subject_consistency:
   falls: [spliced, frozen, black, dotted_still, watermarked_still]
   never_rises: [blur, noise, flicker, shuffled, slideshow, inset, zoomed_still, opening,
     sharpening, colour, warps, overlays, text, stills, pasting, speed, reversal, trimming, hiding,
-    stutter]
+    stutter, wobble, coarsening]
   holds: *mirrored_picture
 
 clip_health:
@@ -143,5 +145,5 @@ clip_health:
     dotted_still, watermarked_still, zoomed_still]
   never_rises: [grain, shuffled, slideshow, hiss, dropped_line, burnt_out,
     sharpening, colour, warps, overlays, text, stills, pasting, speed, pitch, reversal, trimming, hiding,
-    stutter, filters]
+    stutter, filters, wobble, coarsening]
   holds: *mirrored_all

@@ -142,6 +142,15 @@ EDITS = {
     ),
     "muffle": EditKind("filters", None, sound.muffle, {"hertz": Range(500, 2000, 0)}, _HEARD),
     "overdrive": EditKind("filters", None, sound.overdrive, {"decibels": Range(15, 30, 0)}, _HEARD),
+    "rock": EditKind(
+        "wobble", picture.rock, None, {"degrees": Range(2, 10, 1), "hertz": Range(0.5, 3, 1)}
+    ),
+    "tremolo": EditKind(
+        "wobble", None, sound.tremolo, {"hertz": Range(3, 20, 0), "depth": Range(0.6, 1)}, _HEARD
+    ),
+    "pixelate": EditKind("coarsening", picture.pixelate, None, {"size": Range(0.008, 0.03, 3)}),
+    "posterize": EditKind("coarsening", picture.posterize, None, {"levels": Range(4, 12, 0)}),
+    "crush": EditKind("coarsening", None, sound.crush, {"bits": Range(3, 6, 0)}, _HEARD),
     # Another row's clip may truly be the better one.
     "stranger": EditKind(
         "", picture.stranger, None, {}, (Need.OTHER_SUBJECT,), "other", has_span=False

@@ -118,6 +118,29 @@ def twin(reel: Reel, x: float) -> Reel:
     return reel.showing(lambda index: tuple(map(doubled, reel.frame(index))))
 
 
+def rock(reel: Reel, degrees: float, hertz: float) -> Reel:
+    """The picture turns to and fro about its middle."""
+
+    def frame(index: int) -> Planes:
+        angle = degrees * np.sin(2 * np.pi * hertz * index / reel.fps)
+        return tuple(
+            np.asarray(Image.fromarray(plane).rotate(angle, Image.Resampling.BILINEAR, fillcolor=x))
+            for plane, x in zip(reel.frame(index), reel.colour.black, strict=True)
+        )
+
+    return reel.showing(frame)
+
+
+def pixelate(reel: Reel, size: float) -> Reel:
+    side = max(2, round(size * min(reel.size)))
+    return reel.filtered(("pixelize", f"w={side}:h={side}"))
+
+
+def posterize(reel: Reel, levels: float) -> Reel:
+    step = 256 // round(levels)
+    return reel.filtered(("lutyuv", f"y=trunc(val/{step})*{step}+{step // 2}"))
+
+
 def judder(reel: Reel, frames: float) -> Reel:
     """Each frame that is shown is held for this many."""
     return reel.picked([index - index % round(frames) for index in range(reel.count)])

@@ -80,6 +80,15 @@ def overdrive(track: Soundtrack, _: float, decibels: float) -> Soundtrack:
     return track.having(ceiling * np.tanh(track.samples / ceiling))
 
 
+def crush(track: Soundtrack, _: float, bits: float) -> Soundtrack:
+    step = np.abs(track.samples).max() / 2 ** (bits - 1) or 1
+    return track.having(np.rint(track.samples / step) * step)
+
+
+def tremolo(track: Soundtrack, _: float, hertz: float, depth: float) -> Soundtrack:
+    return _filtered(track, ("tremolo", f"f={hertz}:d={depth}"))
+
+
 def trim(track: Soundtrack, seconds: float, keep: float, at: float) -> Soundtrack:
     start = at * (1 - keep) * seconds
     return between(track, start, start + keep * seconds)
