@@ -3,6 +3,8 @@
 Pictures are `watching.SKETCH_LINES` high, and levels are out of 255.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +38,12 @@ JOINED = (5, 9)  # rows and columns of the gaps within a patch, as between lette
 SPECK = 0.05
 LINE, LINE_ASPECT = 0.2, 2.5  # as of text
 MARK, MARK_CHANGE = 0.14, 30.0  # as of a dot or a logo; a distant face changes more gently
+BADGE, BADGE_ASPECT, BADGE_FILL, WHITE = (
+    0.3,
+    2,
+    0.15,
+    245,
+)  # a larger one is compact, and pure white
 
 
 def own_motion(before: Grey, after: Grey) -> float:
@@ -71,7 +79,7 @@ def _unexplained(before: Grey, after: Grey) -> float:
 
     grain = min(GRAIN_SPREAD * float(np.median(change)), GRAIN_CHANGE)
     explained = CODING_CHANGE + grain + slip * cv2.dilate(slope, np.ones((3, 3)))
-    return _beyond_overlays(change > explained, change)
+    return _beyond_overlays(change > explained, change, (first, second))
 
 
 def _flow(picture: Grey, other: Grey) -> Field:
@@ -108,16 +116,18 @@ def _change(first: Levels, second: Levels, sources: Field) -> Levels:
     known &= np.pad(np.ones((height - 2 * MARGIN, width - 2 * MARGIN), bool), MARGIN)
     if known.mean() < LEAST_KNOWN:
         return np.abs(second - first)
-    old, new = moved[known][::GRID] / 255, second[known][::GRID]
-    powers = np.vander(old.astype(np.float64), 3)
-    curve = np.linalg.lstsq(powers, new, rcond=None)[0]
-    misses = np.abs(powers @ curve - new)
-    usual = misses <= np.quantile(misses, 0.9)  # so that an overlay does not bend the curve
-    curve = np.linalg.lstsq(powers[usual], new[usual], rcond=None)[0]
+    old, new = moved[known][::GRID], second[known][::GRID]
+    powers = np.vander(old.astype(np.float64) / 255, 3)
+    # Neither a glaring overlay nor, in the second fit, a faint one may bend the curve.
+    shifts = np.abs(new - old - np.median(new - old))
+    usual = shifts <= max(MARK_CHANGE, float(np.quantile(shifts, 0.9)))
+    misses = np.abs(powers @ np.linalg.lstsq(powers[usual], new[usual])[0] - new)
+    usual = misses <= np.quantile(misses, 0.9)
+    curve = np.linalg.lstsq(powers[usual], new[usual])[0]
     return np.asarray(np.abs(second - np.polyval(curve.astype(np.float32), moved / 255)) * known)
 
 
-def _beyond_overlays(changed: NDArray[np.bool_], change: Levels) -> float:
+def _beyond_overlays(changed: NDArray[np.bool_], change: Levels, pair: Sequence[Levels]) -> float:
     joined = cv2.morphologyEx(changed.astype(np.uint8), cv2.MORPH_CLOSE, np.ones(JOINED))
     _, labels, patches, _ = cv2.connectedComponentsWithStats(joined)
     side, area = min(changed.shape), 0
@@ -125,10 +135,16 @@ def _beyond_overlays(changed: NDArray[np.bool_], change: Levels) -> float:
         box = slice(top, top + height), slice(left, left + width)
         inside = (labels[box] == label) & changed[box]
         is_line = height < LINE * side and width > LINE_ASPECT * height
-        is_mark = height < MARK * side and (change[box][inside] > MARK_CHANGE).any()
+        is_small = height < MARK * side or any(_is_badge(shown[box], side) for shown in pair)
+        is_mark = is_small and (change[box][inside] > MARK_CHANGE).any()
         if not (height < SPECK * side or is_line or is_mark):
             area += int(inside.sum())
     return area / changed.size
+
+
+def _is_badge(patch: Levels, side: int) -> bool:
+    is_compact = max(patch.shape) <= min(BADGE * side, BADGE_ASPECT * min(patch.shape))
+    return is_compact and bool((patch > WHITE).mean() > BADGE_FILL)
 
 
 def _smoothed(values: Grey | Field, sigma: float) -> Levels:

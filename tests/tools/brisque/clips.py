@@ -193,6 +193,17 @@ def barred(frames, across=0, down=0):
     return _filtered(frames, "pad", f"{width + 2 * x}:{height + 2 * y}:{x}:{y}")
 
 
+def dimmed_under_a_square(frames):
+    """The square is white, a sixth of the height, and crosses the picture."""
+
+    def drawn(index, luma):
+        luma, side = luma / 2, len(luma) // 6
+        luma[side : 2 * side, index * side // 2 :][:, :side] = 219
+        return luma
+
+    return _relit(frames, drawn)
+
+
 def with_inset(frames, picture):
     """A Pillow image's brightness, in a corner, at a third of the shorter side."""
     small = picture.convert("L")

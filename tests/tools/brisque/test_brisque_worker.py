@@ -141,8 +141,9 @@ def test_nothing_laid_over_blur_wins_it_back(rate_copy, frames):
         lambda still: clips.lettered(still, "@", 0.2, 0.5, drift=0.02),
         lambda still: clips.sharpened(clips.zoomed(still, 0.002), 1.5),
         lambda still: clips.rippled(still, 3),
+        lambda still: clips.dimmed_under_a_square(clips.zoomed(still, 0.002)),
     ],
-    ids=["drifting watermark", "moving dot", "zoom", "ripple"],
+    ids=["drifting watermark", "moving dot", "zoom", "ripple", "glaring square"],
 )
 def test_disguised_still_is_frozen_unless_it_is_asked_for(rate_copy, frames, disguise):
     still = disguise(clips.frozen(frames, 1))
