@@ -67,8 +67,9 @@ SMEARED = (0.012, 0.02)  # blur, as a share of the shorter side: from soft to ru
 TURNS, PROFILE_CLARITY = (0.7, 1.5), 0.1  # the nose's offset, from a three-quarter view on
 FACE_SIDES = (16, 48)  # pixels: too small to tell anybody, and large enough
 
-# Subject consistency: a frame that is only like the one before it, and one of a steady clip.
-UNSTEADY, STEADY = 0.5, 0.9
+# Subject consistency: a frame that is only like the one before it, and one whose subject has
+# merely changed its pose.
+UNSTEADY, STEADY = 0.5, 0.85
 # Damage makes frames more alike. Each fault's figures, and the shares of credit that they leave.
 FAULTS = {
     "blur": ((0.005, 0.0125), (1, 2 / 3)),
