@@ -19,6 +19,7 @@ NETWORK_STEP = 320  # samples; it fills the last one up with zeros
 SAME_WAVE = 0.7  # the correlation of a copy; two utterances of one line have under half of it
 SHORTEST_LOOP = SAMPLE_RATE // 4
 NOTE_FRAME, NOTE_STEP, NOTE_STEPS = 2048, 1024, 3  # a note outlasts 0.2 s, and a spoken pitch moves
+TREBLE_BINS = slice(256, 480)  # 4-7.5 kHz, where an "s" lies
 NOTE_BINS, TIMBRE_BINS = slice(12, 400), 15  # 100-3100 Hz; what is broader is no harmonic
 
 
@@ -67,6 +68,13 @@ def held_notes(sound: Sound) -> float:
     pattern = around[..., TIMBRE_BINS // 2] - around.mean(axis=-1)
     pattern /= np.linalg.norm(pattern, axis=1, keepdims=True) + 1e-6
     return float((pattern[NOTE_STEPS:] * pattern[:-NOTE_STEPS]).sum(axis=1).mean())
+
+
+def treble(sound: Sound) -> float:
+    """In dB: how loud its top octave gets, against how loud the whole does."""
+    powers = spectra(sound)
+    top, whole = (np.percentile(levels(part), 95) for part in (powers[:, TREBLE_BINS], powers))
+    return float(top - whole)
 
 
 def _without_gaps(track: Sound) -> Sound:

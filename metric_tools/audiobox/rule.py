@@ -22,6 +22,8 @@ ONE_VOICE = 2.0  # the complexity of speech alone
 MUSIC_PREMIUM, LEAST_UNDER_MUSIC = 0.18, 0.75
 
 ALL_FAULTY = 0.5  # the share of its points that a sound loses if no part is free of faults
+# Muffling hides noise, so the network may rate it higher. Most speech has more treble than this.
+MUFFLED_DB, MUFFLED_COSTS = (-35, -23), (0.25, 0)
 
 ENOUGH_SPEECH = 0.5  # of the least time that the lines take; a detector misses some speech
 SHORTEST_SPEECH = 0.4  # seconds; it may miss all of a shorter line
@@ -64,6 +66,10 @@ def richness(complexity: float, production_quality: float) -> float:
 def fault_cost(share: float) -> float:
     """For clipping, noise and dropouts in that share of the time. The first moment costs most."""
     return ALL_FAULTY * math.sqrt(share)
+
+
+def muffling_cost(treble_db: float) -> float:
+    return float(np.interp(treble_db, MUFFLED_DB, MUFFLED_COSTS))
 
 
 def missing_speech(found: float, owed: float) -> float:

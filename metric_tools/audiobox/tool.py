@@ -1,5 +1,6 @@
 """Rate what can be heard of the sound, up to good, and charge for its faults and what it owes."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -35,7 +36,11 @@ from metric_tools.protocols.multiref.timing import Times, length, merged, within
 from metric_tools.serving.serve import Service
 
 SEARCHED = 60 * SAMPLE_RATE  # of a reference
+_DULL_VOICE = re.compile(
+    r"\b(?:muffl|(?:tele)?phone|radio|intercom|walkie|underwater|mask|helmet)|电话|对讲|闷", re.I
+)
 _NO_SPEECH = "there is too little speech for the lines that were asked for"
+_MUFFLED = "the speech is muffled"
 _REPLAYED = "the speech replays a reference (if that is the task, set sound_given)"
 
 
@@ -110,6 +115,10 @@ def _hear(
             what = _NO_SPEECH if rule.missing_speech(spoken, lines) == missing else _REPLAYED
             cost = quiet.credit * (1 - rule.speech_credit(missing))
             heard.shortfalls.append(Finding(start=0, end=seconds, what=what, cost=cost))
+        if spoken and not _DULL_VOICE.search(sample.prompt or sample.chinese_prompt):
+            left = 1 - sum(shortfall.cost for shortfall in heard.shortfalls)
+            if (cost := left * rule.muffling_cost(content.treble(foreground))) > 0:
+                heard.shortfalls.append(Finding(start=0, end=seconds, what=_MUFFLED, cost=cost))
     return heard, quiet, missing
 
 

@@ -68,6 +68,17 @@ def test_constant_track_is_skipped(rate, folder, level):
     assert rate(clip).code == Code.OUTPUT_MISSING
 
 
+def test_muffled_lines_cost_unless_the_prompt_names_a_cause(rate, folder):
+    voice = read_sound(str(VOICE), generated=False)[: 3 * SAMPLE_RATE]
+    dull = np.convolve(voice, np.hanning(15) / 7, "same")
+    plain, muffled, phoned = (
+        rate(clip_with(track, folder / "clip.mov"), prompt=f'She says{how}, "We must decide."')
+        for track, how in ((voice, ""), (dull, ""), (dull, " on the phone"))
+    )
+    assert ["muffled" in str(r.details) for r in (plain, muffled, phoned)] == [False, True, False]
+    assert muffled.score < min(plain.score, phoned.score) - 0.5
+
+
 def test_silence_that_was_asked_for_is_not_applicable(rate, folder, speech):
     for track in (speech, None):
         clip = clip_with(track, folder / "clip.mov")
