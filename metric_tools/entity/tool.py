@@ -88,7 +88,8 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
         asked.add(Effect.ANIMATION)
     clip = model.follow(sample.video_path, options.seed, options.frames, bool(people))
     footage, lives = clip.footage, Lives(clip, asked)
-    frames, pasted = _observe(model.networks, video, clip, cast.subjects, references, options)
+    lifeless = {} if Effect.STILLNESS in asked else references
+    frames, pasted = _observe(model.networks, video, clip, cast.subjects, lifeless, options)
     timeline, cuts_asked = footage.timeline, Effect.CUTS in asked
     prompt = sample.prompt or sample.chinese_prompt
     photograph_asked = Effect.STILLNESS in asked or asks_for_a_photograph(prompt)
@@ -160,19 +161,23 @@ def _observe(
     video: Video,
     clip: Followed,
     subjects: Sequence[Subject],
-    references: Mapping[str, Reference],
+    lifeless: Mapping[str, Reference],
     options: EntityOptions,
 ) -> tuple[dict[int, Observation], list[str]]:
-    """The costly look at a few moments, if faces do not say all; and the references pasted in."""
+    """The costly look at a few moments, if faces do not say all; and the references pasted in.
+
+    Those in `lifeless` earn nothing where they are pasted.
+    """
     others = [subject for subject in subjects if not subject.faces]
     has_bodies = any(subject.faces and subject.faces.gauge.body_weight for subject in subjects)
     moments = clip.footage.some_moments(options.frames) if others or has_bodies else []
-    names, kinds = [n for s in others for n in s.entity.references], {s.kind for s in others}
+    names = [name for s in others for name in s.entity.references if name in lifeless]
+    kinds = {subject.kind for subject in others}
     frames, pasted = {}, dict[str, None]()
     for moment, frame in zip(moments, clip.footage.frames(video, moments), strict=True):
         small, boxes = clip.greys[moment], []
         for name in names:
-            if box := insets.find(small, references[name].pattern):
+            if box := insets.find(small, lifeless[name].pattern):
                 pasted[name] = None
                 sides = np.multiply(box.shares(small.shape[::-1]), frame.shape[1::-1] * 2)
                 boxes.append(Box.within(frame, sides))

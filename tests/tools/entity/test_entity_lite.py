@@ -169,6 +169,7 @@ def test_a_thing_may_stand_still_but_its_photograph_may_not(ask, data, speakers)
     still, photograph = (ask(frames, reference, ["object"]) for frames in (beside, pasted))
     assert still.score > 4 and "flags" not in still.details
     assert photograph.score < 2 and photograph.details["flags"] == ["copied_reference"]
+    assert ask(pasted, reference, ["object"], intended=["stillness"]).score > 4
 
 
 def test_subjects_that_never_appear_count_zero(ask, lawn_pictures):
