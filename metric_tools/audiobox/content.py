@@ -19,6 +19,8 @@ NETWORK_STEP = 320  # samples; it fills the last one up with zeros
 SAME_WAVE = 0.7  # the correlation of a copy; two utterances of one line have under half of it
 SHORTEST_LOOP = SAMPLE_RATE // 4
 NOTE_FRAME, NOTE_STEP, NOTE_STEPS = 2048, 1024, 3  # a note outlasts 0.2 s, and a spoken pitch moves
+ECHO_FRAME, ECHO_STEP, ECHO_BINS = 768, 128, slice(5, 200)
+ECHO_DELAYS = range(6, 110)  # steps. The first is also how near a peak must fall off
 TREBLE_BINS = slice(256, 480)  # 4-7.5 kHz, where an "s" lies
 NOTE_BINS, TIMBRE_BINS = slice(12, 400), 15  # 100-3100 Hz; what is broader is no harmonic
 
@@ -62,10 +64,7 @@ def held_notes(sound: Sound) -> float:
     """How alike the harmonics are 0.2 s apart: under 0.1 for most speech, and 0.5 for music."""
     if len(sound) < NOTE_FRAME + NOTE_STEPS * NOTE_STEP:
         return 0.0
-    frames = sliding_window_view(sound, NOTE_FRAME)[::NOTE_STEP] * np.hanning(NOTE_FRAME)
-    sizes = np.abs(np.fft.rfft(frames))[:, NOTE_BINS]
-    around = sliding_window_view(np.log(sizes + 1e-3 * sizes.max() + 1e-12), TIMBRE_BINS, axis=1)
-    pattern = around[..., TIMBRE_BINS // 2] - around.mean(axis=-1)
+    pattern = _harmonics(sound, NOTE_FRAME, NOTE_STEP, NOTE_BINS)
     pattern /= np.linalg.norm(pattern, axis=1, keepdims=True) + 1e-6
     return float((pattern[NOTE_STEPS:] * pattern[:-NOTE_STEPS]).sum(axis=1).mean())
 
@@ -75,6 +74,26 @@ def treble(sound: Sound) -> float:
     powers = spectra(sound)
     top, whole = (np.percentile(levels(part), 95) for part in (powers[:, TREBLE_BINS], powers))
     return float(top - whole)
+
+
+def echo(sound: Sound) -> float:
+    """How far its harmonics come again after one delay. Their phases need not."""
+    if len(sound) < ECHO_FRAME + ECHO_STEP * ECHO_DELAYS.stop:
+        return 0.0
+    pattern = _harmonics(sound, ECHO_FRAME, ECHO_STEP, ECHO_BINS)
+    pattern -= pattern.mean(axis=0)
+    again = [(pattern[delay:] * pattern[:-delay]).sum() for delay in ECHO_DELAYS]
+    near = sliding_window_view(again, 2 * ECHO_DELAYS.start + 1)
+    peak = (near[:, ECHO_DELAYS.start] - np.maximum(near[:, 0], near[:, -1])).max()
+    return float(peak / (np.square(pattern).sum() + 1e-6))
+
+
+def _harmonics(sound: Sound, frame: int, step: int, bins: slice) -> NDArray[np.float64]:
+    """For each frame, its log spectrum without the timbre."""
+    sizes = np.abs(np.fft.rfft(sliding_window_view(sound, frame)[::step] * np.hanning(frame)))
+    sizes = sizes[:, bins]
+    around = sliding_window_view(np.log(sizes + 1e-3 * sizes.max() + 1e-12), TIMBRE_BINS, axis=1)
+    return np.asarray(around[..., TIMBRE_BINS // 2] - around.mean(axis=-1))
 
 
 def _without_gaps(track: Sound) -> Sound:

@@ -22,8 +22,9 @@ ONE_VOICE = 2.0  # the complexity of speech alone
 MUSIC_PREMIUM, LEAST_UNDER_MUSIC = 0.18, 0.75
 
 ALL_FAULTY = 0.5  # the share of its points that a sound loses if no part is free of faults
-# Muffling hides noise, so the network may rate it higher. Most speech has more treble than this.
-MUFFLED_DB, MUFFLED_COSTS = (-35, -23), (0.25, 0)
+# The network may rate speech higher for muffling, which hides noise, and for an echo. Each has
+# figures that run from those of nearly all speech to where it costs most.
+TREBLE_DB, ECHO, SPOILT_SPEECH = (-23, -35), (0.07, 0.2), 0.25
 
 ENOUGH_SPEECH = 0.5  # of the least time that the lines take; a detector misses some speech
 SHORTEST_SPEECH = 0.4  # seconds; it may miss all of a shorter line
@@ -68,8 +69,9 @@ def fault_cost(share: float) -> float:
     return ALL_FAULTY * math.sqrt(share)
 
 
-def muffling_cost(treble_db: float) -> float:
-    return float(np.interp(treble_db, MUFFLED_DB, MUFFLED_COSTS))
+def spoiling_cost(figure: float, scale: tuple[float, float]) -> float:
+    usual, worst = scale
+    return SPOILT_SPEECH * min(max((figure - usual) / (worst - usual), 0.0), 1.0)
 
 
 def missing_speech(found: float, owed: float) -> float:

@@ -1,6 +1,7 @@
 """Rate what can be heard of the sound, up to good, and charge for its faults and what it owes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -39,8 +40,8 @@ SEARCHED = 60 * SAMPLE_RATE  # of a reference
 _DULL_VOICE = re.compile(
     r"\b(?:muffl|(?:tele)?phone|radio|intercom|walkie|underwater|mask|helmet)|电话|对讲|闷", re.I
 )
+_ECHOING = re.compile(r"\b(?:echo|reverb|cave|canyon|tunnel|stadium|loudspeaker)|回声|回音", re.I)
 _NO_SPEECH = "there is too little speech for the lines that were asked for"
-_MUFFLED = "the speech is muffled"
 _REPLAYED = "the speech replays a reference (if that is the task, set sound_given)"
 
 
@@ -115,11 +116,20 @@ def _hear(
             what = _NO_SPEECH if rule.missing_speech(spoken, lines) == missing else _REPLAYED
             cost = quiet.credit * (1 - rule.speech_credit(missing))
             heard.shortfalls.append(Finding(start=0, end=seconds, what=what, cost=cost))
-        if spoken and not _DULL_VOICE.search(sample.prompt or sample.chinese_prompt):
-            left = 1 - sum(shortfall.cost for shortfall in heard.shortfalls)
-            if (cost := left * rule.muffling_cost(content.treble(foreground))) > 0:
-                heard.shortfalls.append(Finding(start=0, end=seconds, what=_MUFFLED, cost=cost))
+        for what, share in _spoilt(sample, asked, foreground) if spoken else ():
+            cost = share * (1 - sum(shortfall.cost for shortfall in heard.shortfalls))
+            if cost > 0:
+                heard.shortfalls.append(Finding(start=0, end=seconds, what=what, cost=cost))
     return heard, quiet, missing
+
+
+def _spoilt(sample: Sample, asked: Reading, speech: Sound) -> Iterator[tuple[str, float]]:
+    """With the share that each costs. A cause that the prompt names excuses it."""
+    prompt = sample.prompt or sample.chinese_prompt
+    if not _DULL_VOICE.search(prompt):
+        yield "the speech is muffled", rule.spoiling_cost(content.treble(speech), rule.TREBLE_DB)
+    if not (asked.has_music or _ECHOING.search(prompt)):  # a beat comes again too
+        yield "the speech has an echo", rule.spoiling_cost(content.echo(speech), rule.ECHO)
 
 
 def _given(networks: Networks, sample: Sample, seconds: float) -> Heard | None:

@@ -68,15 +68,22 @@ def test_constant_track_is_skipped(rate, folder, level):
     assert rate(clip).code == Code.OUTPUT_MISSING
 
 
-def test_muffled_lines_cost_unless_the_prompt_names_a_cause(rate, folder):
+@pytest.mark.parametrize(
+    ("fault", "response", "cause"),
+    [
+        ("muffled", np.hanning(15) / 7, " on the phone"),
+        ("an echo", np.r_[0.6, np.zeros(5000), 0.4], " in a cave"),
+    ],
+)
+def test_spoilt_lines_cost_unless_the_prompt_names_a_cause(rate, folder, fault, response, cause):
     voice = read_sound(str(VOICE), generated=False)[: 3 * SAMPLE_RATE]
-    dull = np.convolve(voice, np.hanning(15) / 7, "same")
-    plain, muffled, phoned = (
+    filtered = np.convolve(voice, response)[: len(voice)]
+    plain, spoilt, excused = (
         rate(clip_with(track, folder / "clip.mov"), prompt=f'She says{how}, "We must decide."')
-        for track, how in ((voice, ""), (dull, ""), (dull, " on the phone"))
+        for track, how in ((voice, ""), (filtered, ""), (filtered, cause))
     )
-    assert ["muffled" in str(r.details) for r in (plain, muffled, phoned)] == [False, True, False]
-    assert muffled.score < min(plain.score, phoned.score) - 0.5
+    assert [fault in str(r.details) for r in (plain, spoilt, excused)] == [False, True, False]
+    assert spoilt.score < min(plain.score, excused.score) - 0.5
 
 
 def test_silence_that_was_asked_for_is_not_applicable(rate, folder, speech):
