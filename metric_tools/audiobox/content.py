@@ -21,6 +21,8 @@ SHORTEST_LOOP = SAMPLE_RATE // 4
 NOTE_FRAME, NOTE_STEP, NOTE_STEPS = 2048, 1024, 3  # a note outlasts 0.2 s, and a spoken pitch moves
 ECHO_FRAME, ECHO_STEP, ECHO_BINS = 768, 128, slice(5, 200)
 ECHO_DELAYS = range(6, 110)  # steps. The first is also how near a peak must fall off
+ATTACK_FRAME, ATTACK_STEP, SHORTEST_ATTACK = 400, 160, 2 * SAMPLE_RATE
+ATTACK_BANDS = np.geomspace(3, 200, 16, endpoint=False).round().astype(int)  # their first bins
 TREBLE_BINS = slice(256, 480)  # 4-7.5 kHz, where an "s" lies
 NOTE_BINS, TIMBRE_BINS = slice(12, 400), 15  # 100-3100 Hz; what is broader is no harmonic
 
@@ -86,6 +88,18 @@ def echo(sound: Sound) -> float:
     near = sliding_window_view(again, 2 * ECHO_DELAYS.start + 1)
     peak = (near[:, ECHO_DELAYS.start] - np.maximum(near[:, 0], near[:, -1])).max()
     return float(peak / (np.square(pattern).sum() + 1e-6))
+
+
+def attack(sound: Sound) -> float:
+    """The skew of its bands' changes of level. Speech starts faster than it dies away, so this is
+    above 0 unless it is played backwards. Noise has 0, and so has a sound too short to tell."""
+    if len(sound) < SHORTEST_ATTACK:
+        return 0.0
+    frames = sliding_window_view(sound, ATTACK_FRAME)[::ATTACK_STEP] * np.hanning(ATTACK_FRAME)
+    bands = np.add.reduceat(np.abs(np.fft.rfft(frames)) ** 2, ATTACK_BANDS, axis=1)
+    level = np.log(bands + 1e-3 * np.percentile(bands, 95, axis=0) + 1e-12)
+    changes = level[2:] - level[:-2]
+    return float(np.mean(changes**3) / (np.mean(changes**2) ** 1.5 + 1e-12))
 
 
 def _harmonics(sound: Sound, frame: int, step: int, bins: slice) -> NDArray[np.float64]:

@@ -22,9 +22,10 @@ ONE_VOICE = 2.0  # the complexity of speech alone
 MUSIC_PREMIUM, LEAST_UNDER_MUSIC = 0.18, 0.75
 
 ALL_FAULTY = 0.5  # the share of its points that a sound loses if no part is free of faults
-# The network may rate speech higher for muffling, which hides noise, and for an echo. Each has
-# figures that run from those of nearly all speech to where it costs most.
-TREBLE_DB, ECHO, SPOILT_SPEECH = (-23, -35), (0.07, 0.2), 0.25
+# The network may rate speech higher when it is muffled, echoes or runs backwards. Each pair of
+# figures runs from those of nearly all speech to where the fault costs most.
+TREBLE_DB, ECHO, ATTACK = (-23, -35), (0.07, 0.2), (0, -0.2)
+SPOILT_SPEECH = 0.25
 
 ENOUGH_SPEECH = 0.5  # of the least time that the lines take; a detector misses some speech
 SHORTEST_SPEECH = 0.4  # seconds; it may miss all of a shorter line

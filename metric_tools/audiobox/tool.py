@@ -41,6 +41,7 @@ _DULL_VOICE = re.compile(
     r"\b(?:muffl|(?:tele)?phone|radio|intercom|walkie|underwater|mask|helmet)|电话|对讲|闷", re.I
 )
 _ECHOING = re.compile(r"\b(?:echo|reverb|cave|canyon|tunnel|stadium|loudspeaker)|回声|回音", re.I)
+_BACKWARDS = re.compile(r"\b(?:backwards|in reverse|rewind)|倒放", re.I)
 _NO_SPEECH = "there is too little speech for the lines that were asked for"
 _REPLAYED = "the speech replays a reference (if that is the task, set sound_given)"
 
@@ -130,6 +131,8 @@ def _spoilt(sample: Sample, asked: Reading, speech: Sound) -> Iterator[tuple[str
         yield "the speech is muffled", rule.spoiling_cost(content.treble(speech), rule.TREBLE_DB)
     if not (asked.has_music or _ECHOING.search(prompt)):  # a beat comes again too
         yield "the speech has an echo", rule.spoiling_cost(content.echo(speech), rule.ECHO)
+    if not _BACKWARDS.search(prompt):
+        yield "the speech runs backwards", rule.spoiling_cost(content.attack(speech), rule.ATTACK)
 
 
 def _given(networks: Networks, sample: Sample, seconds: float) -> Heard | None:

@@ -69,18 +69,18 @@ def test_constant_track_is_skipped(rate, folder, level):
 
 
 @pytest.mark.parametrize(
-    ("fault", "response", "cause"),
+    ("fault", "spoil", "cause"),
     [
-        ("muffled", np.hanning(15) / 7, " on the phone"),
-        ("an echo", np.r_[0.6, np.zeros(5000), 0.4], " in a cave"),
+        ("muffled", lambda voice: np.convolve(voice, np.hanning(15) / 7, "same"), " on the phone"),
+        ("an echo", lambda voice: 0.6 * voice + 0.4 * np.roll(voice, 5000), " in a cave"),
+        ("runs backwards", np.flip, " in reverse"),
     ],
 )
-def test_spoilt_lines_cost_unless_the_prompt_names_a_cause(rate, folder, fault, response, cause):
+def test_spoilt_lines_cost_unless_the_prompt_names_a_cause(rate, folder, fault, spoil, cause):
     voice = read_sound(str(VOICE), generated=False)[: 3 * SAMPLE_RATE]
-    filtered = np.convolve(voice, response)[: len(voice)]
     plain, spoilt, excused = (
         rate(clip_with(track, folder / "clip.mov"), prompt=f'She says{how}, "We must decide."')
-        for track, how in ((voice, ""), (filtered, ""), (filtered, cause))
+        for track, how in ((voice, ""), (spoil(voice), ""), (spoil(voice), cause))
     )
     assert [fault in str(r.details) for r in (plain, spoilt, excused)] == [False, True, False]
     assert spoilt.score < min(plain.score, excused.score) - 0.5
