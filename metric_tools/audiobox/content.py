@@ -21,7 +21,7 @@ SHORTEST_LOOP = SAMPLE_RATE // 4
 NOTE_FRAME, NOTE_STEP, NOTE_STEPS = 2048, 1024, 3  # a note outlasts 0.2 s, and a spoken pitch moves
 ECHO_FRAME, ECHO_STEP, ECHO_BINS = 768, 128, slice(5, 200)
 ECHO_DELAYS = range(6, 110)  # steps. The first is also how near a peak must fall off
-ATTACK_FRAME, ATTACK_STEP, SHORTEST_ATTACK = 400, 160, 2 * SAMPLE_RATE
+ATTACK_FRAME, ATTACK_STEP = 400, 160
 ATTACK_BANDS = np.geomspace(3, 200, 16, endpoint=False).round().astype(int)  # their first bins
 TREBLE_BINS = slice(256, 480)  # 4-7.5 kHz, where an "s" lies
 NOTE_BINS, TIMBRE_BINS = slice(12, 400), 15  # 100-3100 Hz; what is broader is no harmonic
@@ -80,8 +80,6 @@ def treble(sound: Sound) -> float:
 
 def echo(sound: Sound) -> float:
     """How far its harmonics come again after one delay. Their phases need not."""
-    if len(sound) < ECHO_FRAME + ECHO_STEP * ECHO_DELAYS.stop:
-        return 0.0
     pattern = _harmonics(sound, ECHO_FRAME, ECHO_STEP, ECHO_BINS)
     pattern -= pattern.mean(axis=0)
     again = [(pattern[delay:] * pattern[:-delay]).sum() for delay in ECHO_DELAYS]
@@ -92,9 +90,7 @@ def echo(sound: Sound) -> float:
 
 def attack(sound: Sound) -> float:
     """The skew of its bands' changes of level. Speech starts faster than it dies away, so this is
-    above 0 unless it is played backwards. Noise has 0, and so has a sound too short to tell."""
-    if len(sound) < SHORTEST_ATTACK:
-        return 0.0
+    above 0 unless it is played backwards. Noise has 0."""
     frames = sliding_window_view(sound, ATTACK_FRAME)[::ATTACK_STEP] * np.hanning(ATTACK_FRAME)
     bands = np.add.reduceat(np.abs(np.fft.rfft(frames)) ** 2, ATTACK_BANDS, axis=1)
     level = np.log(bands + 1e-3 * np.percentile(bands, 95, axis=0) + 1e-12)

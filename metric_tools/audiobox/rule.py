@@ -26,6 +26,7 @@ ALL_FAULTY = 0.5  # the share of its points that a sound loses if no part is fre
 # figures runs from those of nearly all speech to where the fault costs most.
 TREBLE_DB, ECHO, ATTACK = (-23, -35), (0.07, 0.2), (0, -0.2)
 SPOILT_SPEECH = 0.25
+LEAST_TO_TELL = 2.5  # seconds; a shorter line may have no "s", or say a syllable twice
 
 ENOUGH_SPEECH = 0.5  # of the least time that the lines take; a detector misses some speech
 SHORTEST_SPEECH = 0.4  # seconds; it may miss all of a shorter line

@@ -126,6 +126,8 @@ def _hear(
 
 def _spoilt(sample: Sample, asked: Reading, speech: Sound) -> Iterator[tuple[str, float]]:
     """With the share that each costs. A cause that the prompt names excuses it."""
+    if len(speech) < rule.LEAST_TO_TELL * SAMPLE_RATE:
+        return
     prompt = sample.prompt or sample.chinese_prompt
     if not _DULL_VOICE.search(prompt):
         yield "the speech is muffled", rule.spoiling_cost(content.treble(speech), rule.TREBLE_DB)
