@@ -151,7 +151,8 @@ def ghost(reel: Reel, frames: float, opacity: float) -> Reel:
 
     def frame(index: int) -> Planes:
         pairs = zip(reel.frame(index), reel.frame(max(0, index - round(frames))), strict=True)
-        return tuple(np.asarray(Image.blend(*map(Image.fromarray, two), opacity)) for two in pairs)
+        images = (map(Image.fromarray, two) for two in pairs)
+        return tuple(np.asarray(Image.blend(now, earlier, opacity)) for now, earlier in images)
 
     return reel.showing(frame)
 
