@@ -62,6 +62,7 @@ class Sight(NamedTuple):
     shape: NDArray[np.float64]  # of the mouth
     square: Square
     look: NDArray[np.float32]  # a thumbnail, of mean 0 and length 1
+    is_sideways: bool
 
 
 Track = dict[int, Sight]  # by frame, with no gap
@@ -102,7 +103,9 @@ def _mouth(track: Track, width: int, height: int) -> Mouth:
     x, y, side, _ = np.transpose([sight.square for sight in sights])
     reach = side / MARGIN / 2
     boxes = np.column_stack([x - reach, y - reach, x + reach, y + reach]) / ([width, height] * 2)
-    return Mouth(min(track), np.array([sight.shape for sight in sights]), boxes.clip(0, 1))
+    is_sideways = 2 * sum(sight.is_sideways for sight in sights) > len(sights)
+    shapes = np.array([sight.shape for sight in sights])
+    return Mouth(min(track), shapes, boxes.clip(0, 1), is_sideways)
 
 
 def _extend(
@@ -132,4 +135,6 @@ def _sight(reader: Reader, picture: Picture, square: Square) -> Sight | None:
         return None
     look = crop.reshape(16, len(crop) // 16, 16, -1).sum(axis=(1, 3), dtype=np.float32).ravel()
     look -= look.mean()
-    return Sight(mouth_shape(landmarks), square, look / (np.linalg.norm(look) or 1))
+    *flat, deep = landmarks[LEFT_EYE] - landmarks[RIGHT_EYE]
+    is_sideways = bool(abs(deep) > np.hypot(*flat))
+    return Sight(mouth_shape(landmarks), square, look / (np.linalg.norm(look) or 1), is_sideways)

@@ -27,6 +27,7 @@ MIN_WINDOW = 5  # frames
 MIN_MUTE = 20  # frames of talk with no voice; a shorter stretch is a breath or a smile
 MUTE_MOVEMENT = 0.6  # of the same mouth's while it speaks
 MIN_FAULT = 15  # frames; luck alone leaves shorter stretches out of step
+_SIDEWAYS = "the speaker is seen from the side, where the lips cannot be read well"
 
 
 @dataclass(frozen=True)
@@ -177,12 +178,13 @@ def _out_of_step(clip: Comparison, parts: Sequence[Spoken], lag: int) -> Iterato
         if len(worst) >= MIN_FAULT and agrees[worst].mean() < rule.REAL_AGREEMENT / 3:
             there = min(lack, float((rule.REAL_AGREEMENT - agrees[worst]).sum()))
             stretch = range(frames[worst[0]], frames[worst[-1]] + 1)
-            what = "the lips do not follow the speech"
+            what = _SIDEWAYS if mouth.is_sideways else "the lips do not follow the speech"
             is_faint = activity[worst].mean() < 0.5
             yield finding(stretch, "the mouth hardly moves" if is_faint else what, there, mouth)
             lack -= there
         whole = range(frames[0], frames[-1] + 1)
-        yield finding(whole, "the lips follow the speech only loosely", lack, mouth)
+        what = _SIDEWAYS if mouth.is_sideways else "the lips follow the speech only loosely"
+        yield finding(whole, what, lack, mouth)
 
 
 def _mask(clip: Comparison, stretches: Sequence[range]) -> Mask:

@@ -59,6 +59,12 @@ def test_our_layers_of_whisper_give_the_librarys_states(venv):
     assert run_script(venv, "whisper", script, voice, folders=[MEDIA]) < 0.005
 
 
+def test_a_speaker_in_profile_is_not_said_to_be_out_of_step(venv, data):
+    with serving(venv, "lips", [data]) as ask:
+        response = ask(TASK, video_path=data / "references/r2av-2/ovi.mp4")
+    assert "seen from the side" in response.reason
+
+
 def test_a_freeze_is_found_where_it_starts(score, people):
     frames, sound = people[0]
     finding, *_ = score(frames[:40] + [frames[40]] * 35 + frames[75:], sound).details["findings"]
