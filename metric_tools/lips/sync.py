@@ -56,8 +56,10 @@ def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Re
     if windows := [part.window for part in parts]:
         shown = seen / max(seen + sum(map(len, stopped)), heard * (1 - off_screen))
         credit, if_all_seen = rule.credit(windows, peak, shown), rule.credit(windows, peak)
-        share, raw, lost_unseen = credit.share, credit.beyond_luck, if_all_seen.share - credit.share
-        findings += _faults(clip, if_all_seen, parts, lag, offset)
+        share, raw = credit.share, credit.beyond_luck
+        # What is seen answers for its own share of the speech, and what is not for the rest.
+        lost_unseen = 1 - share - shown * (1 - if_all_seen.share)
+        findings += _faults(clip, if_all_seen, parts, lag, offset, POINTS * shown)
     findings = greatest([*findings, *_unseen(clip, speech, parts, lost_unseen)])
     details = {
         "offset_ms": offset,
@@ -140,11 +142,15 @@ def _unseen(
 
 
 def _faults(
-    clip: Comparison, credit: rule.Credit, parts: Sequence[Spoken], lag: int, offset: int | None
+    clip: Comparison,
+    credit: rule.Credit,
+    parts: Sequence[Spoken],
+    lag: int,
+    offset: int | None,
+    left: float,
 ) -> Iterator[Finding]:
-    """Their costs add up to what the credit lacks."""
+    """Their costs add up to what the credit lacks, of the points that are `left`."""
     whole = range(parts[0].frames.start, max(part.frames.stop for part in parts))
-    left = POINTS
     if offset is not None and credit.on_time < 1:
         order = "after" if offset > 0 else "before"
         what = f"the sound comes {abs(offset)} ms {order} the lips"
