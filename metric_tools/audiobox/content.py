@@ -91,17 +91,20 @@ def echo(sound: Sound) -> float:
 def attack(sound: Sound) -> float:
     """The skew of its bands' changes of level. Speech starts faster than it dies away, so this is
     above 0 unless it is played backwards. Noise has 0."""
-    frames = sliding_window_view(sound, ATTACK_FRAME)[::ATTACK_STEP] * np.hanning(ATTACK_FRAME)
-    bands = np.add.reduceat(np.abs(np.fft.rfft(frames)) ** 2, ATTACK_BANDS, axis=1)
+    bands = np.add.reduceat(_sizes(sound, ATTACK_FRAME, ATTACK_STEP) ** 2, ATTACK_BANDS, axis=1)
     level = np.log(bands + 1e-3 * np.percentile(bands, 95, axis=0) + 1e-12)
     changes = level[2:] - level[:-2]
     return float(np.mean(changes**3) / (np.mean(changes**2) ** 1.5 + 1e-12))
 
 
+def _sizes(sound: Sound, frame: int, step: int) -> NDArray[np.float64]:
+    """(frames, frequencies): its short spectra."""
+    return np.abs(np.fft.rfft(sliding_window_view(sound, frame)[::step] * np.hanning(frame)))
+
+
 def _harmonics(sound: Sound, frame: int, step: int, bins: slice) -> NDArray[np.float64]:
     """For each frame, its log spectrum without the timbre."""
-    sizes = np.abs(np.fft.rfft(sliding_window_view(sound, frame)[::step] * np.hanning(frame)))
-    sizes = sizes[:, bins]
+    sizes = _sizes(sound, frame, step)[:, bins]
     around = sliding_window_view(np.log(sizes + 1e-3 * sizes.max() + 1e-12), TIMBRE_BINS, axis=1)
     return np.asarray(around[..., TIMBRE_BINS // 2] - around.mean(axis=-1))
 

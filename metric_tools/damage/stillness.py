@@ -38,12 +38,8 @@ JOINED = (5, 9)  # rows and columns of the gaps within a patch, as between lette
 SPECK = 0.05
 LINE, LINE_ASPECT = 0.2, 2.5  # as of text
 MARK, MARK_CHANGE = 0.14, 30.0  # as of a dot or a logo; a distant face changes more gently
-BADGE, BADGE_ASPECT, BADGE_FILL, WHITE = (
-    0.3,
-    2,
-    0.15,
-    245,
-)  # a larger one is compact, and pure white
+BADGE, BADGE_ASPECT = 0.3, 2  # a larger mark must be compact
+BADGE_FILL, BADGE_LEVEL = 0.15, 245  # and so much of it pure white
 
 
 def own_motion(before: Grey, after: Grey) -> float:
@@ -144,7 +140,7 @@ def _beyond_overlays(changed: NDArray[np.bool_], change: Levels, pair: Sequence[
 
 def _is_badge(patch: Levels, side: int) -> bool:
     is_compact = max(patch.shape) <= min(BADGE * side, BADGE_ASPECT * min(patch.shape))
-    return is_compact and bool((patch > WHITE).mean() > BADGE_FILL)
+    return is_compact and bool((patch > BADGE_LEVEL).mean() > BADGE_FILL)
 
 
 def _smoothed(values: Grey | Field, sigma: float) -> Levels:
