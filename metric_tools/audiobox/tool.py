@@ -1,13 +1,12 @@
 """Rate what can be heard of the sound, up to good, and charge for its faults and what it owes."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from metric_tools.audiobox import content, faults, rule
+from metric_tools.audiobox import content, excuses, faults, rule
 from metric_tools.audiobox.content import Sound
 from metric_tools.audiobox.network import WINDOW, Aesthetics
 from metric_tools.audiobox.scoring import Heard, Rated, scored
@@ -37,11 +36,6 @@ from metric_tools.protocols.multiref.timing import Times, length, merged, within
 from metric_tools.serving.serve import Service
 
 SEARCHED = 60 * SAMPLE_RATE  # of a reference
-_DULL_VOICE = re.compile(
-    r"\b(?:muffl|(?:tele)?phone|radio|intercom|walkie|underwater|mask|helmet)|电话|对讲|闷", re.I
-)
-_ECHOING = re.compile(r"\b(?:echo|reverb|cave|canyon|tunnel|stadium|loudspeaker)|回声|回音", re.I)
-_BACKWARDS = re.compile(r"\b(?:backwards|in reverse|rewind)|倒放", re.I)
 _NO_SPEECH = "there is too little speech for the lines that were asked for"
 _REPLAYED = "the speech replays a reference (if that is the task, set sound_given)"
 
@@ -128,12 +122,11 @@ def _spoilt(sample: Sample, asked: Reading, speech: Sound) -> Iterator[tuple[str
     """With the share that each costs. A cause that the prompt names excuses it."""
     if len(speech) < rule.LEAST_TO_TELL * SAMPLE_RATE:
         return
-    prompt = sample.prompt or sample.chinese_prompt
-    if not _DULL_VOICE.search(prompt):
+    if not excuses.given(excuses.MUFFLING, sample):
         yield "the speech is muffled", rule.spoiling_cost(content.treble(speech), rule.TREBLE_DB)
-    if not (asked.has_music or _ECHOING.search(prompt)):  # a beat comes again too
+    if not (asked.has_music or excuses.given(excuses.ECHO, sample)):  # a beat comes again too
         yield "the speech has an echo", rule.spoiling_cost(content.echo(speech), rule.ECHO)
-    if not _BACKWARDS.search(prompt):
+    if not excuses.given(excuses.REVERSAL, sample):
         yield "the speech runs backwards", rule.spoiling_cost(content.attack(speech), rule.ATTACK)
 
 

@@ -59,14 +59,15 @@ _DENIAL_REACH = 80  # characters
 
 def intended(sample: Sample) -> frozenset[Effect]:
     """Those that the column `intended` declares, and those that the prompt asks for."""
-    text = _QUOTED.sub("X", _NEGATIVE_PROMPT.sub("", sample.prompt or sample.chinese_prompt))
-    text = " ".join(text.split())
-    asked = (
-        effect
-        for effect, pattern in _PATTERNS.items()
-        if any(not _is_denied(text, found) for found in pattern.finditer(text))
-    )
+    prompt = sample.prompt or sample.chinese_prompt
+    asked = (effect for effect, pattern in _PATTERNS.items() if asks_for(pattern, prompt))
     return frozenset([*sample.intended, *asked])
+
+
+def asks_for(pattern: re.Pattern[str], prompt: str) -> bool:
+    """Whether it has the pattern other than in a denial, a quotation or a negative prompt."""
+    text = " ".join(_QUOTED.sub("X", _NEGATIVE_PROMPT.sub("", prompt)).split())
+    return any(not _is_denied(text, found) for found in pattern.finditer(text))
 
 
 def _is_denied(text: str, found: re.Match[str]) -> bool:

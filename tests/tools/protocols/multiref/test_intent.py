@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from metric_tools.contract import Sample
-from metric_tools.protocols.multiref.intent import intended
+from metric_tools.protocols.multiref.intent import asks_for, intended
 
 
 @pytest.mark.parametrize(
@@ -29,3 +31,17 @@ def test_a_prompt_asks_for_an_effect_only_in_so_many_words(prompt, effects):
 
 def test_the_column_adds_to_the_prompt():
     assert intended(Sample(prompt="A strobe.", intended=["text"])) == {"flicker", "text"}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_asked"),
+    [
+        ("Thick fog.", True),
+        ("No fog at first. Then\nfog rolls in.", True),
+        ("No rain, snow or fog.", False),
+        ('He says, "What a fog!"', False),
+        ("A road.\nNegative prompt: blur, fog", False),
+    ],
+)
+def test_any_pattern_is_read_by_the_same_rules(prompt, is_asked):
+    assert asks_for(re.compile("fog"), prompt) == is_asked
