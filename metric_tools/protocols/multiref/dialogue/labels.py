@@ -14,7 +14,7 @@ Kind = Literal["speech", "person", "track", "setting", "unspoken", "unknown"]
 _SPEECH = any_of(
     """dialog(?:ue)?s? speech voice\\s?overs? vo narration monologue lyrics utterances? transcript
     says? said spoken conversation dialogo diálogo réplique реплика 台词 台詞 对白 對白 对话 旁白
-    画外音 口播 配音 独白 tts セリフ 대사"""
+    画外音 口播 配音 独白 tts lip\\s?sync セリフ 대사"""
 )
 _WORDS = r"(?:lines?|text|words|content|script|prompt)"
 _SETTING = any_of(

@@ -2,24 +2,30 @@
 
 import re
 
+from metric_tools.protocols.multiref.dialogue.vocabulary import SAYS
+
 # Inner marks are swapped for these while a prompt is read, so that they close nothing.
 _MARKS, _STAND_INS = "\"“”'「」", "\ue002\ue003\ue004\ue005\ue006\ue007"
 _HIDE, _SHOW = str.maketrans(_MARKS, _STAND_INS), str.maketrans(_STAND_INS, _MARKS)
 
 _PLAIN = r'[^"“”\n]{0,300}+'
-_INNER = r'(?:(?<=[\s(—"])"(?=[^\s"])[^"“”\n]{1,200}(?<!\s)"(?!\w)|“[^"“”\n]{1,200}”)'
-# Each opens after a comma or a colon, as a line does, and has a pair within it.
+_INCHES = r'(?<=\d)"(?= [a-z][^"“”\n]{0,300}[.!?,]")'
+_PAIR = r'(?<=[\s(—"])"(?=[^\s"])[^"“”\n]{1,200}(?<!\s)"(?!\w)|“[^"“”\n]{1,200}”'
+_INNER = f"(?:{_PAIR}|{_INCHES})"
+_OPENING = r'(?:(?<=[,:：，]) ?["“]|(?<!\S)"(?=\S)|“)'
+# Each is a quotation with marks within it.
 _NESTED = re.compile(
     "|".join(
         [
-            rf'(?<=[,:：，]) ?["“](?>(?:{_PLAIN}{_INNER}){{1,9}}){_PLAIN}(?<!\s)["”](?![A-Za-z\d])',
+            rf'{_OPENING}(?>(?:{_PLAIN}{_INNER}){{1,9}}){_PLAIN}(?<!\s)["”](?![A-Za-z\d])',
             r"「(?>(?:[^「」\n]{0,300}+「[^「」\n]{1,200}」){1,9})[^「」\n]{0,300}+」",
             r"(?<=[,:]) '[^'\"\n]{1,300} '\w[^'\n]{0,80}(?<!\s)'[^'\n]{0,300}[.!?]'",
         ]
     )
 )
 _DOUBLED = re.compile(r'(?<![^\s,:：])""(?=\w)([^"\n]{1,1000})""(?!")')
-_WRAPPED = re.compile(r'"[^"]*[,:] "\w.*"', re.DOTALL)  # the first mark is not closed by the second
+# The first mark is not closed by the second.
+_WRAPPED = re.compile(rf'"[^"]*(?:[,:]|{SAYS}) "\w.*"', re.DOTALL)
 
 
 def unescaped(prompt: str) -> str:

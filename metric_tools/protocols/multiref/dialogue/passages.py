@@ -129,7 +129,8 @@ def _field(node: Node, kind: labels.Kind, speaker: str, *, among_settings: bool)
     if kind == "unspoken":  # but prose may go on after it: Music: piano. She says, "Hi."
         stop = None if node.quoted else re.search(r"[.!?] |。", text)
         return Passage(text, [n for n in prose.lines if stop and n.start > stop.start()], key)
-    if prose.lines or not key:
+    is_turn = node.quoted and kind in ("person", "unknown") and key.istitle() and not among_settings
+    if not key or (prose.lines and not is_turn):  # in a turn, a quotation is part of the line
         return prose
     if node.quoted and labels.is_spoken(key, text, among_settings=among_settings):
         return Passage(text, [Found(0, len(text), text, speaker_named(key), quoted=True)], key)

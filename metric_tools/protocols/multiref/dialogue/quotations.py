@@ -18,7 +18,7 @@ from metric_tools.protocols.multiref.dialogue.vocabulary import (
     pattern,
 )
 
-_APOSTROPHE = r"(?<=[a-zà-ÿ])['’](?=[a-zà-ÿ])|(?<=s)['’](?= [a-z])"
+_APOSTROPHE = r"(?<=[a-zà-ÿ])['’](?=[a-zà-ÿ])|(?:(?<=s)|(?<=\w\win))['’](?= [a-z])"
 QUOTE = pattern(
     r'„([^„“”"]*)[“”"]|‚([^‚‘’\n]*)[‘’]',
     r"“([^“”]*)”",
@@ -59,6 +59,7 @@ _NOT_SPEECH = pattern(  # each is the end of the words before the quotation
     r"|叫做|歌曲|音效|音乐|风格)(?:[着出为是]|出现|浮现)?[\s,，:：]*$",
 )
 _READS_TO_BE_HEARD = pattern(r"(?:@\w+|\bs?he) reads[,:]\s*$")
+_SPOKEN_TEXT = pattern(r"\b(?:spoken|speech|dialogue|voice-?over|narration|tts|sync) text ?:$")
 _NOT_SAID = pattern(  # each is the start of the words after the quotation
     rf"^ (?:(?:is|are) {_WRITTEN}|appears|flashes|sound effects?|noises?)\b",
     r"^的?(?:字样|字幕)|^と書|^という(?:文字|看板|音)|^이?라고 (?:적|쓰)",
@@ -82,7 +83,8 @@ def has_quotation(text: str) -> bool:
 
 
 def introduces_writing(lead: str) -> bool:
-    return bool(_NOT_SPEECH.search(lead)) and not _READS_TO_BE_HEARD.search(lead)
+    is_heard = _READS_TO_BE_HEARD.search(lead) or _SPOKEN_TEXT.search(lead)
+    return bool(_NOT_SPEECH.search(lead)) and not is_heard
 
 
 def quoted_lines(prose: str) -> list[Found]:

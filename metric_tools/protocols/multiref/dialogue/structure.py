@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from metric_tools.protocols.multiref.dialogue import marks
 from metric_tools.protocols.multiref.dialogue.vocabulary import SPEECH_CUE
 
 DEEPEST = 30  # what lies deeper is read as part of this level
@@ -138,8 +139,10 @@ def _outline(rows: list[re.Match[str]]) -> Node:
 
 
 def _fill(node: Node, value: str) -> None:
-    if scalar := _SCALAR.fullmatch(value):
-        node.text, node.quoted = _unquoted(scalar[1]), True
+    if scalar := _SCALAR.fullmatch(value) or _SCALAR.fullmatch(
+        marks.with_inner_marks_hidden(value)
+    ):
+        node.text, node.quoted = marks.shown(_unquoted(scalar[1])), True
     elif re.match(r"""\[\s*["'\]]|\{\w+: """, value):
         node.children += _json(value, 0)[0].children
     else:

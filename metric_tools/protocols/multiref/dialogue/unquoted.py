@@ -77,13 +77,18 @@ _TALKS_ON = pattern(
 _DASHED = pattern(r"(?m)^[—―] ?([^—―\n]{1,300}?),? ?[—―] ?([^—―\n]{1,80})")
 
 _LABEL = re.compile(r"(?:[\[【]([^\W\d][\w -]{0,20})[\]】]|\(([sS]\d)\))[:：]? ?")
-_TURN = re.compile(r"(?i)s(?:peaker ?)?\d")
+_SPEAKER = r"speaker[ _]?\d{1,2}"
+_TURN = pattern(rf"s\d|{_SPEAKER}")
+# Unlike "tall, with red hair".
+_STATES = pattern(r"\b(?:is|are|was|were|has|have|had|will|can|must|does|did)\b|n['’]t\b")
 # "[S1]" may number the shots as well as the speakers.
 _OF_A_SHOT = pattern(r"^an? |\b(?:shot|close-up|camera|scene|cut to|view)\b")
 
-_TAG_NAME = r"(?:d|dialog(?:ue)?|speech|say|speak|line|voice-?over|narration|tts)"
-_OPENS = rf"(?:<(?:S|{_TAG_NAME}(?: [^<>]{{0,80}})?|\|?speech_start\|?)>|\[{_TAG_NAME}\])"
-_CLOSES = rf"(?:<(?:E|/(?-i:S)|/{_TAG_NAME}|\|?speech_end\|?)>|\[/{_TAG_NAME}\])"
+_TAG_NAME = rf"(?:d|dialog(?:ue)?|speech|say|speak|line|words|voice-?over|narration|tts|{_SPEAKER})"
+_STARTS = rf"(?:{_TAG_NAME}(?:_start)?|start_{_TAG_NAME})"
+_ENDS = rf"(?:/{_TAG_NAME}|{_TAG_NAME}_end|end_{_TAG_NAME})"
+_OPENS = rf"(?:<(?:S|\|?{_STARTS}\|?(?: [^<>]{{0,80}})?)>|\[{_STARTS}\])"
+_CLOSES = rf"(?:<(?:E|/(?-i:S)|\|?{_ENDS}\|?)>|\[{_ENDS}\])"
 _TAGGED = pattern(rf"{_OPENS}((?>(?:(?!{_OPENS}|{_CLOSES})[\s\S])*)){_CLOSES}")
 
 
@@ -146,6 +151,8 @@ def _is_a_turn(name: str, text: str) -> bool:
     is_person = PERSON.search(name)
     if is_person and (name.isupper() or labels.plain(name) in ("narrator", "announcer")):
         return vocabulary.is_sentence(text) and labels.holds_words(text)
+    if _TURN.fullmatch(name) and _STATES.search(text) and not _OF_A_SHOT.search(text):
+        return not PERSON.search(text) or vocabulary.sounds_spoken(text)
     is_name = len(labels.plain(name).split()) == 1 and not name[0].islower()
     return bool(is_person or is_name) and vocabulary.sounds_spoken(text)
 
