@@ -54,9 +54,9 @@ def _differences(
     asked, written = _joined(lines), _joined(heard)
     firsts = [*accumulate((len(script.pieces) for script in heard), initial=0)]
     openings = {*accumulate((len(line.words) for line in lines), initial=0)}
-    matcher, done = SequenceMatcher(None, asked.words, written.words, autojunk=False), 0
-    for kind, a, b, c, d in matcher.get_opcodes():
-        if kind == "equal" or max(b - a, d - c) > MOST_WORDS or WILDCARD in asked.words[a:b]:
+    done = 0
+    for a, b, c, d in _unequal(asked.words, written.words):
+        if max(b - a, d - c) > MOST_WORDS or WILDCARD in asked.words[a:b]:
             continue
         while a and c and not (asked.is_edge(a) and written.is_edge(c)):
             a, c = a - 1, c - 1
@@ -70,6 +70,25 @@ def _differences(
             # A word that is missing between two utterances goes with the rest of its line.
             n, done = holders[-1 if a in openings else 0], end
             yield n, start - firsts[n], end - firsts[n], asked.pieces[slice(*asked.places(a, b))]
+
+
+def _unequal(asked: Sequence[str], written: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
+    """A run of each. Words are paired by their sound, so that homophones make no long run."""
+    if asked == written:  # which spares the loading of the dictionary
+        return
+    known = list(dict.fromkeys(asked))
+    spelling = {
+        word: next((k for k in known if pronunciation.sound_the_same(k, word)), word)
+        for word in {*asked, *written}
+    }
+    ours, theirs = ([spelling[word] for word in words] for words in (asked, written))
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    for kind, a, b, c, d in matcher.get_opcodes():
+        if kind != "equal":
+            yield a, b, c, d
+        else:
+            pairs = zip(range(a, b), range(c, d), strict=True)
+            yield from ((n, n + 1, m, m + 1) for n, m in pairs if asked[n] != written[m])
 
 
 def _in_heard_order(lines: Sequence[Script], heard: Sequence[Script]) -> list[Script]:

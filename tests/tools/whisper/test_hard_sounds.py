@@ -127,6 +127,13 @@ def test_words_count_as_they_sound(listen, line, score):
     assert listen([pause(0.3), made("knight"), pause(0.3)], line)[0].score == score
 
 
+@pytest.mark.parametrize(
+    ("line", "score"), [("Eye sea the see buy the peer.", 5), ("Eye sea the see buy the road.", 4)]
+)
+def test_many_homophones_in_a_row_are_paired_by_their_sound(listen, line, score):
+    assert listen([pause(0.3), made("pier"), pause(0.3)], line)[0].score == score
+
+
 def test_floating_point_sound_above_full_scale_scores_the_same(ask, folder, said):
     picture = Path(write_clip(folder / "picture.mp4", numbered(5), fps=1))
 
