@@ -16,6 +16,7 @@ _NO_WORDS = {
     True: "no speech says an asked line, so there is no voice to judge",
     False: "no speech has clear words other than the reference's, so there is no voice to judge",
 }
+_REPLAYED = "the speech replays a reference recording (if that is the task, set sound_given)"
 _UNCHECKED = (
     " Its words were not checked, since the request lacks the whisper tool's step timed_lines"
     " or, for a row with no line, new_words."
@@ -31,8 +32,7 @@ def of_voices(
     has_lines: bool,
 ) -> list[Finding]:
     if not counted:
-        copy = "the speech replays a reference recording"
-        what = copy if copied else _NO_WORDS[has_lines]
+        what = _REPLAYED if copied else _NO_WORDS[has_lines]
         start, end = (copied[0][0], copied[-1][1]) if copied else (0, seconds)
         return [_finding((start, end), what, POINTS)]
     found = [

@@ -75,7 +75,8 @@ def voice_timbre_similarity(voices: Voices, request: Request, options: SpeakerOp
     timed = request.input(TIMED_LINES, Lines) or Lines()
     matches = matched(voices, sound, own, references, encoder, timed.lines)
 
-    counted = Voice.unheard(without(asked, copied))
+    left = without(asked, copied)  # a step's times are rounded, so a sliver may outlast a copy
+    counted = Voice.unheard(left if length(left) >= rule.MIN_VOICE_SEC or not copied else [])
     replayed = round(length(within(asked or speech, copied)), 3)
     seconds, has_lines = len(sound) / SAMPLE_RATE, bool(_said(request, TIMED_LINES))
     lost = findings.of_voices(matches, counted.spans, copied, seconds, has_lines=has_lines)

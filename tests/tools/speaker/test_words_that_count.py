@@ -49,6 +49,14 @@ def test_no_replay_wins(score, data, speech, name, line):
     assert score(filtered(speech, DISGUISES[name]), data / SPOKEN, line).score == 1
 
 
+def test_kept_sound_that_is_not_declared_is_told_the_cure(score, data):
+    case = data / "references/ra2v-1"
+    line = "How about how I feel now, seeing my name on a list of people who should be dead?"
+    response = score(read_sound(str(case / "ours.mp4")), case / "44.wav", line)
+    assert (response.score, response.details["gen_speech_sec"]) == (1, 0)
+    assert "set sound_given" in response.reason
+
+
 def test_reference_does_not_lift_a_stranger_who_says_the_line(score, data, speech):
     stranger = read_sound(str(data / STRANGER), generated=False)
     alone = score(stranger, data / SPOKEN, STRANGERS_LINE).score
