@@ -1,15 +1,20 @@
-"""Fits GE2E's thresholds, tests the fit on speakers held out, and measures short speech."""
+"""Fits GE2E's thresholds, tests the fit on speakers held out, and measures short speech and
+what a damaged voice can gain."""
 
 import math
+import tempfile
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 from scipy.stats import norm
 
 from benchmarks.material import shared_folder
 from benchmarks.shares import share
+from metric_tools.media import SAMPLE_RATE, read_sound
 from metric_tools.speaker import rule
 from multiref_compass.runtimes.venv import VenvRuntime
+from tests.clips import write_sound
 from tests.tools.speaker.pairs import (
     SCRIPT,
     Pair,
@@ -20,11 +25,21 @@ from tests.tools.speaker.pairs import (
     recordings,
     speaker_of,
 )
+from tests.tools.speaker.replays import filtered
 from tests.workers import run_script
 
 # Under a normal fit. It is far under the 1% that is allowed, since the real tail is heavier.
 STRANGERS_AT_4 = 0.0001
 RESAMPLES = 2000
+CLIP_SEC, LEAST_GAIN = 5, 0.25
+CHANGES = {
+    "as it is": lambda sound: sound,
+    "0.06 s later, which is harmless": lambda sound: np.pad(sound, (1000, 0)),
+    "muffled above 3 kHz": lambda sound: filtered(sound, "lowpass=3000"),
+    "muffled above 1 kHz": lambda sound: filtered(sound, "lowpass=1000"),
+    "clipped": lambda sound: sound.clip(-2 * sound.std(), 2 * sound.std()),
+    "a quarter slower": lambda sound: filtered(sound, "atempo=0.75"),
+}
 
 
 def fit(pairs):
@@ -102,10 +117,37 @@ def check_lengths(data):
         )
 
 
+def check_gains(data):
+    """The opening of each recording, as it is and changed, against the whole of every other."""
+    paths = recordings(data)
+    whole = run_script(VenvRuntime(), "speaker", SCRIPT, "whole", *paths, folders=[data])
+    openings = [read_sound(str(p), generated=False)[: CLIP_SEC * SAMPLE_RATE] for p in paths]
+    with tempfile.TemporaryDirectory() as folder:
+        clips = [
+            Path(write_sound(Path(folder, f"{name} {n}.wav"), change(opening)))
+            for name, change in CHANGES.items()
+            for n, opening in enumerate(openings)
+        ]
+        found = run_script(VenvRuntime(), "speaker", SCRIPT, "whole", *clips, folders=[folder])
+    scores = [
+        [rule.score(likeness(clip, w), rule.GE2E) if clip and w else np.nan for w in whole]
+        for clip in found
+    ]
+    honest, *changed = np.reshape(scores, (len(CHANGES), len(paths), len(paths)))
+    is_middling = (honest > 1) & (honest < 5) & ~np.eye(len(paths), dtype=bool)
+    for name, after in zip([*CHANGES][1:], changed, strict=True):
+        gains = (after - honest)[is_middling & ~np.isnan(after)]
+        print(
+            f"{name}: of {len(gains)} middling pairs, {np.mean(gains > LEAST_GAIN):.1%} gain over "
+            f"{LEAST_GAIN}; the most is {gains.max():.2f}, and the mean {gains.mean():+.2f}"
+        )
+
+
 def main() -> None:
     data = shared_folder() / "data"
     check_levels(data)
     check_lengths(data)
+    check_gains(data)
 
 
 if __name__ == "__main__":
