@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from metric_tools.media import SAMPLE_RATE
 from metric_tools.media.loudness import STEP, levelled, levels, loudness, spectra
+from metric_tools.protocols.multiref.spectrogram import sizes
 from metric_tools.protocols.multiref.timing import Times
 
 Sound = NDArray[np.float32]
@@ -91,21 +92,16 @@ def echo(sound: Sound) -> float:
 def attack(sound: Sound) -> float:
     """The skew of its bands' changes of level. Speech starts faster than it dies away, so this is
     above 0 unless it is played backwards. Noise has 0."""
-    bands = np.add.reduceat(_sizes(sound, ATTACK_FRAME, ATTACK_STEP) ** 2, ATTACK_BANDS, axis=1)
+    bands = np.add.reduceat(sizes(sound, ATTACK_FRAME, ATTACK_STEP) ** 2, ATTACK_BANDS, axis=1)
     level = np.log(bands + 1e-3 * np.percentile(bands, 95, axis=0) + 1e-12)
     changes = level[2:] - level[:-2]
     return float(np.mean(changes**3) / (np.mean(changes**2) ** 1.5 + 1e-12))
 
 
-def _sizes(sound: Sound, frame: int, step: int) -> NDArray[np.float64]:
-    """(frames, frequencies): its short spectra."""
-    return np.abs(np.fft.rfft(sliding_window_view(sound, frame)[::step] * np.hanning(frame)))
-
-
-def _harmonics(sound: Sound, frame: int, step: int, bins: slice) -> NDArray[np.float64]:
+def _harmonics(sound: Sound, frame: int, step: int, bins: slice) -> NDArray[np.float32]:
     """For each frame, its log spectrum without the timbre."""
-    sizes = _sizes(sound, frame, step)[:, bins]
-    around = sliding_window_view(np.log(sizes + 1e-3 * sizes.max() + 1e-12), TIMBRE_BINS, axis=1)
+    part = sizes(sound, frame, step)[:, bins]
+    around = sliding_window_view(np.log(part + 1e-3 * part.max() + 1e-12), TIMBRE_BINS, axis=1)
     return np.asarray(around[..., TIMBRE_BINS // 2] - around.mean(axis=-1))
 
 

@@ -9,6 +9,7 @@ from metric_tools.damage.clipping import WINDOWS_A_SECOND
 from metric_tools.media import SAMPLE_RATE
 from metric_tools.media.loudness import STEP
 from metric_tools.media.runs import runs
+from metric_tools.protocols.multiref.spectrogram import sizes
 from metric_tools.protocols.multiref.timing import Times, merged
 
 TICK = SAMPLE_RATE // 100  # samples
@@ -49,8 +50,7 @@ def noise_bursts(track: Sound) -> list[Times]:
     """Stretches of steady hiss, that start and stop at once."""
     if len(track) < 2 * BURST_STEPS * STEP:
         return []
-    steps = track[: len(track) // STEP * STEP].reshape(-1, STEP)
-    powers = np.abs(np.fft.rfft(steps * np.hanning(STEP))) ** 2
+    powers = sizes(track, STEP, STEP) ** 2
     # The median passes over a voice's harmonics.
     hiss = _decibels(np.median(powers[:, HISS_BINS], axis=1))
     loud = np.percentile(_decibels(powers[:, 1:].mean(axis=1)), 95)

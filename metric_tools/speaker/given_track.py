@@ -62,6 +62,6 @@ def kept(sound: NDArray[np.float32], track: NDArray[np.float32], seconds: float)
 
 def _pattern(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     """(frames, bins): the log spectrogram, less its timbre."""
-    bins = sizes(samples, FRAME, STEP)[:, BINS]
+    bins = sizes(samples, FRAME, STEP, centred=True)[:, BINS]
     levels = np.log(bins + FLOOR * np.sort(bins.max(axis=1))[-HELD_FRAMES:][0] + 1e-6)
     return levels - nearby(levels, SMOOTH_BINS, axis=1).mean(axis=-1)

@@ -49,11 +49,13 @@ class Fingerprint:
 
 
 def fingerprint(samples: NDArray[np.float32]) -> Fingerprint:
-    powers = np.square(sizes(samples, SHAPE_FRAME, STEP)[:, : BAND_EDGES[-1]])
+    powers = np.square(sizes(samples, SHAPE_FRAME, STEP, centred=True)[:, : BAND_EDGES[-1]])
     shape = _levels(np.sqrt(np.add.reduceat(powers, BAND_EDGES[:-1], axis=1)))
     shape -= nearby(shape, SHAPE_SMOOTH_FRAMES, axis=0).mean(axis=-1)
 
-    harmonics = _levels(sizes(samples, HARMONICS_FRAME, STEP)[:, : int(BINS[-1] * PITCHES[-1]) + 2])
+    harmonics = _levels(
+        sizes(samples, HARMONICS_FRAME, STEP, centred=True)[:, : int(BINS[-1] * PITCHES[-1]) + 2]
+    )
     harmonics -= nearby(harmonics, SMOOTH_BINS, axis=1).mean(axis=-1)  # the timbre
     harmonics -= nearby(harmonics, SMOOTH_FRAMES, axis=0).mean(axis=-1)  # all that is steady
     return Fingerprint(shape, harmonics.clip(-MAX_PATTERN, MAX_PATTERN))

@@ -1,13 +1,15 @@
-"""What the two comparisons of recordings share."""
+"""Short spectra of a sound."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 
-def sizes(samples: NDArray[np.float32], frame: int, step: int) -> NDArray[np.float32]:
-    """(frames, bins). Frame n is centred on sample n x step."""
-    frames = sliding_window_view(np.pad(samples, frame // 2), frame)[::step]
+def sizes(
+    samples: NDArray[np.float32], frame: int, step: int, *, centred: bool = False
+) -> NDArray[np.float32]:
+    """(frames, bins). Frame n starts at sample n x step, or is centred on it."""
+    frames = sliding_window_view(np.pad(samples, frame // 2 * centred), frame)[::step]
     return np.abs(np.fft.rfft(frames * np.hanning(frame).astype(np.float32)))
 
 

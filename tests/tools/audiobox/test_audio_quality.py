@@ -5,7 +5,7 @@ import pytest
 
 from metric_tools.contract import Code
 from metric_tools.media import SAMPLE_RATE, read_sound
-from tests.clips import numbered, tone, write_clip
+from tests.clips import numbered, tone, write_clip, write_sound
 from tests.tools.audiobox.tracks import REAL_CLIPS, clip_with, with_noise
 from tests.workers import ROOT, fetch_weights, run_script, serving
 
@@ -122,6 +122,14 @@ def test_track_that_ends_early_is_silent_from_there(rate, folder, speech):
 def test_volume_and_polarity_do_not_move_the_score(rate, folder, speech, real_score):
     changed = clip_with(np.array([-speech, speech]) / 2, folder / "changed.mov")
     assert rate(changed).score == pytest.approx(real_score, abs=0.05)
+
+
+def test_floating_point_sound_above_full_scale_scores_the_same(rate, data, folder):
+    voice = read_sound(str(data / "speakers/1688/1688-142285-0003.flac"), generated=False)
+    picture = Path(write_clip(folder / "picture.mp4", numbered(5), fps=1))
+    sounds = [write_sound(folder / f"{n}.wav", voice * n, codec="pcm_f32le") for n in (1, 8)]
+    plain, loud = (rate(picture, audio_path=Path(sound)).score for sound in sounds)
+    assert loud == pytest.approx(plain, abs=0.05)
 
 
 def test_quiet_around_a_short_line_is_no_fault(rate, folder, speech, real_score):
