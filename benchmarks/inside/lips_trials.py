@@ -38,7 +38,8 @@ def pieces(mouths, sound):
         for mouth in mouths:
             if len(seen := overlap(mouth.frames, frames)) >= FPS:
                 own = slice(seen.start - mouth.start, seen.stop - mouth.start)
-                parts.append(Mouth(seen.start - start, mouth.shapes[own], mouth.boxes[own]))
+                series = mouth.shapes[own], mouth.boxes[own], mouth.sideways[own]
+                parts.append(Mouth(seen.start - start, *series))
         yield parts, sound[frames.start * SAMPLES_PER_FRAME : frames.stop * SAMPLES_PER_FRAME]
 
 

@@ -19,6 +19,7 @@ MIN_FACE = 32  # pixels from brow to chin
 MIN_FRAMES = 10
 MARGIN = 1.5  # a face's square, over the face
 CUT_LIKENESS = 0.7  # a face's crops in two frames of one shot correlate by more
+SIDEWAYS = 50  # degrees, as the mesh reads them; it then slips off the lips
 
 
 class Square(NamedTuple):
@@ -103,9 +104,9 @@ def _mouth(track: Track, width: int, height: int) -> Mouth:
     x, y, side, _ = np.transpose([sight.square for sight in sights])
     reach = side / MARGIN / 2
     boxes = np.column_stack([x - reach, y - reach, x + reach, y + reach]) / ([width, height] * 2)
-    is_sideways = 2 * sum(sight.is_sideways for sight in sights) > len(sights)
     shapes = np.array([sight.shape for sight in sights])
-    return Mouth(min(track), shapes, boxes.clip(0, 1), is_sideways)
+    sideways = np.array([sight.is_sideways for sight in sights])
+    return Mouth(min(track), shapes, boxes.clip(0, 1), sideways)
 
 
 def _extend(
@@ -136,5 +137,5 @@ def _sight(reader: Reader, picture: Picture, square: Square) -> Sight | None:
     look = crop.reshape(16, len(crop) // 16, 16, -1).sum(axis=(1, 3), dtype=np.float32).ravel()
     look -= look.mean()
     *flat, deep = landmarks[LEFT_EYE] - landmarks[RIGHT_EYE]
-    is_sideways = bool(abs(deep) > np.hypot(*flat))
+    is_sideways = bool(np.degrees(np.arctan2(abs(deep), np.hypot(*flat))) > SIDEWAYS)
     return Sight(mouth_shape(landmarks), square, look / (np.linalg.norm(look) or 1), is_sideways)

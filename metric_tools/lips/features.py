@@ -32,7 +32,7 @@ class Mouth:
     start: int  # frame
     shapes: Series  # as `mouth_shape` gives them
     boxes: Series  # of the face: left, top, right, bottom, from 0 to 1
-    is_sideways: bool = False  # mostly turned by over 45 degrees, where the mesh reads it poorly
+    sideways: NDArray[np.bool_]  # for each frame, whether it is turned too far to be read well
 
     @property
     def frames(self) -> range:

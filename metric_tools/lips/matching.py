@@ -77,6 +77,14 @@ class Comparison:
             min(1, x / (swings[mouth] or 1)) for m, x in swings.items() if m is not mouth
         )
 
+    def talks_sideways(self, frames: range) -> bool:
+        """Whether a mouth moves through most of them, in a face that is turned too far."""
+        return any(
+            2 * mouth.sideways[_within(mouth, seen)].sum() > len(frames)
+            and self.activity(mouth, seen) >= rule.TALKING
+            for mouth, seen in self.in_view(frames)
+        )
+
     def agreement(self, mouth: Mouth, frames: range, lag: int) -> float:
         """A correlation. It ignores size, so it is scaled by how much the mouth moves."""
         correlation = _products(*self._pair(mouth, frames, lag)).sum()

@@ -27,7 +27,8 @@ MIN_WINDOW = 5  # frames
 MIN_MUTE = 20  # frames of talk with no voice; a shorter stretch is a breath or a smile
 MUTE_MOVEMENT = 0.6  # of the same mouth's while it speaks
 MIN_FAULT = 15  # frames; luck alone leaves shorter stretches out of step
-_SIDEWAYS = "the speaker is seen from the side, where the lips cannot be read well"
+_STILL = "the mouth is still"
+_SIDEWAYS = "the speaker is seen from the side, where lips cannot be read"
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,12 @@ def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Re
     if peak is not None and rule.TOLERATED_LAG < abs(round(peak)) < rule.FAR_LAG:
         lag, voiced, stopped = _best(clip, speech, [round(peak)])
     offset = None if peak is None else round(peak * 100 / FPS) * 10
+    unread = [part.frames for part in voiced if _is_unread(clip, part)]
+    voiced = [part for part in voiced if part.frames not in unread]
     parts = sorted([*voiced, *_mute(clip, speech, voiced)], key=lambda part: part.frames.start)
     seen, heard = sum(len(part.frames) for part in voiced), sum(map(len, speech))
+    if unread and sum(map(len, unread)) >= seen:
+        return Response.unscored(Code.OUTPUT_MISSING, f"for most of the speech, {_SIDEWAYS}")
 
     share, raw, lost_unseen = 0.0, 0.0, 1.0
     findings: list[Finding] = []
@@ -60,7 +65,7 @@ def lip_sync(clip: Comparison, speech: Sequence[range], off_screen: float) -> Re
         # What is seen answers for its own share of the speech, and what is not for the rest.
         lost_unseen = 1 - share - shown * (1 - if_all_seen.share)
         findings += _faults(clip, if_all_seen, parts, lag, offset, POINTS * shown)
-    findings = greatest([*findings, *_unseen(clip, speech, parts, lost_unseen)])
+    findings = greatest([*findings, *_unseen(clip, speech, parts, unread, lost_unseen)])
     details = {
         "offset_ms": offset,
         "speech_share_scored": seen / heard,
@@ -112,6 +117,11 @@ def _voiced(
     return voiced, stopped
 
 
+def _is_unread(clip: Comparison, part: Spoken) -> bool:
+    """Lips in profile can show that they follow the speech, but not that they fail to."""
+    return part.window.agreement < rule.luck([part.window]) and clip.talks_sideways(part.frames)
+
+
 def _mute(clip: Comparison, speech: Sequence[range], voiced: Sequence[Spoken]) -> Iterator[Spoken]:
     """Where a speaker talks on with no voice, so that muting the worst part gains nothing."""
     for mouth in dict.fromkeys(part.mouth for part in voiced):
@@ -125,18 +135,24 @@ def _mute(clip: Comparison, speech: Sequence[range], voiced: Sequence[Spoken]) -
 
 
 def _unseen(
-    clip: Comparison, speech: Sequence[range], parts: Sequence[Spoken], lost: float
+    clip: Comparison,
+    speech: Sequence[range],
+    parts: Sequence[Spoken],
+    unread: Sequence[range],
+    lost: float,
 ) -> Iterator[Finding]:
     """One fault goes on through a pause in the speech."""
     heard, in_view = _mask(clip, speech), _mask(clip, [mouth.frames for mouth in clip.mouths])
     unseen = heard & ~_mask(clip, [part.frames for part in parts])
-    for what, where in {"the mouth is still": in_view, "no face is found": ~in_view}.items():
+    sideways = _mask(clip, unread)
+    causes = {_STILL: in_view & ~sideways, "no face is found": ~in_view, _SIDEWAYS: sideways}
+    for what, where in causes.items():
         for run in ranges((unseen & where) | ~heard):
             if not (own := [frame for frame in run if heard[frame]]):
                 continue
             frames = range(own[0], own[-1] + 1)
             faces = clip.in_view(frames)
-            mouth = faces[0][0] if where is in_view and len(faces) == 1 else None
+            mouth = faces[0][0] if what == _STILL and len(faces) == 1 else None
             cost = POINTS * lost * len(own) / unseen.sum()
             yield finding(frames, f"speech is heard and {what}", cost, mouth)
 
@@ -184,13 +200,12 @@ def _out_of_step(clip: Comparison, parts: Sequence[Spoken], lag: int) -> Iterato
         if len(worst) >= MIN_FAULT and agrees[worst].mean() < rule.REAL_AGREEMENT / 3:
             there = min(lack, float((rule.REAL_AGREEMENT - agrees[worst]).sum()))
             stretch = range(frames[worst[0]], frames[worst[-1]] + 1)
-            what = _SIDEWAYS if mouth.is_sideways else "the lips do not follow the speech"
             is_faint = activity[worst].mean() < 0.5
-            yield finding(stretch, "the mouth hardly moves" if is_faint else what, there, mouth)
+            what = "the mouth hardly moves" if is_faint else "the lips do not follow the speech"
+            yield finding(stretch, what, there, mouth)
             lack -= there
         whole = range(frames[0], frames[-1] + 1)
-        what = _SIDEWAYS if mouth.is_sideways else "the lips follow the speech only loosely"
-        yield finding(whole, what, lack, mouth)
+        yield finding(whole, "the lips follow the speech only loosely", lack, mouth)
 
 
 def _mask(clip: Comparison, stretches: Sequence[range]) -> Mask:

@@ -115,5 +115,28 @@ def test_hiding_or_muting_the_worse_half_gains_little():
     assert scored(sound, talker(1), speech=[range(75)]).score < shown + 0.4
 
 
+def test_lips_in_profile_that_follow_the_speech_earn_everything():
+    assert scored(voice(1), talker(1, sideways=WHOLE)).score == 5
+
+
+def test_lips_in_profile_that_cannot_be_read_get_no_score():
+    response = lip_sync(clip(voice(2), talker(1, sideways=WHOLE)), [WHOLE], rule.OFF_SCREEN)
+    assert (response.code, response.score) == (Code.OUTPUT_MISSING, None)
+    assert "seen from the side" in response.reason
+
+
+def test_a_turn_to_the_side_counts_as_speech_off_screen_and_no_better():
+    sound, turned = voice(1), range(100, 150)
+    sound[turned] = voice(2)[turned]
+    response = scored(sound, talker(1, sideways=turned))
+    assert "From 4.0 to 6.0 s, speech is heard and the speaker is seen from" in response.reason
+    assert response.score == pytest.approx(scored(sound, talker(1, frames=range(100))).score, 0.05)
+    assert scored(sound, talker(1, sideways=turned), off_screen=rule.OFF_SCREEN).score == 5
+
+
+def test_a_still_face_in_profile_excuses_nobody():
+    assert scored(voice(2), talker(1), talker(3, RIGHT, size=0, sideways=WHOLE)).score == 1
+
+
 def test_speech_with_no_face_at_all_is_missing_output():
     assert lip_sync(clip(voice(1)), [WHOLE], 0.1).code == Code.OUTPUT_MISSING

@@ -62,6 +62,7 @@ def test_our_layers_of_whisper_give_the_librarys_states(venv):
 def test_a_speaker_in_profile_is_not_said_to_be_out_of_step(venv, data):
     with serving(venv, "lips", [data]) as ask:
         response = ask(TASK, video_path=data / "references/r2av-2/ovi.mp4")
+    assert response.score is None
     assert "seen from the side" in response.reason
 
 
