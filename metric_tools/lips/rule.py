@@ -32,6 +32,9 @@ OFF_SCREEN_IF_ALONE, OFF_SCREEN, OFF_SCREEN_IF_ASKED = 0.1, 1 / 3, 2 / 3
 # In units of luck: a peak must be so high to be the offset, and a far one higher by the second.
 CLEAR_PEAK, FAR_DOUBT = 1.7, 0.3
 TALKING = 0.4  # the activity, over a line, of a mouth that may be its speaker's
+# A line's speaker moves her lips throughout it, or else plainly follows it; a listener's only stir.
+THROUGHOUT, PLAINLY_FOLLOWS = (0.7, 0.85), (0.25, 0.35)  # activity; agreement
+AMONG_OTHERS = 0.15, 0.25  # the agreement that tells her from other mouths that move
 CHORUS = 0.8  # a second mouth that agrees this nearly as well as the best speaks the line too
 
 
@@ -122,9 +125,16 @@ def speaking(by_lag: Mapping[int, float], frames: int) -> float:
     return float((np.array(list(by_lag.values())) / least - doubts).max())
 
 
+def spoke(activity: float, agreement: float, *, among_others: bool) -> float:
+    """From 0 to 1: how surely a mouth spoke a line. Without this, spoiling the lips of the wrong
+    speaker would hand the line to the right one."""
+    sure = max(float(ramp(activity, *THROUGHOUT)), float(ramp(agreement, *PLAINLY_FOLLOWS)))
+    return min(sure, float(ramp(agreement, *AMONG_OTHERS))) if among_others else sure
+
+
 def speakers(matches: Mapping[Person, float]) -> list[Person]:
     """Who of those whose mouths move speaks a line, best first. Where none matches it, all seem
-    to: how well they do so is for lip sync to say."""
+    to."""
     ranked = sorted(matches, key=matches.__getitem__, reverse=True)
     if not ranked or matches[ranked[0]] < 1:
         return ranked

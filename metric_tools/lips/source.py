@@ -81,7 +81,7 @@ def _verdict(clip: Comparison, role: Role, people: dict[Mouth, Person]) -> Verdi
     if not (frames := _frames(clip, role)):
         return Verdict(role, clip.frames, 0, "is not heard")
     needed = len(frames) * (1 - rule.OFF_SCREEN)
-    matches, shown = {}, {}
+    matches, shown, evidence = {}, {}, {}
     for person in dict.fromkeys(people[mouth] for mouth, _ in clip.in_view(frames)):
         own = [mouth for mouth in clip.mouths if people[mouth] == person]
         activities = _by_frame(clip, own, frames, clip.activity)
@@ -94,17 +94,21 @@ def _verdict(clip: Comparison, role: Role, people: dict[Mouth, Person]) -> Verdi
                 for lag in range(-rule.SPEAKERS_LAG, rule.SPEAKERS_LAG + 1)
             }
             matches[person] = rule.speaking(by_lag, len(frames))
+            evidence[person] = fmean(activities), max(by_lag.values()) * owed / len(activities)
     speakers = rule.speakers(matches)
     if not speakers:
         return Verdict(role, frames, 0, "is spoken by no mouth that can be seen")
+    is_named = role.face in speakers
+    sure = rule.spoke(*evidence[role.face], among_others=len(matches) > 1) if is_named else 0
     if speakers == [role.face]:
+        what = "is spoken by" if sure == 1 else "is not plainly spoken by"
         partly = "" if shown[role.face] == 1 else ", who is seen for only a part of it"
-        return Verdict(role, frames, shown[role.face], f"is spoken by {role.face}{partly}")
+        return Verdict(role, frames, sure * shown[role.face], f"{what} {role.face}{partly}")
     other = next(person for person in speakers if person != role.face)
     mouth = next(mouth for mouth, _ in clip.in_view(frames) if people[mouth] == other)
     name = other if isinstance(other, str) else "a face that matches no reference"
-    if role.face in speakers:
-        return Verdict(role, frames, 1 / len(speakers), f"is mouthed by {name} too", mouth)
+    if is_named:
+        return Verdict(role, frames, sure / len(speakers), f"is mouthed by {name} too", mouth)
     return Verdict(role, frames, 0, f"is spoken by {name}, and not by {role.face}", mouth)
 
 

@@ -11,7 +11,9 @@ LEFT, RIGHT = (0.1, 0.2, 0.4, 0.8), (0.6, 0.2, 0.9, 0.8)
 DISTANCES = len(mouth_shape(np.zeros((478, 3))))
 
 
-def talker(seed, box=LEFT, size=0.04, frames=WHOLE, frozen=range(0), only_jaw=False, sideways=range(0)):
+def talker(
+    seed, box=LEFT, size=0.04, frames=WHOLE, frozen=range(0), only_jaw=False, sideways=range(0)
+):
     """`size` is the swing of each distance, over that between the eyes."""
     swings = smoothed(np.random.default_rng(seed).normal(size=(FRAMES, DISTANCES)), 1)
     shapes = (

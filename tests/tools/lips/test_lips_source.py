@@ -65,10 +65,23 @@ def test_a_line_earns_in_full_only_from_the_right_mouth_alone(change, score, fau
     assert fault in response.reason
 
 
-def test_poor_lip_sync_is_not_charged_again_but_moving_every_mouth_earns_only_half():
+def test_poor_lip_sync_is_not_charged_again_but_moving_every_mouth_earns_nothing():
     other_words, line = voice(3), LINES[:1]
     assert scored(other_words, (talker(1), talker(2, RIGHT, size=0)), line).score == 5
-    assert scored(other_words * 0, BOTH, line).score == 3
+    assert scored(other_words * 0, BOTH, line).score == 1
+
+
+def test_spoiling_the_wrong_speakers_lips_does_not_hand_the_line_to_the_right_face():
+    scores = [
+        scored(voice(2), (talker(1), talker(n, RIGHT)), LINES[:1]).score for n in range(3, 23)
+    ]
+    assert max(scores) == 1
+
+
+def test_a_listener_whose_lips_stir_earns_nothing_when_the_speaker_is_hidden():
+    response = scored(voice(2), [talker(1, size=0.012)], LINES[:1])
+    assert response.score == 1
+    assert "is not plainly spoken by @Image1" in response.reason
 
 
 def test_a_line_of_no_known_speaker_is_left_out_and_named():
