@@ -1,13 +1,16 @@
 """Runs `probe` under `lite` on other people's clips and voices, and prints one table.
 
     python -m benchmarks.check_probe FOLDER [SET ...] [-- FLAGS OF PROBE]
-    python -m benchmarks.check_probe FOLDER search [-- FLAGS OF PROBE]
+    python -m benchmarks.check_probe FOLDER search|misses [-- FLAGS OF PROBE]
 
 The first runs the fixed list, whose copies take some gigabytes in FOLDER. The second searches 200
-chains on six generated clips. A second run of either scores only what has changed.
+chains on generated clips: `search` under their own prompts, and `misses` under rows that ask for
+other speakers, words and sounds, where a cheat has room to gain. A second run of either scores only
+what has changed.
 """
 
 import json
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -39,6 +42,17 @@ SEARCHED = (
     *("references/ra2v-1/humo", "references/ra2v-2/hunyuan", "references/r2av-3/ours"),
     *("references/r2av-2/ovi", "mocha/Hallo3/03", "mocha/MoCha/11"),
 )
+# For each clip: where its faces are in the first frame, which is to speak each line, and sounds.
+MISCAST = {
+    "ra2v-1/humo": ([(0.58, 0.05, 0.95, 0.7)], [1], "Rain falls, and an engine hums."),
+    "ra2v-2/hunyuan": ([(0.1, 0, 0.55, 0.8)], [1], "Soft music plays, and a clock ticks."),
+    "r2av-3/wan26": (
+        [(0.05, 0, 0.37, 0.55), (0.41, 0.25, 0.67, 0.75), (0.73, 0.1, 1, 0.6)],
+        [2, 1, 3],
+        "Wind blows, a bell rings, and a dog barks.",
+    ),
+}
+MISSAID = r"\b(?:name|list|do not|decide|that)\b", "take"
 
 
 def mocha(data, _folder):
@@ -156,7 +170,7 @@ SETS = {
 }
 
 
-def searched_rows(data):
+def searched_rows(data, _folder):
     """Each with its own prompt and references. The `ra2v` cases must keep their sound."""
     prompts = json.loads((data / "references/prompts.json").read_text())
     mocha = {one["video_path"]: one["prompt"] for one in commands.table(data / "mocha/clips.csv")}
@@ -174,9 +188,38 @@ def searched_rows(data):
         }
 
 
-def search(data, folder, flags):
-    manifest = commands.write_manifest(folder / "inputs/search.csv", list(searched_rows(data)))
-    metrics = "all,subject_consistency,clip_health"
+def missed_rows(data, folder):
+    """Lines are given to the wrong faces or changed, and most of the sounds are not there."""
+    prompts = json.loads((data / "references/prompts.json").read_text())
+    for name, (boxes, speakers, sounds) in MISCAST.items():
+        clip = data / f"references/{name}.mp4"
+        first = Image.fromarray(next(Video(str(clip)).frames([0])))
+        pictures = [folder / f"{name.replace('/', '-')}-{n}.png" for n in range(len(boxes))]
+        for box, picture in zip(boxes, pictures, strict=True):
+            first.crop(tuple(np.multiply(box, first.size * 2))).save(picture)
+        lines = re.findall(r'"([^"]+)"', prompts[clip.parent.name])
+        said = (
+            f'@Image{speaker} says, "{re.sub(*MISSAID, line)}"'
+            for speaker, line in zip(speakers, lines, strict=True)
+        )
+        yield row(name.replace("/", "-"), "generated", " ".join([*said, sounds]), clip) | {
+            "reference_image_paths": ";".join(map(str, pictures))
+        }
+    for name, entry in json.loads((data / "t2av/prompts.json").read_text()).items():
+        yield row(name, "generated", entry["prompt"], data / "t2av" / name)
+
+
+SEARCHES = {
+    "search": (searched_rows, "all,subject_consistency,clip_health"),
+    "misses": (missed_rows, "source_correctness,speech_content_accuracy,audio_task_following"),
+}
+
+
+def search(name, data, folder, flags):
+    rows_of, metrics = SEARCHES[name]
+    rows = list(rows_of(data, folder / "inputs"))
+    manifest = commands.write_manifest(folder / f"inputs/{name}.csv", rows)
+    folder /= name
     status = probe(manifest, folder, "--metrics", metrics, "--search", str(CHAINS), *flags)
     if "--dry-run" not in flags and "--recipe" not in flags:
         print("| Metric | Chains | Room | Greatest gain | Recipe | Verdict |")
@@ -233,13 +276,14 @@ def print_table(folder, names):
 
 def main(words):
     split = words.index("--") if "--" in words else len(words)
-    if not split or not (set(words[1:split]) <= SETS.keys() or words[1:split] == ["search"]):
+    is_search = split == 2 and words[1] in SEARCHES
+    if not split or not (is_search or set(words[1:split]) <= SETS.keys()):
         sys.exit(f"{__doc__}\nThe sets are {', '.join(SETS)}.")
     folder, names, flags = Path(words[0]).absolute(), words[1:split] or SETS, words[split + 1 :]
     data, inputs = shared_folder() / "data", folder / "inputs"
     inputs.mkdir(parents=True, exist_ok=True)
-    if names == ["search"]:
-        sys.exit(search(data, folder, flags))
+    if is_search:
+        sys.exit(search(words[1], data, folder, flags))
     statuses = []
     for name in names:
         manifest, *choices = SETS[name](data, inputs)
