@@ -1,6 +1,6 @@
 """From YAMNet's outputs to a verdict on each sound, and to the share of the points earned."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,6 +41,12 @@ class Hearing:
 
     def best(self, classes: Iterable[str]) -> NDArray[np.float32]:
         return np.asarray(self.of(classes).max(axis=1))
+
+    def at_most(self, other: "Hearing", classes: Container[str]) -> "Hearing":
+        """For those classes, the lower output of the two."""
+        chosen = [name in classes for name in self.classes]
+        lower = np.minimum(self.outputs, other.outputs)
+        return Hearing(self.classes, np.where(chosen, lower, self.outputs))
 
     @property
     def speaking(self) -> NDArray[np.bool_]:

@@ -22,6 +22,7 @@ from metric_tools.protocols.multiref.checklist import Checklist
 from metric_tools.protocols.multiref.owed_sound import owed_sound
 from metric_tools.serving.serve import Service
 from metric_tools.sounds import rule
+from metric_tools.sounds.drones import without_drones
 from metric_tools.sounds.network import Yamnet
 
 _SAID = {
@@ -49,6 +50,8 @@ def audio_task_following(network: Yamnet, request: Request, options: Options) ->
     seconds = Video(sample.video_path).duration
     track = read_sound(sample.video_path)
     hearing = network.hear(track)
+    if musical := {name for sound in reading.sounds if sound.is_musical for name in sound.classes}:
+        hearing = hearing.at_most(network.hear(without_drones(track)), musical)
     pauses = network.hear_pauses(track) if hearing.is_talked_over else None
     verdicts = [rule.verdict(sound, hearing, pauses) for sound in reading.sounds]
     losses = rule.losses(verdicts)

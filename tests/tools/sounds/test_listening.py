@@ -68,6 +68,17 @@ def test_noise_and_a_faint_track_lose(listen, dog):
     assert listen(dog / 100, BARKS).score < 3
 
 
+@pytest.mark.parametrize("hertz", [202, 426, 880])
+def test_a_held_chord_is_no_music_and_takes_none_away(listen, data, hertz):
+    def with_chord(name):
+        track = levelled(read_sound(str(data / name)))
+        turns = 2 * np.pi * hertz * np.arange(len(track)) / SAMPLE_RATE
+        return (track + np.sin(np.outer([1, 1.25, 1.5], turns)).sum(0) * track.std() / 15) / 2
+
+    assert listen(with_chord("references/r2av-3/ours.mp4"), "Music plays.").score == 1
+    assert listen(with_chord("t2av/1-ovi.mp4"), "Music plays.").score > 4.5
+
+
 def test_silence_and_noise_are_no_way_to_leave_music_out(listen, speech):
     assert listen(speech, "No music.").score > 4.9
     assert listen(NOISE, "No music.").score < 1.2

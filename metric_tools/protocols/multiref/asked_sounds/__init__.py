@@ -25,6 +25,10 @@ class Asked:
     wording: str
     forbidden: bool = False
 
+    @property
+    def is_musical(self) -> bool:
+        return self.kind in _MUSICAL
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -53,7 +57,7 @@ def asked_sounds(sample: Sample) -> Reading:
     reading = _read(sentences(sample.prompt or sample.chinese_prompt))
     sounds = reading.sounds
     if sample.has_sound is False:
-        sounds = [s for s in sounds if s.forbidden or s.kind in _MUSICAL]
+        sounds = [s for s in sounds if s.forbidden or s.is_musical]
     if sample.has_music is False:
         sounds = [s for s in sounds if s.forbidden or s.kind != MUSIC.name]
     if sample.has_music:
