@@ -59,6 +59,7 @@ class Worker:
             except queue.Empty:
                 return None
             if line is None:
+                self._inbox.put(None)  # or the next call would wait for a worker that has gone
                 raise WorkerLost(self.stop())
             try:
                 message = read_line(line)
