@@ -3,7 +3,6 @@
 import re
 
 from metric_tools.contract import Sample
-from metric_tools.protocols.multiref.dialogue import without_lines
 from metric_tools.protocols.multiref.intent import asks_for
 
 # A phone that someone merely holds dulls no voice.
@@ -35,4 +34,4 @@ REVERSAL = re.compile(
 
 
 def given(excuse: re.Pattern[str], sample: Sample) -> bool:
-    return asks_for(excuse, without_lines(sample.prompt or sample.chinese_prompt, "X"))
+    return asks_for(excuse, sample.prompt or sample.chinese_prompt)

@@ -11,7 +11,7 @@ from metric_tools.contract import Code, Effect, Sample, Unscored
 from metric_tools.lips import rule
 from metric_tools.protocols.multiref.dialogue import wanted_lines
 from metric_tools.protocols.multiref.identities import Identities
-from metric_tools.protocols.multiref.intent import intended
+from metric_tools.protocols.multiref.intent import asks_for, intended
 from metric_tools.protocols.multiref.timing import TimedLine
 
 # One who speaks "to someone off-screen" is on it.
@@ -23,7 +23,6 @@ _OFF_SCREEN = re.compile(
         | \((?:V\.?O|O\.?S)\.?\) | 旁白 | 画外音""",
     re.I | re.X,
 )
-_DENIED = re.compile(r"(?:\b(?:no|not|without|avoid)\b|没有|不要|无)[^.;。；]{0,40}$", re.I)
 _SENTENCE_END = re.compile(r"""(?<!\(V)(?<!\(O)[.!?]["”']?\s|[。！？\n]""")
 _REFERENCE = re.compile(r"@\w+?\d+")
 
@@ -87,4 +86,4 @@ def _is_off_screen(sample: Sample, speaker: str, text: str) -> bool:
 
 
 def _asks_off_screen(text: str) -> bool:
-    return any(not _DENIED.search(text[: cue.start()]) for cue in _OFF_SCREEN.finditer(text))
+    return asks_for(_OFF_SCREEN, text)

@@ -3,6 +3,7 @@
 import re
 
 from metric_tools.contract import Effect, Sample
+from metric_tools.protocols.multiref.dialogue import without_lines
 
 _WORDING = {
     Effect.FLICKER: r"""
@@ -65,8 +66,10 @@ def intended(sample: Sample) -> frozenset[Effect]:
 
 
 def asks_for(pattern: re.Pattern[str], prompt: str) -> bool:
-    """Whether it has the pattern other than in a denial, a quotation or a negative prompt."""
-    text = " ".join(_QUOTED.sub("X", _NEGATIVE_PROMPT.sub("", prompt)).split())
+    """Whether it has the pattern other than in a spoken line, a quotation, a denial or a negative
+    prompt."""
+    prose = _NEGATIVE_PROMPT.sub("", without_lines(prompt, "X"))
+    text = " ".join(_QUOTED.sub("X", prose).split())
     return any(not _is_denied(text, found) for found in pattern.finditer(text))
 
 
