@@ -16,7 +16,7 @@ from metric_tools.protocols.multiref.asked_sounds.vocabulary import KINDS, MUSIC
 WINDOW, HOP = 15_600, 3_900  # samples
 
 # Evidence earns nothing at the first value and everything at the second, on a logarithmic scale.
-EFFECT = (0.015, 0.2)
+EFFECT = (0.03, 0.2)
 BEYOND_DOUBT = (0.15, 0.5)  # for what is forbidden, and for music, which speech alone can suggest
 SPEAKING, UNDER_SPEECH = 0.5, 3  # speech lowers every other output, so these count so many times
 MASKED_SHARE = 0.25  # of the windows; with more speech, a sound that is not heard may yet be there
