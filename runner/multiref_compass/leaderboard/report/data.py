@@ -125,9 +125,17 @@ def parts(index: Index, media: Media) -> Iterator[Part]:
     prompts, step = list(index.boards), prompts_per_part(index)
     for number, start in enumerate(range(0, len(prompts), step)):
         chosen = prompts[start : start + step]
-        rows = [_row(Sample.model_validate_json(line), media) for line in index.samples.of(chosen)]
+        samples = map(Sample.model_validate_json, index.samples.of(chosen))
+        rows = [_row(sample, media) | _opponent(sample, index) for sample in samples]
         records = b",".join(map(media.record, index.results.of(chosen)))
         yield Part(f"prompts-{number}", b'{"rows":%b,"records":[%b]}' % (encoded(rows), records))
+
+
+def _opponent(sample: Sample, index: Index) -> dict[str, object]:
+    """VideoAutoBench's. In any other run, columns of these names are the user's own."""
+    if "autobench" not in index.tables:
+        return {}
+    return {name: sample.extra.get(name) for name in ("persona", "reference")}
 
 
 def _row(sample: Sample, media: Media) -> dict[str, object]:

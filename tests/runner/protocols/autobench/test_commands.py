@@ -4,6 +4,7 @@ import pytest
 
 from tests.clips import numbered, write_clip
 from tests.commands import records, run
+from tests.runner.leaderboard.report.conftest import _window, reader  # noqa: F401
 from tests.runner.protocols.autobench.files import question, result, video_record, write_json
 from tests.workers import ROOT
 
@@ -79,6 +80,18 @@ def test_a_model_answers_from_frames_and_subtitles_without_the_persona(autobench
 
     write_json(tmp_path / "acme.json", {"@v.x_1": {"response": "Another model's."}})
     assert "would be lost" in autobench("answer", "--model", "gemini:m", status=2)
+
+
+def test_report_shows_both_answers_under_the_judges_letters(judge, server, reader, tmp_path):  # noqa: F811
+    judge({"@v.x_1": "<b>Bees</b> swarm."})
+    [call] = server.requests
+    assert 'Answer A: "The preferred reference."\n\nAnswer B: "<b>Bees</b> swarm."' in call.text
+    reader.open(tmp_path / "out.run", "sample", id="@v.x_1")
+    assert reader.texts(".contest > *") == [
+        *("Who asks", "A beekeeper."),
+        *("Answer A, the reference", "The preferred reference."),
+        *("Answer B, this model's", "<b>Bees</b> swarm."),
+    ]
 
 
 def test_a_failed_verdict_leaves_no_file_and_alone_is_retried(judge, server, tmp_path):

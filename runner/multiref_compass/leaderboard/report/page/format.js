@@ -3,6 +3,7 @@
 const NOTHING = "–";
 const TITLES = new Map([
   ["vgif", "VGIF-Score"],
+  ["autobench", "VideoAutoBench"],
   ["audio_video_consistency", "Audio-video consistency"],
   ["word_error_rate", "Word error rate (WER)"],
   ["character_error_rate", "Character error rate (CER)"],

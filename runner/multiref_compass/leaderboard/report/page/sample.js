@@ -93,10 +93,22 @@ function clipCard(row, first, metric, data, isFocus) {
         folded("Its prompt or references differ", () => brief(row) ?? h("p", "It has none.")),
       row.rewritten_prompt &&
         folded("Its prompt was rewritten", () => h("p.prompt", row.rewritten_prompt)),
+      contest(row, data.record("autobench_answer", row)),
       reasons(record),
       metric.steps.map((step) => stepReasons(step, data.record(step, row))),
     ),
   );
+}
+
+/** What VideoAutoBench's judge compared, under the letters that its verdicts use. */
+function contest({ persona, reference }, answered) {
+  const texts = [
+    ["Who asks", persona],
+    ["Answer A, the reference", reference],
+    ["Answer B, this model's", answered?.output?.response],
+  ];
+  const shown = ([label, text]) => text && h("div.contest", h("h4", label), h("p.prompt", text));
+  return reference && texts.map(shown);
 }
 
 /** The `node` to show, and the `video` in it if there is one. */
