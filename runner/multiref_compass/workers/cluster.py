@@ -5,10 +5,12 @@ The actor only relays lines, so the pool treats a lost node as it treats a crash
 
 import contextlib
 import logging
+import socket
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
 import ray
 from ray.exceptions import RayError
@@ -22,7 +24,7 @@ from multiref_compass.runtimes.stacks import stacks_for
 from multiref_compass.workers.capacity import Capacity
 from multiref_compass.workers.gpus import Gpu, choose_gpus
 
-STOP_SECONDS = 30
+CONNECT_SECONDS = STOP_SECONDS = 30
 
 
 def cluster_capacity(address: str, gpus: Sequence[str], workers: int | None) -> Capacity:
@@ -31,8 +33,9 @@ def cluster_capacity(address: str, gpus: Sequence[str], workers: int | None) -> 
         raise InputError("Ray picks the GPUs, so --gpus can only be all or none")
     try:
         if not ray.is_initialized():
+            _reach(address)
             ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"no Ray cluster answers at '{address}': {error}") from None
     resources = ray.cluster_resources()
     count = 0 if "none" in gpus else int(resources.get("GPU", 0))
@@ -48,6 +51,12 @@ def cluster_capacity(address: str, gpus: Sequence[str], workers: int | None) -> 
         workers=workers,
         node_cores=int(largest),
     )
+
+
+def _reach(address: str) -> None:
+    """Ray itself goes on trying a wrong HOST:PORT for minutes."""
+    if "://" not in address and (head := urlsplit(f"//{address}")).port:
+        socket.create_connection((head.hostname, head.port), CONNECT_SECONDS).close()
 
 
 class ClusterRuntime:

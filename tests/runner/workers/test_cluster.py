@@ -19,7 +19,7 @@ import pytest
 import yaml
 
 from multiref_compass.runtimes.docker import LABEL
-from tests.commands import records, tables, wait_until
+from tests.commands import COMMAND, records, tables, wait_until
 from tests.conftest import unavailable
 from tests.runner.service import services
 from tests.runner.toys import Toy
@@ -58,11 +58,26 @@ def test_service_uses_every_node_and_outlives_one(toy):
     on_a_cluster(serve_and_lose_a_node, toy)
 
 
-def on_a_cluster(scene, toy):
+def test_wrong_address_is_refused_at_once(toy):
+    toy.clips(a=["score 2"])
+    skip_without_ray()
+    flags = toy.arguments("--executor", "ray", "--ray-address", "127.0.0.1:6379")
+    variables = os.environ | {"RAY_AUTH_MODE": "disabled"}  # or Ray refuses for want of a token
+    done = subprocess.run(
+        [*ISOLATED, *COMMAND, *flags], env=variables, capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 2 and "no Ray cluster answers at '127.0.0.1:6379'" in done.stderr
+
+
+def skip_without_ray():
     if not importlib.util.find_spec("ray"):
         unavailable("ray is not installed")
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
         unavailable("a network namespace cannot be made")
+
+
+def on_a_cluster(scene, toy):
+    skip_without_ray()
     variables = os.environ | {
         **toy.nvidia_smi("echo '0, GPU-aaa, 16000'"),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes Ray use the loopback address
