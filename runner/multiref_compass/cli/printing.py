@@ -86,8 +86,11 @@ def print_run(run: "Finished") -> NoReturn:
         else:
             unscored.append(name)
     click.echo(f"\n{closing_table(run.standings)}\n")
-    if unscored:
-        said = f"Nothing was scored on {', '.join(unscored)}; each one's per_sample.csv says why."
+    if not run.standings.models:
+        click.echo("This run has no rows, as when there are more shards than prompts.")
+    elif unscored:
+        whose = "its" if len(unscored) == 1 else "each one's"
+        said = f"Nothing was scored on {', '.join(unscored)}; {whose} per_sample.csv says why."
         click.echo(textwrap.fill(said, COLUMNS, subsequent_indent="  "))
     print_work(run.config.work, run.standings.clips)
     if run.error_rows:

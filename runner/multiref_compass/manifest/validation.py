@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from metric_tools import contract, media
 from metric_tools.protocols.multiref.roles import declared_entities
-from multiref_compass.errors import refuse
+from multiref_compass.errors import counted, refuse
 from multiref_compass.manifest.checks import check_samples
 from multiref_compass.manifest.clip_parts import source_of, unknown_rates
 from multiref_compass.manifest.reader import read_manifest
@@ -46,8 +46,10 @@ def validate(manifest: Path, encoding: str = "") -> Validation:
     prompts, models = {s.sample_id for s in samples}, {s.model_name for s in samples}
     boards = ", ".join(sorted({s.board for s in samples} - {""})) or "none"
     seeds = max(Counter((s.sample_id, s.model_name) for s in samples).values())
-    sizes = f"{len(prompts)} prompts, {len(models)} models" + f", up to {seeds} seeds" * (seeds > 1)
-    return Validation(f"{len(samples)} rows: {sizes}; boards: {boards}", warnings, faults)
+    sizes = f"{counted(len(prompts), 'prompt')}, {counted(len(models), 'model')}"
+    sizes += f", up to {seeds} seeds" * (seeds > 1)
+    summary = f"{counted(len(samples), 'row')}: {sizes}; boards: {boards}"
+    return Validation(summary, warnings, faults)
 
 
 def _files(sample: Sample, warnings: list[str]) -> Iterator[_File]:

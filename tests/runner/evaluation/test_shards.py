@@ -46,6 +46,12 @@ def test_slurm_job_file_makes_shards_that_merge_even_if_some_are_empty(toy):
     assert toy.outcomes() == [1, 2, 3, 4, 5]
 
 
+def test_empty_shard_says_that_it_has_no_rows(toy):
+    toy.clips(a=["score 2"])
+    said = toy.run("--shard", "2/2").stdout
+    assert "This run has no rows" in said and "says why" not in said
+
+
 def test_all_models_of_a_prompt_share_a_shard(shards):
     rows = [{(r["sample_id"], r["model_name"]) for r in records(folder)} for folder in shards]
     assert rows[0] == {(sample_id, model) for sample_id in ("p0", "p3") for model in "ab"}
