@@ -11,7 +11,7 @@
 
 # MULTIREF_COMPASS_CACHE_ROOT must name shared storage that holds the images and the weights
 # (`multiref-compass tools export`). A task that is requeued resumes from the results there.
-: "${MULTIREF_COMPASS_CACHE_ROOT:?}"
+: "${MULTIREF_COMPASS_CACHE_ROOT:?export it before sbatch, as a folder that every node sees}"
 shards=8  # as in --array; keep it when you submit only some tasks again
 
 exec multiref-compass evaluate --runtime apptainer --gpus all "$@" \

@@ -95,6 +95,15 @@ def checkout(tmp_path_factory):
     return folder
 
 
+def test_recipe_in_the_guide_fits_the_demo(variables, checkout):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/probe.md").read_text(), re.DOTALL)
+    [command] = [block for block in blocks if "--recipe" in block]
+    done = subprocess.run(
+        ["bash", "-c", command], cwd=checkout, env=variables, capture_output=True, text=True
+    )
+    assert "chains scored: 1" in done.stdout, done.stderr
+
+
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_walkthrough_prints_what_it_shows(chapter, variables, checkout):
     shutil.which("pdflatex") or unavailable("pdflatex is not installed")
