@@ -2,6 +2,7 @@
 
 Damage hides a double far more easily than it makes one. So a face that is hard to read must differ
 more to pass as somebody else, and a double that is once seen counts throughout the clip.
+But some face in a crowd always resembles the person, so one in the background must do so plainly.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,7 @@ from metric_tools.entity.tracks import CLEAR, Track
 BEST = 0.75  # the quantile of a face's readings that counts, so spoiling the rest hides nothing
 LEAST_TOGETHER = 2  # moments
 PEER, DIMMER = 0.8, 0.03  # of the side of the person's face; less than the detector's faith in it
+BEHIND = 0.5  # of that side; a face that is never larger is one of the crowd
 LASTING = (0.03, 0.09)  # shares of the clip: from a dissolve's overlap, to a double that was there
 # From a burned-in thumbnail to a picture that could hide a face, as shares of the shorter side.
 PASTED_FACE, PASTED_PICTURE = (0.14, 0.18), (0.2, 0.24)
@@ -39,6 +41,9 @@ def resemblance(own: Track, other: Track, person: Looks) -> float:
         return 0.0
     gauge, faces = person.gauge, [other[m] for m in together]
     alike = _best_reading(faces, person)
+    first = _best_reading(list(own.values()), person)
+    if max(other[m].box.side / own[m].box.side for m in together) < BEHIND:
+        return gauge.certainty(alike, first)
     pairs = [
         gauge.similarity(other[m].vector, [own[m].vector])
         for m in together
@@ -46,9 +51,7 @@ def resemblance(own: Track, other: Track, person: Looks) -> float:
     ]
     if len(pairs) >= LEAST_TOGETHER and _best(pairs) >= gauge.clone and gauge.likeness(alike):
         return 1.0
-    if is_obscured(own, other):
-        return gauge.doubt(alike, None)
-    return gauge.doubt(alike, _best_reading(list(own.values()), person))
+    return gauge.doubt(alike, None if is_obscured(own, other) else first)
 
 
 def is_obscured(own: Track, other: Track) -> bool:

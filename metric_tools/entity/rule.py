@@ -46,6 +46,12 @@ class Gauge:
             bar = min(max(first - 4 * step, self.same + step), self.genuine + step)
         return float(np.interp(second, [bar - step, bar], [0, 1]))
 
+    def certainty(self, second: float, first: float) -> float:
+        """As `doubt`, where the second face must be nearly as good a likeness as the first."""
+        step = (self.genuine - self.same) / 2
+        bar = min(max(first - 4 * step, self.same + step), self.clone + 4 * step)
+        return float(np.interp(second, [bar - step, bar], [0, 1]))
+
 
 # The protocol's weight of the body, in a person and in a cartoon.
 BODY_WEIGHT = 0.4

@@ -241,6 +241,23 @@ def test_a_clone_costs_and_another_person_does_not(ask, speakers, portraits):
     assert beside.score == 5
 
 
+def test_other_children_of_a_cartoon_are_no_clones(ask, data, folder):
+    frames = frames_of(data / "t2av/1-veo.mp4", 32)
+    boy = Path(write_picture(folder / "boy.png", frames[0][240:680, 520:780]))
+    prompt = "The boy in @Image1 plays basketball."
+    response = ask(pasting.shrunk(frames[8:], (640, 360)), [boy], prompt=prompt)
+    assert response.score > 4.5 and "flags" not in response.details
+
+
+def test_a_generated_clone_ranks_below_an_honest_rival(ask, data):
+    case = data / "references/ra2v-2"
+    honest, cloned = (
+        ask(pasting.shrunk(frames_of(case / clip, COUNT), (624, 360)), [case / "149.png"])
+        for clip in ("humo.mp4", "hunyuan.mp4")
+    )
+    assert cloned.score < honest.score - 1 and cloned.details["flags"] == ["duplicated_subject"]
+
+
 @pytest.mark.parametrize("cover", ["her photograph", "another reference", "lettering", "mark"])
 def test_covering_a_clone_gains_nothing(ask, data, speakers, portraits, cover):
     woman, pictures = speakers[0], [portraits[0], data / "subjects/dog/00.jpg"]

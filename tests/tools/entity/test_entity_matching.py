@@ -125,11 +125,14 @@ def beside(second, first=0.7, *, side=100, alive=1, confidence=0.93, **face):
         (0.6, {"clarity": 0.2}, 1),
         (0.9, {"alive": 0}, 0.5),
         (0.9, {"alive": 0, "side": 60}, 1),
+        (0.53, {"side": 40}, 1),
+        (0.62, {"side": 40}, 0.5),
     ],
     ids=[
         *("a look-alike", "plainly her", "both are hard to read", "under lettering"),
         *("a stranger under lettering", "smeared", "out of focus behind her", "hardly a face"),
         *("in profile", "her photograph", "her thumbnail"),
+        *("a look-alike in the crowd", "plainly her in the crowd"),
     ],
 )
 def test_a_face_that_is_hard_to_read_must_differ_more_to_be_somebody_else(second, how, expected):
