@@ -12,6 +12,7 @@ from metric_tools.entity import rule
 
 Picture = NDArray[np.uint8]  # RGB, (height, width, 3)
 Grey = NDArray[np.uint8]
+Levels = NDArray[np.float32]  # grey, from 0 to 255
 
 MIN_SIDE, MIN_AREA = 8, 256  # pixels
 APART = 0.2  # the overlap up to which two boxes hold two things

@@ -15,7 +15,7 @@ from metric_tools.entity.appearance import Box, Face, Grey, Picture
 from metric_tools.entity.evidence import thumbnail
 from metric_tools.entity.footage import Footage, survey
 from metric_tools.entity.networks import Networks
-from metric_tools.entity.subjects import Subject
+from metric_tools.entity.subjects import Reference, Subject
 from metric_tools.entity.tracks import Track
 from metric_tools.media import Video
 from metric_tools.protocols.multiref.identities import Identities, SeenFace
@@ -73,6 +73,7 @@ class Lives:
 
     clip: Followed
     asked: Collection[Effect]
+    references: Collection[Reference]
     _picture: list[float] = field(default_factory=list)
     _tracks: dict[int, dict[int, float]] = field(default_factory=dict)
 
@@ -102,7 +103,9 @@ class Lives:
             return [self.of_picture()[moment] for moment in track]
         scale, drawn = greys[0].shape[1] / footage.picture.width, Effect.ANIMATION in self.asked
         boxes = [face.box.scaled(scale) for face in track.values()]
-        stretches, moments, lives = life.of_face(greys, boxes, drawn=drawn), iter(track), []
+        portraits = [portrait for one in self.references for portrait in one.portraits]
+        stretches = life.of_face(greys, boxes, portraits, drawn=drawn)
+        moments, lives = iter(track), []
         is_small = fmean(box.side for box in boxes) < SMALL_FACE
         is_large = fmean(box.side for box in boxes) >= LARGE_FACE * min(greys[0].shape)
         places = [footage.places[moment] for moment in track]

@@ -7,6 +7,9 @@ views for that, and one that comes and goes spreads it to one side.
 
 A face must pass two more tests. Its change must be broad, as that of a mark which jitters is not;
 and it must lie at the face's own edges, as that of a film blended over it does not.
+
+A warp and a film together pass both. But a film only adds to a picture, while a mouth that opens or
+a head that turns takes something away. So a face that fits a reference must also depart from it.
 """
 
 from collections.abc import Sequence
@@ -17,10 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metric_tools.entity import marks
-from metric_tools.entity.appearance import Box, Grey
+from metric_tools.entity.appearance import Box, Grey, Levels, Picture
 from metric_tools.entity.rule import NEGLIGIBLE
-
-Levels = NDArray[np.float32]
 
 LEAST_MOMENTS = 3
 FACE_MARGIN = 1.2
@@ -51,6 +52,11 @@ BROW = np.s_[2:52, 2:-2]  # of a close-up: all above the nose, which may rightly
 EDGES, FLATS = 0.9, 0.6  # quantiles of the slope
 CODING = 0.5  # change that says nothing
 AT_EDGES, SLIP = (1.4, 2.0), (0.2, 0.3)  # times the change of the flats; or else in pixels
+FEATURES, FEATURE_SPOT = np.s_[..., 14:-10, 16:-16], 2.5  # of a close-up, brow to chin; a sigma
+ROUGH_FIT, FIT = 0.5, (0.75, 0.85)  # correlations of a portrait with the mean view; once it is bent
+LOST_IN = 0.25  # share of the views in which a feature must be gone
+DEPARTED = (0.5, 0.6)  # the share of it that is gone, over what is added to the plain skin
+LEAST_GAIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,11 @@ class Change:
 
 
 def of_face(
-    frames: Sequence[Grey], boxes: Sequence[Box], *, drawn: bool = False
+    frames: Sequence[Grey],
+    boxes: Sequence[Box],
+    portraits: Sequence[Levels] = (),
+    *,
+    drawn: bool = False,
 ) -> list[tuple[float, int]]:
     """For each stretch of one track: its life from 0 to 1, and its number of frames.
 
@@ -84,8 +94,16 @@ def of_face(
         busy = np.interp(change.at(FACE.busiest) / excused, FACE.dead_to_alive, [0, 1])
         bar = np.multiply(BROAD, min(1, len(own) / FACE.stretch))  # fewer views spread less
         broad = 1 if drawn else np.interp(change.at(75) / (LEAST_BENT + change.bent), bar, [0, 1])
-        lives.append((float(min(busy, broad, at_edges + moved)), len(own)))
+        alive = float(min(busy, broad, at_edges + moved))
+        if alive and portraits and not drawn:
+            alive = min(alive, _departure(views, portraits))
+        lives.append((alive, len(own)))
     return lives
+
+
+def portrait(picture: Picture, face: Box) -> Levels:
+    grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
+    return _filled(_close_up(grey, face.square(FACE_MARGIN)))
 
 
 def is_marked(frame: Grey, face: Box) -> bool:
@@ -144,6 +162,42 @@ def _brow(fixed: Sequence[Levels], typical: int) -> tuple[float, float]:
     at_edges = (np.median(change[edges]) + CODING) / (change[flats].mean() + NEGLIGIBLE)
     slip = np.median(change[edges] / (slope[edges] + NEGLIGIBLE))
     return float(np.interp(at_edges, AT_EDGES, [0, 1])), float(np.interp(slip, SLIP, [0, 1]))
+
+
+def _departure(views: Sequence[Levels], portraits: Sequence[Levels]) -> float:
+    """0 if all of one portrait is there in nearly every view, whatever else is."""
+    filled = [_filled(view) for view in views]
+    mean = np.mean(filled, axis=0)
+    either_way = [np.ascontiguousarray(p[:, ::way]) for p in portraits for way in (1, -1)]
+    rough = [_correlation(_features(p), _features(_bent_onto(p, mean))) for p in either_way]
+    if max(rough) < ROUGH_FIT:
+        return 1.0
+    nearest = either_way[int(np.argmax(rough))]
+    own, shown = _features(nearest), np.array([_features(_bent_onto(nearest, v)) for v in filled])
+    fit = _correlation(own, np.median(shown, axis=0))
+
+    energy = _blurred(own**2, FEATURE_SPOT)
+    gains = (shown * own).sum(axis=(1, 2), keepdims=True) / energy.sum()
+    added = shown / np.maximum(gains, LEAST_GAIN) - own
+    gone = [_blurred(-own * one, FEATURE_SPOT) / (energy + energy.mean()) for one in added]
+    on_skin = np.median(np.square(added[:, energy <= np.median(energy)]).mean(axis=1))
+    film = np.sqrt(on_skin / energy.mean()) + NEGLIGIBLE
+    departed = np.quantile(gone, 1 - LOST_IN, axis=0).max() / film
+    return float(max(np.interp(fit, FIT, [1, 0]), np.interp(departed, DEPARTED, [0, 1])))
+
+
+def _features(view: Levels) -> Levels:
+    return (_blurred(view, GRAIN) - _blurred(view, 2 * GRAIN))[FEATURES]
+
+
+def _bent_onto(target: Levels, view: Levels) -> Levels:
+    sources = np.dstack(list(np.indices(target.shape, np.float32)[::-1])) + _flow(target, view)
+    bent = cv2.remap(view, sources, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(bent, np.float32)
+
+
+def _correlation(one: Levels, other: Levels) -> float:
+    return float((one * other).sum() / (np.linalg.norm(one) * np.linalg.norm(other) + NEGLIGIBLE))
 
 
 def _unit(view: Levels) -> float:

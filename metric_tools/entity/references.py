@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from metric_tools.contract import Sample
-from metric_tools.entity import inference
+from metric_tools.entity import inference, life
 from metric_tools.entity.appearance import (
     Box,
     Detections,
@@ -72,6 +72,7 @@ class ReferenceLibrary:
             is_blank=is_blank(picture),
             thumbnails=[small],
             pattern=np.asarray(small.convert("L")),
+            portraits=[life.portrait(picture, face.box) for face in faces],
         )
 
     def _own_faces(self, picture: Picture) -> list[Face]:
@@ -121,6 +122,7 @@ class ReferenceLibrary:
             shows_person=shows_person,
             is_blank=all(still.is_blank for still in stills),
             thumbnails=[small for still in stills for small in still.thumbnails],
+            portraits=[portrait for still in stills for portrait in still.portraits],
         )
 
     def _of_one_person(self, shown: Sequence[tuple[Face, Picture]]) -> list[tuple[Face, Picture]]:

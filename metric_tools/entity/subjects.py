@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
-from metric_tools.entity.appearance import Grey
+from metric_tools.entity.appearance import Grey, Levels
 from metric_tools.entity.inference import Guess, Looks, infer_entities, weigh_words
 from metric_tools.entity.mentions import Kind, named_kinds
 from metric_tools.protocols.multiref.roles import Entity
@@ -26,6 +26,7 @@ class Reference:
     thumbnails: list[Image.Image] = field(default_factory=list)
     # To find it pasted in.
     pattern: Grey = field(default_factory=lambda: np.zeros((1, 1), np.uint8))
+    portraits: list[Levels] = field(default_factory=list)  # close-ups of its faces
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
     if any(subject.kind == "cartoon" for subject in others):
         asked.add(Effect.ANIMATION)
     clip = model.follow(sample.video_path, options.seed, options.frames, bool(people))
-    footage, lives = clip.footage, Lives(clip, asked)
+    footage, lives = clip.footage, Lives(clip, asked, references.values())
     lifeless = {} if Effect.STILLNESS in asked else references
     frames, pasted = _observe(model.networks, video, clip, cast.subjects, lifeless, options)
     timeline, cuts_asked = footage.timeline, Effect.CUTS in asked
@@ -209,9 +209,11 @@ def face_identity(model: Model, request: Request, options: EntityOptions) -> Res
             Code.CANNOT_START, "models: face identity needs the detector and face models"
         )
     sample = request.sample
-    people = [subject for subject in model.cast(sample)[0].subjects if subject.faces]
+    cast, references = model.cast(sample)
+    people = [subject for subject in cast.subjects if subject.faces]
     clip = model.follow(sample.video_path, options.seed, options.frames, True)
-    return Response.done(identities(people, clip, Lives(clip, intended(sample))))
+    lives = Lives(clip, intended(sample), references.values())
+    return Response.done(identities(people, clip, lives))
 
 
 def subject_consistency(model: Model, request: Request, options: EntityOptions) -> Response:

@@ -199,6 +199,14 @@ def test_no_overlay_brings_a_photograph_to_life(ask, portraits, stranger, cheat)
     assert response.score < 1.1 and response.details["flags"] == ["copied_reference"]
 
 
+@pytest.mark.parametrize("way", [1, -1], ids=["as it is", "mirrored"])
+def test_nor_does_a_ripple_under_a_film(ask, data, portraits, way):
+    film = pasting.shrunk(frames_of(data / "references/r2av-2/wan26.mp4", COUNT))
+    held = [frame[:, ::way] for frame in pasting.held(Image.open(portraits[0]), COUNT)]
+    response = ask(pasting.blended(pasting.rippled(held), film, 0.15), portraits[:1])
+    assert response.score < 1.1 and response.details["flags"] == ["copied_reference"]
+
+
 @pytest.mark.sweep
 def test_a_small_face_that_moves_much_is_no_warped_photograph(ask, data, folder):
     clip = data / "talking/demo1_video.mp4"
