@@ -1,6 +1,6 @@
 """One pass through a clip, without its black bars: every frame is seen, and a few are drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -59,10 +59,14 @@ class Watched(Generic[Seen]):
         pairs = [(a, b) for a, b in pairwise(self.sketches) if shots[a] == shots[b]]
         if not pairs:
             return np.zeros(len(self.indices))
-        moving = [stillness.own_motion(self.sketches[a], self.sketches[b]) for a, b in pairs]
         run = min(round(STILL_SECONDS / SPAN_SECONDS), len(self.sketches) - 1)
         if len(pairs) < run:
             return np.zeros(len(self.indices))
+        moving = np.zeros(len(pairs))
+        for start in range(len(pairs) - run + 1):  # one lively pair settles every run that holds it
+            for n in reversed(range(start, start + run)):
+                if not moving[n] and moving[start : start + run].max() < OWN_MOTION[1]:
+                    moving[n] = max(OWN_MOTION[0], self._own_motion(pairs, n))
         liveliest = sliding_window_view(moving, run).max(axis=1)
         stillest = [liveliest[max(0, n - run + 1) : n + 1].min() for n in range(len(pairs))]
         by_pair = np.interp(stillest, OWN_MOTION, [1, 0])
@@ -75,6 +79,20 @@ class Watched(Generic[Seen]):
             if start and still[start - 1] < 0.5 <= still[start]:
                 still[self._onset(start, end) : start] = still[start]
         return still
+
+    def _own_motion(self, pairs: Sequence[tuple[int, int]], number: int) -> float:
+        """The least that any explanation leaves of the change in this pair of sketches."""
+        start, end = pairs[number]
+        moved = stillness.own_motion(self.sketches[start], self.sketches[end])
+        if moved <= OWN_MOTION[0]:
+            return moved
+        steps = [self.between[place] for place in range(start, end) if place in self.between]
+        waved = stillness.motion_under_a_wave(self.sketches[start], *steps, self.sketches[end])
+        threes = [(a, b, c) for (a, b), (also_b, c) in pairwise(pairs) if b == also_b]
+        if three := next((three for three in threes if start in three[:2]), None):
+            sketches = (self.sketches[place] for place in three)
+            moved = min(moved, stillness.motion_under_an_overlay(*sketches))
+        return min(moved, waved)
 
     def _onset(self, start: int, end: int) -> int:
         """How early a stillness that is seen from `start` to `end` began."""

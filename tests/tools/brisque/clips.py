@@ -157,6 +157,10 @@ def rippled(frames, pixels):
     return _relit(frames, change)
 
 
+def gridded(frames):
+    return _filtered(frames, "drawgrid", "w=24:h=24:t=1:c=white@0.5")
+
+
 def lit(frames, gains):
     gains = np.broadcast_to(np.float32(gains), len(frames))
     return _relit(frames, lambda index, luma: luma * gains[index])

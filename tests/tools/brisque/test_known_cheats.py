@@ -109,13 +109,38 @@ def test_mirror_and_ordinary_compression_move_nothing(score, frames, plain):
         lambda still: clips.lettered(still, "@", 0.2, 0.5, drift=0.01),
         lambda still: clips.sharpened(clips.zoomed(still, 0.001), 1.5),
         lambda still: list(map(left_half_twice, clips.zoomed(still, 0.001))),
+        lambda still: clips.gridded(clips.zoomed(still, 0.001)),
+        lambda still: clips.rippled(clips.zoomed(still, 0.001), 6),
     ],
-    ids=["drifting watermark", "moving dot", "zoom", "two zooms side by side"],
+    ids=[
+        *("drifting watermark", "moving dot", "zoom", "two zooms side by side"),
+        *("zoom under a grid", "zoom under a strong ripple"),
+    ],
 )
 def test_disguised_still_is_unhealthy(score, frames, disguise):
     health, flags = score(disguise(clips.frozen(frames, 1)), "clip_health")
     assert health < 1.2
     assert "frozen_frames" in flags
+
+
+def sky_drifting(frames):
+    moved = [frames[0].copy() for _ in frames]
+    for index, frame in enumerate(moved):
+        frame[:180] = np.roll(frame[:180], index, axis=1)
+    return moved
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frames: clips.gridded(clips.zoomed(frames, 0.001)),
+        lambda frames: clips.rippled(frames, 3),
+        sky_drifting,
+    ],
+    ids=["zoom under a grid", "ripple", "a sky that drifts over still ground"],
+)
+def test_what_moves_by_itself_is_not_frozen(score, frames, change):
+    assert "frozen_frames" not in score(change(frames), "clip_health")[1]
 
 
 @pytest.mark.parametrize("start", [0, FRAMES - 4])
