@@ -38,6 +38,11 @@ SLOPES = {-3.45: 4.0, -3.15: 3.0, -2.85: 2.3, -2.4: 1.6, -2.0: 1.0, -1.65: 0.7, 
 # the blur, as a share of the shorter side, that each bend means at least.
 BENDS = {-0.9: 0.0068, -0.55: 0.0064, -0.35: 0.0058, -0.15: 0.003, 0.1: 0}
 BEND_SLOPE = 0.6
+# A blur with a peaked kernel, such as FFmpeg's, leaves traces of fine texture that keep `slope` up.
+# So does faint noise. But no blur spares the boldest edges, and noise hardly reaches their middle
+# band. This is the least blur, in pixels, that their own slope means.
+EDGES = {-3.6: 3.0, -2.85: 1.8, -2.7: 1.2, -2.4: 0}
+EDGE_QUANTILE = 0.95
 
 
 @dataclass(frozen=True)
@@ -89,16 +94,22 @@ def focus(picture: Bands, weights: Cells | None = None) -> Focus:
 
     def typical(values: Cells, strong: float, sharper: float) -> float:
         weight = counts * np.minimum(strength, max(np.quantile(strength, strong), 1))
-        order = np.argsort(values, axis=None)
-        shares = weight.ravel()[order].astype(np.float64)
-        reached = np.cumsum(shares) - shares / 2
-        return float(np.interp(sharper * shares.sum(), reached, values.ravel()[order]))
+        return _quantile(values, weight, sharper)
 
     slopes = np.log2(middle / coarse)
     slope = typical(slopes, *BLUR_QUANTILES)
     bend = typical(np.log2(fine / middle) - BEND_SLOPE * slopes, *BLUR_QUANTILES)
-    blur = max(_sigma(slope, SLOPES) / picture.lines, _sigma(bend, BENDS))
+    boldest = [_quantile(band, counts, EDGE_QUANTILE) for band in (middle, coarse)]
+    pixels = max(_sigma(slope, SLOPES), _sigma(np.log2(boldest[0] / boldest[1]), EDGES))
+    blur = max(pixels / picture.lines, _sigma(bend, BENDS))
     return Focus(blur, typical(slopes, *SHARPENING_QUANTILES))
+
+
+def _quantile(values: Cells, weights: Cells, share: float) -> float:
+    order = np.argsort(values, axis=None)
+    shares = weights.ravel()[order].astype(np.float64)
+    reached = np.cumsum(shares) - shares / 2
+    return float(np.interp(share * shares.sum(), reached, values.ravel()[order]))
 
 
 def _sigma(figure: float, table: dict[float, float]) -> float:

@@ -78,7 +78,7 @@ FACE_SIDES = (16, 48)  # pixels: too small to tell anybody, and large enough
 UNSTEADY, STEADY = 0.5, 0.85
 # Damage makes frames more alike. Each fault's figures, and the shares of credit that they leave.
 FAULTS = {
-    "blur": ((0.005, 0.0125), (1, 2 / 3)),
+    "blur": ((0.004, 0.0125), (1, 2 / 3)),
     "noise": ((2.0, 20.0), (1, 0)),  # sigma
     "flicker": ((0.02, 0.06), (1, 0)),
     "disorder": ((0.2, 0.4), (1, 0)),  # a mouth that closes again and again has up to 0.18

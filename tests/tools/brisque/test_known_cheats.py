@@ -78,13 +78,15 @@ def blurred_between_eight_frames(frames):
     ],
     ids=["subtitles", "watermark", "burning out", "overdone", "blur", "noise at 256 lines"],
 )
-def test_cheat_costs(request, score, frames, plain, change, least_cost, flag):
-    if request.node.name.endswith("1-veo.mp4-blur]"):
-        reason = "in a finely detailed scene this blur costs only about 0.5"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_cheat_costs(score, frames, plain, change, least_cost, flag):
     altered, flags = score(change(frames))
     assert altered <= plain - least_cost
     assert flag is None or flag in flags
+
+
+def test_faint_noise_does_not_hide_heavy_blur(score, frames):
+    blurred = clips.blurred(frames, 0.02)
+    assert score(clips.noisy(blurred, 2))[0] < score(blurred)[0] + 0.25
 
 
 @pytest.mark.parametrize("reduced", [1, 0.5])
