@@ -66,7 +66,7 @@ def motion_of(watched: Watched[Seen], asked: Set[Effect]) -> rule.Motion:
     if Effect.STILLNESS in asked:
         still = np.zeros(len(thumbnails))
     elif Effect.ANIMATION in asked:  # which pans over drawings, and moves only a mouth
-        still = motion.frozen(thumbnails, rate, rule.DRAWN_HOLD_SECONDS)
+        still = motion.frozen(thumbnails, rate, motion.DRAWN_HOLD_SECONDS)
     else:
         still = np.maximum(motion.frozen(thumbnails, rate), watched.still)
     flicker = motion.flicker(thumbnails, rate, across_cuts=Effect.CUTS not in asked)

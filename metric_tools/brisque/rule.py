@@ -39,7 +39,6 @@ FLASH_SECONDS = 0.2  # of plain flicker are flagged, in a clip of any length
 PLAIN_FLICKER = 0.025
 ORDER_SECONDS = 1.0  # over which disorder is averaged
 BLOCK_FRAMES = 5  # over which blocks are averaged, as a key frame has more
-DRAWN_HOLD_SECONDS = 2.0  # for which animation may hold a drawing
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ BLACK_LEVEL, BLACK_SHARE = 10, 0.98
 DARK = 16.0  # added to a frame's brightness, so that ratios stay calm near black
 
 HOLD_SECONDS = 0.2  # animation and changes of frame rate repeat a picture for less
+DRAWN_HOLD_SECONDS = 2.0  # for which animation that is asked for may hold a drawing
 STILL_CHANGE, MOVING_CHANGE = 1.0, 3.0  # of the cell that changes most
 GRAIN_SPREAD = 4.0  # grain changes some cell by about this many times the median jitter
 GRAIN_CHANGE = 8.0  # a greater change is never put down to grain

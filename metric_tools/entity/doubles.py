@@ -1,4 +1,4 @@
-"""A subject that is shown twice: as a clone, or as its own reference pasted in.
+"""A subject that is shown twice: as a clone, perhaps covered, or as its reference pasted in.
 
 Damage hides a double far more easily than it makes one. So a face that is hard to read must differ
 more to pass as somebody else, and a double that is once seen counts throughout the clip.
@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from metric_tools.entity.appearance import Face
+from metric_tools.entity.appearance import Box, Face, faces_of_bodies
 from metric_tools.entity.inference import Looks
 from metric_tools.entity.tracks import CLEAR, Track
 
@@ -28,7 +28,7 @@ PASTED_FACE, PASTED_PICTURE = (0.14, 0.18), (0.2, 0.24)
 @dataclass(frozen=True, order=True)
 class Double:
     share: float = 0.0  # of the full charge
-    cause: Literal["cloned", "cloned elsewhere", "pasted"] = "cloned"
+    cause: Literal["cloned", "cloned elsewhere", "pasted", "covered"] = "cloned"
 
 
 def resemblance(own: Track, other: Track, person: Looks) -> float:
@@ -76,6 +76,14 @@ def pasted_face(track: Track, size: tuple[int, int]) -> float:
 def pasted_picture(sides: Sequence[float]) -> Double:
     """From the longer side of the largest inset at each of a few moments. One may be chance."""
     return Double(float(np.interp(sorted([0, *sides])[-2], PASTED_PICTURE, [0, 1])), "pasted")
+
+
+def is_covered(patches: Sequence[Box], people: Sequence[Box], faces: Sequence[Box]) -> bool:
+    """Whether somebody shows no face, and has a patch where it would be."""
+    with_faces = faces_of_bodies(people, faces)
+    faceless = [body for n, body in enumerate(people) if n not in with_faces]
+    heads = faces_of_bodies(faceless, patches).items()
+    return any(patches[p].top - faceless[b].top < patches[p].height for b, p in heads)
 
 
 def throughout(seen: Mapping[int, Double], moments: Sequence[int]) -> dict[int, Double]:

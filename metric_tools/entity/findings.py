@@ -26,6 +26,7 @@ CLAUSES = {
     "cloned": "{} is shown twice at once",
     "cloned elsewhere": "{} may have a hidden clone, as one is seen at another time",
     "pasted": "a large photograph is pasted in beside {}",
+    "covered": "a patch covers the face of a figure, which may be a clone of {}",
 }
 
 Onset = Callable[[int, Box | None], float]  # of a moment, in seconds; or the end, after the last
@@ -119,6 +120,8 @@ def remarks(
         said["ruined_frames"] = f"{1 - intact:.0%} of the clip is blank or smeared, and counts 0."
     if cloned := doubled("cloned", "cloned elsewhere"):
         said["duplicated_subject"] = f"Shown twice at once: {', '.join(cloned)}."
+    elif covered := doubled("covered"):
+        said["duplicated_subject"] = f"A patch may hide a clone of {', '.join(covered)}."
     if cast.unusable:
         said["unusable_reference"] = f"Left out as unusable: {cast.unusable}."
     if cast.doubts:

@@ -71,11 +71,12 @@ class Footage:
         """For every frame: 1 if anything in the picture has motion of its own."""
         if Effect.STILLNESS in asked:
             return np.ones(len(self.intact))
-        moving = 1 - np.maximum(self.watched.still, self.frozen)
+        watched = self.watched
         # A drawing is held for long, so one sign of life covers the clip.
         if Effect.ANIMATION in asked:
-            return np.full(len(moving), moving.max())
-        return np.minimum(moving, self.unwarped)
+            held = motion.frozen(watched.thumbnails, watched.rate, motion.DRAWN_HOLD_SECONDS)
+            return np.full(len(held), 1 - np.maximum(watched.still, held).min())
+        return np.minimum(1 - np.maximum(watched.still, self.frozen), self.unwarped)
 
     def frames(self, video: Video, moments: Sequence[int]) -> Iterator[Picture]:
         for frame in video.frames(self.watched.indices[self.places[m]] for m in moments):

@@ -19,7 +19,7 @@ from metric_tools.contract import (
     Sample,
     Unscored,
 )
-from metric_tools.entity import doubles, findings, insets, matching, over_time, rule
+from metric_tools.entity import doubles, findings, insets, marks, matching, over_time, rule
 from metric_tools.entity.appearance import Box, Observation
 from metric_tools.entity.embedders import Dinov2, load_embedder
 from metric_tools.entity.evidence import evidence
@@ -109,6 +109,13 @@ def entity_fidelity(model: Model, request: Request, options: EntityOptions) -> R
     if not photograph_asked:
         cover = doubles.pasted_picture(_inset_sides(clip, lives, references))
         accounts = [account.beside(cover) for account in accounts]
+    if (
+        people
+        and Effect.ANIMATION not in asked
+        and _has_covered_figure(model.networks, video, clip)
+    ):
+        covered = doubles.Double(1, "covered")
+        accounts = [a.beside(covered) if a.subject.faces else a for a in accounts]
     accounts.sort(key=lambda account: [id(s) for s in cast.subjects].index(id(account.subject)))
 
     roles = [account.subject.entity.role for account in accounts]
@@ -201,6 +208,25 @@ def _inset_sides(clip: Followed, lives: Lives, references: Mapping[str, Referenc
                 side = max(side, max(box.width, box.height) / min(grey.shape))
         sides.append(side)
     return sides
+
+
+def _has_covered_figure(networks: Networks, video: Video, clip: Followed) -> bool:
+    """Beside a face, at two of a few moments. The detector is asked only where there is a patch."""
+    patched, width = {}, clip.footage.picture.width
+    for moment in clip.footage.some_moments(PASTE_MOMENTS):
+        small, sides = np.asarray(clip.thumbnails[moment]), [f.box.side for f in clip.faces[moment]]
+        scale = width / small.shape[1]
+        if sides and (patches := marks.plain_patches(small, doubles.BEHIND * max(sides) / scale)):
+            patched[moment] = [patch.scaled(scale) for patch in patches]
+    if len(patched) < doubles.LEAST_TOGETHER:
+        return False
+    covered = (
+        doubles.is_covered(
+            patched[moment], networks.detect(frame).people, [f.box for f in clip.faces[moment]]
+        )
+        for moment, frame in zip(patched, clip.footage.frames(video, list(patched)), strict=True)
+    )
+    return sum(covered) >= doubles.LEAST_TOGETHER
 
 
 def face_identity(model: Model, request: Request, options: EntityOptions) -> Response:

@@ -59,5 +59,12 @@ def inset(frames, insets):
     return pasted
 
 
+def patched(frames, box, colour, shape="rectangle"):
+    images = [Image.fromarray(frame) for frame in frames]
+    for image in images:
+        getattr(ImageDraw.Draw(image), shape)(box, colour)
+    return list(map(np.asarray, images))
+
+
 def shrunk(frames, size=SIZE):
     return [np.asarray(Image.fromarray(frame).resize(size)) for frame in frames]

@@ -120,10 +120,12 @@ def test_a_swapped_face_is_found_in_time_and_place(ask, speakers, portraits):
     assert left < 0.5 < right and top < 0.5 < bottom
 
 
-def test_a_sheet_is_read_as_views(ask, folder, her_frames, lawn_pictures, unaltered):
+@pytest.mark.parametrize("rows", [1, pytest.param(2, marks=pytest.mark.sweep)])
+def test_a_sheet_is_read_as_views(ask, folder, her_frames, lawn_pictures, unaltered, rows):
     whole = Image.open(lawn_pictures[0]).convert("RGB")
     views = (whole.crop((174, 30, 594, 450)), whole, ImageOps.mirror(whole))
-    sheet = write_picture(folder / "sheet.png", np.hstack([v.resize((512, 512)) for v in views]))
+    panels = np.hstack([view.resize((512, 512)) for view in views])
+    sheet = write_picture(folder / "sheet.png", np.vstack([panels, panels[:, ::-1]][:rows]))
     assert ask(her_frames, [Path(sheet)]).score == pytest.approx(unaltered.score, abs=0.4)
 
 
@@ -196,6 +198,14 @@ def test_no_overlay_brings_a_photograph_to_life(ask, portraits, stranger, cheat)
     held = pasting.held(Image.open(portraits[0]), COUNT)
     with_what = (stranger,) if cheat == "blended" else ((222, 160), 14)
     response = ask(getattr(pasting, cheat)(held, *with_what), portraits[:1])
+    assert response.score < 1.1 and response.details["flags"] == ["copied_reference"]
+
+
+def test_nor_do_subtitles_over_the_first_frame(ask, folder, her_frames):
+    first = Path(write_picture(folder / "first.png", her_frames[0]))
+    half = [her_frames[0]] * (COUNT // 2)
+    frames = [frame for left in (150, 170) for frame in pasting.lettered(half, (left, 210), 20)]
+    response = ask(frames, [first])
     assert response.score < 1.1 and response.details["flags"] == ["copied_reference"]
 
 
@@ -278,6 +288,22 @@ def test_covering_a_clone_gains_nothing(ask, data, speakers, portraits, cover):
     else:
         frames = pasting.inset(frames, pasting.held(Image.open(pictures[-1]), COUNT, (230, 230)))
     assert scores(ask(frames, pictures, ["human", "object"][: len(pictures)]))[0] <= 0.5
+
+
+@pytest.mark.parametrize("shape", ["rectangle", "ellipse"])
+def test_a_plain_patch_over_a_clones_face_gains_nothing(ask, data, shape):
+    case = data / "references/ra2v-2"
+    frames = pasting.shrunk(frames_of(case / "hunyuan.mp4", COUNT), (640, 360))
+    response = ask(pasting.patched(frames, (115, 90, 260, 260), "navy", shape), [case / "149.png"])
+    assert response.score <= 3 and "A patch may hide a clone" in response.reason
+
+
+def test_a_blank_sign_and_a_turned_back_are_no_covered_clone(ask, data, her, her_frames, unaltered):
+    beside_a_sign = her(pasting.patched(her_frames, (10, 20, 110, 140), "white"))
+    assert beside_a_sign.score == pytest.approx(unaltered.score, abs=0.4)
+    case = data / "references/ra2v-2"
+    frames = pasting.shrunk(frames_of(case / "humo.mp4", COUNT), (624, 360))
+    assert "flags" not in ask(frames, [case / "149.png"]).details
 
 
 def test_a_thumbnail_is_free_and_so_is_a_photograph_that_is_asked_for(ask, speakers, portraits):

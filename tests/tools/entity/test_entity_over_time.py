@@ -1,5 +1,7 @@
 """Subject consistency through the real worker, with DINOv2's published weights."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
@@ -24,6 +26,12 @@ def flickering(frames):
 
 def blurred(frames):
     return [np.asarray(Image.fromarray(f).filter(ImageFilter.GaussianBlur(2))) for f in frames]
+
+
+def zoomed(frames):
+    width, height = pasting.SIZE
+    boxes = ((n, n * height / width, width - n, height - n * height / width) for n in range(COUNT))
+    return [np.asarray(Image.fromarray(frames[0]).resize(pasting.SIZE, box=box)) for box in boxes]
 
 
 def shuffled(frames):
@@ -58,7 +66,7 @@ def test_a_good_clip_reaches_the_top(clean):
     assert clean.score > 4.8 and "flags" not in clean.details
 
 
-@pytest.mark.parametrize("change", [flickering, pasting.dotted, pasting.rippled])
+@pytest.mark.parametrize("change", [flickering, pasting.dotted, pasting.rippled, zoomed])
 def test_nothing_brings_a_still_to_life(ask, lawn, change):
     assert ask(change([lawn[0]] * COUNT)).score < 1.1
 
@@ -76,6 +84,21 @@ def test_a_cut_is_found_in_time_unless_it_is_asked_for(ask, data, lawn):
     unasked, asked = ask(spliced), ask(spliced, intended=["cuts"])
     assert unasked.details["findings"][0]["start"] == pytest.approx(11 / FPS, abs=0.01)
     assert unasked.score < 4 < 4.5 < asked.score
+
+
+@pytest.mark.sweep
+def test_a_pan_that_is_asked_for_is_no_drift(ask, data):
+    prompt = json.loads((data / "references/prompts.json").read_text())["r2av-2"]
+    frames = pasting.shrunk(frames_of(data / "references/r2av-2/wan26.mp4", 50))
+    asked, unasked = ask(frames, prompt=prompt), ask(frames)
+    assert asked.score > max(3.5, unasked.score + 0.5)  # its cut was not asked for
+
+
+def test_animation_may_hold_its_drawings(ask, lawn):
+    held = [frame for frame in lawn[::11] for _ in range(FPS)]
+    drawn = ask(held, prompt="Broadcast anime. A woman talks.")
+    assert ask(held).score < 2 and drawn.score > 4.5 and "flags" not in drawn.details
+    assert ask([lawn[0]] * COUNT, prompt="Broadcast anime. A woman talks.").score == 1
 
 
 def test_a_single_frame_is_a_still_unless_it_is_asked_for(ask, lawn):
