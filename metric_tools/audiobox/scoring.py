@@ -54,7 +54,8 @@ def _share(axis: str, heard: Heard) -> tuple[float, list[Finding]]:
     rating, findings = heard.ratings[axis], []
     if axis == "PC":
         share = rule.richness(rating, heard.ratings["PQ"])
-        losses = {f"the sound's complexity is rated {rating:.1f} of 10": 1 - share}
+        what = f"the sound's complexity is rated {rating:.1f} of 10"
+        kinds, losses = {what: "the sound has few parts"}, {what: 1 - share}
         due_to_faults = 0.0
     else:
         plain, share = rule.earned(axis, rating), rule.earned(axis, rating, heard.unasked_music)
@@ -62,12 +63,14 @@ def _share(axis: str, heard: Heard) -> tuple[float, list[Finding]]:
         due_to_faults = rule.earned(axis, rating) - plain
         best = rule.SCALES[axis][1] + rule.TO_STUDIO
         what = f"the sound's {_RATED[axis]} is rated {rating:.1f}, where a studio's is {best}"
+        kinds = {what: f"the sound's {_RATED[axis]} is below a studio's"}
         losses = {
             what: 1 - plain - due_to_faults,
             "part of the rating is due to music that was not asked for": plain - share,
         }
     for what, loss in losses.items():
-        findings.append(Finding(start=0, end=heard.seconds, what=what, cost=max(0.0, loss)))
+        kind, cost = kinds.get(what, ""), max(0.0, loss)
+        findings.append(Finding(start=0, end=heard.seconds, what=what, cost=cost, kind=kind))
     if faulty := sum(fault.cost for fault in heard.faults):
         findings += [_times(fault, share + due_to_faults / faulty) for fault in heard.faults]
         share *= 1 - faulty

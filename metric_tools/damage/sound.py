@@ -56,7 +56,8 @@ class Quiet:
         spans = list(self.silences)
         if self.missing_share:
             ended = self.seconds * (1 - self.missing_share)
-            spans.append((ended, self.seconds, "there is no sound track"))
+            what = "the sound track has ended" if ended else "there is no sound track"
+            spans.append((ended, self.seconds, what))
         spans = spans or [(0, self.seconds, "the sound is nearly silent in places")]
         a_second = points * self.shortfall**2 / sum(end - start for start, end, _ in spans)
         found = [

@@ -443,7 +443,7 @@ class BatchQueue:
     def _say_what_is_awaited(self) -> None:
         with self._guard:
             jobs = Counter(self._job_of[key] for key in self._wanted if key in self._job_of)
-        text = f"batch jobs: {len(jobs)}, with {jobs.total():,} calls" if jobs else ""
+        text = f"batch jobs: {len(jobs)}; calls in them: {jobs.total():,}" if jobs else ""
         if text != self._said:
             self._said = text
             tell(Notice(notice="wait", text=text))
