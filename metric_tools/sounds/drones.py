@@ -1,4 +1,4 @@
-"""Takes out tones that are held unchanged, which YAMNet would hear as music."""
+"""Takes out tones that are held unchanged, which YAMNet would hear as music or a bell."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -22,7 +22,7 @@ def without_drones(track: NDArray[np.float32]) -> NDArray[np.float32]:
     held = np.median(sizes, axis=-1)
     is_steady = np.median(np.abs(sizes - held[..., None]), axis=-1) < STEADY * held
     is_peak = held > PEAK * np.median(nearby(held, NEAR_BINS, axis=1), axis=-1)
-    is_drone = nearby(is_steady & is_peak, TONE_BINS, axis=1).any(axis=-1)
+    is_drone = nearby(held * (is_steady & is_peak), TONE_BINS, axis=1).any(axis=-1)
     spectra[is_drone.repeat(EVERY, axis=0)[: len(spectra)]] = 0
     frames = np.fft.irfft(spectra) * fade
     return np.asarray((frames[1:, :STEP] + frames[:-1, STEP:]).ravel()[: len(track)])

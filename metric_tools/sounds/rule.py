@@ -1,6 +1,6 @@
 """From YAMNet's outputs to a verdict on each sound, and to the share of the points earned."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -42,12 +42,6 @@ class Hearing:
     def best(self, classes: Iterable[str]) -> NDArray[np.float32]:
         return np.asarray(self.of(classes).max(axis=1))
 
-    def at_most(self, other: "Hearing", classes: Container[str]) -> "Hearing":
-        """For those classes, the lower output of the two."""
-        chosen = [name in classes for name in self.classes]
-        lower = np.minimum(self.outputs, other.outputs)
-        return Hearing(self.classes, np.where(chosen, lower, self.outputs))
-
     @property
     def speaking(self) -> NDArray[np.bool_]:
         return self.best(["Speech"]) >= SPEAKING
@@ -85,6 +79,11 @@ def verdict(sound: Asked, hearing: Hearing, pauses: Hearing | None = None) -> Ve
         return Verdict(sound, "heard" if strength >= 0.5 else "faint", strength, *times)
     is_masked = hearing.is_talked_over and not sound.forbidden
     return Verdict(sound, "masked" if is_masked else "not heard", 0, *whole)
+
+
+def is_note(sound: Asked) -> bool:
+    """Whether a held tone could pass for it, though it would change or die away."""
+    return sound.is_musical or sound.kind in ("a bell", "a clang")
 
 
 def stray_sounds(sounds: Sequence[Asked], hearing: Hearing) -> list[str]:

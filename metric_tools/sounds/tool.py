@@ -1,7 +1,11 @@
 """Find the sounds that the row asks for, listen for each, and give the share that is heard."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from metric_tools.contract import (
     LEAST_COST,
@@ -17,13 +21,15 @@ from metric_tools.contract import (
 from metric_tools.damage.sound import quiet_of
 from metric_tools.media import Video, read_sound
 from metric_tools.models.weights import model_folder
-from metric_tools.protocols.multiref.asked_sounds import Reading, asked_sounds, listed_sounds
+from metric_tools.protocols.multiref.asked_sounds import Asked, Reading, asked_sounds, listed_sounds
 from metric_tools.protocols.multiref.checklist import Checklist
 from metric_tools.protocols.multiref.owed_sound import owed_sound
 from metric_tools.serving.serve import Service
 from metric_tools.sounds import rule
 from metric_tools.sounds.drones import without_drones
 from metric_tools.sounds.network import Yamnet
+
+Verdicts = dict[Asked, rule.Verdict]
 
 _SAID = {
     "heard": "is heard",
@@ -50,10 +56,7 @@ def audio_task_following(network: Yamnet, request: Request, options: Options) ->
     seconds = Video(sample.video_path).duration
     track = read_sound(sample.video_path)
     hearing = network.hear(track)
-    if musical := {name for sound in reading.sounds if sound.is_musical for name in sound.classes}:
-        hearing = hearing.at_most(network.hear(without_drones(track)), musical)
-    pauses = network.hear_pauses(track) if hearing.is_talked_over else None
-    verdicts = [rule.verdict(sound, hearing, pauses) for sound in reading.sounds]
+    verdicts = _verdicts(network, reading.sounds, track, hearing)
     losses = rule.losses(verdicts)
     findings = [
         Finding(
@@ -71,8 +74,11 @@ def audio_task_following(network: Yamnet, request: Request, options: Options) ->
     else:  # silence and noise are no way to leave a sound out
         what, kept = "the sound is mere noise", 1 - rule.noise_share(hearing)
     findings.append(Finding(start=0, end=seconds, what=what, cost=POINTS * share * (1 - kept)))
-    findings += quiet.findings(POINTS * share * kept)
-    share *= kept * quiet.credit
+    share, told = share * kept, min(1, len(track) / rule.WINDOW)
+    what = "the sound is too short to be sure of"
+    findings.append(Finding(start=0, end=seconds, what=what, cost=POINTS * share * (1 - told)))
+    findings += quiet.findings(POINTS * share * told)
+    share *= told * quiet.credit
 
     findings = costliest(findings, LEAST_COST)
     details |= {
@@ -88,6 +94,23 @@ def audio_task_following(network: Yamnet, request: Request, options: Options) ->
         details["flags"] = [flag for flag, is_raised in flags.items() if is_raised]
     reason = str(findings[0]) if findings else "The sound is as asked, and nothing was lost."
     return Response.of_share(share, reason=reason + _left_out(reading), details=details)
+
+
+def _verdicts(
+    network: Yamnet, sounds: Sequence[Asked], track: NDArray[np.float32], hearing: rule.Hearing
+) -> list[rule.Verdict]:
+    """A note must also be heard with the held tones taken out."""
+
+    def of(sounds: Sequence[Asked], track: NDArray[np.float32], heard: rule.Hearing) -> Verdicts:
+        pauses = network.hear_pauses(track) if heard.is_talked_over else None
+        return {sound: rule.verdict(sound, heard, pauses) for sound in sounds}
+
+    verdicts = of(sounds, track, hearing)
+    if notes := [sound for sound in sounds if rule.is_note(sound) and verdicts[sound].strength]:
+        rest = without_drones(track)
+        for note, verdict in of(notes, rest, network.hear(rest)).items():
+            verdicts[note] = min(verdicts[note], verdict, key=lambda each: each.strength)
+    return list(verdicts.values())
 
 
 def _said(verdict: rule.Verdict) -> str:

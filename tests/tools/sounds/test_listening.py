@@ -68,6 +68,12 @@ def test_noise_and_a_faint_track_lose(listen, dog):
     assert listen(dog / 100, BARKS).score < 3
 
 
+def test_a_moment_of_sound_earns_only_its_share_of_a_window(listen, dog):
+    loudest = int(np.abs(dog).argmax())
+    response = listen(dog[loudest - 1000 : loudest + 3000], BARKS)
+    assert response.score < 2.1 and "too short to be sure of" in response.reason
+
+
 @pytest.mark.parametrize("hertz", [202, 426, 880])
 def test_a_held_chord_is_no_music_and_takes_none_away(listen, data, hertz):
     def with_chord(name):
@@ -75,7 +81,7 @@ def test_a_held_chord_is_no_music_and_takes_none_away(listen, data, hertz):
         turns = 2 * np.pi * hertz * np.arange(len(track)) / SAMPLE_RATE
         return (track + np.sin(np.outer([1, 1.25, 1.5], turns)).sum(0) * track.std() / 15) / 2
 
-    assert listen(with_chord("references/r2av-3/ours.mp4"), "Music plays.").score == 1
+    assert listen(with_chord("references/r2av-3/ours.mp4"), "Music plays. A bell rings.").score == 1
     assert listen(with_chord("t2av/1-ovi.mp4"), "Music plays.").score > 4.5
 
 
