@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from metric_tools.media import SAMPLE_RATE
 from metric_tools.media.loudness import STEP, levelled, levels, loudness, spectra
-from metric_tools.protocols.multiref.spectrogram import sizes
+from metric_tools.protocols.multiref.spectrogram import harmonics, sizes
 from metric_tools.protocols.multiref.timing import Times
 
 Sound = NDArray[np.float32]
@@ -20,12 +20,10 @@ NETWORK_STEP = 320  # samples; it fills the last one up with zeros
 SAME_WAVE = 0.7  # the correlation of a copy; two utterances of one line have under half of it
 SHORTEST_LOOP = SAMPLE_RATE // 4
 NOTE_FRAME, NOTE_STEP, NOTE_STEPS = 2048, 1024, 3  # a note outlasts 0.2 s, and a spoken pitch moves
-ECHO_FRAME, ECHO_STEP, ECHO_BINS = 768, 128, slice(5, 200)
-ECHO_DELAYS = range(6, 110)  # steps. The first is also how near a peak must fall off
 ATTACK_FRAME, ATTACK_STEP = 400, 160
 ATTACK_BANDS = np.geomspace(3, 200, 16, endpoint=False).round().astype(int)  # their first bins
 TREBLE_BINS = slice(256, 480)  # 4-7.5 kHz, where an "s" lies
-NOTE_BINS, TIMBRE_BINS = slice(12, 400), 15  # 100-3100 Hz; what is broader is no harmonic
+NOTE_BINS = slice(12, 400)  # 100-3100 Hz
 
 
 def foreground(track: Sound) -> Sound:
@@ -67,7 +65,7 @@ def held_notes(sound: Sound) -> float:
     """How alike the harmonics are 0.2 s apart: under 0.1 for most speech, and 0.5 for music."""
     if len(sound) < NOTE_FRAME + NOTE_STEPS * NOTE_STEP:
         return 0.0
-    pattern = _harmonics(sound, NOTE_FRAME, NOTE_STEP, NOTE_BINS)
+    pattern = harmonics(sound, NOTE_FRAME, NOTE_STEP, NOTE_BINS)
     pattern /= np.linalg.norm(pattern, axis=1, keepdims=True) + 1e-6
     return float((pattern[NOTE_STEPS:] * pattern[:-NOTE_STEPS]).sum(axis=1).mean())
 
@@ -79,16 +77,6 @@ def treble(sound: Sound) -> float:
     return float(top - whole)
 
 
-def echo(sound: Sound) -> float:
-    """How far its harmonics come again after one delay. Their phases need not."""
-    pattern = _harmonics(sound, ECHO_FRAME, ECHO_STEP, ECHO_BINS)
-    pattern -= pattern.mean(axis=0)
-    again = [(pattern[delay:] * pattern[:-delay]).sum() for delay in ECHO_DELAYS]
-    near = sliding_window_view(again, 2 * ECHO_DELAYS.start + 1)
-    peak = (near[:, ECHO_DELAYS.start] - np.maximum(near[:, 0], near[:, -1])).max()
-    return float(peak / (np.square(pattern).sum() + 1e-6))
-
-
 def attack(sound: Sound) -> float:
     """The skew of its bands' changes of level. Speech starts faster than it dies away, so this is
     above 0 unless it is played backwards. Noise has 0."""
@@ -96,13 +84,6 @@ def attack(sound: Sound) -> float:
     level = np.log(bands + 1e-3 * np.percentile(bands, 95, axis=0) + 1e-12)
     changes = level[2:] - level[:-2]
     return float(np.mean(changes**3) / (np.mean(changes**2) ** 1.5 + 1e-12))
-
-
-def _harmonics(sound: Sound, frame: int, step: int, bins: slice) -> NDArray[np.float32]:
-    """For each frame, its log spectrum without the timbre."""
-    part = sizes(sound, frame, step)[:, bins]
-    around = sliding_window_view(np.log(part + 1e-3 * part.max() + 1e-12), TIMBRE_BINS, axis=1)
-    return np.asarray(around[..., TIMBRE_BINS // 2] - around.mean(axis=-1))
 
 
 def _without_gaps(track: Sound) -> Sound:

@@ -24,7 +24,7 @@ MUSIC_PREMIUM, LEAST_UNDER_MUSIC = 0.18, 0.75
 ALL_FAULTY = 0.5  # the share of its points that a sound loses if no part is free of faults
 # The network may rate speech higher when it is muffled, echoes or runs backwards. Each pair of
 # figures runs from those of nearly all speech to where the fault costs most.
-TREBLE_DB, ECHO, ATTACK = (-23, -35), (0.07, 0.2), (0, -0.2)
+TREBLE_DB, ATTACK = (-23, -35), (0, -0.2)
 SPOILT_SPEECH = 0.25
 LEAST_TO_TELL = 2.5  # seconds; a shorter line may have no "s", or say a syllable twice
 

@@ -30,6 +30,7 @@ from metric_tools.models.speech import SpeechDetector
 from metric_tools.models.weights import model_folder
 from metric_tools.protocols.multiref.asked_sounds import Reading, asked_sounds
 from metric_tools.protocols.multiref.copies import Fingerprint, copies, fingerprint
+from metric_tools.protocols.multiref.echo import FAINT_TO_PLAIN, echo
 from metric_tools.protocols.multiref.intent import intended
 from metric_tools.protocols.multiref.owed_sound import owed_sound, owed_speech
 from metric_tools.protocols.multiref.timing import Times, length, merged, within, without
@@ -125,7 +126,7 @@ def _spoilt(sample: Sample, asked: Reading, speech: Sound) -> Iterator[tuple[str
     if not excuses.given(excuses.MUFFLING, sample):
         yield "the speech is muffled", rule.spoiling_cost(content.treble(speech), rule.TREBLE_DB)
     if not (asked.has_music or excuses.given(excuses.ECHO, sample)):  # a beat comes again too
-        yield "the speech has an echo", rule.spoiling_cost(content.echo(speech), rule.ECHO)
+        yield "the speech has an echo", rule.spoiling_cost(echo(speech), FAINT_TO_PLAIN)
     if not excuses.given(excuses.REVERSAL, sample):
         yield "the speech runs backwards", rule.spoiling_cost(content.attack(speech), rule.ATTACK)
 

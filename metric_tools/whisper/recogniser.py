@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from metric_tools.media.loudness import levelled
 from metric_tools.models.speech import Span, SpeechDetector
+from metric_tools.protocols.multiref.echo import FAINT_TO_PLAIN, echo
 from metric_tools.protocols.multiref.timing import Times, within
 from metric_tools.whisper.network import FRAMES_PER_SEC, Encoded, Network
 from metric_tools.whisper.overlap import overlaps
@@ -76,6 +77,8 @@ class Recogniser:
                 if len(parts) > 1:
                     sound = self._network.encode(Span(*part).of(samples))
                 said = self._utterance(sound, part[0], within(phrases, [part]), draft)
+                if said.overlaps and echo(Span(*part).of(samples)) > FAINT_TO_PLAIN[0]:
+                    said = replace(said, overlaps=[])  # it is one voice twice
                 is_kept = len(heard) < MOST_KEPT_WHOLE
                 heard.append(said if is_kept else replace(said, sound=sound.lightened()))
         return heard

@@ -95,6 +95,17 @@ def test_lines_said_at_once_are_flagged_and_spared_but_other_lines_are_not(liste
     assert listen(sound, *others)[0].score == 1
 
 
+def test_an_echo_is_no_second_voice(ask, folder, data):
+    sound = read_sound(str(data / "references/r2av-3/wan26.mp4"))
+    sound = np.tanh(7 * sound / np.abs(sound).max())
+    echoing = (sound + 0.66 * np.roll(sound, round(0.14 * SAMPLE_RATE))) / 2
+    clip = Path(write_clip(folder / "echo.mp4", numbered(5), sound=echoing, fps=1))
+    lines = ["Option A gives us flexibility.", "I agree. Let's go with the other one."]
+    response = ask("speech_content_accuracy", video_path=clip, spoken_lines=lines)
+    assert response.details["flags"] == []
+    assert response.details["items"][1]["score"] < 4
+
+
 @pytest.mark.parametrize(("line", "score"), [("Cut!", 5), ("Stop!", 1)])
 def test_one_brief_word_is_heard(listen, line, score):
     assert listen([pause(1), made("cut"), pause(1.8)], line)[0].score == score
