@@ -23,6 +23,7 @@ def without_drones(track: NDArray[np.float32]) -> NDArray[np.float32]:
     is_steady = np.median(np.abs(sizes - held[..., None]), axis=-1) < STEADY * held
     is_peak = held > PEAK * np.median(nearby(held, NEAR_BINS, axis=1), axis=-1)
     is_drone = nearby(held * (is_steady & is_peak), TONE_BINS, axis=1).any(axis=-1)
+    is_drone |= is_drone.mean(axis=0) > 1 / 3  # it goes on where speech covers it
     spectra[is_drone.repeat(EVERY, axis=0)[: len(spectra)]] = 0
     frames = np.fft.irfft(spectra) * fade
     return np.asarray((frames[1:, :STEP] + frames[:-1, STEP:]).ravel()[: len(track)])
