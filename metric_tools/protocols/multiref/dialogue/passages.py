@@ -9,7 +9,7 @@ from metric_tools.protocols.multiref.dialogue import labels, marks, vocabulary
 from metric_tools.protocols.multiref.dialogue.found import Found, without_directions
 from metric_tools.protocols.multiref.dialogue.quotations import QUOTE, quoted_lines
 from metric_tools.protocols.multiref.dialogue.speakers import speaker_named
-from metric_tools.protocols.multiref.dialogue.structure import Node, parts
+from metric_tools.protocols.multiref.dialogue.structure import Node, parts, with_turns_indented
 from metric_tools.protocols.multiref.dialogue.unquoted import (
     sectioned_lines,
     tagged_lines,
@@ -39,9 +39,10 @@ class Passage:
 
 @lru_cache(maxsize=64)  # each metric asks about the same prompt
 def passages(prompt: str) -> Sequence[Passage]:
+    prompt = with_turns_indented(marks.unescaped(prompt))
     read = [
         passage
-        for part in parts(marks.unescaped(prompt))
+        for part in parts(prompt)
         for passage in ([_prose(part)] if isinstance(part, str) else _fields(part))
         if passage.text.strip()
     ]

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from metric_tools.protocols.multiref.dialogue import marks
+from metric_tools.protocols.multiref.dialogue import labels, marks
 from metric_tools.protocols.multiref.dialogue.vocabulary import SPEECH_CUE
 
 DEEPEST = 30  # what lies deeper is read as part of this level
@@ -34,6 +34,26 @@ _ROW = re.compile(
     r"""(?:[*"']{0,2}(?P<key>[@\w][\w/-]{0,40}(?: [\w/-]{1,40}){0,2}(?: ?\([^()]{0,80}\))?)"""
     r"""[*"']{0,2}(?::\**(?: ++|$)|：))?(?P<value>.*)"""
 )
+
+_HEADING = re.compile(r"(?:#+ ++|(?=.*[:：*]\s*$))\**(\w[\w -]{0,30}?)[*:： ]*")
+
+
+def with_turns_indented(prompt: str) -> str:
+    """A heading such as "## Dialogue" becomes a key, and the turns under it become its fields."""
+    lines, place, has_turns = prompt.split("\n"), None, False
+    for n, line in enumerate(lines):
+        row, heading = _ROW.match(line.rstrip()), _HEADING.fullmatch(line.rstrip())
+        if heading and labels.kind_of(heading[1]) == "speech":
+            place, name, has_turns = n, heading[1], False
+        elif place is not None and row and not row["indent"] and _is_a_turn(row):
+            lines[place], lines[n], has_turns = f"{name}:", f"  {line}", True
+        elif line.strip() or has_turns:
+            place = None
+    return "\n".join(lines)
+
+
+def _is_a_turn(row: re.Match[str]) -> bool:
+    return bool(row["key"] and row["value"]) and labels.kind_of(row["key"]) in ("person", "unknown")
 
 
 def parts(prompt: str) -> Iterator[str | Node]:

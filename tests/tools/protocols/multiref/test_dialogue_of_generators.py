@@ -91,6 +91,13 @@ OTHERS = [
     ),
     ("[VISUAL]: A baker. [SPEECH]: None. [SOUNDS]: Rain.", []),
     ("[S1] A wide shot of a bakery. [S2] A close-up of a loaf.", []),
+    (f"A shop.\nDialogue:\nBaker: {BREAD}\nLighting: Warm light.", [BREAD]),
+    (
+        f"## Dialogue\n\n- **Baker:** {BREAD}\n- **Anna:** Good.\n\n## Camera\nStill.",
+        [BREAD, "Good."],
+    ),
+    (f'A baker says, "{BREAD}"\n\n**Dialogue**\nBaker: "{BREAD}"\n\nProps: A loaf.', [BREAD]),
+    ("### Dialogue\nNone.\n\n### Cast\nBaker: A tall man.", []),
     ('"A baker kneads dough at dawn."', ["A baker kneads dough at dawn."]),
 ]
 
