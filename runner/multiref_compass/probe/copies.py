@@ -115,7 +115,7 @@ def make_copies(copies: Collection[Copy], threads: int, reels: Reels) -> dict[Pa
     made_files = MadeFiles(cache_root())
     lacking = {copy.path: copy for copy in copies if not made_files.is_intact(copy.path)}
     if lacking:
-        say(f"making altered copies: {len(lacking)}")
+        say(f"making {len(lacking)} altered {'copy' if len(lacking) == 1 else 'copies'}")
     failures, stop = {}, Event()
     pool = ThreadPoolExecutor(threads)
     try:
