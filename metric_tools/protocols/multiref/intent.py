@@ -60,16 +60,23 @@ _DENIAL_REACH = 80  # characters
 
 def intended(sample: Sample) -> frozenset[Effect]:
     """Those that the column `intended` declares, and those that the prompt asks for."""
-    prompt = sample.prompt or sample.chinese_prompt
-    asked = (effect for effect, pattern in _PATTERNS.items() if asks_for(pattern, prompt))
+    text = _requests(sample.prompt or sample.chinese_prompt)
+    asked = (effect for effect, pattern in _PATTERNS.items() if _has(pattern, text))
     return frozenset([*sample.intended, *asked])
 
 
 def asks_for(pattern: re.Pattern[str], prompt: str) -> bool:
     """Whether it has the pattern other than in a spoken line, a quotation, a denial or a negative
     prompt."""
+    return _has(pattern, _requests(prompt))
+
+
+def _requests(prompt: str) -> str:
     prose = _NEGATIVE_PROMPT.sub("", without_lines(prompt, "X"))
-    text = " ".join(_QUOTED.sub("X", prose).split())
+    return " ".join(_QUOTED.sub("X", prose).split())
+
+
+def _has(pattern: re.Pattern[str], text: str) -> bool:
     return any(not _is_denied(text, found) for found in pattern.finditer(text))
 
 
